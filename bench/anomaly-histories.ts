@@ -1,14 +1,14 @@
-import type { Evidence } from "../lib/alerts/alert.js";
-import { emptyHistory, HISTORY_DAYS } from "../lib/alerts/history/cluster.js";
-import type { DayUse } from "../lib/alerts/history/days.js";
-import { addToRhythms, type Rhythms, rhythmKey } from "../lib/alerts/history/rhythms.js";
-import { type Shape, shapeKey } from "../lib/alerts/history/shape.js";
-import { Prices } from "../lib/alerts/prices.js";
-import { costAnomaly } from "../lib/alerts/rules/cost-anomaly.js";
-import { total } from "../lib/collections.js";
-import { seededRandom } from "../lib/demo/random.js";
-import { parsePolicy } from "../lib/policy/parse.js";
-import { DAY, HOUR, HOURS_OF_DAY, startOf } from "../lib/time.js";
+import { seededRandom } from "../lib/cli/demo/random.js";
+import { total } from "../lib/core/collections.js";
+import { DAY, HOUR, HOURS_OF_DAY, startOf } from "../lib/core/time.js";
+import type { Evidence } from "../lib/domain/alerts/alert.js";
+import { emptyHistory, HISTORY_DAYS } from "../lib/domain/alerts/history/cluster.js";
+import type { DayUse } from "../lib/domain/alerts/history/days.js";
+import { addToRhythms, type Rhythms, rhythmKey } from "../lib/domain/alerts/history/hourly-profiles.js";
+import { type Shape, shapeKey } from "../lib/domain/alerts/history/node-class.js";
+import { Prices } from "../lib/domain/alerts/prices.js";
+import { costAnomaly } from "../lib/domain/alerts/rules/cost-anomaly.js";
+import { parsePolicy } from "../lib/domain/policy/parse.js";
 
 /** One day of one team, and what the rule made of it. */
 export interface Trial {

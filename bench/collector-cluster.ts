@@ -1,6 +1,6 @@
 // A synthetic cluster: on each node, eight cards with a pod on each, and four DaemonSet pods.
 import { DEFAULT_METRICS } from "../lib/collector/dcgm/readings.js";
-import { formatTime, HOUR, MINUTE, startOf } from "../lib/time.js";
+import { formatTime, HOUR, MINUTE, startOf } from "../lib/core/time.js";
 
 export const NODES = 1000;
 export const START = startOf("2026-10-05") + 10 * HOUR;

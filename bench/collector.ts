@@ -4,7 +4,7 @@ import { copyFileSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "no
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { formatTime, HOUR, MINUTE } from "../lib/time.js";
+import { formatTime, HOUR, MINUTE } from "../lib/core/time.js";
 import { startPrometheus } from "../test/integration/collector/prometheus-server.js";
 import { freePort } from "../test/integration/programs.js";
 import { exporterPage, NODES, objectsOf, openMetrics, START } from "./collector-cluster.js";

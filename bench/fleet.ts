@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { sqlString } from "../lib/adapters/sql/text.js";
-import { at, groupBy } from "../lib/collections.js";
-import { writeFile } from "../lib/demo/inputs.js";
-import { hexOf, seededRandom } from "../lib/demo/random.js";
-import { formatTime, HOUR, type Instant, startOf } from "../lib/time.js";
-import { exportKey } from "../lib/usage/layout.js";
+import { writeFile } from "../lib/cli/demo/inputs.js";
+import { hexOf, seededRandom } from "../lib/cli/demo/random.js";
+import { at, groupBy } from "../lib/core/collections.js";
+import { formatTime, HOUR, type Instant, startOf } from "../lib/core/time.js";
+import { exportKey } from "../lib/domain/usage/layout.js";
 
 export const MONTH = "2026-10";
 export const DAYS = 31;

@@ -4,9 +4,9 @@ import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { temporaryFolder } from "../lib/adapters/local/temporary.js";
-import { invariant } from "../lib/errors.js";
+import { invariant } from "../lib/core/errors.js";
+import type { Statement } from "../lib/domain/statement/statement.js";
 import { alignColumns } from "../lib/render/columns.js";
-import type { Statement } from "../lib/statement/statement.js";
 import { DAYS, MONTH, writeBill, writeExports } from "./fleet.js";
 import { type Measured, measure } from "./measure.js";
 

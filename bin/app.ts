@@ -1,5 +1,5 @@
 import { App } from "aws-cdk-lib";
-import { InputError } from "../lib/errors.js";
+import { InputError } from "../lib/core/errors.js";
 import { addStacks, readConfig } from "../lib/stack/index.js";
 
 try {

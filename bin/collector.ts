@@ -1,8 +1,8 @@
 import { Command, CommanderError } from "commander";
 import { collect } from "../lib/collector/collect.js";
 import { addCollectCommand } from "../lib/collector/options.js";
-import { InputError, messageOf } from "../lib/errors.js";
-import { VERSION } from "../lib/version.js";
+import { InputError, messageOf } from "../lib/core/errors.js";
+import { VERSION } from "../lib/core/version.js";
 
 // The chart's entry point: the CLI with `collect` as its only command.
 const program = new Command("gpuledger").version(VERSION).exitOverride();

@@ -1,7 +1,7 @@
 import { policyOf, readDeployment } from "../lib/adapters/aws/deployment.js";
 import { clock } from "../lib/adapters/clock.js";
-import { conclude } from "../lib/pipeline/conclude.js";
-import { isDueToClose } from "../lib/pipeline/schedule.js";
+import { conclude } from "../lib/pipeline/close/conclude.js";
+import { isDueToClose } from "../lib/pipeline/reconcile/schedule.js";
 import { monthJob } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
 import { store } from "./runtime/stores.js";

@@ -1,5 +1,5 @@
 import { readDeployment } from "../lib/adapters/aws/deployment.js";
-import { plan } from "../lib/pipeline/stages.js";
+import { plan } from "../lib/pipeline/reconcile/stages.js";
 import { billOf } from "./runtime/bill.js";
 import { runEvent } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";

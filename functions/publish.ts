@@ -1,11 +1,11 @@
 import { policyOf, readDeployment } from "../lib/adapters/aws/deployment.js";
 import { statementNotifier } from "../lib/adapters/aws/ses-notifier.js";
 import { clock } from "../lib/adapters/clock.js";
-import { queueAsItStands } from "../lib/pipeline/close-send.js";
-import { finishCloses } from "../lib/pipeline/conclude.js";
-import { sendWaiting } from "../lib/pipeline/deliver.js";
-import type { Message } from "../lib/pipeline/notifier.js";
-import { currentRun } from "../lib/pipeline/runs.js";
+import { finishCloses } from "../lib/pipeline/close/conclude.js";
+import { queueAsItStands } from "../lib/pipeline/close/queue-statements.js";
+import { sendWaiting } from "../lib/pipeline/mail/deliver.js";
+import type { Message } from "../lib/pipeline/mail/notifier.js";
+import { currentRun } from "../lib/store/runs.js";
 import { agenda, causeOf, outcomes } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
 import { store } from "./runtime/stores.js";

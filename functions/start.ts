@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { policyOf, readDeployment } from "../lib/adapters/aws/deployment.js";
-import { InputError } from "../lib/errors.js";
-import { parseSettings } from "../lib/input/settings.js";
-import { isCatchUpDay, monthsToCheck } from "../lib/pipeline/schedule.js";
-import { month, time } from "../lib/policy/fields.js";
-import { addMonths, DAY, formatTime, monthOf } from "../lib/time.js";
+import { InputError } from "../lib/core/errors.js";
+import { parseSettings } from "../lib/core/input/settings.js";
+import { addMonths, DAY, formatTime, monthOf } from "../lib/core/time.js";
+import { month, time } from "../lib/domain/policy/fields.js";
+import { isCatchUpDay, monthsToCheck } from "../lib/pipeline/reconcile/schedule.js";
 import type { Agenda } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";
 import { store, stores } from "./runtime/stores.js";

@@ -2,10 +2,10 @@ import * as z from "zod";
 import { watchDeployment } from "../lib/adapters/aws/deployed-watch.js";
 import { readDeployment } from "../lib/adapters/aws/deployment.js";
 import { clock } from "../lib/adapters/clock.js";
-import { alertId } from "../lib/alerts/lifecycle.js";
-import { STATE_KEY } from "../lib/pipeline/watch/state.js";
-import { time } from "../lib/policy/fields.js";
-import { formatMinute } from "../lib/time.js";
+import { formatMinute } from "../lib/core/time.js";
+import { alertId } from "../lib/domain/alerts/lifecycle.js";
+import { time } from "../lib/domain/policy/fields.js";
+import { STATE_KEY } from "../lib/store/watch-state.js";
 import { handlerOf, log } from "./runtime/handler.js";
 import { store, stores } from "./runtime/stores.js";
 

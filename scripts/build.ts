@@ -16,7 +16,7 @@ if (!isBuilt) {
   rmSync("dist", { recursive: true, force: true });
   execFileSync(process.execPath, [join(typescript, "bin/tsc"), "-p", "tsconfig.build.json"], { stdio: "inherit" });
   chmodSync("dist/bin/gpuledger.js", 0o755);
-  await build({ entryPoints: ["lib/version.ts"], outdir: "dist/lib", define: buildConstants() });
+  await build({ entryPoints: ["lib/core/version.ts"], outdir: "dist/lib/core", define: buildConstants() });
 
   const bundlers = readdirSync("scripts").filter((file) => /^bundle-.*\.ts$/.test(file));
   await Promise.all(bundlers.map((file) => import(`./${file}`)));

@@ -19,7 +19,7 @@ export function fingerprint(root = "."): string {
   return createHash("sha256").update(JSON.stringify(texts)).digest("hex").slice(0, 16);
 }
 
-/** For esbuild's `define`: fills in what `lib/version.ts` declares. */
+/** For esbuild's `define`: fills in what `lib/core/version.ts` declares. */
 export function buildConstants(): Record<string, string> {
   return { BUILD_FINGERPRINT: JSON.stringify(fingerprint()) };
 }

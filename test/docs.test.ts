@@ -3,11 +3,11 @@ import { dirname, join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { parse as parseCsv } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
-import { LEDGER_COLUMNS } from "../lib/ledger/columns.js";
-import { KINDS } from "../lib/ledger/line.js";
-import { parsePolicy } from "../lib/policy/parse.js";
-import { policyJsonSchema } from "../lib/policy/schema.js";
-import { VERSION } from "../lib/version.js";
+import { VERSION } from "../lib/core/version.js";
+import { LEDGER_COLUMNS } from "../lib/domain/ledger/columns.js";
+import { KINDS } from "../lib/domain/ledger/line.js";
+import { parsePolicy } from "../lib/domain/policy/parse.js";
+import { policyJsonSchema } from "../lib/domain/policy/schema.js";
 import { ACCOUNT, charges, Fleet, GPU, instanceId, P5 } from "./support/fleet.js";
 
 const PAGES = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];

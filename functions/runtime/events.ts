@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { runRefSchema } from "../../lib/pipeline/stages.js";
-import { month } from "../../lib/policy/fields.js";
+import { month } from "../../lib/domain/policy/fields.js";
+import { runRefSchema } from "../../lib/pipeline/reconcile/stages.js";
 
 export const monthJob = z.object({
   month,

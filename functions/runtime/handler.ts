@@ -1,6 +1,6 @@
 import { Logger } from "@aws-lambda-powertools/logger";
 import * as z from "zod";
-import { InputError, invariant, messageOf } from "../../lib/errors.js";
+import { InputError, invariant, messageOf } from "../../lib/core/errors.js";
 
 /** The part of Lambda's context that is used. */
 export interface Invocation {

@@ -1,11 +1,11 @@
 import { gzipSync } from "node:zlib";
 import { createTransport } from "nodemailer";
-import { invariant } from "../errors.js";
-import { printable } from "../input/text.js";
-import { fileNameOf } from "../pipeline/deliver.js";
-import { audienceKey, type TextMessage, type Topic } from "../pipeline/notifier.js";
+import { invariant } from "../core/errors.js";
+import { printable } from "../core/input/text.js";
+import type { Instant } from "../core/time.js";
+import { fileNameOf } from "../pipeline/mail/deliver.js";
+import { audienceKey, type TextMessage, type Topic } from "../pipeline/mail/notifier.js";
 import type { ObjectStore } from "../pipeline/ports.js";
-import type { Instant } from "../time.js";
 
 const composer = createTransport({ streamTransport: true, buffer: true, newline: "windows" });
 

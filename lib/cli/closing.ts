@@ -1,6 +1,6 @@
-import { type Closed, close } from "../pipeline/close.js";
-import { policyOf } from "../pipeline/runs.js";
-import { formatMonth } from "../time.js";
+import { formatMonth } from "../core/time.js";
+import { type Closed, close } from "../pipeline/close/close.js";
+import { policyOf } from "../store/runs.js";
 import { describePosted, type Posted, postedOf, postOf, sendStatements } from "./statement-post.js";
 import { openExistingStore, type StoredMonthOptions } from "./stored-month.js";
 

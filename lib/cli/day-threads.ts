@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { SingleBar } from "cli-progress";
-import { mapLimited } from "../collections.js";
-import { type RunRef, Superseded } from "../pipeline/attempt.js";
-import { DAY_STAGES, type DayStage } from "../pipeline/days.js";
+import { mapLimited } from "../core/collections.js";
+import type { Day } from "../core/time.js";
 import type { DayPorts } from "../pipeline/ports.js";
-import type { DayRunner } from "../pipeline/reconcile.js";
-import type { Day } from "../time.js";
+import { DAY_STAGES, type DayStage } from "../pipeline/reconcile/days.js";
+import type { DayRunner } from "../pipeline/reconcile/reconcile.js";
+import { type RunRef, Superseded } from "../store/attempts.js";
 import type { Locations } from "./locations.js";
 
 export interface DayTask {

@@ -1,6 +1,6 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { messageOf } from "../errors.js";
-import { DAY_STAGES } from "../pipeline/days.js";
+import { messageOf } from "../core/errors.js";
+import { DAY_STAGES } from "../pipeline/reconcile/days.js";
 import type { DayFailure, DayTask } from "./day-threads.js";
 import { openDayPorts } from "./locations.js";
 

@@ -1,8 +1,8 @@
 import type { Deployment } from "../adapters/aws/deployment.js";
 import { isS3Url } from "../adapters/open-store.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
+import type { Policy } from "../domain/policy/schema.js";
 import type { ObjectStore } from "../pipeline/ports.js";
-import type { Policy } from "../policy/schema.js";
 
 /**
  * The stack that manages a store, if one does. A copy of its bucket in a folder holds the deployment's record too,

@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { FolderStore } from "../adapters/local/folder-store.js";
 import { ScratchStore } from "../adapters/local/scratch-store.js";
 import { isS3Url, openStore } from "../adapters/open-store.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
 import type { DayPorts } from "../pipeline/ports.js";
 
 /** Where the stores are, in a form that can be sent to a thread. */

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { writeFailure } from "../adapters/local/write-failure.js";
-import { codeOf, InputError, messageOf } from "../errors.js";
-import { VERSION } from "../version.js";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { VERSION } from "../core/version.js";
 
 const HELP_ORDER = ["demo", "reconcile", "watch", "close", "send", "explain", "advise", "compare", "verify", "collect"];
 

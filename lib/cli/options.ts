@@ -1,11 +1,11 @@
 import { readFile, stat } from "node:fs/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { clock } from "../adapters/clock.js";
-import { codeOf, InputError, messageOf } from "../errors.js";
-import { decodeText } from "../input/text.js";
-import { parsePolicy } from "../policy/parse.js";
-import type { Policy } from "../policy/schema.js";
-import { type Instant, isMonth, type Month, parseTime } from "../time.js";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { decodeText } from "../core/input/text.js";
+import { type Instant, isMonth, type Month, parseTime } from "../core/time.js";
+import { parsePolicy } from "../domain/policy/parse.js";
+import type { Policy } from "../domain/policy/schema.js";
 
 const MAX_FILE_BYTES = 128 * 2 ** 20;
 

@@ -1,12 +1,12 @@
 import { clock } from "../adapters/clock.js";
 import { Outbox, outboxKey } from "../adapters/local/outbox.js";
-import { messageOf } from "../errors.js";
-import { printable } from "../input/text.js";
-import { type Delivery, sendWaiting } from "../pipeline/deliver.js";
-import { addressOf, type Message, type Notifier } from "../pipeline/notifier.js";
+import { messageOf } from "../core/errors.js";
+import { printable } from "../core/input/text.js";
+import type { Instant } from "../core/time.js";
+import type { Policy } from "../domain/policy/schema.js";
+import { type Delivery, sendWaiting } from "../pipeline/mail/deliver.js";
+import { addressOf, type Message, type Notifier } from "../pipeline/mail/notifier.js";
 import type { ObjectStore } from "../pipeline/ports.js";
-import type { Policy } from "../policy/schema.js";
-import type { Instant } from "../time.js";
 import { stackOf } from "./deployed.js";
 
 /** How a store's statements leave: to the stack's subscribers, or into the store's own outbox. */

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { openStore } from "../adapters/open-store.js";
-import { InputError } from "../errors.js";
-import { monthsHeld } from "../pipeline/history.js";
+import { InputError } from "../core/errors.js";
+import type { Month } from "../core/time.js";
 import type { ObjectStore } from "../pipeline/ports.js";
-import { currentRun, type Run } from "../pipeline/runs.js";
-import type { Month } from "../time.js";
+import { monthsHeld } from "../pipeline/reconcile/other-months.js";
+import { currentRun, type Run } from "../store/runs.js";
 import { requireFolder } from "./locations.js";
 import { type CommonOptions, monthArgument } from "./options.js";
 

@@ -1,8 +1,8 @@
 import { openStore } from "../adapters/open-store.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
+import type { Month } from "../core/time.js";
 import type { ObjectStore } from "../pipeline/ports.js";
-import { type CurrentRun, currentRun, reconciledMonths } from "../pipeline/runs.js";
-import type { Month } from "../time.js";
+import { type CurrentRun, currentRun, reconciledMonths } from "../store/runs.js";
 import { requireFolder } from "./locations.js";
 
 /** The month that `--store` and `--month` name. */

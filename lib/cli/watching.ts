@@ -1,7 +1,7 @@
 import { clock } from "../adapters/clock.js";
 import { Outbox } from "../adapters/local/outbox.js";
 import { isS3Url } from "../adapters/open-store.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
 import { type Watched, watch } from "../pipeline/watch/watch.js";
 import { stackOf } from "./deployed.js";
 import { type Locations, openDayPorts, requireFolder } from "./locations.js";

@@ -1,5 +1,5 @@
-import { InputError, messageOf } from "../errors.js";
-import type { Instant } from "../time.js";
+import { InputError, messageOf } from "../core/errors.js";
+import type { Instant } from "../core/time.js";
 import { type ClusterExports, encodeHour } from "./hour-files.js";
 import type { HoursWanted } from "./hours-wanted.js";
 import { Unreachable } from "./http.js";

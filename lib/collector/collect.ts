@@ -1,8 +1,8 @@
 import { clock } from "../adapters/clock.js";
 import { openStore } from "../adapters/open-store.js";
 import { print } from "../cli/options.js";
-import { InputError, Refusal } from "../errors.js";
-import { formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../time.js";
+import { InputError, Refusal } from "../core/errors.js";
+import { formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../core/time.js";
 import { collectHours } from "./collect-hours.js";
 import { DEFAULT_METRICS } from "./dcgm/readings.js";
 import { kubernetesEndpoint, prometheusSource } from "./endpoints.js";

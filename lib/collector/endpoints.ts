@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { readText } from "../cli/options.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
 import type { Endpoint } from "./http.js";
 import type { CollectOptions } from "./options.js";
 import { PrometheusClient } from "./prometheus/client.js";

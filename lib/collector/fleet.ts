@@ -1,5 +1,5 @@
-import { groupBy, keyOf, largestFirst } from "../collections.js";
-import { type Interval, overlapSeconds } from "../time.js";
+import { groupBy, keyOf, largestFirst } from "../core/collections.js";
+import { type Interval, overlapSeconds } from "../core/time.js";
 import { shareOf } from "./fractions.js";
 import { nodeRecord, settleNodes, specOfNode, statedCards } from "./nodes.js";
 import type { NodeState, Observation, PodState, Warn } from "./observation.js";

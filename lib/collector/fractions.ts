@@ -1,6 +1,6 @@
-import { total } from "../collections.js";
-import { type Labels, mangle } from "../policy/labels.js";
-import { parseQuantity } from "../usage/quantity.js";
+import { total } from "../core/collections.js";
+import { type Labels, mangle } from "../domain/policy/labels.js";
+import { parseQuantity } from "../domain/usage/quantity.js";
 import { pickLabels, renameKeys } from "./labels.js";
 import { cardMemoryMib } from "./nodes.js";
 import type { NodeState, PodState } from "./observation.js";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Instant, Interval } from "../time.js";
+import type { Instant, Interval } from "../core/time.js";
 
 /** A version of an object, for as long as it was the current one. */
 export type Span<T> = Interval & { readonly value: T };

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import type { ObjectStore } from "../pipeline/ports.js";
-import { DAY, dayOf, formatTime, type Instant, startOf } from "../time.js";
+import { DAY, dayOf, formatTime, type Instant, startOf } from "../core/time.js";
 import {
   clusterPrefix,
   dayPrefix,
@@ -9,7 +8,8 @@ import {
   type ExportName,
   exportKey,
   parseExportKey,
-} from "../usage/layout.js";
+} from "../domain/usage/layout.js";
+import type { ObjectStore } from "../pipeline/ports.js";
 import { causeOf, Unreachable } from "./http.js";
 import type { HourRecords } from "./records.js";
 

@@ -1,5 +1,5 @@
-import { InputError } from "../errors.js";
-import { DAY, formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../time.js";
+import { InputError } from "../core/errors.js";
+import { DAY, formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../core/time.js";
 import type { CollectOptions } from "./options.js";
 
 /** Time for an hour's last scrapes to reach Prometheus. */

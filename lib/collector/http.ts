@@ -3,8 +3,8 @@ import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { codeOf, messageOf } from "../errors.js";
-import { decodeText, printable } from "../input/text.js";
+import { codeOf, messageOf } from "../core/errors.js";
+import { decodeText, printable } from "../core/input/text.js";
 
 export type Headers = Readonly<Record<string, string>>;
 

@@ -1,4 +1,4 @@
-import type { Instant, Interval } from "../time.js";
+import type { Instant, Interval } from "../core/time.js";
 
 /** The part of `interval` inside `bounds`, as a list of one or none. */
 export function clip<T extends Interval>(interval: T, bounds: Interval): T[] {

@@ -1,5 +1,5 @@
-import { own } from "../collections.js";
-import { type Labels, mangle } from "../policy/labels.js";
+import { own } from "../core/collections.js";
+import { type Labels, mangle } from "../domain/policy/labels.js";
 
 /** Which pod and namespace labels leave the cluster. */
 export interface LabelChoice {

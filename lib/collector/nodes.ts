@@ -1,6 +1,6 @@
-import { BUILT_IN_CATALOG, type InstanceSpec, isGpuType, specOf } from "../catalog.js";
-import { entry, groupBy, keyOf, largestFirst } from "../collections.js";
-import type { Labels } from "../policy/labels.js";
+import { BUILT_IN_CATALOG, type InstanceSpec, isGpuType, specOf } from "../core/catalog.js";
+import { entry, groupBy, keyOf, largestFirst } from "../core/collections.js";
+import type { Labels } from "../domain/policy/labels.js";
 import { GPU_COUNT, GPU_MEMORY, GPU_PRESENT, GPU_PRODUCT, INSTANCE_TYPE_LABELS } from "./labels.js";
 import type { NodeState } from "./observation.js";
 import type { NodeRecord } from "./records.js";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addCommand, type CommonOptions, timeArgument } from "../cli/options.js";
-import { DAY, HOUR, type Instant, MINUTE } from "../time.js";
+import { DAY, HOUR, type Instant, MINUTE } from "../core/time.js";
 import { DCGM_FIELDS, type DcgmField } from "./records.js";
 
 export const DEFAULT_TEAM_LABEL = "team";

@@ -1,5 +1,5 @@
-import { migSlices } from "../catalog.js";
-import { groupBy, total } from "../collections.js";
+import { migSlices } from "../core/catalog.js";
+import { groupBy, total } from "../core/collections.js";
 import type { QuotaLimit } from "./observation.js";
 import { type QuotaRecord, rounded } from "./records.js";
 import { isGpuResource } from "./resources.js";

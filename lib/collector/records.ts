@@ -1,5 +1,5 @@
-import type { Labels } from "../policy/labels.js";
-import type { Interval } from "../time.js";
+import type { Interval } from "../core/time.js";
+import type { Labels } from "../domain/policy/labels.js";
 import type { Quantities } from "./observation.js";
 
 export interface NodeRecord extends Interval {

@@ -1,6 +1,6 @@
-import { groupBy } from "../collections.js";
-import { printable } from "../input/text.js";
-import { formatMinute, formatTime, type Instant } from "../time.js";
+import { groupBy } from "../core/collections.js";
+import { printable } from "../core/input/text.js";
+import { formatMinute, formatTime, type Instant } from "../core/time.js";
 import type { HourFiles } from "./hour-files.js";
 import type { Warn, Warning } from "./observation.js";
 

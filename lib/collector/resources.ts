@@ -1,4 +1,4 @@
-import { mangle } from "../policy/labels.js";
+import { mangle } from "../domain/policy/labels.js";
 import type { Quantities } from "./observation.js";
 import { rounded } from "./records.js";
 

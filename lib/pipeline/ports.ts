@@ -1,8 +1,8 @@
-import type { KnownTerm } from "../bill/blocks.js";
-import type { BillRow, BillScope, QueryName } from "../bill/queries.js";
-import type { CostGroup } from "../statement/tie-out.js";
-import type { TextFile } from "../statement/units.js";
-import type { Month } from "../time.js";
+import type { Month } from "../core/time.js";
+import type { KnownTerm } from "../domain/bill/aws/blocks.js";
+import type { BillRow, BillScope, QueryName } from "../domain/bill/aws/queries.js";
+import type { CostGroup } from "../domain/statement/tie-out.js";
+import type { TextFile } from "../domain/statement/units.js";
 
 export interface StoredObject {
   readonly body: Uint8Array;

@@ -1,6 +1,6 @@
-import type { Review } from "../advice/review.js";
-import { counted, figure } from "../advice/words.js";
-import { formatUsd } from "../money.js";
+import { formatUsd } from "../core/money.js";
+import type { Review } from "../domain/advice/review.js";
+import { counted, figure } from "../domain/advice/words.js";
 import { wrap } from "./columns.js";
 import { formatHours, formatPercent, UNKNOWN } from "./figures.js";
 import { type TerminalStyle, table } from "./terminal.js";

@@ -1,8 +1,8 @@
-import type { Advice } from "../advice/advice.js";
-import type { Review, TeamReview } from "../advice/review.js";
-import { counted } from "../advice/words.js";
-import { formatUsd } from "../money.js";
-import { formatMonth } from "../time.js";
+import { formatUsd } from "../core/money.js";
+import { formatMonth } from "../core/time.js";
+import type { Advice } from "../domain/advice/advice.js";
+import type { Review, TeamReview } from "../domain/advice/review.js";
+import { counted } from "../domain/advice/words.js";
 import { wrap } from "./columns.js";
 import type { TerminalStyle } from "./terminal.js";
 

@@ -1,5 +1,5 @@
-import type { Change } from "../alerts/lifecycle.js";
-import { printable } from "../input/text.js";
+import { printable } from "../core/input/text.js";
+import type { Change } from "../domain/alerts/lifecycle.js";
 import { digestSubject, type Mail } from "./alert-text.js";
 
 /** Amazon Q's limits, in characters. */

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { alertId, type Change } from "../alerts/lifecycle.js";
-import { formatCents } from "../money.js";
-import type { AlertKind } from "../policy/alerts.js";
-import { formatTime } from "../time.js";
+import { formatCents } from "../core/money.js";
+import { formatTime } from "../core/time.js";
+import { alertId, type Change } from "../domain/alerts/lifecycle.js";
+import type { AlertKind } from "../domain/policy/alerts.js";
 import { alertMessage } from "./alert-text.js";
 
 /** One entry of `watch --json`. Fields may be added, but never changed or removed. */

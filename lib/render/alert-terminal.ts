@@ -1,5 +1,5 @@
-import type { Change } from "../alerts/lifecycle.js";
-import { printable } from "../input/text.js";
+import { printable } from "../core/input/text.js";
+import type { Change } from "../domain/alerts/lifecycle.js";
 import { alertLines } from "./alert-text.js";
 import { wrap } from "./columns.js";
 import type { TerminalStyle } from "./terminal.js";

@@ -1,10 +1,10 @@
-import type { Alert } from "../alerts/alert.js";
-import type { Course } from "../alerts/course.js";
-import { type Change, costliestFirst } from "../alerts/lifecycle.js";
-import type { WeeklySummary } from "../alerts/weekly.js";
-import { counted, estimated, roughUsd } from "../alerts/words.js";
-import { printable } from "../input/text.js";
-import { DAY, dayOf, formatMinute, type Instant } from "../time.js";
+import { printable } from "../core/input/text.js";
+import { DAY, dayOf, formatMinute, type Instant } from "../core/time.js";
+import type { Alert } from "../domain/alerts/alert.js";
+import type { Course } from "../domain/alerts/budget-progress.js";
+import { type Change, costliestFirst } from "../domain/alerts/lifecycle.js";
+import type { WeeklySummary } from "../domain/alerts/weekly.js";
+import { counted, estimated, roughUsd } from "../domain/alerts/words.js";
 import { wrap } from "./columns.js";
 import { formatHours, formatPercent } from "./figures.js";
 

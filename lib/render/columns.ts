@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { printable } from "../input/text.js";
+import { printable } from "../core/input/text.js";
 
 const MAX_CELL_CHARS = 96;
 

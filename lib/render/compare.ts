@@ -1,8 +1,8 @@
-import type { Comparison, TeamComparison } from "../advice/comparison.js";
-import { listed } from "../advice/words.js";
-import { amountOf, formatCents, formatUsd, sumBy } from "../money.js";
-import type { Amount, Statement } from "../statement/statement.js";
-import { formatMonth } from "../time.js";
+import { amountOf, formatCents, formatUsd, sumBy } from "../core/money.js";
+import { formatMonth } from "../core/time.js";
+import type { Comparison, TeamComparison } from "../domain/advice/comparison.js";
+import { listed } from "../domain/advice/words.js";
+import type { Amount, Statement } from "../domain/statement/statement.js";
 import { wrap } from "./columns.js";
 import { type TerminalStyle, table } from "./terminal.js";
 

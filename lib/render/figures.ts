@@ -1,4 +1,4 @@
-import { formatNumber } from "../format.js";
+import { formatNumber } from "../core/words.js";
 
 /** What is not known is never shown as zero. */
 export const UNKNOWN = "–";

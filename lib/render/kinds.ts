@@ -1,4 +1,4 @@
-import type { Kind } from "../ledger/line.js";
+import type { Kind } from "../domain/ledger/line.js";
 
 export const KIND_NAMES: Readonly<Record<Kind, string>> = {
   gpu: "GPUs held",

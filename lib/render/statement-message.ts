@@ -1,10 +1,10 @@
-import { largestFirst } from "../collections.js";
-import { formatNumber } from "../format.js";
-import { printable } from "../input/text.js";
-import { KINDS } from "../ledger/line.js";
-import { amountOf, formatUsd, sumBy } from "../money.js";
-import type { Amount, CostsByKind, Movement, Statement, TeamStatement } from "../statement/statement.js";
-import { addMonths, formatMinute, formatMonth, parseTime } from "../time.js";
+import { largestFirst } from "../core/collections.js";
+import { printable } from "../core/input/text.js";
+import { amountOf, formatUsd, sumBy } from "../core/money.js";
+import { addMonths, formatMinute, formatMonth, parseTime } from "../core/time.js";
+import { formatNumber } from "../core/words.js";
+import { KINDS } from "../domain/ledger/line.js";
+import type { Amount, CostsByKind, Movement, Statement, TeamStatement } from "../domain/statement/statement.js";
 import { formatHours, formatPercent, formatRate } from "./figures.js";
 import { KIND_NAMES } from "./kinds.js";
 

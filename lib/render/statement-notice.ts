@@ -1,6 +1,6 @@
 import { h } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { printable } from "../input/text.js";
+import { printable } from "../core/input/text.js";
 import { INK } from "./page/page.js";
 
 /** Puts some sentences after a letter's first paragraph, which says where the month stands. */

@@ -1,10 +1,10 @@
 import { styleText } from "node:util";
-import { total } from "../collections.js";
-import { formatNumber } from "../format.js";
-import { KINDS, type Kind } from "../ledger/line.js";
-import { amountOf, formatUsd, sumBy } from "../money.js";
-import type { CostsByKind, Finding, Statement } from "../statement/statement.js";
-import { formatMonth } from "../time.js";
+import { total } from "../core/collections.js";
+import { amountOf, formatUsd, sumBy } from "../core/money.js";
+import { formatMonth } from "../core/time.js";
+import { formatNumber } from "../core/words.js";
+import { KINDS, type Kind } from "../domain/ledger/line.js";
+import type { CostsByKind, Finding, Statement } from "../domain/statement/statement.js";
 import { alignColumns, wrap } from "./columns.js";
 import { formatHours, formatPercent, formatRate } from "./figures.js";
 

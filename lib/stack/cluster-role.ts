@@ -10,7 +10,7 @@ import {
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
 import { EXPORTS_PREFIX } from "../adapters/aws/deployment.js";
-import { clusterPrefix } from "../usage/layout.js";
+import { clusterPrefix } from "../domain/usage/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import type { ClusterSettings } from "./settings.js";
 

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { codeOf, InputError, messageOf } from "../errors.js";
-import { parseSettings } from "../input/settings.js";
-import { decodeText } from "../input/text.js";
-import { parsePolicy } from "../policy/parse.js";
-import type { Policy } from "../policy/schema.js";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { parseSettings } from "../core/input/settings.js";
+import { decodeText } from "../core/input/text.js";
+import { parsePolicy } from "../domain/policy/parse.js";
+import type { Policy } from "../domain/policy/schema.js";
 import { findOverlap, findScopeMistake } from "./scopes.js";
 import { configSchema, type DeploymentEntry } from "./settings.js";
 

@@ -3,7 +3,7 @@ import { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { PhysicalResourceId } from "aws-cdk-lib/custom-resources";
 import type { Construct } from "constructs";
 import { DEPLOYMENT_KEY, type Deployment } from "../adapters/aws/deployment.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
 import type { FunctionHost } from "./ledger-function.js";
 import { SdkCall } from "./sdk-call.js";
 

@@ -7,7 +7,7 @@ import { Architecture, Code, Function as LambdaFunction, LoggingFormat, Runtime 
 import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
 import { DEPLOYMENT_KEY } from "../adapters/aws/deployment.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
 import { acknowledge } from "./acknowledge.js";
 import type { LedgerBucket, StoreAccess } from "./ledger-bucket.js";
 

@@ -1,5 +1,5 @@
-import type { Path } from "../input/settings.js";
-import type { Policy } from "../policy/schema.js";
+import type { Path } from "../core/input/settings.js";
+import type { Policy } from "../domain/policy/schema.js";
 import type { Settings } from "./settings.js";
 
 export interface Scoped extends Pick<Settings, "covers" | "capacityBlocks" | "clusters"> {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { account, email } from "../policy/fields.js";
+import { account, email } from "../domain/policy/fields.js";
 
 const region = z.string().regex(/^[a-z]{2}(-[a-z]+)+-\d$/, "expected a region such as eu-west-1");
 const roleArn = z.string().regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]+$/, "expected the ARN of an IAM role");

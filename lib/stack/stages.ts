@@ -4,7 +4,7 @@ import { Construct } from "constructs";
 import { BLOCKS_KEY } from "../adapters/aws/block-record.js";
 import { COST_EXPLORER_PREFIX, EXPORTS_PREFIX, UNITS_PREFIX } from "../adapters/aws/deployment.js";
 import { FIRST_WAIT_KEY, LAST_RUN_KEY } from "../adapters/aws/run-record.js";
-import { RECEIPTS_PREFIX } from "../pipeline/close-receipt.js";
+import { RECEIPTS_PREFIX } from "../store/close-receipt.js";
 import { describeBlocks, readingRolePath } from "./block-reader.js";
 import { type FunctionHost, LedgerFunction, type LedgerFunctionProps } from "./ledger-function.js";
 import type { Report } from "./report.js";

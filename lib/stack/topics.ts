@@ -3,12 +3,19 @@ import { Annotations, CfnOutput } from "aws-cdk-lib";
 import { type IGrantable, PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { Subscription, SubscriptionFilter, SubscriptionProtocol, Topic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
-import { groupBy } from "../collections.js";
-import { InputError } from "../errors.js";
-import { deliveriesPrefix } from "../pipeline/deliver.js";
-import { addressOf, audienceKey, recipientsOf, roomOf, TOPICS, type Topic as TopicName } from "../pipeline/notifier.js";
+import { groupBy } from "../core/collections.js";
+import { InputError } from "../core/errors.js";
+import type { Policy } from "../domain/policy/schema.js";
+import { deliveriesPrefix } from "../pipeline/mail/deliver.js";
+import {
+  addressOf,
+  audienceKey,
+  recipientsOf,
+  roomOf,
+  TOPICS,
+  type Topic as TopicName,
+} from "../pipeline/mail/notifier.js";
 import { roomsOf } from "../pipeline/watch/messages.js";
-import type { Policy } from "../policy/schema.js";
 import type { LedgerBucket } from "./ledger-bucket.js";
 
 /** Two resources an address or a chat room, within CloudFormation's 500 a stack and SNS's 200 filters a topic. */

@@ -6,8 +6,8 @@ import { Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/a
 import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import { Construct } from "constructs";
 import { EXPORTS_PREFIX } from "../adapters/aws/deployment.js";
-import { STATE_KEY } from "../pipeline/watch/state.js";
 import { SENT_PREFIX } from "../pipeline/watch/watch.js";
+import { STATE_KEY } from "../store/watch-state.js";
 import { acknowledge } from "./acknowledge.js";
 import type { Alarms } from "./alarms.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { VERSION } from "../../lib/version.js";
+import { VERSION } from "../../lib/core/version.js";
 import { gpuledger } from "./cli.js";
 import { exported, iso, scratch } from "./exports.js";
 import { serve, serveBucket } from "./servers.js";

@@ -2,8 +2,8 @@ import { existsSync, mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { formatTime, startOf } from "../../lib/time.js";
-import { exportKey } from "../../lib/usage/layout.js";
+import { formatTime, startOf } from "../../lib/core/time.js";
+import { exportKey } from "../../lib/domain/usage/layout.js";
 
 export const GPU = "nvidia.com/gpu";
 

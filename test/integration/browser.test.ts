@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { writePages } from "../../lib/pipeline/pages.js";
+import { writePages } from "../../lib/pipeline/publish/pages.js";
 import { Fleet, hours } from "../support/fleet.js";
 import { run } from "./programs.js";
 

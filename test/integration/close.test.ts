@@ -1,8 +1,8 @@
 import PostalMime from "postal-mime";
 import { extractText } from "unpdf";
 import { beforeAll, describe, expect, test } from "vitest";
-import { currentRun } from "../../lib/pipeline/runs.js";
-import { json } from "../aws/endpoint.js";
+import { currentRun } from "../../lib/store/runs.js";
+import { json } from "../adapters/aws/endpoint.js";
 import { type DeployedStack, useDeployments } from "./aws/deployed-stack.js";
 import { deliverReport } from "./aws/reports.js";
 import { BILL, collect, POLICY } from "./aws/small-fleet.js";

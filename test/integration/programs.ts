@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { lock } from "proper-lockfile";
-import { codeOf } from "../../lib/errors.js";
+import { codeOf } from "../../lib/core/errors.js";
 
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gpuledger-tests");
 const KEPT_OUTPUT = 20_000;

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openDuckDbBill } from "../../lib/adapters/local/duckdb-bill.js";
-import { allRows } from "../../lib/pipeline/bill.js";
-import { sha256 } from "../../lib/pipeline/documents.js";
 import type { Bill } from "../../lib/pipeline/ports.js";
+import { allRows } from "../../lib/pipeline/reconcile/bill.js";
+import { sha256 } from "../../lib/store/files.js";
 
 /** A CSV report that DuckDB is asked each question of only once. */
 export function recordedBill(csv: string): Bill {

@@ -1,12 +1,12 @@
 import { AthenaClient } from "@aws-sdk/client-athena";
 import { GlueClient } from "@aws-sdk/client-glue";
 import type { S3Client } from "@aws-sdk/client-s3";
-import type { BillRow, BillScope, QueryName } from "../../bill/queries.js";
-import { keyOf } from "../../collections.js";
-import { sha256 } from "../../pipeline/documents.js";
+import { keyOf } from "../../core/collections.js";
+import { addMonths, isMonth, type Month } from "../../core/time.js";
+import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import type { Bill } from "../../pipeline/ports.js";
-import { Superseded } from "../../pipeline/stages.js";
-import { addMonths, isMonth, type Month } from "../../time.js";
+import { Superseded } from "../../pipeline/reconcile/stages.js";
+import { sha256 } from "../../store/files.js";
 import { clock } from "../clock.js";
 import { billSql, requireReportColumns } from "../sql/compose.js";
 import { sqlName, sqlString } from "../sql/text.js";

@@ -9,9 +9,9 @@ import {
 } from "@aws-sdk/client-athena";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { parse } from "csv-parse";
-import type { BillRow } from "../../bill/queries.js";
-import { keyOf } from "../../collections.js";
-import { InputError } from "../../errors.js";
+import { keyOf } from "../../core/collections.js";
+import { InputError } from "../../core/errors.js";
+import type { BillRow } from "../../domain/bill/aws/queries.js";
 import { readInRanges } from "./s3-read.js";
 
 const ATTEMPTS = 4;

@@ -6,14 +6,14 @@ import {
   paginateDescribeCapacityReservations,
 } from "@aws-sdk/client-ec2";
 import { fromTemporaryCredentials } from "@aws-sdk/credential-providers";
-import type { KnownTerm } from "../../bill/blocks.js";
-import { keyOf, mapLimited, sortedBy } from "../../collections.js";
-import { messageOf } from "../../errors.js";
+import { keyOf, mapLimited, sortedBy } from "../../core/collections.js";
+import { messageOf } from "../../core/errors.js";
+import { formatTime, type Instant } from "../../core/time.js";
+import type { KnownTerm } from "../../domain/bill/aws/blocks.js";
 import type { BlockTerms, ObjectStore } from "../../pipeline/ports.js";
-import { formatTime, type Instant } from "../../time.js";
+import { readRecord } from "../../store/records.js";
 import { BLOCKS_KEY, type BlockRecord, blockRecordSchema, type SeenTerm } from "./block-record.js";
 import type { BlockSettings } from "./deployment.js";
-import { readRecord } from "./records.js";
 
 const NEVER_PAID: readonly (string | undefined)[] = ["payment-pending", "payment-failed", "failed"];
 

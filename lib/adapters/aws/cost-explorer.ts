@@ -5,13 +5,13 @@ import {
   type GetCostAndUsageCommandInput,
 } from "@aws-sdk/client-cost-explorer";
 import * as z from "zod";
-import { InputError } from "../../errors.js";
+import { InputError } from "../../core/errors.js";
+import { addMonths, HOUR, type Instant, type Month, monthOf } from "../../core/time.js";
+import { costGroupsOf } from "../../domain/bill/aws/cost-explorer.js";
+import type { CostGroup } from "../../domain/statement/tie-out.js";
 import type { CostExplorer, ObjectStore } from "../../pipeline/ports.js";
-import { costGroupsOf } from "../../statement/cost-explorer.js";
-import type { CostGroup } from "../../statement/tie-out.js";
-import { addMonths, HOUR, type Instant, type Month, monthOf } from "../../time.js";
+import { readRecord } from "../../store/records.js";
 import { COST_EXPLORER_PREFIX } from "./deployment.js";
-import { readRecord } from "./records.js";
 
 /** Each page costs a cent, and Cost Explorer refreshes about as often as the report does. */
 const FRESH_SECONDS = 6 * HOUR;

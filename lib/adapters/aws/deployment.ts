@@ -1,9 +1,9 @@
 import { parseDocument, visit } from "yaml";
 import * as z from "zod";
-import { InputError } from "../../errors.js";
+import { InputError } from "../../core/errors.js";
+import { parsePolicy } from "../../domain/policy/parse.js";
+import type { Policy } from "../../domain/policy/schema.js";
 import type { ObjectStore } from "../../pipeline/ports.js";
-import { parsePolicy } from "../../policy/parse.js";
-import type { Policy } from "../../policy/schema.js";
 
 export const DEPLOYMENT_KEY = "deployment.json";
 

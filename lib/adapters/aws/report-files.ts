@@ -1,7 +1,7 @@
 import type { GlueClient } from "@aws-sdk/client-glue";
 import { paginateListObjectsV2, type S3Client } from "@aws-sdk/client-s3";
-import { mapLimited } from "../../collections.js";
-import { HOUR, type Instant, type Month } from "../../time.js";
+import { mapLimited } from "../../core/collections.js";
+import { HOUR, type Instant, type Month } from "../../core/time.js";
 import {
   catalogPartitions,
   isByMonth,

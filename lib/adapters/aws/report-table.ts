@@ -1,7 +1,7 @@
 import { EntityNotFoundException, GetTableCommand, type GlueClient, paginateGetPartitions } from "@aws-sdk/client-glue";
-import { own } from "../../collections.js";
-import { InputError } from "../../errors.js";
-import { isMonth, type Month } from "../../time.js";
+import { own } from "../../core/collections.js";
+import { InputError } from "../../core/errors.js";
+import { isMonth, type Month } from "../../core/time.js";
 import { sqlName, sqlString } from "../sql/text.js";
 import type { BillSettings } from "./deployment.js";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import type { Instant } from "../../core/time.js";
 import type { ObjectStore } from "../../pipeline/ports.js";
-import type { Instant } from "../../time.js";
+import { readRecord } from "../../store/records.js";
 import { HOST_PREFIX } from "./deployment.js";
-import { readRecord } from "./records.js";
 
 export const LAST_RUN_KEY = `${HOST_PREFIX}last-run.json`;
 export const FIRST_WAIT_KEY = `${HOST_PREFIX}first-wait.json`;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SESv2Client, SESv2ServiceException, SendEmailCommand } from "@aws-sdk/client-sesv2";
-import { addressOf, type Message, type Notifier, type TextMessage, type Topic } from "../../pipeline/notifier.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { addressOf, type Message, type Notifier, type TextMessage, type Topic } from "../../pipeline/mail/notifier.js";
 import type { ObjectStore } from "../../pipeline/ports.js";
-import type { Policy } from "../../policy/schema.js";
 import { clock } from "../clock.js";
 import { composeMail } from "../mime.js";
 import { type Deployment, policyOf } from "./deployment.js";

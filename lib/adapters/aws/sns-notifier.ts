@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type MessageAttributeValue, PublishCommand, SNSClient } from "@aws-sdk/client-sns";
-import { own } from "../../collections.js";
-import { printable } from "../../input/text.js";
-import { fileNameOf } from "../../pipeline/deliver.js";
+import { own } from "../../core/collections.js";
+import { printable } from "../../core/input/text.js";
+import { fileNameOf } from "../../pipeline/mail/deliver.js";
 import {
   audienceKey,
   type ChatMessage,
@@ -12,7 +12,7 @@ import {
   type TextMessage,
   type Topic,
   Unreachable,
-} from "../../pipeline/notifier.js";
+} from "../../pipeline/mail/notifier.js";
 import { reaches, type Subscription, subscriptionsOf } from "./sns-subscriptions.js";
 
 const MAX_SUBJECT_BYTES = 99;

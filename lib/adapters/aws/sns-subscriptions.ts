@@ -4,7 +4,7 @@ import {
   type SNSClient,
 } from "@aws-sdk/client-sns";
 import * as z from "zod";
-import { mapLimited } from "../../collections.js";
+import { mapLimited } from "../../core/collections.js";
 
 export interface Subscription {
   readonly endpoint: string;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
-import { codeOf, Refusal } from "../../errors.js";
+import { codeOf, Refusal } from "../../core/errors.js";
 
 /** A lock is held for about a millisecond, so one this old was left by a killed process. */
 const STALE_MS = 10_000;

@@ -1,10 +1,10 @@
 import { type Dirent, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { mkdir, open, rm, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { sortedBy } from "../../collections.js";
-import { codeOf, invariant } from "../../errors.js";
-import { sha256 } from "../../pipeline/documents.js";
+import { sortedBy } from "../../core/collections.js";
+import { codeOf, invariant } from "../../core/errors.js";
 import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../pipeline/ports.js";
+import { sha256 } from "../../store/files.js";
 import { exclusively } from "./folder-lock.js";
 import { removeAbandoned, temporaryName } from "./temporary.js";
 import { writeFailure } from "./write-failure.js";

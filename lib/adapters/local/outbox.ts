@@ -1,8 +1,8 @@
-import { fileNameOf } from "../../pipeline/deliver.js";
-import { addressOf, type Message, type Notifier, type Topic } from "../../pipeline/notifier.js";
+import type { Instant } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { fileNameOf } from "../../pipeline/mail/deliver.js";
+import { addressOf, type Message, type Notifier, type Topic } from "../../pipeline/mail/notifier.js";
 import type { ObjectStore } from "../../pipeline/ports.js";
-import type { Policy } from "../../policy/schema.js";
-import type { Instant } from "../../time.js";
 import { composeMail } from "../mime.js";
 
 /** Where the outbox keeps a message, within the store. */

@@ -1,10 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
-import { groupBy, largestFirst } from "../../collections.js";
-import { InputError } from "../../errors.js";
-import { decodeText } from "../../input/text.js";
-import type { Month } from "../../time.js";
+import { groupBy, largestFirst } from "../../core/collections.js";
+import { InputError } from "../../core/errors.js";
+import { decodeText } from "../../core/input/text.js";
+import type { Month } from "../../core/time.js";
 import { FolderStore } from "./folder-store.js";
 
 export interface ReportFile {

@@ -1,4 +1,4 @@
-import { sortedBy } from "../../collections.js";
+import { sortedBy } from "../../core/collections.js";
 import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../pipeline/ports.js";
 
 /** Reads through to a store, and keeps every write to itself: a what-if runs on it and changes nothing. */

@@ -3,7 +3,7 @@ import { existsSync, readlinkSync } from "node:fs";
 import { lstat, mkdir, readdir, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
-import { codeOf } from "../../errors.js";
+import { codeOf } from "../../core/errors.js";
 import { writeFailure } from "./write-failure.js";
 
 const FOLDER_PREFIX = "gpuledger-";

@@ -1,4 +1,4 @@
-import { codeOf, Refusal } from "../../errors.js";
+import { codeOf, Refusal } from "../../core/errors.js";
 
 const NO_PERMISSION = "permission was refused. Check the folder's owner and mode";
 const REASONS = new Map<unknown, string>([

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { BillScope, QueryName } from "../../bill/queries.js";
-import { InputError, invariant } from "../../errors.js";
-import { squash } from "../../input/text.js";
+import { InputError, invariant } from "../../core/errors.js";
+import { squash } from "../../core/input/text.js";
+import type { BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import { type BillTable, type Dialect, projection } from "./projection.js";
 
 export type { BillTable, Dialect };

@@ -1,7 +1,7 @@
-import type { BillScope } from "../../bill/queries.js";
-import { GPU_FAMILY } from "../../catalog.js";
-import { groupBy } from "../../collections.js";
-import { squash } from "../../input/text.js";
+import { GPU_FAMILY } from "../../core/catalog.js";
+import { groupBy } from "../../core/collections.js";
+import { squash } from "../../core/input/text.js";
+import type { BillScope } from "../../domain/bill/aws/queries.js";
 import { sqlList, sqlName, sqlString } from "./text.js";
 
 export type Dialect = "duckdb" | "trino";

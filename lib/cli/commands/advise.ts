@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { reviewForTeam } from "../../advice/review.js";
-import { InputError } from "../../errors.js";
-import { reviewOf } from "../../pipeline/advise.js";
-import { policyOf, type Run } from "../../pipeline/runs.js";
-import { ownership } from "../../policy/ownership.js";
+import { InputError } from "../../core/errors.js";
+import type { Month } from "../../core/time.js";
+import { reviewForTeam } from "../../domain/advice/review.js";
+import { ownership } from "../../domain/policy/ownership.js";
+import { reviewOf } from "../../pipeline/inspect/advise.js";
 import { renderAdvice } from "../../render/advice.js";
 import { renderOutlook } from "../../render/advice-outlook.js";
 import { terminalStyle } from "../../render/terminal.js";
-import type { Month } from "../../time.js";
+import { policyOf, type Run } from "../../store/runs.js";
 import { addCommand, type CommonOptions, monthArgument, print } from "../options.js";
 import { storedRun } from "../stored-run.js";
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { printable } from "../../input/text.js";
-import { CannotClose } from "../../pipeline/freeze.js";
+import { printable } from "../../core/input/text.js";
+import { CannotClose } from "../../pipeline/close/freeze.js";
 import { renderTerminal, terminalStyle } from "../../render/terminal.js";
 import { type CloseOptions, closeMonth } from "../closing.js";
 import { addCommand, print } from "../options.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { collect } from "../../collector/collect.js";
 import { addCollectCommand, type CollectOptions, DEFAULT_LABELS } from "../../collector/options.js";
-import type { Policy } from "../../policy/schema.js";
+import type { Policy } from "../../domain/policy/schema.js";
 import { readPolicy } from "../options.js";
 
 export function register(program: Command): void {

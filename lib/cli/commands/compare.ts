@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { FolderStore } from "../../adapters/local/folder-store.js";
 import { temporaryFolder } from "../../adapters/local/temporary.js";
-import { compare, type WhatIf } from "../../pipeline/compare.js";
+import { compare, type WhatIf } from "../../pipeline/inspect/compare.js";
 import { renderComparison } from "../../render/compare.js";
 import { terminalStyle } from "../../render/terminal.js";
 import { addCommand, print, readPolicy } from "../options.js";

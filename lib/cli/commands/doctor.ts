@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import { isS3Url, openStore } from "../../adapters/open-store.js";
-import { type Check, examine, ok, warning } from "../../doctor/check.js";
-import { checkExports } from "../../doctor/exports.js";
-import { checkReport } from "../../doctor/report.js";
-import { checkStore } from "../../doctor/store.js";
-import { InputError } from "../../errors.js";
-import { printable } from "../../input/text.js";
-import type { Policy } from "../../policy/schema.js";
-import type { Instant } from "../../time.js";
+import { InputError } from "../../core/errors.js";
+import { printable } from "../../core/input/text.js";
+import type { Instant } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { type Check, examine, ok, warning } from "../doctor/check.js";
+import { checkExports } from "../doctor/exports.js";
+import { checkReport } from "../doctor/report.js";
+import { checkStore } from "../doctor/store.js";
 import { addCommand, type CommonOptions, print, readPolicy } from "../options.js";
 
 interface Options extends CommonOptions {
@@ -40,7 +40,7 @@ async function ofStore({ store: location, asOf }: Options): Promise<Check[]> {
   const store = await openStore(location);
   if (!isS3Url(location)) return examine("store", () => checkStore(store));
   const { findDeployment } = await import("../../adapters/aws/deployment.js");
-  const { checkDeployment } = await import("../../doctor/deployment.js");
+  const { checkDeployment } = await import("../doctor/deployment.js");
   return examine("store", async () => {
     const deployment = await findDeployment(store);
     if (deployment) return checkDeployment(store, deployment, asOf);

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { InputError } from "../../errors.js";
-import { KINDS } from "../../ledger/line.js";
-import { explain } from "../../pipeline/explain.js";
+import { InputError } from "../../core/errors.js";
+import { type Day, dayOf, hourStart, monthInterval, overlapSeconds, parseTime } from "../../core/time.js";
+import { MAX_GROUPS } from "../../domain/explain/costliest-groups.js";
+import { periodOf, type Selection } from "../../domain/explain/selection.js";
+import { KINDS } from "../../domain/ledger/line.js";
+import { explain } from "../../pipeline/inspect/explain.js";
 import { renderExplanation } from "../../render/explain.js";
 import { terminalStyle } from "../../render/terminal.js";
-import { periodOf, type Selection } from "../../statement/explain-selection.js";
-import { MAX_GROUPS } from "../../statement/explain-tally.js";
-import { type Day, dayOf, hourStart, monthInterval, overlapSeconds, parseTime } from "../../time.js";
 import { addCommand, print, timeArgument } from "../options.js";
 import { addStoredMonthFlags, openExistingStore, requireRun, type StoredMonthOptions } from "../stored-month.js";
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { amountOf, formatUsd } from "../../money.js";
-import type { DocumentIndex } from "../../pipeline/document-index.js";
-import { causeOf } from "../../pipeline/history.js";
-import { writePages } from "../../pipeline/pages.js";
+import { amountOf, formatUsd } from "../../core/money.js";
 import type { ObjectStore } from "../../pipeline/ports.js";
-import { currentRun, type Run } from "../../pipeline/runs.js";
+import { writePages } from "../../pipeline/publish/pages.js";
+import { causeOf } from "../../pipeline/reconcile/other-months.js";
 import { renderTerminal, terminalStyle } from "../../render/terminal.js";
+import type { DocumentIndex } from "../../store/document-index.js";
+import { currentRun, type Run } from "../../store/runs.js";
 import { addCommand, print } from "../options.js";
 import { addReconcileFlags, type ReconcileOptions, reconcileLocally } from "../reconciling.js";
 

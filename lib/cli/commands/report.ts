@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { openStore } from "../../adapters/open-store.js";
-import { InputError } from "../../errors.js";
-import type { DocumentIndex } from "../../pipeline/document-index.js";
-import { writeDocuments } from "../../pipeline/pages.js";
+import { InputError } from "../../core/errors.js";
+import { formatMonth, type Month } from "../../core/time.js";
 import type { ObjectStore } from "../../pipeline/ports.js";
-import { currentRun, reconciledMonths } from "../../pipeline/runs.js";
-import { formatMonth, type Month } from "../../time.js";
+import { writeDocuments } from "../../pipeline/publish/pages.js";
+import type { DocumentIndex } from "../../store/document-index.js";
+import { currentRun, reconciledMonths } from "../../store/runs.js";
 import { requireFolder } from "../locations.js";
 import { addCommand, type CommonOptions, monthArgument, print } from "../options.js";
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { formatNumber } from "../../format.js";
-import { printable } from "../../input/text.js";
-import { formatUsd } from "../../money.js";
-import { type Verification, verify } from "../../pipeline/verify.js";
-import { formatMonth } from "../../time.js";
+import { printable } from "../../core/input/text.js";
+import { formatUsd } from "../../core/money.js";
+import { formatMonth } from "../../core/time.js";
+import { formatNumber } from "../../core/words.js";
+import { type Verification, verify } from "../../pipeline/inspect/verify.js";
 import { addCommand, print } from "../options.js";
 import { addStoredMonthFlags, openExistingStore, type StoredMonthOptions } from "../stored-month.js";
 

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { HISTORY_DAYS } from "../../alerts/history/cluster.js";
-import { counted } from "../../alerts/words.js";
-import { WATCH_PREFIX } from "../../pipeline/watch/state.js";
+import { formatMinute, formatTime } from "../../core/time.js";
+import { HISTORY_DAYS } from "../../domain/alerts/history/cluster.js";
+import { counted } from "../../domain/alerts/words.js";
 import type { Watched } from "../../pipeline/watch/watch.js";
 import { alertEntry } from "../../render/alert-json.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
 import { terminalStyle } from "../../render/terminal.js";
-import { formatMinute, formatTime } from "../../time.js";
+import { WATCH_PREFIX } from "../../store/watch-state.js";
 import { addCommand, type CommonOptions, print } from "../options.js";
 import { type WatchOptions, watchLocally } from "../watching.js";
 

@@ -1,4 +1,4 @@
-import type { Labels } from "../../policy/labels.js";
+import type { Labels } from "../../domain/policy/labels.js";
 
 export interface Sample {
   readonly metric: string;

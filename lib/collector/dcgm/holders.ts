@@ -1,5 +1,5 @@
-import { groupBy, keyOf, largestFirst, total } from "../../collections.js";
-import { isReservationPod } from "../../usage/holdings.js";
+import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
+import { isReservationPod } from "../../domain/usage/holdings.js";
 import type { Fleet } from "../fleet.js";
 import { covers } from "../intervals.js";
 import { specOfNode, statedCards } from "../nodes.js";

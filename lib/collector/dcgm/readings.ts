@@ -1,6 +1,6 @@
-import { entry, keyOf } from "../../collections.js";
-import type { Labels } from "../../policy/labels.js";
-import { HOUR, type Instant } from "../../time.js";
+import { entry, keyOf } from "../../core/collections.js";
+import { HOUR, type Instant } from "../../core/time.js";
+import type { Labels } from "../../domain/policy/labels.js";
 import { DCGM_FIELDS, type DcgmField } from "../records.js";
 
 /** The exporter reads its cards every 30 seconds, so a finer step would only repeat values. */

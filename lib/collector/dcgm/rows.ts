@@ -1,5 +1,5 @@
-import { groupBy, keyOf } from "../../collections.js";
-import { HOUR, type Instant, type Interval, overlapSeconds } from "../../time.js";
+import { groupBy, keyOf } from "../../core/collections.js";
+import { HOUR, type Instant, type Interval, overlapSeconds } from "../../core/time.js";
 import type { Fleet } from "../fleet.js";
 import { clip, cut, union, without } from "../intervals.js";
 import type { Warn } from "../observation.js";

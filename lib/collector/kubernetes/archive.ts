@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { entry, keyOf } from "../../collections.js";
-import type { Instant, Interval } from "../../time.js";
+import { entry, keyOf } from "../../core/collections.js";
+import type { Instant, Interval } from "../../core/time.js";
 import { History, type Span } from "../history.js";
 
 const identitySchema = z.object({

@@ -1,5 +1,5 @@
-import { groupBy, keyOf, largestFirst, total } from "../../collections.js";
-import { type Interval, overlapSeconds } from "../../time.js";
+import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
+import { type Interval, overlapSeconds } from "../../core/time.js";
 import type { Span } from "../history.js";
 import { covers, cut, edgesOf } from "../intervals.js";
 import type { Card, PodState, Warn } from "../observation.js";

@@ -1,6 +1,6 @@
-import { groupBy, keyOf } from "../../collections.js";
-import type { Labels } from "../../policy/labels.js";
-import type { Instant, Interval } from "../../time.js";
+import { groupBy, keyOf } from "../../core/collections.js";
+import type { Instant, Interval } from "../../core/time.js";
+import type { Labels } from "../../domain/policy/labels.js";
 import type { History, Span } from "../history.js";
 import { clip, covers, cut, edgesOf } from "../intervals.js";
 import { type LabelChoice, pickChosenLabels } from "../labels.js";

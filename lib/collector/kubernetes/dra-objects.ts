@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { migSlices } from "../../catalog.js";
-import { keyOf } from "../../collections.js";
+import { migSlices } from "../../core/catalog.js";
+import { keyOf } from "../../core/collections.js";
 import { MIB } from "../fractions.js";
 import type { Card, Quantities } from "../observation.js";
 import { listOf, metadata, quantities, quantity } from "./objects.js";

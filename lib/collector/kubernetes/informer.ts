@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../errors.js";
-import { type Instant, type Interval, overlapSeconds } from "../../time.js";
+import { messageOf } from "../../core/errors.js";
+import { type Instant, type Interval, overlapSeconds } from "../../core/time.js";
 import type { Listener } from "./archive.js";
 import { ApiError, type Collection, type KubernetesClient } from "./client.js";
 

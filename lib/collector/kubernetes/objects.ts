@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { parseTime } from "../../time.js";
-import { parseQuantity } from "../../usage/quantity.js";
+import { parseTime } from "../../core/time.js";
+import { parseQuantity } from "../../domain/usage/quantity.js";
 import type { Owner } from "../workload.js";
 
 export const time = z

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Instant } from "../../time.js";
+import type { Instant } from "../../core/time.js";
 import { sharingOf } from "../fractions.js";
 import { gpuGroupsOf, type LabelChoice, pickChosenLabels } from "../labels.js";
 import type { PodState, Quantities } from "../observation.js";

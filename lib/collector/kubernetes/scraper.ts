@@ -1,6 +1,6 @@
-import { entry, mapLimited } from "../../collections.js";
-import { matcher } from "../../policy/labels.js";
-import { hourStart, type Instant } from "../../time.js";
+import { entry, mapLimited } from "../../core/collections.js";
+import { hourStart, type Instant } from "../../core/time.js";
+import { matcher } from "../../domain/policy/labels.js";
 import { parseExposition } from "../dcgm/exposition.js";
 import { type DcgmSettings, Readings } from "../dcgm/readings.js";
 import { causeOf, readBody, send } from "../http.js";

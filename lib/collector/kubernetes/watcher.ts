@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { messageOf } from "../../errors.js";
-import { formatMinute, formatTime, HOUR, hourStart, type Instant, type Interval } from "../../time.js";
+import { messageOf } from "../../core/errors.js";
+import { formatMinute, formatTime, HOUR, hourStart, type Instant, type Interval } from "../../core/time.js";
 import { dcgmRecords } from "../dcgm/rows.js";
 import { Fleet } from "../fleet.js";
 import { type ClusterExports, encodeHour, type HourFiles } from "../hour-files.js";

@@ -1,5 +1,5 @@
-import { mangle } from "../../policy/labels.js";
-import { isReservationPod } from "../../usage/holdings.js";
+import { mangle } from "../../domain/policy/labels.js";
+import { isReservationPod } from "../../domain/usage/holdings.js";
 import type { Fleet } from "../fleet.js";
 import { SHARING_ANNOTATIONS } from "../fractions.js";
 import { GPU_GROUP, keysOf, type LabelChoice, NODE_LABELS } from "../labels.js";

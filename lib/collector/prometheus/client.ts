@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import type { Labels } from "../../policy/labels.js";
-import type { Instant, Interval } from "../../time.js";
+import type { Instant, Interval } from "../../core/time.js";
+import type { Labels } from "../../domain/policy/labels.js";
 import {
   causeOf,
   type Endpoint,

@@ -1,4 +1,4 @@
-import { groupBy } from "../../collections.js";
+import { groupBy } from "../../core/collections.js";
 import { type DcgmSettings, HOST_LABELS, hostsIn, Readings, STEP } from "../dcgm/readings.js";
 import { dcgmRecords } from "../dcgm/rows.js";
 import type { Fleet } from "../fleet.js";

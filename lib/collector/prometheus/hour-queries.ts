@@ -1,4 +1,4 @@
-import { HOUR, type Instant, type Interval, MINUTE } from "../../time.js";
+import { HOUR, type Instant, type Interval, MINUTE } from "../../core/time.js";
 import type { Prometheus, Series } from "./client.js";
 import { oneOf } from "./promql.js";
 

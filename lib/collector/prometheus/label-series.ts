@@ -1,6 +1,6 @@
-import { groupBy } from "../../collections.js";
-import type { Labels } from "../../policy/labels.js";
-import { MINUTE } from "../../time.js";
+import { groupBy } from "../../core/collections.js";
+import { MINUTE } from "../../core/time.js";
+import type { Labels } from "../../domain/policy/labels.js";
 import { History } from "../history.js";
 import { covers, edgesOf } from "../intervals.js";
 import type { Warn } from "../observation.js";

@@ -1,7 +1,7 @@
-import { entry, groupBy, keyOf } from "../../collections.js";
-import { InputError } from "../../errors.js";
-import type { Labels } from "../../policy/labels.js";
-import type { Instant } from "../../time.js";
+import { entry, groupBy, keyOf } from "../../core/collections.js";
+import { InputError } from "../../core/errors.js";
+import type { Instant } from "../../core/time.js";
+import type { Labels } from "../../domain/policy/labels.js";
 import { clip } from "../intervals.js";
 import { pickNodeLabels, unmangleNodeLabels } from "../labels.js";
 import { isGpuNode, settleNodes } from "../nodes.js";

@@ -1,6 +1,6 @@
-import { groupBy } from "../../collections.js";
-import type { Labels } from "../../policy/labels.js";
-import type { Instant, Interval } from "../../time.js";
+import { groupBy } from "../../core/collections.js";
+import type { Instant, Interval } from "../../core/time.js";
+import type { Labels } from "../../domain/policy/labels.js";
 import { sharingOf } from "../fractions.js";
 import type { Quantities } from "../observation.js";
 import { effectiveRequests, peakOf, unmangleResource } from "../resources.js";

@@ -1,5 +1,5 @@
-import { groupBy, keyOf } from "../../collections.js";
-import type { Instant } from "../../time.js";
+import { groupBy, keyOf } from "../../core/collections.js";
+import type { Instant } from "../../core/time.js";
 import type { PodState } from "../observation.js";
 import { GO_BETWEENS, type Owner } from "../workload.js";
 import type { Series } from "./client.js";

@@ -1,6 +1,6 @@
-import { groupBy, keyOf } from "../../collections.js";
-import type { Labels } from "../../policy/labels.js";
-import { MINUTE } from "../../time.js";
+import { groupBy, keyOf } from "../../core/collections.js";
+import { MINUTE } from "../../core/time.js";
+import type { Labels } from "../../domain/policy/labels.js";
 import type { History } from "../history.js";
 import { clip, cut } from "../intervals.js";
 import { gpuGroupsOf, type LabelChoice, pickChosenLabels, unmangleChosenLabels } from "../labels.js";

@@ -1,5 +1,5 @@
-import { InputError } from "../../errors.js";
-import type { Labels } from "../../policy/labels.js";
+import { InputError } from "../../core/errors.js";
+import type { Labels } from "../../domain/policy/labels.js";
 
 /** A query that has the list twice stays under the 16 KB that VictoriaMetrics allows. */
 const BATCH_CHARS = 6000;

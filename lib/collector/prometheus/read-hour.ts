@@ -1,4 +1,4 @@
-import type { Instant } from "../../time.js";
+import type { Instant } from "../../core/time.js";
 import { Fleet } from "../fleet.js";
 import type { QuotaLimit, Warn } from "../observation.js";
 import type { HourRecords } from "../records.js";

@@ -1,4 +1,4 @@
-import { formatTime, type Instant, type Interval, overlapSeconds } from "../../time.js";
+import { formatTime, type Instant, type Interval, overlapSeconds } from "../../core/time.js";
 import { Unobserved } from "../observation.js";
 import { type HourQueries, timesOf } from "./hour-queries.js";
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../core/errors.js";
 import { type Headers, Unreachable } from "../http.js";
 
 /** Gives the headers of a POST with its signature added. */

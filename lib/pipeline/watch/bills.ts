@@ -1,19 +1,34 @@
-import { type BilledRate, type BillFacts, pricedHours, ratesOfBill, ratesOfSummary } from "../../alerts/bill-facts.js";
-import { type ClusterHistory, DETAIL_DAYS } from "../../alerts/history/cluster.js";
-import { mergeTerms, type PricedTerm } from "../../bill/blocks.js";
-import { MonthNotInBill, type Overview } from "../../bill/overview.js";
-import type { DayBill, PricedHour } from "../../bill/priced-day.js";
-import { gpuRowOf, unpackRows } from "../../bill/rows.js";
-import { billScope } from "../../bill/scope.js";
-import { mapLimited } from "../../collections.js";
-import type { DaySlice } from "../../ledger/day-slice.js";
-import type { DaySummary } from "../../ledger/summary.js";
-import type { Policy } from "../../policy/schema.js";
-import { addMonths, DAY, hourStart, type Instant, type Month, monthInterval, monthOf, startOf } from "../../time.js";
-import { dayBills, readOverview, readTerms, rowsByDay } from "../bill.js";
-import { getDocument } from "../documents.js";
+import { mapLimited } from "../../core/collections.js";
+import {
+  addMonths,
+  DAY,
+  hourStart,
+  type Instant,
+  type Month,
+  monthInterval,
+  monthOf,
+  startOf,
+} from "../../core/time.js";
+import {
+  type BilledRate,
+  type BillFacts,
+  pricedHours,
+  ratesOfBill,
+  ratesOfSummary,
+} from "../../domain/alerts/bill-facts.js";
+import { type ClusterHistory, DETAIL_DAYS } from "../../domain/alerts/history/cluster.js";
+import { mergeTerms, type PricedTerm } from "../../domain/bill/aws/blocks.js";
+import { MonthNotInBill, type Overview } from "../../domain/bill/aws/overview.js";
+import type { DayBill, PricedHour } from "../../domain/bill/aws/priced-day.js";
+import { gpuRowOf, unpackRows } from "../../domain/bill/aws/rows.js";
+import { billScope } from "../../domain/bill/aws/scope.js";
+import type { DaySlice } from "../../domain/ledger/day-slice.js";
+import type { DaySummary } from "../../domain/ledger/summary.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { getDocument } from "../../store/files.js";
+import { currentRun, type Run, reconciledMonths } from "../../store/runs.js";
 import type { Bill, ObjectStore } from "../ports.js";
-import { currentRun, type Run, reconciledMonths } from "../runs.js";
+import { dayBills, readOverview, readTerms, rowsByDay } from "../reconcile/bill.js";
 
 /** The latest days of the bill, from the report itself or from what a reconcile stored of it. */
 export interface RecentBill {

@@ -1,17 +1,17 @@
+import { groupBy, total } from "../../core/collections.js";
+import { printable } from "../../core/input/text.js";
+import { DAY, type Day, dayOf, HOUR, hourStart, type Instant } from "../../core/time.js";
 import {
   type ClusterHistory,
   emptyHistory,
   HISTORY_DAYS,
   LATE_SECONDS,
   observe,
-} from "../../alerts/history/cluster.js";
-import type { FleetRules } from "../../alerts/history/fleet-hour.js";
-import { groupBy, total } from "../../collections.js";
-import { printable } from "../../input/text.js";
-import { DAY, type Day, dayOf, HOUR, hourStart, type Instant } from "../../time.js";
-import type { ClusterHour } from "../../usage/cluster-hour.js";
-import { clusterPrefix } from "../../usage/layout.js";
-import { exportingClusters, listExports, readHours } from "../exports.js";
+} from "../../domain/alerts/history/cluster.js";
+import type { FleetRules } from "../../domain/alerts/history/fleet-hour.js";
+import type { ClusterHour } from "../../domain/usage/cluster-hour.js";
+import { clusterPrefix } from "../../domain/usage/layout.js";
+import { exportingClusters, listExports, readHours } from "../../store/exports.js";
 import type { ObjectStore } from "../ports.js";
 
 export interface Reading {

@@ -1,13 +1,13 @@
-import type { Change } from "../../alerts/lifecycle.js";
-import type { WeeklySummary } from "../../alerts/weekly.js";
-import { groupBy } from "../../collections.js";
-import { ownership } from "../../policy/ownership.js";
-import type { Policy } from "../../policy/schema.js";
+import { groupBy } from "../../core/collections.js";
+import { DAY, formatTime, type Instant } from "../../core/time.js";
+import type { Change } from "../../domain/alerts/lifecycle.js";
+import type { WeeklySummary } from "../../domain/alerts/weekly.js";
+import { ownership } from "../../domain/policy/ownership.js";
+import type { Policy } from "../../domain/policy/schema.js";
 import { digestChat, weeklyChat } from "../../render/alert-chat.js";
 import { digestMail, weeklyMail } from "../../render/alert-text.js";
-import { DAY, formatTime, type Instant } from "../../time.js";
-import { sha256 } from "../documents.js";
-import { type Audience, addressOf, audienceKey, type ChatMessage, type Message, roomOf } from "../notifier.js";
+import { sha256 } from "../../store/files.js";
+import { type Audience, addressOf, audienceKey, type ChatMessage, type Message, roomOf } from "../mail/notifier.js";
 
 /** Every message id of the watch starts with this and its time. */
 export const ID_PREFIX = "watch";

@@ -1,21 +1,21 @@
-import type { Evidence } from "../../alerts/alert.js";
-import type { BillFacts } from "../../alerts/bill-facts.js";
-import { evaluate } from "../../alerts/evaluate.js";
-import { type ClusterHistory, HISTORY_DAYS } from "../../alerts/history/cluster.js";
-import { advance, type Change } from "../../alerts/lifecycle.js";
-import { Prices } from "../../alerts/prices.js";
-import { lastWeek, weeklySummaries } from "../../alerts/weekly.js";
-import { Refusal } from "../../errors.js";
-import { ownership } from "../../policy/ownership.js";
-import type { Policy } from "../../policy/schema.js";
-import { DAY, dayOf, type Instant } from "../../time.js";
-import { type Delivery, deliveriesPrefix, enqueue, sendWaiting } from "../deliver.js";
-import type { Notifier } from "../notifier.js";
+import { Refusal } from "../../core/errors.js";
+import { DAY, dayOf, type Instant } from "../../core/time.js";
+import type { Evidence } from "../../domain/alerts/alert.js";
+import type { BillFacts } from "../../domain/alerts/bill-facts.js";
+import { evaluate } from "../../domain/alerts/evaluate.js";
+import { type ClusterHistory, HISTORY_DAYS } from "../../domain/alerts/history/cluster.js";
+import { advance, type Change } from "../../domain/alerts/lifecycle.js";
+import { Prices } from "../../domain/alerts/prices.js";
+import { lastWeek, weeklySummaries } from "../../domain/alerts/weekly.js";
+import { ownership } from "../../domain/policy/ownership.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { Overtaken, STATE_KEY, StateFile, type WatchState } from "../../store/watch-state.js";
+import { type Delivery, deliveriesPrefix, enqueue, sendWaiting } from "../mail/deliver.js";
+import type { Notifier } from "../mail/notifier.js";
 import type { Bill, ObjectStore } from "../ports.js";
 import { type RecentBill, recentRuns, reportedBill, storedBill } from "./bills.js";
 import { catchUp } from "./catch-up.js";
 import { digests, ID_PREFIX, weeklies } from "./messages.js";
-import { Overtaken, STATE_KEY, StateFile, type WatchState } from "./state.js";
 
 export interface WatchPorts {
   readonly store: ObjectStore;

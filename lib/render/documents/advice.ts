@@ -1,12 +1,12 @@
-import type { Advice } from "../../advice/advice.js";
-import type { Review } from "../../advice/review.js";
-import { total } from "../../collections.js";
-import { amountOf, formatUsd, sum, sumBy } from "../../money.js";
-import type { Statement } from "../../statement/statement.js";
+import { total } from "../../core/collections.js";
+import { amountOf, formatUsd, sum, sumBy } from "../../core/money.js";
+import { poolName } from "../../domain/activity/pool-months.js";
+import type { Advice } from "../../domain/advice/advice.js";
+import type { Review } from "../../domain/advice/review.js";
+import type { Statement } from "../../domain/statement/statement.js";
 import { formatHours, formatPercent, UNKNOWN } from "../figures.js";
 import { type Callout, mailed, note, present, type Section, section, text } from "../page/page.js";
 import { tableOf } from "../page/table.js";
-import { poolName } from "./pool-days.js";
 import { capitalized, counted, date, growth, shellWord } from "./words.js";
 
 const SHOWN = { platform: 5, team: 3 };

@@ -1,12 +1,12 @@
-import { at, largestFirst, ratio } from "../../collections.js";
-import { meansOf, sumUse, type Use } from "../../ledger/use.js";
-import { formatUsd, type Money, roundToward, sumBy, toDollars } from "../../money.js";
-import { HOUR } from "../../time.js";
+import { at, largestFirst, ratio } from "../../core/collections.js";
+import { formatUsd, type Money, roundToward, sumBy, toDollars } from "../../core/money.js";
+import { HOUR } from "../../core/time.js";
+import type { Tally } from "../../domain/activity/team-months.js";
+import { meansOf, sumUse, type Use } from "../../domain/ledger/use.js";
 import { formatPercent } from "../figures.js";
 import type { Table } from "../page/page.js";
 import { type Column, tableOf } from "../page/table.js";
 import { gpuRate } from "./fleet-tables.js";
-import type { Tally } from "./team-activity.js";
 import { counted, hoursOf } from "./words.js";
 
 const MAX_ROWS = 15;

@@ -1,9 +1,9 @@
-import { entry, largestFirst, total } from "../../collections.js";
-import type { Kind } from "../../ledger/line.js";
-import type { Cell } from "../../ledger/summary.js";
-import { meansOf } from "../../ledger/use.js";
-import { toDollars } from "../../money.js";
-import { daysOf, HOURS_OF_DAY } from "../../time.js";
+import { entry, largestFirst, total } from "../../core/collections.js";
+import { toDollars } from "../../core/money.js";
+import { daysOf, HOURS_OF_DAY } from "../../core/time.js";
+import type { Kind } from "../../domain/ledger/line.js";
+import type { Cell } from "../../domain/ledger/summary.js";
+import { meansOf } from "../../domain/ledger/use.js";
 import { KIND_NAMES } from "../kinds.js";
 import { AMBERS, BLUES, COLORS, dailyBars, heatMap, SERIES_COLORS, type Series } from "../page/charts.js";
 import type { Chart } from "../page/page.js";

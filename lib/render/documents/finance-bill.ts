@@ -1,7 +1,7 @@
-import { groupBy } from "../../collections.js";
-import { amountOf, formatUsd, type Money, sumBy } from "../../money.js";
-import type { Amount, NamedAmount, Statement } from "../../statement/statement.js";
-import { formatMonth } from "../../time.js";
+import { groupBy } from "../../core/collections.js";
+import { amountOf, formatUsd, type Money, sumBy } from "../../core/money.js";
+import { formatMonth } from "../../core/time.js";
+import type { Amount, NamedAmount, Statement } from "../../domain/statement/statement.js";
 import { type Headline, note, type Section, section, type Table, text } from "../page/page.js";
 import { tableOf } from "../page/table.js";
 import { journalOf } from "../tables/journal.js";

@@ -1,7 +1,7 @@
-import { at, groupBy, keyOf, largestFirst, total } from "../../collections.js";
-import { KINDS, type Kind } from "../../ledger/line.js";
-import { amountOf, formatCents, formatUsd, type Money, sumBy } from "../../money.js";
-import type { Amount, CostsByKind, Statement, TeamStatement } from "../../statement/statement.js";
+import { at, groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
+import { amountOf, formatCents, formatUsd, type Money, sumBy } from "../../core/money.js";
+import { KINDS, type Kind } from "../../domain/ledger/line.js";
+import type { Amount, CostsByKind, Statement, TeamStatement } from "../../domain/statement/statement.js";
 import { formatHours, formatPercent } from "../figures.js";
 import { KIND_MEANINGS, KIND_NAMES } from "../kinds.js";
 import type { Phrase, Table } from "../page/page.js";

@@ -1,6 +1,6 @@
-import { formatUsd } from "../../money.js";
-import type { Statement } from "../../statement/statement.js";
-import { formatMonth } from "../../time.js";
+import { formatUsd } from "../../core/money.js";
+import { formatMonth } from "../../core/time.js";
+import type { Statement } from "../../domain/statement/statement.js";
 import { type Callout, mailed, note, type Page, present, type Section, section } from "../page/page.js";
 import { forecastSentence } from "./advice.js";
 import { costByTeamChart, teamsHeatMap } from "./daily-charts.js";

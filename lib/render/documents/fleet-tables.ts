@@ -1,10 +1,11 @@
-import type { PurchaseOption } from "../../bill/rows.js";
-import { ratio, total } from "../../collections.js";
-import { dateFormat } from "../../format.js";
-import { meansOf, sumUse } from "../../ledger/use.js";
-import { amountOf, formatUsd, sumBy } from "../../money.js";
-import type { Finding, ProductStatement, Statement } from "../../statement/statement.js";
-import { HOUR } from "../../time.js";
+import { ratio, total } from "../../core/collections.js";
+import { amountOf, formatUsd, sumBy } from "../../core/money.js";
+import { HOUR } from "../../core/time.js";
+import { dateFormat } from "../../core/words.js";
+import { type PoolMonth, poolName } from "../../domain/activity/pool-months.js";
+import type { PurchaseOption } from "../../domain/bill/aws/rows.js";
+import { meansOf, sumUse } from "../../domain/ledger/use.js";
+import type { Finding, ProductStatement, Statement } from "../../domain/statement/statement.js";
 import { formatHours, formatPercent, formatRate, UNKNOWN } from "../figures.js";
 import { COLORS } from "../page/charts.js";
 import {
@@ -19,7 +20,6 @@ import {
 } from "../page/page.js";
 import { tableOf } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
-import { type PoolMonth, poolName } from "./pool-days.js";
 import { growth, hoursOf, listed, number, shareOf } from "./words.js";
 
 const shortMonth = dateFormat({ month: "short", year: "numeric" });

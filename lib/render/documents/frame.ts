@@ -1,6 +1,6 @@
-import { amountOf, formatUsd } from "../../money.js";
-import type { Amount, Statement } from "../../statement/statement.js";
-import { addMonths, formatMonth, monthInterval } from "../../time.js";
+import { amountOf, formatUsd } from "../../core/money.js";
+import { addMonths, formatMonth, monthInterval } from "../../core/time.js";
+import type { Amount, Statement } from "../../domain/statement/statement.js";
 import { formatHours } from "../figures.js";
 import { type Callout, type Page, present } from "../page/page.js";
 import type { MonthView } from "./month-view.js";

@@ -1,9 +1,9 @@
-import type { Review } from "../../advice/review.js";
-import type { DaySummary } from "../../ledger/summary.js";
-import type { Policy } from "../../policy/schema.js";
-import type { Statement } from "../../statement/statement.js";
-import type { PoolMonth } from "./pool-days.js";
-import type { TeamMonth } from "./team-activity.js";
+import type { PoolMonth } from "../../domain/activity/pool-months.js";
+import type { TeamMonth } from "../../domain/activity/team-months.js";
+import type { Review } from "../../domain/advice/review.js";
+import type { DaySummary } from "../../domain/ledger/summary.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import type { Statement } from "../../domain/statement/statement.js";
 
 /** All that a month's pages are made from. */
 export interface MonthView {

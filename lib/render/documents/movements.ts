@@ -1,4 +1,4 @@
-import { at, groupBy } from "../../collections.js";
+import { at, groupBy } from "../../core/collections.js";
 import {
   abs,
   amountOf,
@@ -10,9 +10,9 @@ import {
   roundToward,
   sum,
   sumBy,
-} from "../../money.js";
-import type { Amount, Movement, Statement, TeamStatement } from "../../statement/statement.js";
-import { formatMonth } from "../../time.js";
+} from "../../core/money.js";
+import { formatMonth } from "../../core/time.js";
+import type { Amount, Movement, Statement, TeamStatement } from "../../domain/statement/statement.js";
 import type { Table } from "../page/page.js";
 import { tableOf } from "../page/table.js";
 import { exactPercent, number } from "./words.js";

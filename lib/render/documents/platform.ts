@@ -1,7 +1,8 @@
-import { largestFirst, ratio, total } from "../../collections.js";
-import { sumUse } from "../../ledger/use.js";
-import { formatUsd, fromDollars, toDollars } from "../../money.js";
-import { formatMonth } from "../../time.js";
+import { largestFirst, ratio, total } from "../../core/collections.js";
+import { formatUsd, fromDollars, toDollars } from "../../core/money.js";
+import { formatMonth } from "../../core/time.js";
+import type { PoolMonth } from "../../domain/activity/pool-months.js";
+import { sumUse } from "../../domain/ledger/use.js";
 import { formatHours, formatPercent } from "../figures.js";
 import {
   type Block,
@@ -28,7 +29,6 @@ import {
 } from "./fleet-tables.js";
 import { frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
-import type { PoolMonth } from "./pool-days.js";
 import { date, hoursOf } from "./words.js";
 
 const LEAST_USED = 10;

@@ -1,6 +1,6 @@
-import { formatUsd, toDollars } from "../../money.js";
-import type { Policy } from "../../policy/schema.js";
-import { monthInterval } from "../../time.js";
+import { formatUsd, toDollars } from "../../core/money.js";
+import { monthInterval } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
 import { formatRate } from "../figures.js";
 import { present } from "../page/page.js";
 import type { Reader } from "./rules-reader.js";

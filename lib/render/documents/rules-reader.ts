@@ -1,6 +1,6 @@
-import type { Dated } from "../../policy/fields.js";
-import type { Statement } from "../../statement/statement.js";
-import { type Month, monthInterval } from "../../time.js";
+import { type Month, monthInterval } from "../../core/time.js";
+import type { Dated } from "../../domain/policy/fields.js";
+import type { Statement } from "../../domain/statement/statement.js";
 import { exactPercent, listed } from "./words.js";
 
 /** Whom the rules are put to: everyone, or one team, which is told nothing of the others. */

@@ -1,7 +1,7 @@
-import { own } from "../../collections.js";
-import { formatUsd } from "../../money.js";
-import type { Labels } from "../../policy/labels.js";
-import type { Policy } from "../../policy/schema.js";
+import { own } from "../../core/collections.js";
+import { formatUsd } from "../../core/money.js";
+import type { Labels } from "../../domain/policy/labels.js";
+import type { Policy } from "../../domain/policy/schema.js";
 import { present } from "../page/page.js";
 import type { Reader } from "./rules-reader.js";
 import { capitalized, counted, during, listed, number } from "./words.js";

@@ -1,6 +1,6 @@
-import { formatUsd } from "../../money.js";
-import type { Policy } from "../../policy/schema.js";
-import { formatMonth } from "../../time.js";
+import { formatUsd } from "../../core/money.js";
+import { formatMonth } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
 import { type Page, present, section } from "../page/page.js";
 import { frame } from "./frame.js";
 import type { MonthView } from "./month-view.js";

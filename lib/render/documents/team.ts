@@ -1,7 +1,8 @@
-import { KINDS } from "../../ledger/line.js";
-import { amountOf, formatUsd } from "../../money.js";
-import type { Statement, TeamStatement } from "../../statement/statement.js";
-import { formatMonth } from "../../time.js";
+import { amountOf, formatUsd } from "../../core/money.js";
+import { formatMonth } from "../../core/time.js";
+import { byLabel } from "../../domain/activity/team-months.js";
+import { KINDS } from "../../domain/ledger/line.js";
+import type { Statement, TeamStatement } from "../../domain/statement/statement.js";
 import { formatHours, formatPercent } from "../figures.js";
 import { KIND_MEANINGS, KIND_NAMES } from "../kinds.js";
 import { type Headline, mailed, note, type Page, present, type Section, section, text } from "../page/page.js";
@@ -15,7 +16,6 @@ import { changeNote, frame, isPartial, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import { sharesTable } from "./movements.js";
 import { rulesOf } from "./rules.js";
-import { byLabel } from "./team-activity.js";
 import { shareOf, shellWord } from "./words.js";
 
 /** It holds no other team's figures, and names none but the shared services that this team pays for. */

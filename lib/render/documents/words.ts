@@ -1,8 +1,8 @@
-import { formatNumber } from "../../format.js";
-import { abs, formatUsd, type Money } from "../../money.js";
-import type { Dated } from "../../policy/fields.js";
-import type { Amount } from "../../statement/statement.js";
-import { DAY, formatTime, HOUR, type Instant, parseTime } from "../../time.js";
+import { abs, formatUsd, type Money } from "../../core/money.js";
+import { DAY, formatTime, HOUR, type Instant, parseTime } from "../../core/time.js";
+import { formatNumber } from "../../core/words.js";
+import type { Dated } from "../../domain/policy/fields.js";
+import type { Amount } from "../../domain/statement/statement.js";
 import { formatHours } from "../figures.js";
 
 const DATE = new Intl.DateTimeFormat("en-US", { dateStyle: "medium", timeZone: "UTC" });

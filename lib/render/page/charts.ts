@@ -1,7 +1,7 @@
 import { nice, ticks } from "d3-array";
-import { at, total } from "../../collections.js";
-import { dateFormat } from "../../format.js";
-import type { Day } from "../../time.js";
+import { at, total } from "../../core/collections.js";
+import type { Day } from "../../core/time.js";
+import { dateFormat } from "../../core/words.js";
 import { formatPercent } from "../figures.js";
 import type { AxisLabel, Chart, Mark, Swatch } from "./page.js";
 

@@ -1,6 +1,6 @@
 import { type ComponentChild, h } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { at, total } from "../../collections.js";
+import { at, total } from "../../core/collections.js";
 import type { Bar, Block, Callout, Cell, Chart, Page, Phrase, Swatch, Table } from "./page.js";
 import { codeSpans, INK, present, titleOf } from "./page.js";
 import { stylesheet } from "./stylesheet.js";

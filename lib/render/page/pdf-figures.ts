@@ -1,5 +1,5 @@
 import type { CanvasElement, Content, CustomTableLayout, TableCell } from "pdfmake/interfaces.js";
-import { at, total } from "../../collections.js";
+import { at, total } from "../../core/collections.js";
 import { type Bar, type Block, type Cell, type Chart, INK, present, type Swatch, type Table, TONES } from "./page.js";
 import { drawable } from "./pdf-text.js";
 

@@ -1,10 +1,10 @@
-import { entry, keyOf } from "../../collections.js";
-import type { Kind, LedgerLine } from "../../ledger/line.js";
-import { formatExact, toDollars } from "../../money.js";
-import { costCenterAt } from "../../policy/ownership.js";
-import type { Policy } from "../../policy/schema.js";
-import type { Statement } from "../../statement/statement.js";
-import { HOUR, type Interval, isMonth, monthInterval } from "../../time.js";
+import { entry, keyOf } from "../../core/collections.js";
+import { formatExact, toDollars } from "../../core/money.js";
+import { HOUR, type Interval, isMonth, monthInterval } from "../../core/time.js";
+import type { Kind, LedgerLine } from "../../domain/ledger/line.js";
+import { costCenterAt } from "../../domain/policy/ownership.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import type { Statement } from "../../domain/statement/statement.js";
 import { KIND_NAMES } from "../kinds.js";
 import { csvRow, numberCell, remembered, textCell } from "./csv.js";
 import { timeCell } from "./ledger-csv.js";

@@ -1,9 +1,9 @@
-import { own } from "../../collections.js";
-import { invariant } from "../../errors.js";
-import { amountOf, formatCents, type Money, sumBy } from "../../money.js";
-import type { Policy } from "../../policy/schema.js";
-import type { Statement } from "../../statement/statement.js";
-import { type Day, dayOf, formatMonth, monthInterval } from "../../time.js";
+import { own } from "../../core/collections.js";
+import { invariant } from "../../core/errors.js";
+import { amountOf, formatCents, type Money, sumBy } from "../../core/money.js";
+import { type Day, dayOf, formatMonth, monthInterval } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import type { Statement } from "../../domain/statement/statement.js";
 import { csvOf, textCell } from "./csv.js";
 
 export interface Posting {

@@ -1,7 +1,7 @@
-import { LEDGER_COLUMNS } from "../../ledger/columns.js";
-import type { LedgerLine } from "../../ledger/line.js";
-import { formatExact } from "../../money.js";
-import { formatTime } from "../../time.js";
+import { formatExact } from "../../core/money.js";
+import { formatTime } from "../../core/time.js";
+import { LEDGER_COLUMNS } from "../../domain/ledger/columns.js";
+import type { LedgerLine } from "../../domain/ledger/line.js";
 import { csvRow, numberCell, remembered, textCell } from "./csv.js";
 
 export const LEDGER_HEADER = csvRow(LEDGER_COLUMNS.map(({ name }) => name));

@@ -1,8 +1,8 @@
-import { KINDS } from "../../ledger/line.js";
-import { formatCents } from "../../money.js";
-import { gpuHours, tidy } from "../../statement/figures.js";
-import type { Statement, TeamStatement } from "../../statement/statement.js";
-import type { PoolMonth } from "../documents/pool-days.js";
+import { formatCents } from "../../core/money.js";
+import type { PoolMonth } from "../../domain/activity/pool-months.js";
+import { KINDS } from "../../domain/ledger/line.js";
+import { gpuHours, tidy } from "../../domain/statement/figures.js";
+import type { Statement, TeamStatement } from "../../domain/statement/statement.js";
 import { csvOf, numberCell, textCell } from "./csv.js";
 
 /** A row for each team. Every kind has its column every month, so that a spreadsheet built on it keeps working. */

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type AwsRequest, failure, json, type Reply } from "../../aws/endpoint.js";
+import { type AwsRequest, failure, json, type Reply } from "../../adapters/aws/endpoint.js";
 
 interface Engine {
   query(sql: string, database?: string): Promise<{ columns: string[]; rows: unknown[][] }>;

@@ -1,4 +1,4 @@
-import type { AwsRequest } from "../../aws/endpoint.js";
+import type { AwsRequest } from "../../adapters/aws/endpoint.js";
 import type { Call } from "../../stack/iam.js";
 
 interface Setting {

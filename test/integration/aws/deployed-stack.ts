@@ -4,7 +4,7 @@ import { CreateTopicCommand, PublishCommand, SubscribeCommand } from "@aws-sdk/c
 import { CreateQueueCommand, ReceiveMessageCommand } from "@aws-sdk/client-sqs";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { S3Store } from "../../../lib/adapters/aws/s3-store.js";
-import { addMonths } from "../../../lib/time.js";
+import { addMonths } from "../../../lib/core/time.js";
 import { allows } from "../../stack/iam.js";
 import { ACCOUNT, oneDeployment, type ResolvedStack, synthesize } from "../../stack/synth.js";
 import { run } from "../programs.js";

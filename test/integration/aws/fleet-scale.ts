@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DAYS, MONTH, writeBill, writeExports } from "../../../bench/fleet.js";
-import { groupBy } from "../../../lib/collections.js";
+import { groupBy } from "../../../lib/core/collections.js";
 import { temporaryFolder } from "../../stack/synth.js";
 import { useDeployments } from "./deployed-stack.js";
 import { upload } from "./reports.js";

@@ -1,9 +1,9 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { groupBy, mapLimited, total } from "../../../lib/collections.js";
-import { currentRun } from "../../../lib/pipeline/runs.js";
-import { formatTime, HOUR, startOf } from "../../../lib/time.js";
-import { exportKey } from "../../../lib/usage/layout.js";
+import { groupBy, mapLimited, total } from "../../../lib/core/collections.js";
+import { formatTime, HOUR, startOf } from "../../../lib/core/time.js";
+import { exportKey } from "../../../lib/domain/usage/layout.js";
+import { currentRun } from "../../../lib/store/runs.js";
 import { useDeployments } from "./deployed-stack.js";
 import { deliverReport } from "./reports.js";
 import { billRow, POLICY } from "./small-fleet.js";

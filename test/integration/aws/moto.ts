@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import type { AwsRequest, Reply } from "../../aws/endpoint.js";
+import type { AwsRequest, Reply } from "../../adapters/aws/endpoint.js";
 import { answers, condaEnvironment, freePort, startServer } from "../programs.js";
 
 /** moto, with what its Step Functions interpreter needs, and cfn-lint. */

@@ -4,7 +4,7 @@ import { CreateDatabaseCommand, CreatePartitionCommand, CreateTableCommand } fro
 import { CreateBucketCommand } from "@aws-sdk/client-s3";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { REPORT_COLUMNS } from "../../../lib/adapters/sql/projection.js";
-import { groupBy, mapLimited } from "../../../lib/collections.js";
+import { groupBy, mapLimited } from "../../../lib/core/collections.js";
 import { EXPORT_COLUMNS } from "../../../lib/stack/report-export.js";
 import { temporaryFolder } from "../../stack/synth.js";
 import type { Cloud } from "./cloud.js";

@@ -6,7 +6,7 @@ import {
   SFNClient,
   StartExecutionCommand,
 } from "@aws-sdk/client-sfn";
-import { startEndpoint } from "../../aws/endpoint.js";
+import { startEndpoint } from "../../adapters/aws/endpoint.js";
 import type { Resource } from "../../stack/synth.js";
 import type { Invoked } from "./lambdas.js";
 import { startMoto } from "./moto.js";

@@ -1,4 +1,4 @@
-import { mangle } from "../../../lib/policy/labels.js";
+import { mangle } from "../../../lib/domain/policy/labels.js";
 import { at, GPU } from "../../collector/exports.js";
 
 const [FIRST, LAST] = ["09:00", "13:00"];

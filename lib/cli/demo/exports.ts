@@ -1,0 +1,106 @@
+import { formatTime, HOUR, type Instant, type Interval } from "../../core/time.js";
+import type { ExportKind } from "../../domain/usage/layout.js";
+import { hexOf } from "./random.js";
+import type { DemoNode, DemoPod } from "./scene.js";
+
+const MIG_RESOURCE = "nvidia.com/mig-1g.10gb";
+const QUOTAS = { training: { research: 32, assistant: 12, vision: 16 }, serving: { search: 12, assistant: 8 } };
+/** Karpenter runs the other pools. */
+const NODE_GROUPS = ["inference", "evals"];
+
+/** One cluster's four files for an hour, as its collector would write them. */
+export function exportRecords(
+  hour: Instant,
+  cluster: DemoNode["cluster"],
+  fleet: { readonly nodes: readonly DemoNode[]; readonly pods: readonly DemoPod[] },
+  random: () => number,
+): Record<ExportKind, object[]> {
+  const pods = fleet.pods.filter(({ node }) => node.cluster === cluster);
+  const nodes = fleet.nodes.filter((node) => node.cluster === cluster);
+  return {
+    nodes: nodes.map(nodeRecord),
+    pods: pods.map(podRecord),
+    dcgm: nodes.flatMap((node) =>
+      dcgmRecords(
+        hour,
+        node,
+        pods.filter((pod) => pod.node === node),
+        random,
+      ),
+    ),
+    quotas: Object.entries(QUOTAS[cluster]).map(([namespace, gpus]) => ({ namespace, gpus })),
+  };
+}
+
+function times(span: Interval | undefined): object {
+  return span ? { start: formatTime(span.start), end: formatTime(span.end) } : {};
+}
+
+function nodeRecord(node: DemoNode): object {
+  const identity = node.type
+    ? { provider_id: `aws:///us-east-2a/${node.id}`, instance_type: node.type }
+    : {
+        provider_id: `eks-hybrid:///us-east-2/training/${node.name}`,
+        gpus: node.cards,
+        gpu_model: "NVIDIA-A100-SXM4-80GB",
+      };
+  return {
+    node: node.name,
+    ...identity,
+    capacity: node.mig ? { [MIG_RESOURCE]: 7 } : { "nvidia.com/gpu": node.cards },
+    labels: {
+      [NODE_GROUPS.includes(node.pool) ? "eks.amazonaws.com/nodegroup" : "karpenter.sh/nodepool"]: node.pool,
+      ...(node.mig && { "nvidia.com/mig.strategy": "mixed" }),
+    },
+    ...times(node.span),
+  };
+}
+
+function podName({ workload, replica }: DemoPod): string {
+  return `${workload.split("/")[1]}-${replica}`;
+}
+
+function podRecord(pod: DemoPod): object {
+  const { team, node, cards, workload, project, purpose } = pod;
+  return {
+    namespace: team,
+    pod: podName(pod),
+    uid: hexOf(`${podName(pod)} ${node.name}`, 32),
+    node: node.name,
+    requests: { [node.mig ? MIG_RESOURCE : "nvidia.com/gpu"]: cards },
+    labels: { team, project, purpose, environment: purpose === "inference" ? "production" : "development" },
+    workload,
+    ...times(node.span),
+  };
+}
+
+/** Each device has a row for each half hour, held or not. */
+function dcgmRecords(hour: Instant, node: DemoNode, pods: readonly DemoPod[], random: () => number): object[] {
+  const holders = pods.flatMap((pod) => Array.from({ length: pod.cards }, () => pod));
+  const windows = [hour, hour + HOUR / 2]
+    .map((start) => ({
+      start: Math.max(start, node.span?.start ?? 0),
+      end: Math.min(start + HOUR / 2, node.span?.end ?? Infinity),
+    }))
+    .filter(({ start, end }) => start < end);
+  return windows.flatMap((window) => {
+    const span = times(window);
+    return Array.from({ length: node.mig ? 7 : node.cards }, (_, device) => {
+      const pod = holders[device];
+      const busy = Math.min(100, Math.round((pod?.busy ?? 0) * (0.88 + 0.24 * random())));
+      const used = Math.round(node.memoryMib * (pod?.memory ?? 0));
+      return {
+        node: node.name,
+        uuid: `GPU-${node.id.slice(3, 11)}-${node.mig ? 0 : device}`,
+        ...(node.mig ? { mig_id: String(device + 7) } : { gpu_util: busy }),
+        ...(pod && { namespace: pod.team, pod: podName(pod) }),
+        gr_engine_active: busy / 100,
+        sm_active: Math.round(busy * 0.8) / 100,
+        fb_used_mib: used,
+        fb_free_mib: node.memoryMib - used,
+        power_w: 65 + 3 * busy,
+        ...span,
+      };
+    });
+  });
+}

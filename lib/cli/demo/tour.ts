@@ -1,0 +1,81 @@
+import { formatUsd } from "../../core/money.js";
+import { DAY, formatMinute } from "../../core/time.js";
+import type { Review } from "../../domain/advice/review.js";
+import { command } from "../../domain/advice/snippets.js";
+import { counted } from "../../domain/advice/words.js";
+import type { Change } from "../../domain/alerts/lifecycle.js";
+import type { Statement } from "../../domain/statement/statement.js";
+import { renderAlerts } from "../../render/alert-terminal.js";
+import { wrap } from "../../render/columns.js";
+import { renderTerminal, type TerminalStyle } from "../../render/terminal.js";
+import { IDLE_NOTEBOOK, WATCHED_AT } from "./fleet.js";
+import type { DemoInputs } from "./inputs.js";
+
+const ADVICE_SHOWN = 4;
+const AMOUNT_WIDTH = 12;
+
+/** What the demo's run gave. */
+export interface Tour {
+  readonly statement: Statement;
+  readonly alerts: readonly Change[];
+  readonly review: Review;
+  readonly inputs: DemoInputs;
+  readonly store: string;
+  readonly page: string;
+  readonly isRerun: boolean;
+  /** The words that start the command line. */
+  readonly program: readonly string[];
+}
+
+export function renderTour(tour: Tour, style: TerminalStyle): string {
+  return [
+    wrap("A made-up company with two clusters, run through the real pipeline.", style.width),
+    [renderTerminal(tour.statement, style).trimEnd()],
+    caught(tour, style),
+    savings(tour, style),
+    next(tour, style),
+    ending(tour, style),
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+function caught({ alerts }: Tour, style: TerminalStyle): string[] {
+  if (alerts.length === 0) return [];
+  const { start, end } = IDLE_NOTEBOOK;
+  const story = `A notebook stood idle for ${(end - start) / DAY} days. This is the watch of ${formatMinute(WATCHED_AT)}, on the first:`;
+  return [...wrap(story, style.width).map((line) => style.paint("bold", line)), renderAlerts(alerts, style).trimEnd()];
+}
+
+function savings({ review: { advice, monthlySaving } }: Tour, { paint, width }: TerminalStyle): string[] {
+  const saving = advice.filter((each) => each.monthlySaving !== "0.00");
+  const indent = " ".repeat(AMOUNT_WIDTH + 2);
+  const items = saving.slice(0, ADVICE_SHOWN).flatMap((each) => {
+    const [first = "", ...rest] = wrap(each.message, width, indent);
+    return [`${paint("green", formatUsd(each.monthlySaving).padStart(AMOUNT_WIDTH))}  ${first.trimStart()}`, ...rest];
+  });
+  const title = `${counted(saving.length, "change")} would save ${formatUsd(monthlySaving)} a month. The largest:`;
+  return [paint("bold", title), ...items];
+}
+
+function next({ statement: { month }, store, inputs, program }: Tour, { paint }: TerminalStyle): string[] {
+  const line = (name: string, ...flags: string[]): string =>
+    `  ${command(...program, name, "--month", month, "--store", store, ...flags)}`;
+  const { cur, exports, units, policy } = inputs;
+  return [
+    paint("bold", "Try next"),
+    line("advise"),
+    line("explain", "--team", "vision"),
+    paint("dim", `  # change a rule in ${policy}, and see who would pay what:`),
+    line("compare", "--policy", policy, "--cur", cur, "--exports", exports, "--units", units),
+  ];
+}
+
+function ending({ page, store, isRerun }: Tour, { paint, width }: TerminalStyle): string[] {
+  const closed = isRerun
+    ? `An earlier demo closed this month, and its statement never changes. To start over, delete ${store}.`
+    : "The month is closed.";
+  const beside = "Beside finance's page are the platform's, each team's, the PDFs and the journal. Mail is in outbox/.";
+  return [...wrap(`${closed} ${beside}`, width), `${paint("bold", "Open")} ${page}`];
+}

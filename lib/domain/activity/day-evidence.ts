@@ -1,0 +1,100 @@
+import type { Money } from "../../core/money.js";
+import { HOURS_OF_DAY, type HourMask } from "../../core/time.js";
+import type { PurchaseOption } from "../bill/aws/rows.js";
+
+/** Pod sizes are counted in these parts of a node, of which sevenths, eighths and fifths of a card are whole. */
+export const NODE = 6720;
+
+/** What keeps a node's cost on the bill after the node has gone. */
+export type Commitment = Exclude<PurchaseOption, "on-demand" | "spot"> | "capacity-reservation";
+
+/** What adds and removes a pool's nodes, by their labels. */
+export type Scaler = "karpenter" | "node-group";
+
+/** Every list of numbers in this file has one entry for each hour of the day. */
+export interface Bought {
+  readonly option: PurchaseOption;
+  readonly commitment: Commitment | null;
+  readonly nodeHours: number[];
+}
+
+/** The observed hours of a pool's nodes of one instance type, between which pods can move. */
+export interface GroupDay {
+  readonly cluster: string;
+  readonly pool: string;
+  readonly instanceType: string | null;
+  readonly region: string | null;
+  readonly model: string | null;
+  /** Of one node. */
+  readonly cards: number;
+  scaler: Scaler | null;
+  /** Instances that were billed and not listed, in its last hour of the day. */
+  readonly unlisted: string[];
+  readonly bought: Bought[];
+  readonly nodesInUse: number[];
+  readonly heldGpuHours: number[];
+  readonly reservedGpuHours: number[];
+  /** The pods at each node's busiest instant of the hour, by size. */
+  readonly demand: { readonly size: number; readonly pods: number[] }[];
+}
+
+/** What a workload that is idle or light did in a day. Only pods that stayed the whole hour are counted. */
+export interface Footprint {
+  /** Of one pod, in parts of a node. Pods of any other size count toward the peaks alone. */
+  readonly size: number;
+  /** The most that a pod asked for. `host` is its CPU or memory, whichever is more, in parts of a node. */
+  cards: number;
+  host: number;
+  vcpus: number;
+  memoryGib: number;
+  /** The busiest pod-hour, from 0 to 1. */
+  peakUtilization: number;
+  peakMemoryMib: number;
+  deviceMemoryMib: number | null;
+
+  /** Whether, in its last hour of the day, it had pods that `pods` leaves out. */
+  otherPods: boolean;
+  /** Pods with a reading, and those of them that were idle. */
+  readonly pods: number[];
+  readonly idle: number[];
+  /** Its nodes on which every pod was idle, in its last hour of the day. */
+  idleNodes: string[];
+}
+
+export interface QuotaDay {
+  readonly cluster: string;
+  readonly namespace: string;
+  /** The day's last. */
+  gpus: number;
+  /** The observed hours in which it was in force. */
+  hours: HourMask;
+  /** The most GPUs that the namespace held at once. */
+  readonly peaks: number[];
+}
+
+/** The hours of a commitment that no instance ran in. */
+export interface UnusedDay {
+  readonly instanceType: string | null;
+  readonly purchaseOption: PurchaseOption | null;
+  readonly resourceId: string | null;
+  cost: Money;
+  hours: HourMask;
+}
+
+/** What advice needs of a day, beyond its summary and its workloads. */
+export interface DayEvidence {
+  /** Hours since the start date in which any cluster's node was paid for, observed or not. */
+  readonly paidHours: HourMask;
+  readonly observed: readonly { readonly cluster: string; hours: HourMask }[];
+  readonly groups: readonly GroupDay[];
+  readonly quotas: readonly QuotaDay[];
+  readonly unused: readonly UnusedDay[];
+}
+
+export function hourlyZeros(): number[] {
+  return HOURS_OF_DAY.map(() => 0);
+}
+
+export function addAt(series: number[] | Float64Array, index: number, quantity: number): void {
+  series[index] = (series[index] ?? 0) + quantity;
+}

@@ -1,0 +1,109 @@
+import { entry, keyOf } from "../../core/collections.js";
+import { DAY, HOUR, type HourMask } from "../../core/time.js";
+import type { LedgerLine, Origin } from "../ledger/line.js";
+import type { Policy } from "../policy/schema.js";
+import type { ClusterHour } from "../usage/cluster-hour.js";
+import type { AllocatedHour, WorkloadDay } from "./day-activity.js";
+import { type DayEvidence, hourlyZeros, type QuotaDay, type UnusedDay } from "./day-evidence.js";
+import { FootprintRecorder } from "./footprints.js";
+import { GroupRecorder } from "./node-groups.js";
+import { type Held, peakQuotaGpus, type Seat, seatsOn } from "./pod-slots.js";
+
+/** The seats of each namespace that has a quota, by cluster. */
+type Tenants = Map<string | null, Map<string, Seat[]>>;
+
+/** Keeps the little that advice needs of each hour, while the hour's exports are still in memory. */
+export class EvidenceRecorder {
+  readonly #groups = new GroupRecorder();
+  readonly #footprints: FootprintRecorder;
+  readonly #observed = new Map<string, DayEvidence["observed"][number]>();
+  readonly #quotas = new Map<string, QuotaDay>();
+  readonly #unused = new Map<string, UnusedDay>();
+  #paidHours: HourMask = 0;
+
+  constructor(private readonly policy: Policy) {
+    this.#footprints = new FootprintRecorder(policy);
+  }
+
+  /** @param held The hour's `gpu` lines, in order. */
+  add({ hour, lines, placements, clusters }: AllocatedHour, held: readonly Held[]): void {
+    if (hour < (this.policy.startDate ?? 0)) return;
+    const hourOfDay = (hour % DAY) / HOUR;
+    const observed = clusters.filter((each) => each.observed);
+    const tenants: Tenants = new Map(
+      observed.map(({ cluster, quotas }) => [cluster, new Map(quotas.map(({ namespace }) => [namespace, []]))]),
+    );
+    const unused = lines.filter((line) => line.kind === "unused");
+    const reservations = unused.filter((line) => line.purchaseOption === "on-demand");
+    const byNode = heldByNode(held);
+    for (const placement of placements) {
+      const { origin, node, cards, usage } = placement;
+      if (origin.cluster !== null) this.#paidHours |= 1 << hourOfDay;
+      if (!usage || !cards) continue;
+      const seats = node ? seatsOn(node, cards, byNode.get(nodeKey(origin)) ?? []) : [];
+      const inReservation = reservations.some((line) => isSameCapacity(line, origin));
+      this.#groups.addNode(hourOfDay, placement, seats, inReservation);
+      this.#footprints.add(hourOfDay, seats, usage.readings);
+      for (const seat of seats) tenants.get(origin.cluster)?.get(seat.pod.namespace)?.push(seat);
+    }
+    for (const line of lines) if (line.kind === "reserved") this.#groups.addReserved(hourOfDay, line);
+    for (const line of unused) this.#addUnused(hourOfDay, line);
+    for (const each of observed) this.#addCluster(hourOfDay, each, tenants);
+  }
+
+  finish(workloads: readonly WorkloadDay[]): DayEvidence {
+    this.#footprints.finish(workloads);
+    return {
+      paidHours: this.#paidHours,
+      observed: [...this.#observed.values()],
+      groups: this.#groups.finish(),
+      quotas: [...this.#quotas.values()],
+      unused: [...this.#unused.values()],
+    };
+  }
+
+  #addCluster(hourOfDay: number, { cluster, quotas }: ClusterHour, tenants: Tenants): void {
+    const bit = 1 << hourOfDay;
+    entry(this.#observed, cluster, () => ({ cluster, hours: 0 })).hours |= bit;
+    for (const { namespace, gpus } of quotas) {
+      if (gpus === null) continue;
+      const make = (): QuotaDay => ({ cluster, namespace, gpus, hours: 0, peaks: hourlyZeros() });
+      const quota = entry(this.#quotas, keyOf(cluster, namespace), make);
+      // Kubernetes enforces all of a namespace's quotas, so the lowest one binds.
+      quota.gpus = quota.hours & bit ? Math.min(quota.gpus, gpus) : gpus;
+      quota.hours |= bit;
+      quota.peaks[hourOfDay] = peakQuotaGpus(tenants.get(cluster)?.get(namespace) ?? []);
+    }
+  }
+
+  #addUnused(hourOfDay: number, { instanceType, purchaseOption, resourceId, cost }: LedgerLine): void {
+    const make = (): UnusedDay => ({ instanceType, purchaseOption, resourceId, cost: 0n, hours: 0 });
+    const unused = entry(this.#unused, keyOf(instanceType, purchaseOption, resourceId), make);
+    unused.cost += cost;
+    unused.hours |= 1 << hourOfDay;
+  }
+}
+
+function isSameCapacity(a: Origin, b: Origin): boolean {
+  return a.instanceType === b.instanceType && (a.region === null || b.region === null || a.region === b.region);
+}
+
+function nodeKey({ cluster, resourceId, node }: Origin): string {
+  return keyOf(cluster, resourceId, node);
+}
+
+/** A node's lines lie together, so only the first of them needs a key. */
+function heldByNode(held: readonly Held[]): Map<string, Held[]> {
+  const byNode = new Map<string, Held[]>();
+  let before: LedgerLine | undefined;
+  let ofNode: Held[] = [];
+  for (const each of held) {
+    const { line } = each;
+    if (before?.node !== line.node || before.resourceId !== line.resourceId || before.cluster !== line.cluster) {
+      ofNode = entry(byNode, nodeKey(line), () => []);
+    }
+    ofNode.push(each);
+    before = line;
+  }
+  return byNode;
+}

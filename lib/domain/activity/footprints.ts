@@ -1,0 +1,106 @@
+import { groupBy, keyOf, total } from "../../core/collections.js";
+import { HOUR } from "../../core/time.js";
+import type { Policy } from "../policy/schema.js";
+import { type Readings, utilizationOf } from "../usage/readings.js";
+import type { WorkloadDay } from "./day-activity.js";
+import { addAt, type Footprint, hourlyZeros } from "./day-evidence.js";
+import type { Seat } from "./pod-slots.js";
+import { roleReader } from "./purpose.js";
+
+const GIB = 2 ** 30;
+/** Nothing that keeps more than this much of a card busy can share it, or do with a slower one. */
+const LIGHT = 0.5;
+
+/** Follows every workload through the day, and keeps the detail of those that advice might concern. */
+export class FootprintRecorder {
+  readonly #roleOf;
+  readonly #idleBelow: number;
+  readonly #lastHours = new Map<WorkloadDay, number>();
+
+  constructor(policy: Policy) {
+    this.#roleOf = roleReader(policy);
+    this.#idleBelow = policy.advice.idleBelow / 100;
+  }
+
+  /** @param seats All those of one node. */
+  add(hourOfDay: number, seats: readonly Seat[], readings: Readings): void {
+    const idle = seats.map((seat) => this.#isIdle(seat, readings));
+    const allIdle = !idle.includes(false);
+    for (const [index, seat] of seats.entries()) {
+      const { node, utilization } = seat.line;
+      const footprint = this.#footprintOf(seat, hourOfDay);
+      raisePeaks(footprint, seat);
+      if (utilization === null || seat.size !== footprint.size || seat.end - seat.start < HOUR) {
+        footprint.otherPods = true;
+        continue;
+      }
+      addAt(footprint.pods, hourOfDay, 1);
+      if (idle[index]) addAt(footprint.idle, hourOfDay, 1);
+      if (allIdle && node && footprint.idleNodes.at(-1) !== node) footprint.idleNodes.push(node);
+    }
+  }
+
+  /** Drops the footprints of busy workloads, which are most of a healthy fleet's. */
+  finish(workloads: readonly WorkloadDay[]): void {
+    for (const workload of workloads) {
+      const { footprint, use } = workload;
+      if (!footprint) continue;
+      const light = use.readSeconds > 0 && footprint.peakUtilization <= LIGHT && footprint.cards < 1.001;
+      if (!light && !footprint.idle.some((pods) => pods > 0)) workload.footprint = null;
+    }
+  }
+
+  #footprintOf({ workload, pod, size }: Seat, hourOfDay: number): Footprint {
+    workload.role ??= this.#roleOf(workload.workload, pod);
+    workload.footprint ??= emptyFootprint(size);
+    const { footprint } = workload;
+    if (this.#lastHours.get(workload) !== hourOfDay) {
+      this.#lastHours.set(workload, hourOfDay);
+      footprint.idleNodes.length = 0;
+      footprint.otherPods = false;
+    }
+    return footprint;
+  }
+
+  /** A pod that works on one card of eight has a low mean, so each of its cards must have been read, and be idle. */
+  #isIdle({ line, pod, cards }: Seat, readings: Readings): boolean {
+    if (line.utilization === null || line.utilization >= this.#idleBelow) return false;
+    if (cards < 1.5) return true;
+    const read = readings.rowsOf(pod).flatMap((row) => {
+      const utilization = utilizationOf(row, line.sharing === "mig");
+      return utilization === null ? [] : [{ device: keyOf(row.uuid, row.migId), utilization }];
+    });
+    const devices = [...groupBy(read, (row) => row.device).values()];
+    const isQuiet = (rows: typeof read): boolean =>
+      total(rows, (row) => row.utilization) / rows.length < this.#idleBelow;
+    return devices.length >= Math.round(cards) && devices.every(isQuiet);
+  }
+}
+
+function raisePeaks(footprint: Footprint, { line, pod, cards, host }: Seat): void {
+  footprint.cards = Math.max(footprint.cards, cards);
+  footprint.host = Math.max(footprint.host, host);
+  footprint.vcpus = Math.max(footprint.vcpus, pod.requests.cpu ?? 0);
+  footprint.memoryGib = Math.max(footprint.memoryGib, (pod.requests.memory ?? 0) / GIB);
+  footprint.peakUtilization = Math.max(footprint.peakUtilization, line.utilization ?? 0);
+  footprint.peakMemoryMib = Math.max(footprint.peakMemoryMib, line.memoryUsedMib ?? 0);
+  footprint.deviceMemoryMib ??= line.memoryTotalMib;
+}
+
+function emptyFootprint(size: number): Footprint {
+  return {
+    size,
+    cards: 0,
+    host: 0,
+    vcpus: 0,
+    memoryGib: 0,
+    peakUtilization: 0,
+    peakMemoryMib: 0,
+    deviceMemoryMib: null,
+
+    otherPods: false,
+    pods: hourlyZeros(),
+    idle: hourlyZeros(),
+    idleNodes: [],
+  };
+}

@@ -1,0 +1,98 @@
+import { entry, keyOf } from "../../core/collections.js";
+import { HOUR } from "../../core/time.js";
+import type { PurchaseOption } from "../bill/aws/rows.js";
+import type { LedgerLine, Origin } from "../ledger/line.js";
+import type { Placement } from "../ledger/placement.js";
+import { labelReader } from "../policy/labels.js";
+import { addAt, type Commitment, type GroupDay, hourlyZeros, type Scaler } from "./day-evidence.js";
+import { atBusiest, type Seat } from "./pod-slots.js";
+
+const karpenterPool = labelReader("karpenter.sh/nodepool");
+const nodeGroup = labelReader("eks.amazonaws.com/nodegroup");
+const capacityType = labelReader("karpenter.sh/capacity-type");
+
+export function groupKey({ cluster, pool, instanceType }: Pick<Origin, "cluster" | "pool" | "instanceType">): string {
+  return keyOf(cluster, pool, instanceType);
+}
+
+/** Records what each pool had and what its pods needed, hour by hour. */
+export class GroupRecorder {
+  readonly #groups = new Map<string, GroupDay>();
+  readonly #lastHours = new Map<GroupDay, number>();
+
+  /** @param inReservation Whether a capacity reservation for its type has hours to spare, and so may hold it. */
+  addNode(hourOfDay: number, placement: Placement, seats: readonly Seat[], inReservation: boolean): void {
+    const group = this.#groupOf(placement);
+    group.scaler ??= scalerOf(placement);
+    if (this.#lastHours.get(group) !== hourOfDay) {
+      this.#lastHours.set(group, hourOfDay);
+      group.unlisted.length = 0;
+    }
+    if (!placement.node && placement.origin.resourceId) group.unlisted.push(placement.origin.resourceId);
+    const option = placement.origin.purchaseOption ?? "mixed";
+    const commitment = commitmentOf(option, inReservation || isReserved(placement));
+    addAt(boughtAs(group, option, commitment), hourOfDay, placement.seconds / HOUR);
+
+    if (seats.length > 0) addAt(group.nodesInUse, hourOfDay, 1);
+    for (const { line } of seats) addAt(group.heldGpuHours, hourOfDay, line.gpuSeconds / HOUR);
+    for (const { size } of atBusiest(seats, (seat) => seat.size)) addAt(podsOfSize(group, size), hourOfDay, 1);
+  }
+
+  addReserved(hourOfDay: number, line: LedgerLine): void {
+    const group = this.#groups.get(groupKey(line));
+    if (group) addAt(group.reservedGpuHours, hourOfDay, line.gpuSeconds / HOUR);
+  }
+
+  finish(): GroupDay[] {
+    return [...this.#groups.values()];
+  }
+
+  #groupOf({ origin, model, cards }: Placement): GroupDay {
+    return entry(this.#groups, groupKey(origin), () => ({
+      cluster: origin.cluster ?? "",
+      pool: origin.pool ?? "",
+      instanceType: origin.instanceType,
+      region: origin.region,
+      model,
+      cards: cards ?? 0,
+      scaler: null,
+      unlisted: [],
+      bought: [],
+      nodesInUse: hourlyZeros(),
+      heldGpuHours: hourlyZeros(),
+      reservedGpuHours: hourlyZeros(),
+      demand: [],
+    }));
+  }
+}
+
+/** An instance in a capacity reservation is billed as on demand, and the reservation goes on costing without it. */
+function commitmentOf(option: PurchaseOption, inReservation: boolean): Commitment | null {
+  if (option === "spot") return null;
+  if (option !== "on-demand") return option;
+  return inReservation ? "capacity-reservation" : null;
+}
+
+function isReserved({ node }: Placement): boolean {
+  return node !== undefined && capacityType(node.record.labels) === "reserved";
+}
+
+function scalerOf({ node, origin }: Placement): Scaler | null {
+  if (!node) return null;
+  if (karpenterPool(node.record.labels) === origin.pool) return "karpenter";
+  return nodeGroup(node.record.labels) === origin.pool ? "node-group" : null;
+}
+
+function boughtAs(group: GroupDay, option: PurchaseOption, commitment: Commitment | null): number[] {
+  for (const each of group.bought) if (each.option === option && each.commitment === commitment) return each.nodeHours;
+  const nodeHours = hourlyZeros();
+  group.bought.push({ option, commitment, nodeHours });
+  return nodeHours;
+}
+
+function podsOfSize(group: GroupDay, size: number): number[] {
+  for (const each of group.demand) if (each.size === size) return each.pods;
+  const pods = hourlyZeros();
+  group.demand.push({ size, pods });
+  return pods;
+}

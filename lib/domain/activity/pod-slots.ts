@@ -1,0 +1,93 @@
+import { total } from "../../core/collections.js";
+import type { Interval } from "../../core/time.js";
+import type { LedgerLine } from "../ledger/line.js";
+import { gpuResource } from "../usage/devices.js";
+import type { ListedNode, Stay } from "../usage/nodes.js";
+import type { PodRecord } from "../usage/records.js";
+import type { WorkloadDay } from "./day-activity.js";
+import { NODE } from "./day-evidence.js";
+
+/** Sizes that no device count sets are rounded up to this, so that a pool has few distinct ones. */
+const STEP = NODE / 96;
+
+/** A `gpu` line, and the workload that it was added to. */
+export interface Held {
+  readonly line: LedgerLine;
+  readonly workload: WorkloadDay;
+}
+
+/** The room that a pod takes on its node. */
+export interface Seat extends Held, Interval {
+  readonly pod: PodRecord;
+  readonly cards: number;
+  /** What a quota on whole or shared GPUs counts. */
+  readonly quotaGpus: number;
+  /** The largest share that it takes of any of the node's resources, as the scheduler sees it. */
+  readonly size: number;
+  readonly host: number;
+}
+
+/** A node's lines come in the order of its stays, so one pass pairs them. */
+export function seatsOn({ stays }: ListedNode, nodeCards: number, held: readonly Held[]): Seat[] {
+  const seats: Seat[] = [];
+  let first = 0;
+  for (const each of held) {
+    while (first < stays.length && !isOf(stays[first], each.line)) first++;
+    const stay = stays[first];
+    if (!stay) break;
+    let last = first;
+    while (isOf(stays[last + 1], each.line)) last++;
+    seats.push(seatOf(each, stay, stays[last]?.pod.end ?? stay.pod.end, nodeCards));
+  }
+  return seats;
+}
+
+function isOf(stay: Stay | undefined, line: LedgerLine): boolean {
+  return stay?.pod.pod === line.pod && stay.pod.uid === line.podUid && stay.pod.namespace === line.namespace;
+}
+
+function seatOf({ line, workload }: Held, { pod, record }: Stay, end: number, nodeCards: number): Seat {
+  const cards = line.gpuSeconds / (end - pod.start);
+  let [devices, host, requested] = [0, 0, 0];
+  for (const name in pod.requests) {
+    const [asked, offered] = [pod.requests[name] ?? 0, record.capacity[name]];
+    const share = offered ? asked / offered : 0;
+    if (name === "cpu" || name === "memory") {
+      host = Math.max(host, share);
+      continue;
+    }
+    const resource = gpuResource(name);
+    if (resource) devices = Math.max(devices, share);
+    if (resource?.slices === null) requested += asked;
+  }
+  const exact = roundUp(devices * NODE, 1);
+  const other = roundUp(Math.max(host, cards / nodeCards) * NODE, 1);
+  const size = Math.min(NODE, other > exact ? roundUp(other, STEP) : exact);
+  const quotaGpus = pod.gpus === null ? requested : Math.max(requested, cards);
+  return { line, workload, pod, start: pod.start, end, cards, quotaGpus, size, host: roundUp(host * NODE, 1) };
+}
+
+function roundUp(quantity: number, step: number): number {
+  return Math.max(0, Math.ceil(quantity / step - 1e-6)) * step;
+}
+
+/** Those that are there at the instant when they add up to most. Jobs that follow each other share one card. */
+export function atBusiest<T extends Interval>(stays: readonly T[], sizeOf: (stay: T) => number): readonly T[] {
+  const latestStart = stays.reduce((latest, { start }) => Math.max(latest, start), 0);
+  if (stays.every(({ end }) => end > latestStart)) return stays;
+  const changes = stays.flatMap((stay) => [
+    { instant: stay.start, change: sizeOf(stay) },
+    { instant: stay.end, change: -sizeOf(stay) },
+  ]);
+  let [held, most, busiest] = [0, 0, 0];
+  for (const { instant, change } of changes.sort((a, b) => a.instant - b.instant || a.change - b.change)) {
+    held += change;
+    if (held > most) [most, busiest] = [held, instant];
+  }
+  return stays.filter(({ start, end }) => start <= busiest && busiest < end);
+}
+
+export function peakQuotaGpus(seats: readonly Seat[]): number {
+  const gpus = (seat: Seat): number => seat.quotaGpus;
+  return total(atBusiest(seats, gpus), gpus);
+}

@@ -1,0 +1,60 @@
+import { entry, keyOf } from "../../core/collections.js";
+import type { Money } from "../../core/money.js";
+import type { Day } from "../../core/time.js";
+import { addUse, noUse, type Use } from "../ledger/use.js";
+import type { DayActivity, TeamHours } from "./day-activity.js";
+
+/** Holdings added up under one name. */
+export interface Tally {
+  readonly name: string;
+  /** Where it ran. */
+  readonly place: string;
+  cost: Money;
+  readonly use: Use;
+}
+
+export interface TeamMonth {
+  readonly workloads: Map<string, Tally>;
+  readonly namespaces: Map<string, Tally>;
+  readonly pools: Map<string, Tally>;
+  /** By the JSON text of all the chosen labels together. */
+  readonly labelSets: Map<string, Tally>;
+  readonly hours: Map<Day, TeamHours>;
+}
+
+/** Adds a day to the teams' months, so that the days need not be held together. */
+export function addActivity(months: Map<string, TeamMonth>, { day, workloads, teams }: DayActivity): void {
+  const monthOf = (team: string): TeamMonth =>
+    entry(months, team, () => ({
+      workloads: new Map(),
+      namespaces: new Map(),
+      pools: new Map(),
+      labelSets: new Map(),
+      hours: new Map(),
+    }));
+  for (const hours of teams) monthOf(hours.team).hours.set(day, hours);
+  for (const each of workloads) {
+    const month = monthOf(each.team);
+    const [cluster, namespace] = [each.cluster ?? "", each.namespace ?? ""];
+    count(month.workloads, each.workload, `${cluster}/${namespace}`, each);
+    count(month.namespaces, namespace, cluster, each);
+    count(month.pools, `${cluster}/${each.pool}`, "", each);
+    count(month.labelSets, each.labels ?? "{}", "", each);
+  }
+}
+
+/** By the value of one label; the name is empty for pods that lack it. */
+export function byLabel({ labelSets }: TeamMonth, label: string): Tally[] {
+  const values = new Map<string, Tally>();
+  for (const set of labelSets.values()) {
+    const labels = new Map<string, string>(Object.entries(JSON.parse(set.name)));
+    count(values, labels.get(label) ?? "", "", set);
+  }
+  return [...values.values()];
+}
+
+function count(tallies: Map<string, Tally>, name: string, place: string, more: { cost: Money; use: Use }): void {
+  const tally = entry(tallies, keyOf(name, place), () => ({ name, place, cost: 0n, use: noUse() }));
+  tally.cost += more.cost;
+  addUse(tally.use, more.use);
+}

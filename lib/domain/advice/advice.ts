@@ -1,0 +1,58 @@
+import { formatCents, type Money } from "../../core/money.js";
+import type { AdviceKind } from "../policy/advice.js";
+import type { Amount } from "../statement/statement.js";
+
+/** Text to review and apply by hand. gpuledger never runs it. */
+export interface Snippet {
+  readonly title: string;
+  readonly language: "yaml" | "sh";
+  readonly text: string;
+}
+
+export interface WorkloadName {
+  readonly namespace: string;
+  readonly workload: string;
+}
+
+/** One thing to act on. Fields may be added, but never changed or removed. */
+export interface Advice {
+  readonly kind: AdviceKind;
+  /** What to do. */
+  readonly message: string;
+  /** What would leave the bill. No dollar is in two items, so they add up. */
+  readonly monthlySaving: Amount;
+  /** The monthly cost of prepaid nodes that stand free, or would. It is no saving while the commitment lasts. */
+  readonly prepaid: Amount;
+  /** Null where it is for the platform's owner. A team's item names no other team. */
+  readonly team: string | null;
+  readonly cluster: string | null;
+  readonly pool: string | null;
+  /** Whole sentences. */
+  readonly evidence: readonly string[];
+  /** Those that the item asks to change, largest first. */
+  readonly workloads: readonly WorkloadName[];
+  readonly snippet: Snippet | null;
+}
+
+type Draft = Pick<Advice, "kind" | "message"> &
+  Partial<Pick<Advice, "team" | "cluster" | "pool" | "workloads" | "snippet">> & {
+    readonly saving?: Money;
+    readonly prepaid?: Money;
+    /** Sentences that do not apply are left as false. */
+    readonly evidence: readonly (string | false)[];
+  };
+
+export function adviceOf(draft: Draft): Advice {
+  return {
+    kind: draft.kind,
+    message: draft.message,
+    monthlySaving: formatCents(draft.saving ?? 0n),
+    prepaid: formatCents(draft.prepaid ?? 0n),
+    team: draft.team ?? null,
+    cluster: draft.cluster ?? null,
+    pool: draft.pool ?? null,
+    evidence: draft.evidence.filter((sentence) => sentence !== false),
+    workloads: (draft.workloads ?? []).map(({ namespace, workload }) => ({ namespace, workload })),
+    snippet: draft.snippet ?? null,
+  };
+}

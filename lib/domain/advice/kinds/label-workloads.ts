@@ -1,0 +1,42 @@
+import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
+import { formatUsd, sumBy } from "../../../core/money.js";
+import { HOUR } from "../../../core/time.js";
+import { admissionPolicy } from "../admission-policy.js";
+import { type Advice, adviceOf } from "../advice.js";
+import type { History } from "../lookback.js";
+import { COVERAGE_FOR_CHARGEBACK } from "../outlook/readiness.js";
+import { counted, nameOf, percent } from "../words.js";
+
+const MOST_LISTED = 10;
+
+/** Workloads with no owner, while there are too many of them to charge back. */
+export function labelWorkloads({ workloads, period }: History, coverage: number | null): Advice[] {
+  if (coverage === null || coverage > COVERAGE_FOR_CHARGEBACK) return [];
+  const { policy } = period;
+  const unowned = workloads.filter((each) => each.unowned && !period.ignores("label-workloads", each));
+  return [...groupBy(unowned, (each) => each.cluster ?? "")].map(([cluster, some]) => {
+    const merged = [...groupBy(some, (each) => keyOf(each.namespace, each.workload)).values()].map((parts) => ({
+      ...parts[0],
+      cost: sumBy(parts, (part) => part.cost),
+      gpuSeconds: total(parts, (part) => part.gpuSeconds),
+    }));
+    const ranked = largestFirst(merged, (each) => each.cost);
+    return adviceOf({
+      kind: "label-workloads",
+      message: `Give ${counted(ranked.length, "workload")} in ${cluster} a ${policy.teamLabel} label, and refuse new GPU pods that have none.`,
+      cluster,
+      workloads: ranked,
+      evidence: [
+        `${percent(coverage)} of the month's GPU-hours have an owner; chargeback needs over ${percent(COVERAGE_FOR_CHARGEBACK)}.`,
+        ...ranked
+          .slice(0, MOST_LISTED)
+          .map(
+            (each) =>
+              `${nameOf(each)} held ${counted(each.gpuSeconds / HOUR, "GPU-hour")}, costing ${formatUsd(each.cost)}.`,
+          ),
+        ranked.length > MOST_LISTED && `There are ${ranked.length - MOST_LISTED} more.`,
+      ],
+      snippet: admissionPolicy(policy, cluster, period.instantOf(period.end)),
+    });
+  });
+}

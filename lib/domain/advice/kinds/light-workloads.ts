@@ -1,0 +1,116 @@
+import { specOf } from "../../../core/catalog.js";
+import { entry } from "../../../core/collections.js";
+import { HOUR } from "../../../core/time.js";
+import { addAt, NODE } from "../../activity/day-evidence.js";
+import type { AdviceKind } from "../../policy/advice.js";
+import type { Removal, Series } from "../node-group.js";
+import { DAY_HOURS } from "../period.js";
+import { figure, nameOf, percent } from "../words.js";
+import { countsOf, peakOf, type Workload } from "../workloads.js";
+import { type Candidates, unignored, type Vacated, Vacating } from "./workload-change.js";
+
+/** A peak is trusted only if this share of the workload's time has readings of both kinds. */
+const MEASURED = 0.9;
+const RUNNING_WITHIN = DAY_HOURS * 3;
+
+/** A workload whose pods have a card each, and what one of them needs of it, headroom included. */
+export interface Light {
+  readonly workload: Workload;
+  /** A share of the card. */
+  readonly compute: number;
+  readonly memoryMib: number;
+  readonly cardMemoryMib: number;
+}
+
+export function lightWorkloads(candidates: Candidates, kind: AdviceKind): Light[] {
+  const { group, period } = candidates;
+  const { headroom, idleBelow } = period.policy.advice;
+  const catalogMemory = specOf(period.policy.catalog, group.instanceType)?.gpuMemoryMib;
+  return unignored(candidates, kind).flatMap((workload) => {
+    const { whole, busyUntil, gpuSeconds, readSeconds, memoryReadSeconds, lastHour, days } = workload;
+    if (!whole || busyUntil > 0 || group.cards < 1 || !period.isRecent(lastHour, RUNNING_WITHIN)) return [];
+    const utilization = peakOf(workload, (day) => day.peakUtilization);
+    const measured = Math.min(readSeconds, memoryReadSeconds) >= MEASURED * gpuSeconds;
+    const hours = days.reduce((all, { footprint }) => all + footprint.pods.filter(Boolean).length, 0);
+    // A workload that was never busy has shown no peak to size it by.
+    const hasWorked = utilization >= idleBelow / 100;
+    if (!measured || !hasWorked || !period.isLongEnough(hours) || peakOf(workload, (day) => day.cards) > 1.001)
+      return [];
+    return {
+      workload,
+      compute: utilization * (1 + headroom),
+      memoryMib: peakOf(workload, (day) => day.peakMemoryMib) * (1 + headroom),
+      cardMemoryMib: catalogMemory ?? peakOf(workload, (day) => day.deviceMemoryMib ?? 0),
+    };
+  });
+}
+
+export function peaksOf(workload: Workload): string {
+  const memory = figure(peakOf(workload, (day) => day.peakMemoryMib) / 1024);
+  const utilization = percent(peakOf(workload, (day) => day.peakUtilization));
+  return `${nameOf(workload)} peaked at ${memory} GiB and ${utilization} in its busiest hour, over ${figure(workload.gpuSeconds / HOUR)} GPU-hours`;
+}
+
+/** A way for several pods to share one card. */
+export interface Share {
+  readonly name: string;
+  readonly perCard: number;
+  /** What is set aside for it at a time. */
+  readonly unit: "card" | "node";
+}
+
+export type Shared = Vacated & { readonly share: Share };
+
+/** The cards or nodes that are shared in one way. */
+interface Cut {
+  readonly share: Share;
+  readonly podsEach: number;
+  host: number;
+  readonly pods: Series;
+}
+
+export interface SharingChange {
+  readonly moves: readonly Shared[];
+  readonly removal: Removal;
+  /** The most cards or nodes that each share takes, by its name. */
+  readonly units: ReadonlyMap<string, number>;
+}
+
+/**
+ * Puts light pods together on cards. A card or node is shared in one way only, and is taken while any pod is on it.
+ * Undefined unless that frees whole nodes which are worth freeing.
+ */
+export function shareCards(
+  candidates: Candidates,
+  lights: readonly Light[],
+  shareFor: (light: Light) => Share | undefined,
+): SharingChange | undefined {
+  const { group, period } = candidates;
+  const vacating = new Vacating(candidates);
+  const cuts = new Map<string, Cut>();
+  const moves = lights.flatMap((light) => {
+    const { workload } = light;
+    const share = shareFor(light);
+    const host = peakOf(workload, (day) => day.host);
+    if (!share) return [];
+    const cards = share.unit === "node" ? Math.floor(group.cards) : 1;
+    // The node's CPU and memory must hold the pods too.
+    const podsEach = Math.min(share.perCard * cards, Math.floor(NODE / host));
+    if (podsEach <= cards) return [];
+    const cut = entry(cuts, `${share.name}/${podsEach}`, () => ({ share, podsEach, host, pods: group.series() }));
+    cut.host = Math.max(cut.host, host);
+    const pods = countsOf(workload, "pods", group.length);
+    const vacated = vacating.take({ workload, pods }, (hour, count) => addAt(cut.pods, hour, count));
+    return vacated.gpuHours > 0 ? [{ ...vacated, share }] : [];
+  });
+  if (moves.length === 0) return undefined;
+  const units = new Map<string, number>();
+  for (const { share, podsEach, host, pods } of cuts.values()) {
+    const size = share.unit === "node" ? NODE : Math.max(group.cardSize, podsEach * host);
+    const taken = group.podsOf(vacating.demand, size);
+    for (const hour of group.hours) addAt(taken, hour, Math.ceil((pods[hour] ?? 0) / podsEach));
+    units.set(share.name, (units.get(share.name) ?? 0) + Math.ceil(Math.max(...pods) / podsEach));
+  }
+  const removal = group.change(vacating.demand);
+  return period.isWorthwhile(removal.saved + removal.prepaid) ? { moves, removal, units } : undefined;
+}

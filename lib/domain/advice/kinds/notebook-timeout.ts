@@ -1,0 +1,61 @@
+import { total } from "../../../core/collections.js";
+import { sumBy } from "../../../core/money.js";
+import { HOUR, MINUTE } from "../../../core/time.js";
+import type { Advice, Snippet } from "../advice.js";
+import { DAY_HOURS } from "../period.js";
+import { command, shell, yaml } from "../snippets.js";
+import { counted, figure, lasting, nameOf } from "../words.js";
+import { countsOf } from "../workloads.js";
+import { costOf } from "./idle-workload.js";
+import { adviseTeams, type Candidates, unignored, type Vacated, Vacating } from "./workload-change.js";
+
+/** Notebooks that keep their GPUs through hours of idleness. */
+export function notebookTimeout(candidates: Candidates): Advice[] {
+  const { group, period } = candidates;
+  const { notebookTimeout: timeout, idleBelow } = period.policy.advice;
+  const grace = Math.ceil(timeout / HOUR);
+  const vacating = new Vacating(candidates);
+  const moves = unignored(candidates, "notebook-timeout").flatMap((workload) => {
+    if (!workload.notebook) return [];
+    const idle = countsOf(workload, "idle", group.length);
+    const pods = idle.map((_, hour) => (hour < grace ? 0 : Math.min(...idle.subarray(hour - grace, hour + 1))));
+    if (
+      !period.isRecent(
+        pods.findLastIndex((count) => count > 0),
+        3 * DAY_HOURS,
+      )
+    )
+      return [];
+    const vacated = vacating.take({ workload, pods });
+    return vacated.gpuHours > 0 ? [vacated] : [];
+  });
+  if (!period.isWorthwhile(sumBy(moves, (move) => costOf(move.workload, move.gpuHours)))) return [];
+  return adviseTeams(
+    candidates,
+    { moves, removal: group.change(vacating.demand) },
+    {
+      kind: "notebook-timeout",
+      message: (own) =>
+        `Stop notebooks after ${lasting(timeout / HOUR)} idle: ${counted(own.length, "notebook")} would have given back ` +
+        `${counted(
+          total(own, (move) => move.gpuHours),
+          "GPU-hour",
+        )}.`,
+      finding: ({ workload, gpuHours }) =>
+        `${nameOf(workload)} stayed under ${figure(idleBelow)}% beyond the timeout for ${figure(gpuHours)} of its ` +
+        `${counted(workload.gpuSeconds / HOUR, "GPU-hour")}.`,
+      notes: () => ["A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay."],
+      snippet: (own) => culler(own, timeout),
+    },
+  );
+}
+
+function culler(moves: readonly Vacated[], timeout: number): Snippet {
+  if (!moves.some(({ workload }) => workload.workload.startsWith("Notebook/"))) {
+    return yaml("For JupyterHub, in the chart's values", { cull: { enabled: true, timeout, every: 5 * MINUTE } });
+  }
+  const settings = ["ENABLE_CULLING=true", `CULL_IDLE_TIME=${Math.ceil(timeout / MINUTE)}`];
+  return shell("For Kubeflow, on the notebook controller (it applies to every notebook in the cluster)", [
+    command("kubectl", "--namespace=kubeflow", "set", "env", "deployment/notebook-controller-deployment", ...settings),
+  ]);
+}

@@ -1,0 +1,95 @@
+import { total } from "../../../core/collections.js";
+import { formatUsd, type Money, times } from "../../../core/money.js";
+import { formatMinute } from "../../../core/time.js";
+import type { Commitment } from "../../activity/day-evidence.js";
+import type { NodeGroup, Removal } from "../node-group.js";
+import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
+import { counted, figure, listed } from "../words.js";
+
+/** Any autoscaler leaves some slack. Less than this share of a pool's cost is not a fault. */
+const SLACK = 0.1;
+const LAST_HOURS = 3;
+
+const COMMITMENTS: Readonly<Record<Commitment, string>> = {
+  reserved: "Reserved Instances",
+  "savings-plan": "a Savings Plan",
+  "capacity-block": "a Capacity Block",
+  "capacity-reservation": "a capacity reservation",
+  mixed: "a commitment that covers part of each hour",
+  "rate-card": "a rate card",
+};
+
+/** `prod/training`, with the instance type where the pool has several. */
+export function titleOf({ cluster, pool, instanceType, mixed }: NodeGroup): string {
+  return `${cluster}/${pool}${mixed && instanceType ? ` (${instanceType})` : ""}`;
+}
+
+export function nodesOf({ instanceType }: NodeGroup, count: number): string {
+  return counted(count, instanceType ? `${instanceType} node` : "node");
+}
+
+export function mostOver(hours: readonly number[], figureAt: (hour: number) => number | undefined): number {
+  return hours.reduce((most, hour) => Math.max(most, figureAt(hour) ?? 0), 0);
+}
+
+/** Whether an hour is among a group's last few. The very last may be only partly billed. */
+export function isLatest({ hours }: NodeGroup, period: Period, hour: number): boolean {
+  return period.isRecent(hour, DAY_HOURS) && hour >= (hours.at(-LAST_HOURS) ?? 0);
+}
+
+/** The whole nodes that stood empty, if they are more than an autoscaler's slack and still were in the last week. */
+export function slackOf(
+  group: NodeGroup,
+  period: Period,
+  only: "stoppable" | "prepaid",
+  spare: (hour: number) => number,
+): Removal | undefined {
+  const isMuch = ({ saved, prepaid }: Removal, hours: readonly number[]): boolean =>
+    saved + prepaid >= times(group.costIn(hours), SLACK);
+  const removal = group.remove(spare, { only });
+  if (!period.isWorthwhile(removal.saved + removal.prepaid) || !isMuch(removal, group.hours)) return undefined;
+  const isLate = (hour: number): boolean => period.isRecent(hour, WEEK_HOURS);
+  const late = group.remove((hour) => (isLate(hour) ? spare(hour) : 0), { only });
+  const stillThere = group.hours.some((hour) => period.isRecent(hour, 3 * DAY_HOURS) && group.nodesAt(hour) > 0);
+  return stillThere && isMuch(late, group.hours.filter(isLate)) ? removal : undefined;
+}
+
+export function holdings(group: NodeGroup): string {
+  const mean = total(group.hours, (hour) => group.heldGpus[hour] ?? 0) / group.hours.length;
+  const most = mostOver(group.hours, (hour) => group.heldGpus[hour]);
+  const hours = counted(group.hours.length, "observed hour");
+  return most === 0
+    ? `No pod held a GPU there in ${hours}.`
+    : `Over ${hours}, pods held ${counted(mean, "GPU")} on average and ${figure(most)} in the busiest hour.`;
+}
+
+/** The arithmetic of a saving. */
+export function stopped({ saved, stoppedHours }: Removal, { hours }: Period): string | false {
+  const price = formatUsd(saved === 0n ? 0n : pricePer(saved, stoppedHours));
+  const span = counted(hours / 24, "day");
+  return (
+    saved > 0n && `In the last ${span} that is ${counted(stoppedHours, "node-hour")} at ${price}: ${formatUsd(saved)}.`
+  );
+}
+
+function pricePer(cost: Money, hours: number): Money {
+  return (cost * 1_000_000n) / BigInt(Math.ceil(hours * 1e6));
+}
+
+/** `a Capacity Block that ends on …` */
+export function commitmentsOf(group: NodeGroup, period: Period): string {
+  const kinds = new Set(group.hours.flatMap((hour) => group.lots[hour]?.flatMap((lot) => lot.commitment ?? []) ?? []));
+  return listed([...kinds].map((kind) => describeCommitment(kind, group.instanceType, period)));
+}
+
+export function describeCommitment(kind: Commitment, instanceType: string | null, period: Period): string {
+  const end = kind === "capacity-block" ? blockEnd(instanceType, period) : undefined;
+  return COMMITMENTS[kind] + (end === undefined ? "" : ` that runs until ${formatMinute(end)}`);
+}
+
+export function blockEnd(instanceType: string | null, period: Period): number | undefined {
+  const begun = period.terms.filter(
+    (term) => term.instanceType === instanceType && term.start < period.instantOf(period.end),
+  );
+  return begun.length > 0 ? Math.max(...begun.map((term) => term.end)) : undefined;
+}

@@ -1,0 +1,75 @@
+import { groupBy, keyOf, total } from "../../../core/collections.js";
+import { formatUsd, sumBy } from "../../../core/money.js";
+import { hoursIn } from "../../../core/time.js";
+import { type Advice, adviceOf } from "../advice.js";
+import type { History } from "../lookback.js";
+import { lingering, type NodeGroup } from "../node-group.js";
+import { DAY_HOURS, type Period } from "../period.js";
+import { counted, listed } from "../words.js";
+import { lastHourOf } from "../workloads.js";
+import { blockEnd, commitmentsOf, describeCommitment, holdings, slackOf, titleOf } from "./pool-facts.js";
+
+const RECENT = 3 * DAY_HOURS;
+
+/** Whole nodes that stand empty, and would cost the same if they were stopped. */
+export function prepaidIdle(group: NodeGroup, period: Period): Advice[] {
+  const paidFor = commitmentsOf(group, period);
+  const prepaidAt = (hour: number): number => total(group.lots[hour] ?? [], (lot) => (lot.commitment ? lot.nodes : 0));
+  const removal = slackOf(group, period, "prepaid", (hour) => prepaidAt(hour) - lingering(group.needed, hour));
+  if (!removal) return [];
+  removal.apply();
+  const empty = counted(removal.prepaidHours / group.hours.length, "prepaid node");
+  return [
+    adviceOf({
+      kind: "prepaid-idle",
+      message: `Move work onto ${titleOf(group)}, where on average ${empty} stood empty, or renew less of it.`,
+      prepaid: period.monthly(removal.prepaid),
+      cluster: group.cluster,
+      pool: group.pool,
+      evidence: [
+        holdings(group),
+        `${counted(removal.prepaidHours, "empty node-hour")} cost ${formatUsd(removal.prepaid)}.`,
+        `They are paid for through ${paidFor}, so stopping them saves nothing until that ends.`,
+      ],
+    }),
+  ];
+}
+
+/** Commitments in which no instance ran at all. */
+export function unusedCommitments({ unused, period }: History): Advice[] {
+  if (period.ignores("prepaid-idle", { cluster: null }) || !period.isLongEnough(period.hours)) return [];
+  const within = unused.filter(({ offset }) => offset < period.end && offset + DAY_HOURS > period.first);
+  return [...groupBy(within, (day) => keyOf(day.instanceType, day.purchaseOption)).values()].flatMap((days) => {
+    const { instanceType, purchaseOption, offset, hours } = days[0];
+    const kind =
+      !purchaseOption || purchaseOption === "on-demand" || purchaseOption === "spot"
+        ? "capacity-reservation"
+        : purchaseOption;
+    const cost = sumBy(days, (day) => day.cost);
+    // The bill has one row a month for Reserved Instances, which says neither when they were unused nor for how long.
+    const monthly = kind === "reserved";
+    const ended =
+      kind === "capacity-block" &&
+      (blockEnd(instanceType, period) ?? Number.POSITIVE_INFINITY) < period.instantOf(period.end);
+    const current = monthly
+      ? period.instantOf(offset) >= period.monthStart
+      : period.isRecent(offset + lastHourOf(hours), RECENT);
+    if (!current || ended || !period.isWorthwhile(cost)) return [];
+    const what = describeCommitment(kind, instanceType, period);
+    const ids = [...new Set(days.flatMap((day) => day.resourceId ?? []))];
+    const unusedHours = new Set(days.flatMap((day) => hoursIn(day.hours).map((hour) => day.offset + hour))).size;
+    const otherwise = kind === "capacity-reservation" ? "cancel what is not needed" : "renew less of it";
+    return adviceOf({
+      kind: "prepaid-idle",
+      message: `Run work on the unused ${instanceType ?? "GPU"} capacity of ${what}, or ${otherwise}.`,
+      prepaid: monthly ? sumBy(days, (day) => (day.offset === offset ? day.cost : 0n)) : period.monthly(cost),
+      evidence: [
+        `Capacity with no instance in it cost ${formatUsd(cost)}${monthly ? "" : `, in ${counted(unusedHours, "hour")}`}.`,
+        ids.length > 0 && `The bill names ${listed(ids)}.`,
+        kind === "capacity-reservation"
+          ? "The bill does not say whether it may be cancelled yet, so no saving is counted."
+          : "It costs the same until it ends, so no saving is counted.",
+      ],
+    });
+  });
+}

@@ -1,0 +1,130 @@
+import { groupBy, total } from "../../../core/collections.js";
+import { DAY, HOUR, HOURS_OF_DAY } from "../../../core/time.js";
+import { type Advice, adviceOf, type Snippet } from "../advice.js";
+import type { NodeGroup } from "../node-group.js";
+import { type Period, WEEK_HOURS } from "../period.js";
+import { canBeSized, command, nodeGroupFlags, regionFlag, shell } from "../snippets.js";
+import { counted } from "../words.js";
+import { holdings, mostOver, nodesOf, stopped, titleOf } from "./pool-facts.js";
+
+/** Cron's days, from Sunday. East of UTC, the working week begins on what is still Sunday there. */
+const WEEKS = [
+  { name: "every day", days: [0, 1, 2, 3, 4, 5, 6] },
+  { name: "Monday to Friday", days: [1, 2, 3, 4, 5] },
+  { name: "Sunday to Thursday", days: [0, 1, 2, 3, 4] },
+] as const;
+/** Nodes take minutes to boot and pull their images. */
+const LEAD_MINUTES = 15;
+/** A window that is needed on fewer of its days than this is chance, and no habit. */
+const REGULAR = 0.7;
+
+/** The hours of the week in which a pool runs at full size. */
+interface Window {
+  readonly week: (typeof WEEKS)[number];
+  readonly from: number;
+  readonly hours: number;
+}
+
+/** A pool of fixed size whose demand keeps office hours. */
+export function schedulePool(group: NodeGroup, period: Period): Advice[] {
+  if (group.scaler === "karpenter" || group.hours.length < WEEK_HOURS) return [];
+  const slotOf = (hour: number): number => (period.instantOf(hour) / HOUR + (4 * DAY) / HOUR) % WEEK_HOURS;
+  const peak = mostOver(group.hours, (hour) => group.needed[hour]);
+  const bySlot = groupBy(group.hours, slotOf);
+  // An hour of the week that was never observed may be as busy as any.
+  const needs = Array.from({ length: WEEK_HOURS }, (_, slot) => {
+    const hours = bySlot.get(slot);
+    return hours ? mostOver(hours, (hour) => group.needed[hour]) : peak;
+  });
+  const best = bestWindow(needs, peak);
+  if (!best || !isRegular(group, best.window, best.low, slotOf)) return [];
+
+  const { window, low } = best;
+  const isClosed = (hour: number): boolean => !isOpen(window, slotOf(hour));
+  const spare = (hour: number): number => (isClosed(hour) ? group.nodesAt(hour) - low : 0);
+  const removal = group.remove(spare, { only: "stoppable" });
+  const closed = group.hours.filter((hour) => isClosed(hour) && period.isRecent(hour, 3 * 24));
+  const isFixed = closed.filter((hour) => spare(hour) >= 1).length > closed.length / 2;
+  if (!isFixed || !period.isWorthwhile(removal.saved)) return [];
+  removal.apply();
+  const kept = Math.max(low, Math.ceil(mostOver(closed, (hour) => group.nodesAt(hour)) - 1e-6));
+  const full = Math.max(peak, kept);
+  return [
+    adviceOf({
+      kind: "schedule-pool",
+      message: `Run ${titleOf(group)} on a schedule: ${nodesOf(group, full)} ${describe(window)}, and ${kept} otherwise.`,
+      saving: period.monthly(removal.saved),
+      cluster: group.cluster,
+      pool: group.pool,
+      evidence: [
+        holdings(group),
+        low === 0
+          ? "No pod ran outside those hours."
+          : `Outside those hours they always fit on ${counted(low, "node")}.`,
+        stopped(removal, period),
+        `Nodes start ${LEAD_MINUTES} minutes early, which takes a little of that back.`,
+      ],
+      snippet: canBeSized(group) ? scheduledActions(group, period, window, { full, kept }) : null,
+    }),
+  ];
+}
+
+function isOpen({ week, from, hours }: Window, slot: number): boolean {
+  const since = (slot - from + WEEK_HOURS) % WEEK_HOURS;
+  return since % 24 < hours && week.days.some((day) => day === Math.floor(since / 24));
+}
+
+/** The window that saves most node-hours, and the nodes that the rest of the week needs. */
+function bestWindow(needs: readonly number[], peak: number): { window: Window; low: number } | undefined {
+  let best: { window: Window; low: number; gain: number } | undefined;
+  for (const week of WEEKS) {
+    for (const from of HOURS_OF_DAY) {
+      for (let hours = 1; hours <= 24; hours++) {
+        const window = { week, from, hours };
+        const low = needs.reduce((most, need, slot) => (need > most && !isOpen(window, slot) ? need : most), 0);
+        const gain = (peak - low) * (WEEK_HOURS - hours * week.days.length);
+        if (gain > (best?.gain ?? 0)) best = { window, low, gain };
+      }
+    }
+  }
+  return best;
+}
+
+function isRegular(group: NodeGroup, window: Window, low: number, slotOf: (hour: number) => number): boolean {
+  const open = group.hours.filter((hour) => isOpen(window, slotOf(hour)));
+  const days = [...groupBy(open, (hour) => Math.floor((hour - window.from) / 24)).values()];
+  const busy = total(days, (hours) => Number(mostOver(hours, (hour) => group.needed[hour]) > low));
+  return busy >= REGULAR * days.length;
+}
+
+function describe({ week, from, hours }: Window): string {
+  const clock = (hour: number): string => `${String(hour).padStart(2, "0")}:00`;
+  if (hours === 24) return `for the five days from ${week.name.split(" ")[0]} ${clock(from)} UTC`;
+  return `from ${clock(from)} to ${clock(from + hours > 24 ? from + hours - 24 : from + hours)} UTC ${week.name}`;
+}
+
+function scheduledActions(
+  group: NodeGroup,
+  period: Period,
+  window: Window,
+  size: { full: number; kept: number },
+): Snippet {
+  const { week, from, hours } = window;
+  const cron = (minute: number, days: readonly number[]): string => {
+    const shift = Math.floor(minute / 1440);
+    const ofDay = minute - shift * 1440;
+    const list = days.length === 7 ? "*" : days.map((day) => (day + shift + 7) % 7).join(",");
+    return `${ofDay % 60} ${Math.floor(ofDay / 60)} * * ${list}`;
+  };
+  const action = (name: string, recurrence: string, nodes: number): string =>
+    `${command("aws", "autoscaling", "put-scheduled-update-group-action", ...regionFlag(group))} \\\n` +
+    `  --auto-scaling-group-name="$group" --scheduled-action-name=${name} \\\n` +
+    `  --recurrence='${recurrence}' --min-size=${nodes} --desired-capacity=${nodes}`;
+  const query = ["--query=nodegroup.resources.autoScalingGroups[0].name", "--output=text"];
+  const [opening, closing] = hours === 24 ? [week.days.slice(0, 1), week.days.slice(-1)] : [week.days, week.days];
+  return shell("Schedule the node group's Auto Scaling group (times are UTC, so mind summer time)", [
+    `group=$(${command("aws", "eks", "describe-nodegroup", ...nodeGroupFlags(group, period), ...query)})`,
+    action("gpu-up", cron(from * 60 - LEAD_MINUTES, opening), size.full),
+    action("gpu-down", cron((from + hours) * 60, closing), size.kept),
+  ]);
+}

@@ -1,0 +1,71 @@
+import { type Catalog, specOf } from "../../../core/catalog.js";
+import { groupBy } from "../../../core/collections.js";
+import { formatUsd, fromDollars, type Money, sumBy, times } from "../../../core/money.js";
+import type { Advice } from "../advice.js";
+import { relativeSpeed } from "../cards.js";
+import type { NodeGroup } from "../node-group.js";
+import { yaml } from "../snippets.js";
+import { listed } from "../words.js";
+import { countsOf, peakOf } from "../workloads.js";
+import { type Light, lightWorkloads, peaksOf } from "./light-workloads.js";
+import { adviseTeams, type Candidates, Vacating } from "./workload-change.js";
+
+/** The share of a node's CPU and memory that is left for a pod, after the system and DaemonSets. */
+const ALLOCATABLE = 0.85;
+/** The new price is a list price of one region, so a saving smaller than this share of the old cost may be none. */
+const MARGIN = 0.2;
+
+interface Offer {
+  readonly type: string;
+  readonly model: string;
+  readonly price: Money;
+}
+
+/** Pods that a cheaper kind of card would serve, one to a node. */
+export function smallerCard(candidates: Candidates): Advice[] {
+  const { group, period } = candidates;
+  const vacating = new Vacating(candidates);
+  const moves = lightWorkloads(candidates, "smaller-card").flatMap((light) => {
+    const offer = cheapestFor(light, group, period.policy.catalog);
+    if (!offer) return [];
+    const { workload } = light;
+    const vacated = vacating.take({ workload, pods: countsOf(workload, "pods", group.length) });
+    return vacated.gpuHours > 0 ? [{ ...vacated, offer }] : [];
+  });
+  if (moves.length === 0) return [];
+  const removal = group.change(vacating.demand);
+  const spent = sumBy(moves, ({ offer, podHours }) => times(offer.price, podHours));
+  if (!period.isWorthwhile(removal.saved - spent) || spent > times(removal.saved, 1 - MARGIN)) return [];
+  return adviseTeams(
+    candidates,
+    { moves, removal, spent },
+    {
+      kind: "smaller-card",
+      message: (own) =>
+        `Move ${listed(own.map((move) => move.workload.workload))} from ${group.model} cards to ` +
+        `${listed([...new Set(own.map(({ offer }) => `${offer.type} (${offer.model})`))])}.`,
+      finding: ({ workload, offer }) =>
+        `${peaksOf(workload)}: it fits ${offer.type}, at ${formatUsd(offer.price)} an hour.`,
+      notes: () => ["Each request will take longer on a slower card, so try one replica first."],
+      snippet(own) {
+        const types = [...groupBy(own, (move) => move.offer.type)];
+        const order = types.map(([, some]) => listed(some.map((move) => move.workload.workload))).join("; then ");
+        const selectors = types.map(([type]) => ({ nodeSelector: { "node.kubernetes.io/instance-type": type } }));
+        return yaml(`Once a pool offers that type, in the pod spec of ${order}`, ...selectors);
+      },
+    },
+  );
+}
+
+function cheapestFor({ workload, compute, memoryMib }: Light, group: NodeGroup, catalog: Catalog): Offer | undefined {
+  const current = specOf(catalog, group.instanceType)?.listPrice;
+  const [vcpus, memoryGib] = [peakOf(workload, (day) => day.vcpus), peakOf(workload, (day) => day.memoryGib)];
+  const offers = Object.entries(catalog).flatMap(([type, { model, listPrice, ...spec }]) => {
+    if (!model || model === group.model || spec.gpus !== 1 || !listPrice) return [];
+    const cheaper = current === undefined || listPrice < current / group.cards;
+    const fitsCard = memoryMib <= (spec.gpuMemoryMib ?? 0) && compute <= relativeSpeed(model, group.model);
+    const fitsHost = vcpus <= (spec.vcpus ?? 0) * ALLOCATABLE && memoryGib <= (spec.memoryGib ?? 0) * ALLOCATABLE;
+    return cheaper && fitsCard && fitsHost ? [{ type, model, price: fromDollars(listPrice) }] : [];
+  });
+  return offers.sort((a, b) => Number(a.price - b.price))[0];
+}

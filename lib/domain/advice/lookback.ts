@@ -1,0 +1,175 @@
+import { entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
+import { type Money, sumBy, times } from "../../core/money.js";
+import {
+  DAY,
+  HOUR,
+  type HourMask,
+  hoursIn,
+  type Instant,
+  type Month,
+  monthInterval,
+  startOf,
+} from "../../core/time.js";
+import type { DayActivity } from "../activity/day-activity.js";
+import type { Bought, GroupDay, QuotaDay, UnusedDay } from "../activity/day-evidence.js";
+import { groupKey } from "../activity/node-groups.js";
+import type { PricedTerm } from "../bill/aws/blocks.js";
+import { poolKey } from "../ledger/rules/usage-basis.js";
+import type { DaySummary } from "../ledger/summary.js";
+import type { Policy } from "../policy/schema.js";
+import { NodeGroup } from "./node-group.js";
+import { Spending } from "./outlook/spending.js";
+import { LOOKBACK, Period, WEEK_HOURS } from "./period.js";
+import { addWorkloadDay, finishWorkloads, type Workload } from "./workloads.js";
+
+/** `offset` is the hour of the period at which a day starts. */
+export type Dated<T> = T & { readonly offset: number };
+
+/** What one day cost. */
+export interface DayCost {
+  readonly start: Instant;
+  readonly blocks: Money;
+  /** Without credits, Capacity Blocks and monthly fees, none of which a past day says anything about. */
+  readonly recurring: Money;
+  readonly unobserved: Money;
+  /** Of observed nodes and unused commitments. */
+  readonly known: Money;
+  /** Of unheld GPUs, unused commitments and pods in their idle hours. */
+  readonly wasted: Money;
+}
+
+/** The period's days, folded. */
+export interface History {
+  readonly period: Period;
+  readonly groups: ReadonlyMap<string, NodeGroup>;
+  /** Those seen in the last week. */
+  readonly workloads: readonly Workload[];
+  /** Newest first, like all lists of days here. */
+  readonly quotas: readonly Dated<QuotaDay>[];
+  readonly unused: readonly Dated<UnusedDay>[];
+  readonly costs: readonly DayCost[];
+  /** Of the month itself. */
+  readonly spending: Spending;
+}
+
+/** Folds days one at a time, newest first, so that only one day's workloads are ever in memory whole. */
+export class HistoryBuilder {
+  readonly #origin: Instant;
+  readonly #length: number;
+  readonly #groups = new Map<string, NodeGroup>();
+  readonly #observed = new Map<string, number[]>();
+  readonly #workloads = new Map<string, Workload>();
+  readonly #quotas: Dated<QuotaDay>[] = [];
+  readonly #unused: Dated<UnusedDay>[] = [];
+  readonly #costs: DayCost[] = [];
+  readonly #spending = new Spending();
+  #paid: { first: number; end: number } | undefined;
+
+  /** @param billedUntil The end of a bill that is not final. Later hours lack part of their cost, and are left out. */
+  constructor(
+    private readonly month: Month,
+    private readonly policy: Policy,
+    private readonly billedUntil: Instant | null,
+  ) {
+    const { start, end } = monthInterval(month);
+    this.#origin = start - LOOKBACK;
+    this.#length = (end - this.#origin) / HOUR;
+  }
+
+  /** Whether a day lies within the month or the last thirty days, by the later days that have been added. */
+  wants(day: string): boolean {
+    return startOf(day) + DAY > this.#instantOf(this.#earliest());
+  }
+
+  add(summary: DaySummary, { day, workloads, evidence }: DayActivity): void {
+    const offset = (startOf(day) - this.#origin) / HOUR;
+    const ofMonth = day.startsWith(this.month);
+    // An observed hour with no nodes counts too: a fleet that has gone needs no advice.
+    const paid = this.#hoursOf(
+      evidence.observed.reduce((mask, { hours }) => mask | hours, evidence.paidHours),
+      offset,
+    );
+    if (paid[0] !== undefined && (ofMonth || this.#paid)) {
+      this.#paid = { first: paid[0], end: this.#paid?.end ?? Math.max(...paid) + 1 };
+    }
+    for (const { cluster, hours } of evidence.observed) {
+      entry(this.#observed, cluster, () => []).push(...this.#hoursOf(hours, offset));
+    }
+    for (const group of evidence.groups) {
+      const make = (): NodeGroup => new NodeGroup(group, this.#length);
+      entry(this.#groups, groupKey(group), make).addDay(group, offset, (bought) => priceOf(group, bought, summary));
+    }
+    const recent = offset + 24 > (this.#paid?.end ?? 0) - WEEK_HOURS;
+    for (const workload of workloads) {
+      addWorkloadDay(this.#workloads, workload, offset, recent);
+      if (ofMonth) this.#spending.add(workload, startOf(day));
+    }
+    for (const quota of evidence.quotas) this.#quotas.push({ ...quota, offset });
+    for (const unused of evidence.unused) this.#unused.push({ ...unused, offset });
+    this.#costs.push(costOf(summary, { workloads, evidence }));
+  }
+
+  finish(terms: readonly PricedTerm[]): History {
+    const monthStart = LOOKBACK / HOUR;
+    const { first, end } = this.#paid ?? { first: monthStart, end: monthStart };
+    const period = new Period(this.month, this.policy, terms, this.#origin, Math.max(first, this.#earliest()), end);
+    for (const types of groupBy(this.#groups.values(), poolKey).values()) {
+      for (const group of types) {
+        const observed = this.#observed.get(group.cluster) ?? [];
+        group.hours = observed.filter((hour) => hour >= period.first && hour < end).sort((a, b) => a - b);
+        group.mixed = types.length > 1;
+      }
+    }
+    return {
+      period,
+      groups: new Map(sortedBy(this.#groups, ([key]) => key)),
+      workloads: finishWorkloads(this.#workloads),
+      quotas: this.#quotas,
+      unused: this.#unused,
+      costs: this.#costs,
+      spending: this.#spending,
+    };
+  }
+
+  /** The month's first hour, or thirty days before the period's end if that is earlier. */
+  #earliest(): number {
+    const lookback = LOOKBACK / HOUR;
+    return this.#paid ? Math.min(lookback, this.#paid.end - lookback) : lookback;
+  }
+
+  #instantOf(hour: number): Instant {
+    return this.#origin + hour * HOUR;
+  }
+
+  #hoursOf(mask: HourMask, offset: number): number[] {
+    const until = this.billedUntil ?? Number.POSITIVE_INFINITY;
+    return hoursIn(mask).flatMap((hour) => (this.#instantOf(offset + hour) < until ? [offset + hour] : []));
+  }
+}
+
+/** The day's mean for a node-hour as AWS billed it, which a pool rate in the policy does not move. */
+function priceOf(group: GroupDay, { option }: Bought, { pools }: DaySummary): Money {
+  const key = keyOf(groupKey(group), option);
+  const billed = pools.find((pool) => pool.pool === group.pool && keyOf(groupKey(pool), pool.purchaseOption) === key);
+  if (!billed || billed.capacitySeconds <= 0) return 0n;
+  return (billed.cost * BigInt(Math.round(group.cards * HOUR * 1e3))) / BigInt(Math.ceil(billed.capacitySeconds * 1e3));
+}
+
+function costOf(summary: DaySummary, { workloads, evidence }: Pick<DayActivity, "workloads" | "evidence">): DayCost {
+  const ofKind = (wanted: string): Money => sumBy(summary.cells, ({ kind, cost }) => (kind === wanted ? cost : 0n));
+  const total = sumBy(summary.cells, (cell) => cell.cost);
+  const monthlyFees = sumBy(evidence.unused, ({ purchaseOption, cost }) => (purchaseOption === "reserved" ? cost : 0n));
+  const heldIdle = sumBy(workloads, ({ footprint, cost, use }) => {
+    if (!footprint) return 0n;
+    const idleSeconds = footprint.idle.reduce((all, pods) => all + pods, 0) * footprint.cards * HOUR;
+    return idleSeconds > 0 ? times(cost, Math.min(1, idleSeconds / use.gpuSeconds)) : 0n;
+  });
+  return {
+    start: startOf(summary.day),
+    blocks: summary.blockCost,
+    recurring: total - ofKind("credit") - summary.blockCost - monthlyFees,
+    unobserved: ofKind("unobserved"),
+    known: sumBy(summary.pools, (pool) => pool.cost) + ofKind("unused"),
+    wasted: ofKind("idle") + ofKind("reserved") + ofKind("unused") + heldIdle,
+  };
+}

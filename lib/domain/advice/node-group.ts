@@ -1,0 +1,171 @@
+import { entry, total } from "../../core/collections.js";
+import { type Money, sumBy, times } from "../../core/money.js";
+import { addAt, type Commitment, type GroupDay, NODE, type Scaler } from "../activity/day-evidence.js";
+import { nodesFor } from "./packing.js";
+
+/** One figure for each hour of the period. */
+export type Series = Float64Array;
+
+/** Nodes that were bought in one way, in one hour. */
+export interface Lot {
+  readonly commitment: Commitment | null;
+  readonly spot: boolean;
+  /** For one node-hour, as billed. */
+  readonly price: Money;
+  nodes: number;
+}
+
+/** What taking nodes away would have done over the period. */
+export interface Removal {
+  readonly saved: Money;
+  /** The cost of the freed nodes that are paid for all the same. */
+  readonly prepaid: Money;
+  readonly stoppedHours: number;
+  readonly prepaidHours: number;
+  /** The last hour in which a node was freed; -1 if there is none. */
+  readonly lastFreed: number;
+  /** Takes the nodes out of the group, so that no later advice counts them again. */
+  apply(): void;
+}
+
+/** Pods by size and hour. */
+export type Demand = Map<number, Series>;
+
+/** A pool's nodes of one instance type over the period, as they would be had the advice so far been followed. */
+export class NodeGroup {
+  readonly cluster: string;
+  readonly pool: string;
+  readonly instanceType: string | null;
+  readonly region: string | null;
+  readonly model: string | null;
+  readonly cards: number;
+  /** The instances that its cluster did not list, in the last hour that it had any. */
+  readonly unlisted: readonly string[];
+  scaler: Scaler | null = null;
+  /** Whether the pool has nodes of other types too. */
+  mixed = false;
+  demand: Demand = new Map();
+  /** The hours of the period in which its cluster was observed. No other hour is evidence or saves anything. */
+  hours: readonly number[] = [];
+  readonly lots: Lot[][];
+  readonly heldGpus: Series;
+  readonly #inUse: Series;
+  readonly #reservedGpus: Series;
+  #needed: Series | undefined;
+
+  constructor(
+    latest: GroupDay,
+    readonly length: number,
+  ) {
+    ({ cluster: this.cluster, pool: this.pool, instanceType: this.instanceType } = latest);
+    ({ region: this.region, model: this.model, cards: this.cards, unlisted: this.unlisted } = latest);
+    this.lots = Array.from({ length }, () => []);
+    this.heldGpus = this.series();
+    this.#inUse = this.series();
+    this.#reservedGpus = this.series();
+  }
+
+  /** The size of one card, or of the whole node where it has less. */
+  get cardSize(): number {
+    return Math.floor(NODE / Math.max(1, this.cards));
+  }
+
+  series(): Series {
+    return new Float64Array(this.length);
+  }
+
+  addDay(day: GroupDay, offset: number, priceOf: (bought: GroupDay["bought"][number]) => Money): void {
+    this.scaler ??= day.scaler;
+    this.heldGpus.set(day.heldGpuHours, offset);
+    this.#inUse.set(day.nodesInUse, offset);
+    this.#reservedGpus.set(day.reservedGpuHours, offset);
+    for (const { size, pods } of day.demand) this.podsOf(this.demand, size).set(pods, offset);
+    // The cheapest nodes go first, so that a saving is the least that it could be.
+    const priced = day.bought.map((bought) => ({ ...bought, price: priceOf(bought) }));
+    for (const { option, commitment, price, nodeHours } of priced.sort((a, b) => Number(a.price - b.price))) {
+      for (const [hour, nodes] of nodeHours.entries()) {
+        if (nodes > 0) this.lots[offset + hour]?.push({ commitment, spot: option === "spot", price, nodes });
+      }
+    }
+  }
+
+  podsOf(demand: Demand, size: number): Series {
+    return entry(demand, size, () => this.series());
+  }
+
+  copyOfDemand(): Demand {
+    return new Map([...this.demand].map(([size, pods]) => [size, pods.slice()]));
+  }
+
+  nodesAt(hour: number): number {
+    return total(this.lots[hour] ?? [], (lot) => lot.nodes);
+  }
+
+  costIn(hours: readonly number[]): Money {
+    return sumBy(hours, (hour) => sumBy(this.lots[hour] ?? [], (lot) => times(lot.price, lot.nodes)));
+  }
+
+  /** The whole nodes that the pods and the teams' reservations need. */
+  get needed(): Series {
+    this.#needed ??= this.#neededFor(this.demand);
+    return this.#needed;
+  }
+
+  /** Takes whole nodes away in each hour, those that can be stopped before those that are prepaid. */
+  remove(wanted: (hour: number) => number, { only }: { only?: "stoppable" | "prepaid" } = {}): Removal {
+    const result = { saved: 0n, prepaid: 0n, stoppedHours: 0, prepaidHours: 0, lastFreed: -1 };
+    const taken: [Lot, number][] = [];
+    for (const hour of this.hours) {
+      let left = Math.floor(wanted(hour) + 1e-6);
+      if (left <= 0) continue;
+      const lots = this.lots[hour] ?? [];
+      const stoppable = only === "prepaid" ? [] : lots.filter((lot) => !lot.commitment);
+      const prepaid = only === "stoppable" ? [] : lots.filter((lot) => lot.commitment);
+      for (const lot of [...stoppable, ...prepaid]) {
+        const nodes = Math.min(left, lot.nodes);
+        if (nodes < 1e-6) continue;
+        left -= nodes;
+        taken.push([lot, nodes]);
+        result[lot.commitment ? "prepaid" : "saved"] += times(lot.price, nodes);
+        result[lot.commitment ? "prepaidHours" : "stoppedHours"] += nodes;
+        result.lastFreed = hour;
+      }
+    }
+    const apply = (): void => {
+      for (const [lot, nodes] of taken) lot.nodes -= nodes;
+    };
+    return { ...result, apply };
+  }
+
+  /** The nodes that other pods would free, in a pool that follows its demand. Slack that is there now is not counted. */
+  change(demand: Demand): Removal {
+    const before = this.needed;
+    const after = this.#neededFor(demand).map((nodes, hour) => Math.min(nodes, before[hour] ?? 0));
+    const removal = this.remove((hour) => lingering(before, hour) - lingering(after, hour));
+    const apply = (): void => {
+      removal.apply();
+      this.demand = demand;
+      this.#needed = after;
+    };
+    return { ...removal, apply };
+  }
+
+  #neededFor(demand: Demand): Series {
+    const needed = this.series();
+    const sizes = [...demand];
+    for (const hour of this.hours) {
+      const pods = sizes.flatMap(([size, counts]) => (counts[hour] ? [[size, counts[hour]] as const] : []));
+      // The pods did fit on the nodes that they ran on, whatever the packing finds.
+      const inUse = this.#inUse[hour] ?? 0;
+      const reserved = Math.ceil((this.#reservedGpus[hour] ?? 0) - 1e-6);
+      const most = inUse + Math.ceil(reserved / this.cards);
+      addAt(needed, hour, Math.min(most, nodesFor([...pods, [this.cardSize, reserved]])));
+    }
+    return needed;
+  }
+}
+
+/** What an autoscaler would run: it lets a node go only an hour after the need for it. */
+export function lingering(needed: Series, hour: number): number {
+  return Math.max(needed[hour] ?? 0, needed[hour - 1] ?? 0);
+}

@@ -1,0 +1,47 @@
+import { groupBy, keyOf, sortedBy, total } from "../../../core/collections.js";
+import { hoursIn } from "../../../core/time.js";
+import { tidy } from "../../statement/figures.js";
+import type { History } from "../lookback.js";
+import { DAY_HOURS } from "../period.js";
+
+/** A namespace's quota against what it really held. */
+export interface QuotaUse {
+  readonly cluster: string;
+  readonly namespace: string;
+  /** Null unless exactly one team has held GPUs there in the last week. */
+  readonly team: string | null;
+  readonly quotaGpus: number;
+  /** The most that it held at once. */
+  readonly peakGpus: number;
+  /** The mean of each hour's most. */
+  readonly meanGpus: number;
+  readonly observedHours: number;
+  /** Those in which it had all that today's quota allows. */
+  readonly hoursAtQuota: number;
+}
+
+/** The quotas that are still in force. */
+export function quotaUses({ quotas, workloads, period }: History): QuotaUse[] {
+  const placeOf = (each: { cluster: string | null; namespace: string }): string => keyOf(each.cluster, each.namespace);
+  const holders = groupBy(workloads, placeOf);
+  return sortedBy(groupBy(quotas, placeOf), ([key]) => key).flatMap(([key, days]) => {
+    const hours = days.flatMap(({ offset, hours: mask, peaks }) =>
+      hoursIn(mask)
+        .map((hour) => ({ hour: offset + hour, peak: peaks[hour] ?? 0 }))
+        .filter(({ hour }) => hour >= period.first),
+    );
+    if (!hours.some(({ hour }) => period.isRecent(hour, DAY_HOURS))) return [];
+    const { cluster, namespace, gpus } = days[0];
+    const teams = new Set(holders.get(key)?.map((workload) => workload.team));
+    return {
+      cluster,
+      namespace,
+      team: teams.size === 1 ? ([...teams][0] ?? null) : null,
+      quotaGpus: gpus,
+      peakGpus: tidy(Math.max(...hours.map(({ peak }) => peak))),
+      meanGpus: tidy(total(hours, ({ peak }) => peak) / hours.length),
+      observedHours: hours.length,
+      hoursAtQuota: hours.filter(({ peak }) => gpus > 0 && peak >= gpus - 1e-6).length,
+    };
+  });
+}

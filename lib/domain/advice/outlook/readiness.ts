@@ -1,0 +1,133 @@
+import { groupBy, keyOf, ratio, total } from "../../../core/collections.js";
+import { formatCents, type Money, sumBy, toDollars } from "../../../core/money.js";
+import { DAY, HOUR, monthInterval, parseTime } from "../../../core/time.js";
+import { tidy } from "../../statement/figures.js";
+import type { Amount, Statement } from "../../statement/statement.js";
+import type { DayCost, History } from "../lookback.js";
+import type { NodeGroup } from "../node-group.js";
+import { LOOKBACK, type Period, WEEK_HOURS } from "../period.js";
+import { counted, listed, percent } from "../words.js";
+
+export const COVERAGE_FOR_CHARGEBACK = 0.95;
+const MONTHS_OF_SHOWBACK = 2;
+const MOST_WASTE = 0.15;
+const MOST_UNOBSERVED = 0.05;
+/** The base is needed in at least this share of hours, so that one outage does not bring it to nothing. */
+const STEADY = 0.98;
+
+export interface ChargebackReadiness {
+  readonly ready: boolean;
+  readonly message: string;
+  readonly ownerCoverage: number | null;
+  /** Months that teams have had a whole statement for, of this one and the twelve before. */
+  readonly showbackMonths: number;
+}
+
+/** On-demand nodes that would still run all the time once the advice is followed. */
+export interface SteadyBase {
+  readonly instanceType: string;
+  readonly region: string | null;
+  readonly nodes: number;
+  readonly gpus: number;
+  /** At what was billed on demand. A Savings Plan's commitment is this less its discount. */
+  readonly hourlyCost: Amount;
+}
+
+export interface CommitmentReadiness {
+  readonly ready: boolean;
+  readonly message: string;
+  /** Unheld GPUs, unused commitments and pods in their idle hours, as a share of observed cost. */
+  readonly waste: number | null;
+  readonly days: number;
+  readonly steadyBase: readonly SteadyBase[];
+}
+
+export function chargebackReadiness(
+  statement: Statement,
+  earlier: readonly Statement[],
+  { policy }: Period,
+): ChargebackReadiness {
+  const { ownerCoverage, mode } = statement;
+  const showbackMonths = [...earlier, statement].filter((each) => isWhole(each, policy.startDate ?? 0)).length;
+  const lacks = [
+    ownerCoverage === null && "no GPU has been held yet",
+    ownerCoverage !== null &&
+      ownerCoverage <= COVERAGE_FOR_CHARGEBACK &&
+      `${percent(ownerCoverage)} of GPU-hours have an owner, and it takes over ${percent(COVERAGE_FOR_CHARGEBACK)}`,
+    mode === "showback" &&
+      showbackMonths < MONTHS_OF_SHOWBACK &&
+      `teams have seen ${counted(showbackMonths, "whole month")} of showback, and it takes ${MONTHS_OF_SHOWBACK}`,
+  ].filter((lack) => lack !== false);
+  const covered = `${percent(ownerCoverage ?? 0)} of GPU-hours have an owner`;
+  const met =
+    mode === "chargeback"
+      ? `Chargeback is on, and ${covered}.`
+      : `Ready for chargeback: ${covered}, after ${counted(showbackMonths, "month")} of showback.`;
+  const message = lacks.length > 0 ? `Not ready for chargeback: ${lacks.join("; ")}.` : met;
+  return { ready: lacks.length === 0, message, ownerCoverage, showbackMonths };
+}
+
+function isWhole({ month, status, generatedAt, ownerCoverage }: Statement, startDate: number): boolean {
+  const { start, end } = monthInterval(month);
+  const ended = status === "closed" || (parseTime(generatedAt) ?? 0) >= end;
+  return ended && startDate <= start && ownerCoverage !== null;
+}
+
+/** Call once the advice has been taken out of the groups, so that no waste is committed to. */
+export function commitmentReadiness({ period, costs, groups }: History): CommitmentReadiness {
+  const [start, end] = [period.instantOf(period.first), period.instantOf(period.end)];
+  const recent = costs.filter((day) => day.start < end && day.start + DAY > Math.max(start, end - LOOKBACK));
+  const dollars = (part: (day: DayCost) => Money): number => toDollars(sumBy(recent, part));
+  const waste = ratio(
+    dollars((day) => day.wasted),
+    dollars((day) => day.known),
+  );
+  const unobserved =
+    ratio(
+      dollars((day) => day.unobserved),
+      dollars((day) => day.known + day.unobserved),
+    ) ?? 0;
+  const days = Math.floor(Math.min(LOOKBACK, period.hours * HOUR) / DAY);
+  const steadyBase = steadyBaseOf([...groups.values()], period);
+  const lacks = [
+    days < LOOKBACK / DAY && `the ledger covers ${counted(days, "day")}, and it takes ${LOOKBACK / DAY}`,
+    unobserved > MOST_UNOBSERVED && `the use of ${percent(unobserved)} of the cost is unknown`,
+    waste === null && "no node has been observed",
+    waste !== null &&
+      waste >= MOST_WASTE &&
+      `${percent(waste)} of the cost is waste, and it takes under ${percent(MOST_WASTE)}`,
+  ].filter((lack) => lack !== false);
+  const base = listed(
+    steadyBase.map(({ nodes, instanceType }) => `${nodes} × ${instanceType}`),
+    5,
+  );
+  const cover = base ? `A commitment could cover ${base}.` : "No on-demand node runs steadily enough to cover.";
+  const message =
+    lacks.length > 0
+      ? `Not ready for commitments: ${lacks.join("; ")}.`
+      : `Ready for commitments: ${percent(waste ?? 0)} of the last ${days} days' cost is waste. ${cover}`;
+  return { ready: lacks.length === 0, message, waste: tidy(waste), days, steadyBase };
+}
+
+function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[] {
+  return [...groupBy(groups, (group) => keyOf(group.instanceType, group.region)).values()].flatMap((same) => {
+    const { instanceType, region, cards } = same[0];
+    const hours = [...new Set(same.flatMap((group) => group.hours))];
+    const levelOver = (some: readonly number[]): number => {
+      const levels = some.map((hour) => total(same, (group) => neededOnDemand(group, hour))).sort((a, b) => a - b);
+      return Math.floor((levels[Math.floor(levels.length * (1 - STEADY))] ?? 0) + 1e-6);
+    };
+    const nodes = Math.min(levelOver(hours), levelOver(hours.filter((hour) => period.isRecent(hour, WEEK_HOURS))));
+    const lots = same.flatMap((group) => group.lots.slice(period.first, period.end).flat());
+    const price = lots.findLast((lot) => !lot.commitment && !lot.spot && lot.nodes > 0)?.price;
+    if (!instanceType || nodes === 0 || price === undefined) return [];
+    return { instanceType, region, nodes, gpus: nodes * cards, hourlyCost: formatCents(price * BigInt(nodes)) };
+  });
+}
+
+/** Nodes that are prepaid or on Spot serve the need first. */
+function neededOnDemand(group: NodeGroup, hour: number): number {
+  const lots = group.lots[hour] ?? [];
+  const others = total(lots, (lot) => (lot.commitment || lot.spot ? lot.nodes : 0));
+  return Math.max(0, Math.min(group.nodesAt(hour), group.needed[hour] ?? 0) - others);
+}

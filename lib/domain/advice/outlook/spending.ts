@@ -1,0 +1,161 @@
+import { at, entry, keyOf, largestFirst, ratio } from "../../../core/collections.js";
+import { formatCents, type Money, roundToward, sum, sumBy, toDollars } from "../../../core/money.js";
+import { formatTime, HOUR, hoursIn, type Instant } from "../../../core/time.js";
+import type { WorkloadDay } from "../../activity/day-activity.js";
+import { PURPOSES, type Purpose } from "../../activity/purpose.js";
+import { gpuHours, tidy } from "../../statement/figures.js";
+import type { Amount } from "../../statement/statement.js";
+import { lastHourOf } from "../workloads.js";
+
+const MOST_RUNS = 100;
+
+/** A part of the month's `gpu` cost. */
+export interface PurposeCost {
+  readonly purpose: Purpose;
+  readonly cost: Amount;
+  readonly gpuHours: number;
+  /** Of the cost. */
+  readonly share: number | null;
+  /** The share of its GPU-hours that a label names, rather than the workload's kind. */
+  readonly labelled: number | null;
+}
+
+/** The part of one training workload that fell within the month. */
+export interface TrainingRun {
+  readonly team: string;
+  readonly cluster: string | null;
+  readonly namespace: string | null;
+  readonly workload: string;
+  /** To the hour. */
+  readonly start: string;
+  readonly end: string;
+  /** One, but for a CronJob, whose runs are told apart by the hours between them. */
+  readonly runs: number;
+  readonly cost: Amount;
+  readonly costPerRun: Amount;
+  readonly gpuHours: number;
+  readonly utilization: number | null;
+}
+
+export interface TrainingRuns {
+  readonly count: number;
+  readonly cost: Amount;
+  readonly medianCost: Amount | null;
+  /** Up to a hundred. */
+  readonly costliest: readonly TrainingRun[];
+}
+
+interface RunSums extends Pick<TrainingRun, "team" | "cluster" | "namespace" | "workload"> {
+  start: Instant;
+  end: Instant;
+  cost: Money;
+  gpuSeconds: number;
+  readSeconds: number;
+  usedSeconds: number;
+  /** The hours in which a CronJob ran. */
+  readonly hours: Set<Instant> | null;
+}
+
+/** Adds up what the month's GPUs were held for. */
+export class Spending {
+  readonly #purposes = new Map<Purpose, { cost: Money; gpuSeconds: number; labelledSeconds: number }>();
+  readonly #runs = new Map<string, RunSums>();
+
+  add(day: WorkloadDay, midnight: Instant): void {
+    const { role, cost, use } = day;
+    const sums = entry(this.#purposes, role?.purpose ?? "unknown", () => ({
+      cost: 0n,
+      gpuSeconds: 0,
+      labelledSeconds: 0,
+    }));
+    sums.cost += cost;
+    sums.gpuSeconds += use.gpuSeconds;
+    if (role?.labelled) sums.labelledSeconds += use.gpuSeconds;
+    if (role?.purpose === "training") this.#addRun(day, midnight);
+  }
+
+  /** @param gpuCost The statement's, which they add up to. */
+  purposes(gpuCost: Money): PurposeCost[] {
+    const all = PURPOSES.flatMap((purpose) => {
+      const sums = this.#purposes.get(purpose);
+      return sums ? [{ purpose, ...sums }] : [];
+    });
+    const costs = roundToward(
+      all.map(({ cost }) => cost),
+      gpuCost,
+    );
+    const whole = toDollars(sumBy(all, ({ cost }) => cost));
+    return all.map(({ purpose, cost, gpuSeconds, labelledSeconds }, index) => ({
+      purpose,
+      cost: formatCents(at(costs, index)),
+      gpuHours: gpuHours(gpuSeconds),
+      share: tidy(ratio(toDollars(cost), whole)),
+      labelled: tidy(ratio(labelledSeconds, gpuSeconds)),
+    }));
+  }
+
+  trainingRuns(purposes: readonly PurposeCost[]): TrainingRuns {
+    const all = largestFirst(this.#runs.values(), (run) => run.cost);
+    const costs = largestFirst(
+      all.flatMap((run) => {
+        const runs = runsOf(run);
+        return Array.from({ length: runs }, () => run.cost / BigInt(runs));
+      }),
+      (cost) => cost,
+    );
+    const middle = [Math.floor, Math.ceil].flatMap((round) => costs[round((costs.length - 1) / 2)] ?? []);
+    return {
+      count: costs.length,
+      cost: purposes.find(({ purpose }) => purpose === "training")?.cost ?? "0.00",
+      medianCost: costs.length > 0 ? formatCents(sum(middle) / 2n) : null,
+      costliest: all.slice(0, MOST_RUNS).map(trainingRunOf),
+    };
+  }
+
+  #addRun({ team, cluster, namespace, workload, cost, use, hours }: WorkloadDay, midnight: Instant): void {
+    const start = midnight + lastHourOf(hours & -hours) * HOUR;
+    const end = midnight + (lastHourOf(hours) + 1) * HOUR;
+    const run = entry(this.#runs, keyOf(team, cluster, namespace, workload), () => ({
+      team,
+      cluster,
+      namespace,
+      workload,
+      start,
+      end,
+      cost: 0n,
+      gpuSeconds: 0,
+      readSeconds: 0,
+      usedSeconds: 0,
+      hours: workload.startsWith("CronJob/") ? new Set<Instant>() : null,
+    }));
+    if (run.hours) for (const hour of hoursIn(hours)) run.hours.add(midnight + hour * HOUR);
+    run.start = Math.min(run.start, start);
+    run.end = Math.max(run.end, end);
+    run.cost += cost;
+    run.gpuSeconds += use.gpuSeconds;
+    run.readSeconds += use.readSeconds;
+    run.usedSeconds += use.usedSeconds;
+  }
+}
+
+function runsOf({ hours }: RunSums): number {
+  return hours ? [...hours].filter((hour) => !hours.has(hour - HOUR)).length : 1;
+}
+
+function trainingRunOf(run: RunSums): TrainingRun {
+  const { team, cluster, namespace, workload, cost } = run;
+  const runs = runsOf(run);
+  return {
+    team,
+    cluster,
+    namespace,
+    workload,
+    start: formatTime(run.start),
+    end: formatTime(run.end),
+    runs,
+    cost: formatCents(cost),
+    costPerRun: formatCents(cost / BigInt(runs)),
+    gpuHours: gpuHours(run.gpuSeconds),
+    utilization: tidy(ratio(run.usedSeconds, run.readSeconds)),
+  };
+}

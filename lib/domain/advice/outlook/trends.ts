@@ -1,0 +1,43 @@
+import { groupBy, ratio, total } from "../../../core/collections.js";
+import { poolKey } from "../../ledger/rules/usage-basis.js";
+import { tidy } from "../../statement/figures.js";
+import type { History } from "../lookback.js";
+import { WEEK_HOURS } from "../period.js";
+
+/** Whole weeks, so that weekends weigh the same in each. */
+export interface PoolTrend {
+  readonly cluster: string;
+  readonly pool: string;
+  /** The mean GPUs held, oldest week first, up to the period's end. Null where under half a week was observed. */
+  readonly weeklyGpus: readonly (number | null)[];
+  /** GPUs a week, by least squares. Null with fewer than two weeks. */
+  readonly gpusPerWeek: number | null;
+  /** From the first known week to the last: 0.25 is a quarter more. */
+  readonly change: number | null;
+}
+
+export function trendsOf({ groups, period }: History): PoolTrend[] {
+  const weeks = Math.floor(period.hours / WEEK_HOURS);
+  if (weeks === 0) return [];
+  return [...groupBy(groups.values(), poolKey).values()].map((types) => {
+    const { cluster, pool, hours } = types[0];
+    const byWeek = groupBy(hours, (hour) => weeks + Math.floor((hour - period.end) / WEEK_HOURS));
+    const weeklyGpus = Array.from({ length: weeks }, (_, week) => {
+      const observed = byWeek.get(week) ?? [];
+      const held = total(types, (group) => total(observed, (hour) => group.heldGpus[hour] ?? 0));
+      return observed.length < WEEK_HOURS / 2 ? null : tidy(held / observed.length);
+    });
+    const points = weeklyGpus.flatMap((gpus, week) => (gpus === null ? [] : [{ week, gpus }]));
+    const [first, last] = [points[0], points.length > 1 ? points.at(-1) : undefined];
+    const change = first && last ? ratio(last.gpus - first.gpus, first.gpus) : null;
+    return { cluster, pool, weeklyGpus, gpusPerWeek: tidy(slopeOf(points)), change: tidy(change) };
+  });
+}
+
+function slopeOf(points: readonly { week: number; gpus: number }[]): number | null {
+  const middle = total(points, ({ week }) => week) / points.length;
+  return ratio(
+    total(points, ({ week, gpus }) => (week - middle) * gpus),
+    total(points, ({ week }) => (week - middle) ** 2),
+  );
+}

@@ -1,0 +1,74 @@
+import { type Money, roundToCents } from "../../core/money.js";
+import { DAY, HOUR, type Instant, type Month, monthInterval } from "../../core/time.js";
+import type { PricedTerm } from "../bill/aws/blocks.js";
+import type { AdviceKind } from "../policy/advice.js";
+import { inForce } from "../policy/fields.js";
+import { matcher } from "../policy/labels.js";
+import type { Policy } from "../policy/schema.js";
+
+/** The least that advice looks back, into the month before if it must. */
+export const LOOKBACK = 30 * DAY;
+export const DAY_HOURS = 24;
+export const WEEK_HOURS = 168;
+
+export interface Subject {
+  readonly cluster: string | null;
+  readonly pool?: string | null;
+  readonly namespace?: string;
+  readonly workload?: string;
+}
+
+/** The hours that advice is drawn from. They are numbered from `origin`, a midnight. */
+export class Period {
+  constructor(
+    readonly month: Month,
+    readonly policy: Policy,
+    readonly terms: readonly PricedTerm[],
+    readonly origin: Instant,
+    readonly first: number,
+    readonly end: number,
+  ) {}
+
+  get hours(): number {
+    return this.end - this.first;
+  }
+
+  get monthStart(): Instant {
+    return monthInterval(this.month).start;
+  }
+
+  instantOf(hour: number): Instant {
+    return this.origin + hour * HOUR;
+  }
+
+  /** Scales an amount of the period to the month's length. Unobserved hours stay in the divisor: they save nothing. */
+  monthly(amount: Money): Money {
+    const { start, end } = monthInterval(this.month);
+    return this.hours === 0 ? 0n : roundToCents((amount * BigInt((end - start) / HOUR)) / BigInt(this.hours));
+  }
+
+  isWorthwhile(amount: Money): boolean {
+    return amount > 0n && this.monthly(amount) >= this.policy.advice.minimumSaving;
+  }
+
+  isLongEnough(observedHours: number): boolean {
+    return observedHours * HOUR >= this.policy.advice.minimumHistory;
+  }
+
+  /** Whether an hour is among the period's last. What has stopped happening needs no advice. */
+  isRecent(hour: number, withinHours: number): boolean {
+    return hour >= 0 && hour >= this.end - withinHours;
+  }
+
+  ignores(kind: AdviceKind, subject: Subject): boolean {
+    return this.policy.advice.ignore.some(
+      (rule) =>
+        inForce(rule, this.instantOf(this.end - 1)) &&
+        (rule.kind ?? kind) === kind &&
+        matcher(rule.cluster)(subject.cluster) &&
+        matcher(rule.pool)(subject.pool) &&
+        matcher(rule.namespace)(subject.namespace) &&
+        [subject.workload, subject.workload?.split("/")[1]].some(matcher(rule.workload)),
+    );
+  }
+}

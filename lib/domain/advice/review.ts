@@ -1,0 +1,159 @@
+import { groupBy, largestFirst } from "../../core/collections.js";
+import { amountOf, formatCents, sumBy } from "../../core/money.js";
+import { formatTime, type Month } from "../../core/time.js";
+import type { Amount, Statement } from "../statement/statement.js";
+import type { Advice } from "./advice.js";
+import { autoscalePool } from "./kinds/autoscale-pool.js";
+import { idleNodes, idleWorkloads } from "./kinds/idle-workload.js";
+import { labelWorkloads } from "./kinds/label-workloads.js";
+import { lowerQuota } from "./kinds/lower-quota.js";
+import { migSlice } from "./kinds/mig-slice.js";
+import { notebookTimeout } from "./kinds/notebook-timeout.js";
+import { titleOf } from "./kinds/pool-facts.js";
+import { prepaidIdle, unusedCommitments } from "./kinds/prepaid-idle.js";
+import { schedulePool } from "./kinds/schedule-pool.js";
+import { shrinkPool } from "./kinds/shrink-pool.js";
+import { smallerCard } from "./kinds/smaller-card.js";
+import { timeSlice } from "./kinds/time-slice.js";
+import type { History } from "./lookback.js";
+import type { NodeGroup } from "./node-group.js";
+import { type Forecast, forecastOf } from "./outlook/forecast.js";
+import { type QuotaUse, quotaUses } from "./outlook/quotas.js";
+import {
+  type ChargebackReadiness,
+  type CommitmentReadiness,
+  chargebackReadiness,
+  commitmentReadiness,
+} from "./outlook/readiness.js";
+import type { PurposeCost, TrainingRuns } from "./outlook/spending.js";
+import { type PoolTrend, trendsOf } from "./outlook/trends.js";
+import type { Period } from "./period.js";
+import { lasting, listed, percent } from "./words.js";
+
+/** Each works on what those before it have left, so no node is saved twice. The least disruptive come first. */
+const POOL_ADVICE = [shrinkPool, schedulePool, autoscalePool, prepaidIdle];
+const WORKLOAD_ADVICE = [idleNodes, idleWorkloads, notebookTimeout, migSlice, timeSlice, smallerCard];
+/** Gaps smaller than this share are not worth a note. */
+const NOTABLE = 0.05;
+
+/** What `advise --json` prints. Fields may be added, but never changed or removed. */
+export interface Review {
+  readonly format: 1;
+  readonly month: Month;
+  readonly currency: string;
+  /** The hours that it is drawn from. Null if no cluster's node was paid for. */
+  readonly period: { readonly start: string; readonly end: string } | null;
+  /** Of all the advice. */
+  readonly monthlySaving: Amount;
+  /** Only what someone should act on, the largest saving first. */
+  readonly advice: readonly Advice[];
+  /** What could not be judged, so that silence is not taken for health. */
+  readonly gaps: readonly string[];
+  readonly forecast: Forecast | null;
+  readonly trends: readonly PoolTrend[];
+  readonly readiness: { readonly chargeback: ChargebackReadiness; readonly commitment: CommitmentReadiness };
+  readonly quotas: readonly QuotaUse[];
+  readonly purposes: readonly PurposeCost[];
+  readonly trainingRuns: TrainingRuns;
+}
+
+export interface Months {
+  readonly statement: Statement;
+  readonly earlier: readonly Statement[];
+  /** Whether more cost is still to come. */
+  readonly running: boolean;
+}
+
+/** Uses the history up: its groups are left as they would be after the advice. */
+export function review(history: History, { statement, earlier, running }: Months): Review {
+  const { period, spending } = history;
+  const quotas = quotaUses(history);
+  const purposes = spending.purposes(amountOf(statement.costs.gpu ?? "0"));
+  const gaps = gapsIn(history, statement);
+  const found = [
+    ...savingsIn(history),
+    ...unusedCommitments(history),
+    ...labelWorkloads(history, statement.ownerCoverage),
+    ...quotas.flatMap((quota) => lowerQuota(quota, period)),
+  ];
+  const advice = largestFirst(
+    largestFirst(found, (each) => amountOf(each.prepaid)),
+    (each) => amountOf(each.monthlySaving),
+  );
+  const [start, end] = [period.instantOf(period.first), period.instantOf(period.end)];
+  return {
+    format: 1,
+    month: statement.month,
+    currency: statement.currency,
+    period: period.hours > 0 ? { start: formatTime(start), end: formatTime(end) } : null,
+    monthlySaving: savingOf(advice),
+    advice,
+    gaps,
+    forecast: running ? forecastOf(history, statement) : null,
+    trends: trendsOf(history),
+    readiness: {
+      chargeback: chargebackReadiness(statement, earlier, period),
+      commitment: commitmentReadiness(history),
+    },
+    quotas,
+    purposes,
+    trainingRuns: spending.trainingRuns(purposes),
+  };
+}
+
+/** The part of a review that one team may be shown. */
+export type TeamReview = Pick<Review, "format" | "month" | "currency" | "period" | "monthlySaving" | "advice"> & {
+  readonly team: string;
+};
+
+export function reviewForTeam({ format, month, currency, period, advice }: Review, team: string): TeamReview {
+  const own = advice.filter((each) => each.team === team);
+  return { format, month, currency, team, period, monthlySaving: savingOf(own), advice: own };
+}
+
+function savingOf(advice: readonly Advice[]): Amount {
+  return formatCents(sumBy(advice, (each) => amountOf(each.monthlySaving)));
+}
+
+function savingsIn({ groups, workloads, period }: History): Advice[] {
+  const byGroup = groupBy(workloads, (workload) => workload.group);
+  return [...groups].flatMap(([key, group]) => {
+    if (!hasHistory(group, period)) return [];
+    const candidates = { group, period, workloads: new Set(byGroup.get(key)?.filter(({ days }) => days.length > 0)) };
+    return [
+      // Nodes that the owner has chosen to keep must not come back under another kind of advice.
+      ...POOL_ADVICE.flatMap((kind) => kind(group, period)).filter(({ kind }) => !period.ignores(kind, group)),
+      ...WORKLOAD_ADVICE.flatMap((kind) => kind(candidates)),
+    ];
+  });
+}
+
+/** Hours before a pool's first node say nothing about it. */
+function hasHistory(group: NodeGroup, period: Period): boolean {
+  const first = group.hours.findIndex((hour) => group.nodesAt(hour) > 0);
+  return first >= 0 && period.isLongEnough(group.hours.length - first);
+}
+
+function gapsIn({ groups, period }: History, { teams }: Statement): string[] {
+  if (period.hours === 0)
+    return ["No cluster's GPU node has been paid for in this month, so there is nothing to judge."];
+  const all = [...groups.values()];
+  const young = all.filter(
+    (group) => !hasHistory(group, period) && group.hours.some((hour) => group.nodesAt(hour) > 0),
+  );
+  const patchy = [...groupBy(all, (group) => group.cluster)].flatMap(([cluster, [{ hours }]]) => {
+    const missing = 1 - hours.length / period.hours;
+    return missing > NOTABLE ? [`${cluster} (${percent(missing)} of the hours)`] : [];
+  });
+  const unread = teams.filter(({ measured }) => measured !== null && measured < 1 - NOTABLE).map((team) => team.name);
+  const history = lasting(period.policy.advice.minimumHistory / 3600);
+  return [
+    all.length === 0 && "No hour was observed, so nothing is known of how the GPUs were used.",
+    young.length > 0 &&
+      `There is no advice yet for ${listed(young.map(titleOf))}: a pool must be observed for ${history}.`,
+    patchy.length > 0 &&
+      `Exports are missing for ${listed(patchy)}. Those hours save nothing, and may have been busier.`,
+    unread.length > 0 &&
+      `DCGM readings are missing for pods of ${listed(unread)}. Such pods are never taken to be idle or light.`,
+  ].filter((gap) => gap !== false);
+}

@@ -1,0 +1,77 @@
+import type { Money } from "../../core/money.js";
+import { HOUR, hourStart, type Instant } from "../../core/time.js";
+import type { AlertKind } from "../policy/alerts.js";
+import type { Policy } from "../policy/schema.js";
+import type { Statement } from "../statement/statement.js";
+import type { BillFacts } from "./bill-facts.js";
+import type { ClusterHistory } from "./history/cluster.js";
+import type { Prices } from "./prices.js";
+
+/** What an alert is about. Mutes match on these. */
+export interface Subject {
+  /** The owner. */
+  readonly team: string;
+  readonly cluster?: string;
+  readonly pool?: string;
+  readonly namespace?: string;
+  readonly workload?: string;
+}
+
+/** Something that holds now, and that its owner should act on. */
+export interface Alert extends Subject {
+  readonly kind: AlertKind;
+  /** Tells it from others of its kind, and stays the same for as long as it holds. */
+  readonly key: string;
+  /** What and where, in one line with no full stop. */
+  readonly title: string;
+  /** The evidence, in sentences. */
+  readonly detail: string;
+  readonly since: Instant;
+  /** Estimates: what it has cost, and will in a month if it goes on. Null where there is no such figure. */
+  readonly costSoFar: Money | null;
+  readonly monthlyCost: Money | null;
+  /** The sentence that gives the cost, and says what it rests on. */
+  readonly costText: string;
+  readonly nextStep: string;
+  /** A line for a shell. */
+  readonly command?: string;
+  /** An open alert is announced again when this rises. */
+  readonly stage?: number;
+}
+
+/** All that the rules look at. */
+export interface Evidence {
+  readonly now: Instant;
+  readonly policy: Policy;
+  readonly clusters: readonly ClusterHistory[];
+  /** Null where nothing says that there should be a bill. */
+  readonly bill: BillFacts | null;
+  readonly prices: Prices;
+  /** Of the latest reconciled months, oldest first. */
+  readonly statements: readonly Statement[];
+  /** When this store was first watched. */
+  readonly startedAt: Instant;
+  /** Clusters that are set up to export, whether or not they have. */
+  readonly expectedClusters: readonly string[];
+}
+
+export interface Verdict {
+  readonly firing: readonly Alert[];
+  /** Whether an open alert that does not fire may yet hold. It then neither reminds nor resolves. */
+  undecided?(open: Alert): boolean;
+}
+
+export type Rule = (evidence: Evidence) => Verdict;
+
+/** Whether the cluster's latest export is too old to say what holds now. */
+export function isSilent({ through }: ClusterHistory, { now, policy }: Pick<Evidence, "now" | "policy">): boolean {
+  return hourStart(now) - through >= Math.max(HOUR, policy.alerts.staleExports.after);
+}
+
+export function liveClusters(evidence: Evidence): ClusterHistory[] {
+  return evidence.clusters.filter((cluster) => !isSilent(cluster, evidence));
+}
+
+export function inSilentCluster({ cluster }: Subject, evidence: Evidence): boolean {
+  return evidence.clusters.some((each) => each.name === cluster && isSilent(each, evidence));
+}

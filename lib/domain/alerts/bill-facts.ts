@@ -1,0 +1,74 @@
+import { type Catalog, specOf } from "../../core/catalog.js";
+import { entry, keyOf } from "../../core/collections.js";
+import type { Money } from "../../core/money.js";
+import { Notes } from "../../core/notes.js";
+import { HOUR, HOURS_OF_DAY, type Instant, startOf } from "../../core/time.js";
+import type { PricedTerm } from "../bill/aws/blocks.js";
+import { type DayBill, PricedDay, type PricedHour } from "../bill/aws/priced-day.js";
+import type { PurchaseOption } from "../bill/aws/rows.js";
+import type { DaySummary } from "../ledger/summary.js";
+import type { ClusterHistory } from "./history/cluster.js";
+
+/** What one pool's instances of one type and purchase option cost on one day. */
+export interface BilledRate {
+  readonly day: Instant;
+  /** Null for instances that no export lists. */
+  readonly cluster: string | null;
+  readonly pool: string | null;
+  readonly instanceType: string | null;
+  readonly purchaseOption: PurchaseOption;
+  gpuSeconds: number;
+  cost: Money;
+}
+
+/** What the rules know of the bill. */
+export interface BillFacts {
+  /** The end of its last hour. Null if it has yet to arrive. */
+  readonly through: Instant | null;
+  /** Of its latest days, oldest first. Hours that cost nothing are unpriced, and left out. */
+  readonly rates: readonly BilledRate[];
+  readonly terms: readonly PricedTerm[];
+  /** Its last day or two, hour by hour. */
+  readonly lastHours: readonly PricedHour[];
+}
+
+/** The hours of a day that ended by `until`. */
+export function pricedHours(bill: DayBill, catalog: Catalog, until: Instant): PricedHour[] {
+  const day = new PricedDay(bill, catalog);
+  return HOURS_OF_DAY.map((hour) => startOf(bill.day) + hour * HOUR)
+    .filter((hour) => hour + HOUR <= until)
+    .map((hour) => day.price(hour, new Notes()));
+}
+
+export function ratesOfSummary({ day, pools }: DaySummary): BilledRate[] {
+  return pools
+    .filter(
+      ({ cost, capacitySeconds, purchaseOption }) => cost > 0n && capacitySeconds > 0 && purchaseOption !== "rate-card",
+    )
+    .map(({ cluster, pool, instanceType, purchaseOption, capacitySeconds, cost }) => {
+      return { day: startOf(day), cluster, pool, instanceType, purchaseOption, gpuSeconds: capacitySeconds, cost };
+    });
+}
+
+/** The rates of a day that has not been reconciled. An instance counts in the pool that listed it last. */
+export function ratesOfBill(
+  day: Instant,
+  hours: readonly PricedHour[],
+  clusters: readonly ClusterHistory[],
+  catalog: Catalog,
+): BilledRate[] {
+  const rates = new Map<string, BilledRate>();
+  for (const { resourceId, instanceType, purchaseOption, costs, billedHours } of hours.flatMap(({ nodes }) => nodes)) {
+    const home = clusters.find(({ instances }) => Object.hasOwn(instances, resourceId ?? ""));
+    const shape = home?.shapes[home.instances[resourceId ?? ""]?.shape ?? ""];
+    const cards = specOf(catalog, instanceType)?.gpus ?? shape?.cards;
+    if (!cards || costs.cost <= 0n || billedHours <= 0) continue;
+    const { cluster = null, pool = null } = shape ?? {};
+    const rate = entry(rates, keyOf(cluster, pool, instanceType, purchaseOption), () => {
+      return { day, cluster, pool, instanceType, purchaseOption: purchaseOption ?? "mixed", gpuSeconds: 0, cost: 0n };
+    });
+    rate.gpuSeconds += cards * (resourceId === null ? billedHours : Math.min(1, billedHours)) * HOUR;
+    rate.cost += costs.cost;
+  }
+  return [...rates.values()];
+}

@@ -1,0 +1,117 @@
+import { groupBy, total } from "../../../core/collections.js";
+import { DAY, HOUR, type Instant } from "../../../core/time.js";
+import type { ClusterHour } from "../../usage/cluster-hour.js";
+import { addHour, type DayUse, emptyDay, trimWorkloads } from "./days.js";
+import { type FleetHour, type FleetRules, fleetHour } from "./fleet-hour.js";
+import { addToRhythms, type Rhythms, rhythmKey } from "./hourly-profiles.js";
+import { followDevices, type IdleDevices } from "./idle-devices.js";
+import { followPools, type IdlePool } from "./idle-pools.js";
+import { followJobs, forgetJobs, type JobRuns } from "./job-runs.js";
+import type { Shape, ShapeKey } from "./node-class.js";
+
+/** How far a first run reads back, and how long a day's totals are kept. */
+export const HISTORY_DAYS = 35;
+/** How long workloads and instances are remembered one by one. */
+export const DETAIL_DAYS = 22;
+const COUNTED_HOURS = 96;
+
+/** An export is waited for until this long after its hour ends. After that it is a backfill. */
+export const LATE_SECONDS = 6 * HOUR;
+
+/** All that is remembered of one cluster's exports. Its size does not grow with time. */
+export interface ClusterHistory {
+  readonly name: string;
+  /** The end of the latest hour that was read, and of the latest that was observed. Zero if there is none. */
+  read: Instant;
+  through: Instant;
+  /** Whether the observed hour had DCGM rows. */
+  hasReadings: boolean;
+  /** Why the hours since then could not be read, if files are there. */
+  problem: string | null;
+  shapes: Record<ShapeKey, Shape>;
+  /** By instance id, to find the pool of a bill's row. */
+  instances: Record<string, { readonly shape: ShapeKey; readonly seen: Instant }>;
+  /** The EC2 instances listed in each of the latest hours. */
+  counts: { readonly hour: Instant; readonly types: readonly { readonly type: string; readonly count: number }[] }[];
+  /** Oldest first. */
+  days: DayUse[];
+  rhythms: Rhythms;
+  readonly idle: IdleDevices;
+  idlePools: IdlePool[];
+  readonly jobs: JobRuns;
+}
+
+export function emptyHistory(name: string): ClusterHistory {
+  return {
+    name,
+    read: 0,
+    through: 0,
+    hasReadings: false,
+    problem: null,
+    shapes: {},
+    instances: {},
+    counts: [],
+    days: [],
+    rhythms: {},
+    idle: { devices: [], starts: {} },
+    idlePools: [],
+    jobs: { running: {}, finished: {} },
+  };
+}
+
+/** Takes in one more hour. Hours come in order. */
+export function observe(history: ClusterHistory, exported: ClusterHour, rules: FleetRules): void {
+  history.read = exported.hour + HOUR;
+  if (!exported.observed) {
+    history.problem = exported.problems[0] ?? `its latest hour has no ${exported.listed ? "pods" : "nodes"} file`;
+    return;
+  }
+  const { policy } = rules;
+  const fleet = fleetHour(exported, rules);
+  addHour(dayFor(history, fleet.hour), fleet, followDevices(history.idle, fleet, policy.alerts.idleGpu));
+  history.idlePools = followPools(history.idlePools, fleet, policy);
+  followJobs(history.jobs, fleet, history.through);
+  noteNodes(history, fleet);
+  addToRhythms(history.rhythms, fleet.hour, [
+    ...fleet.held.map(({ team, gpuSeconds }) => [rhythmKey("team", team), gpuSeconds] as const),
+    ...fleet.nodes.map(({ node, shape }) => [rhythmKey("pool", shape.pool), shape.cards * node.seconds] as const),
+  ]);
+  history.through = fleet.hour + HOUR;
+  history.hasReadings = exported.readings.rows.length > 0;
+  history.problem = null;
+}
+
+function dayFor(history: ClusterHistory, hour: Instant): DayUse {
+  const last = history.days.at(-1);
+  if (last && hour < last.start + DAY) return last;
+  if (last) trimWorkloads(last);
+  const day = emptyDay(hour);
+  history.days.push(day);
+  forget(history, day.start);
+  return day;
+}
+
+function noteNodes(history: ClusterHistory, { hour, nodes }: FleetHour): void {
+  for (const [key, alike] of groupBy(nodes, (node) => node.key)) {
+    history.shapes[key] = { ...alike[0].shape, kwh: total(alike, ({ shape }) => shape.kwh) / alike.length };
+  }
+  const instances = nodes.filter(({ shape }) => shape.ec2);
+  for (const { node, key } of instances) history.instances[node.id] = { shape: key, seen: hour };
+  const types = [...groupBy(instances, ({ shape }) => shape.instanceType ?? "")];
+  history.counts = [
+    ...history.counts.slice(1 - COUNTED_HOURS),
+    { hour, types: types.map(([type, alike]) => ({ type, count: alike.length })) },
+  ];
+}
+
+function forget(history: ClusterHistory, today: Instant): void {
+  const [oldest, oldestDetail] = [today - HISTORY_DAYS * DAY, today - DETAIL_DAYS * DAY];
+  const seenSince = <T extends { seen: Instant }>(all: Record<string, T>, since: Instant): Record<string, T> =>
+    Object.fromEntries(Object.entries(all).filter(([, { seen }]) => seen >= since));
+  history.days = history.days.filter(({ start }) => start >= oldest);
+  for (const day of history.days) if (day.start < oldestDetail) day.workloads = {};
+  history.shapes = seenSince(history.shapes, oldest);
+  history.instances = seenSince(history.instances, oldestDetail);
+  history.rhythms = Object.fromEntries(Object.entries(history.rhythms).filter(([, hours]) => hours.some(Boolean)));
+  forgetJobs(history.jobs, oldest);
+}

@@ -1,0 +1,76 @@
+import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
+import { DAY, HOUR, type HourMask, type Instant } from "../../../core/time.js";
+import { familyOf, workloadOf } from "../../usage/workload.js";
+import type { FleetHour, Held } from "./fleet-hour.js";
+import { addTime, type GpuTime, type ShapeKey } from "./node-class.js";
+
+export interface TeamUse {
+  readonly team: string;
+  readonly shape: ShapeKey;
+  gpuSeconds: number;
+  /** The part that has a reading, that part × its utilization, and the part that was idle. */
+  readSeconds: number;
+  usedSeconds: number;
+  idleSeconds: number;
+}
+
+/** The runs of one job count as one workload. */
+export interface WorkloadUse {
+  readonly team: string;
+  readonly shape: ShapeKey;
+  readonly namespace: string;
+  readonly family: string;
+  /** The workload; for several runs, a pattern. */
+  name: string;
+  gpuSeconds: number;
+}
+
+/** One cluster's observed hours of one day. */
+export interface DayUse {
+  readonly start: Instant;
+  hours: HourMask;
+  readonly capacity: GpuTime;
+  readonly teams: Record<string, TeamUse>;
+  workloads: Record<string, WorkloadUse>;
+}
+
+/** Enough to name what changed, however many jobs a day a team runs. */
+const KEPT_WORKLOADS = 12;
+
+export function emptyDay(hour: Instant): DayUse {
+  return { start: hour - (hour % DAY), hours: 0, capacity: {}, teams: {}, workloads: {} };
+}
+
+export function addHour(day: DayUse, fleet: FleetHour, idleSeconds: ReadonlyMap<Held, number>): void {
+  day.hours |= 1 << ((fleet.hour - day.start) / HOUR);
+  for (const { node, shape, key } of fleet.nodes) addTime(day.capacity, key, shape.cards * node.seconds);
+  for (const held of fleet.held) {
+    const { pod, team, shape, gpuSeconds } = held;
+    const teamKey = keyOf(team, shape);
+    const use = day.teams[teamKey] ?? { team, shape, gpuSeconds: 0, readSeconds: 0, usedSeconds: 0, idleSeconds: 0 };
+    day.teams[teamKey] = use;
+    const { utilization } = fleet.readings.of(pod, held.sharing === "mig");
+    use.gpuSeconds += gpuSeconds;
+    use.idleSeconds += idleSeconds.get(held) ?? 0;
+    if (utilization !== null) {
+      use.readSeconds += gpuSeconds;
+      use.usedSeconds += gpuSeconds * utilization;
+    }
+
+    const [namespace, name] = [pod.namespace, workloadOf(pod)];
+    const family = familyOf(name);
+    const key = keyOf(teamKey, namespace, family);
+    const workload = day.workloads[key] ?? { team, shape, namespace, family, name, gpuSeconds: 0 };
+    day.workloads[key] = workload;
+    if (workload.name !== name) workload.name = `${family}*`;
+    workload.gpuSeconds += gpuSeconds;
+  }
+}
+
+/** Keeps each team's largest workloads on each shape. */
+export function trimWorkloads(day: DayUse): void {
+  const groups = groupBy(Object.entries(day.workloads), ([, { team, shape }]) => keyOf(team, shape));
+  day.workloads = Object.fromEntries(
+    [...groups.values()].flatMap((group) => largestFirst(group, ([, use]) => use.gpuSeconds).slice(0, KEPT_WORKLOADS)),
+  );
+}

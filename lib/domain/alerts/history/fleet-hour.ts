@@ -1,0 +1,70 @@
+import { own, total } from "../../../core/collections.js";
+import { HOUR, type Instant } from "../../../core/time.js";
+import { podHours } from "../../ledger/holders.js";
+import { poolName } from "../../ledger/rules/rate-cards.js";
+import type { Ownership } from "../../policy/ownership.js";
+import type { Policy } from "../../policy/schema.js";
+import type { ClusterHour } from "../../usage/cluster-hour.js";
+import { type Holding, holdingsOn } from "../../usage/holdings.js";
+import { hardwareOf, type ListedNode, poolOf } from "../../usage/nodes.js";
+import type { Readings } from "../../usage/readings.js";
+import { type Shape, type ShapeKey, shapeKey } from "./node-class.js";
+
+export interface Held extends Holding {
+  readonly team: string;
+  readonly shape: ShapeKey;
+}
+
+export interface GpuNode {
+  readonly node: ListedNode;
+  readonly shape: Shape;
+  readonly key: ShapeKey;
+  readonly held: readonly Held[];
+}
+
+/** An observed cluster-hour, with its GPUs counted and its holdings given to teams, as the ledger does it. */
+export interface FleetHour {
+  readonly hour: Instant;
+  readonly nodes: readonly GpuNode[];
+  readonly held: readonly Held[];
+  readonly readings: Readings;
+}
+
+export interface FleetRules {
+  readonly policy: Policy;
+  readonly owners: Ownership;
+  /** The account that pays for each instance, where the bill tells and an owner rule asks. */
+  readonly accounts: ReadonlyMap<string, string>;
+}
+
+export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules: FleetRules): FleetHour {
+  const { policy, owners, accounts } = rules;
+  // An instance too new for the bill is in the account of its neighbours.
+  const usual = own(policy.clusters, cluster)?.account ?? nodes.map(({ id }) => accounts.get(id)).find(Boolean) ?? null;
+  const metered = policy.rateCards.some((card) => card.kwh !== undefined);
+  const gpuNodes = nodes.flatMap((node): GpuNode[] => {
+    const hardware = hardwareOf(node.record, policy.catalog);
+    if (!hardware?.cards) return [];
+    const ec2 = node.record.instanceId !== null;
+    const shape: Shape = {
+      ...hardware,
+      cards: hardware.cards,
+      cluster,
+      pool: poolName(poolOf(node.record), hardware.instanceType),
+      ec2,
+      kwh: metered && !ec2 ? (readings.energyOf(node).kwh * HOUR) / node.seconds : 0,
+      seen: hour,
+    };
+    const key = shapeKey(shape);
+    const holdings = holdingsOn(node, shape, policy.timeSlicing).filter((each) => each.gpuSeconds > 0);
+    const scale = Math.min(1, (shape.cards * node.seconds) / total(holdings, (each) => each.gpuSeconds));
+    const where = { cluster, hour, account: accounts.get(node.id) ?? usual };
+    const held = podHours(holdings, owners, where).flatMap(({ owner, holdings }) =>
+      holdings.map(({ pod, gpuSeconds, devices, sharing }) => {
+        return { pod, gpuSeconds: gpuSeconds * scale, devices, sharing, team: owner.team, shape: key };
+      }),
+    );
+    return [{ node, shape, key, held }];
+  });
+  return { hour, nodes: gpuNodes, held: gpuNodes.flatMap(({ held }) => held), readings };
+}

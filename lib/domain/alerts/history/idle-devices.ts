@@ -1,0 +1,166 @@
+import { entry, groupBy, keyOf } from "../../../core/collections.js";
+import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
+import type { AlertSettings } from "../../policy/alerts.js";
+import { utilizationOf } from "../../usage/readings.js";
+import type { DcgmRecord } from "../../usage/records.js";
+import { podKey, workloadOf } from "../../usage/workload.js";
+import type { FleetHour, Held } from "./fleet-hour.js";
+import { addTime, type GpuTime, type ShapeKey } from "./node-class.js";
+
+type Settings = AlertSettings["idleGpu"];
+
+/** Time in which a device was measured as idle, with no reading in between that says otherwise. */
+export interface Spell {
+  readonly since: Instant;
+  until: Instant;
+  seconds: number;
+  /** Seconds × utilization. */
+  used: number;
+  readonly time: GpuTime;
+}
+
+/** A held device that was idle when last read. When its pod is replaced, the new pod's device takes it over. */
+export interface IdleDevice {
+  readonly namespace: string;
+  readonly workload: string;
+  team: string;
+  pod: string;
+  podKey: string;
+  device: string;
+  shape: ShapeKey;
+  cards: number;
+  /** How long its pod was seen for. */
+  heldUntil: Instant;
+  /** Little work and much free memory; and next to no work, whatever the memory. */
+  empty: Spell | null;
+  loaded: Spell | null;
+}
+
+export interface IdleDevices {
+  devices: IdleDevice[];
+  /** When each pod of the latest hour began, as far as is known. */
+  starts: Record<string, Instant>;
+}
+
+/** A workload that is away for longer has not restarted, but ended. */
+const RESTART_SECONDS = HOUR;
+
+/** The spell that has lasted long enough to count, or the longer of two. */
+export function provenSpell({ empty, loaded }: IdleDevice, settings: Settings): Spell | undefined {
+  const first = empty && empty.seconds >= settings.for ? empty : undefined;
+  const second = loaded && loaded.seconds >= settings.loaded.for ? loaded : undefined;
+  return first && second && second.since < first.since ? second : (first ?? second);
+}
+
+/** Follows each held device through one more hour. Returns the card-seconds that each holding left idle. */
+export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Settings): Map<Held, number> {
+  const ends = new Map<string, Instant>();
+  const starts: IdleDevices["starts"] = {};
+  const inOrder = fleet.held.toSorted((a, b) => a.pod.start - b.pod.start);
+  for (const { pod } of inOrder) {
+    const key = podKey(pod);
+    starts[key] ??= (pod.start < fleet.hour + MINUTE ? state.starts[key] : undefined) ?? pod.start;
+    ends.set(key, Math.max(ends.get(key) ?? 0, pod.end));
+  }
+  for (const device of state.devices) device.heldUntil = ends.get(device.podKey) ?? device.heldUntil;
+
+  const followed = new Followed(state.devices);
+  const idleSeconds = new Map<Held, number>();
+  for (const held of inOrder) {
+    const key = podKey(held.pod);
+    const ready = (starts[key] ?? 0) + settings.startup;
+    const rows = fleet.readings.rowsOf(held.pod).filter((row) => activityOf(row, held) !== null);
+    const byDevice = groupBy(rows, (row) => keyOf(row.uuid, row.migId));
+    for (const [name, windows] of byDevice) {
+      const device = followed.deviceOf(held, name, ready);
+      device.heldUntil = ends.get(key) ?? held.pod.end;
+      device.cards = cardsOf(held, byDevice.size);
+      for (const row of windows) {
+        const seconds = read(device, row, held, ready, settings);
+        if (seconds > 0) idleSeconds.set(held, (idleSeconds.get(held) ?? 0) + seconds * device.cards);
+      }
+    }
+  }
+  state.starts = starts;
+  state.devices = followed
+    .all()
+    .filter(({ empty, loaded, heldUntil }) => (empty || loaded) && heldUntil > fleet.hour + HOUR - RESTART_SECONDS);
+  return idleSeconds;
+}
+
+/** The devices being followed, by pod and by workload. */
+class Followed {
+  readonly #byPod = new Map<string, IdleDevice>();
+  readonly #byWorkload: Map<string, IdleDevice[]>;
+
+  constructor(devices: readonly IdleDevice[]) {
+    for (const device of devices) this.#byPod.set(keyOf(device.podKey, device.device), device);
+    this.#byWorkload = groupBy(devices, ({ namespace, workload }) => keyOf(namespace, workload));
+  }
+
+  all(): IdleDevice[] {
+    return [...this.#byPod.values()];
+  }
+
+  deviceOf({ pod, team, shape }: Held, name: string, ready: Instant): IdleDevice {
+    const here = { team, shape, pod: pod.pod, podKey: podKey(pod), device: name };
+    const key = keyOf(here.podKey, name);
+    const known = this.#byPod.get(key);
+    if (known) return Object.assign(known, here);
+
+    const [namespace, workload] = [pod.namespace, workloadOf(pod)];
+    const siblings = entry(this.#byWorkload, keyOf(namespace, workload), () => []);
+    // In a rolling update the old pod leaves only once the new one is ready.
+    const left = (each: IdleDevice): boolean =>
+      each.podKey !== here.podKey && each.heldUntil <= ready && each.heldUntil < pod.end;
+    const before = siblings.find((each) => (each.empty || each.loaded) && left(each));
+    if (before) {
+      this.#byPod.delete(keyOf(before.podKey, before.device));
+      // The restart is neither idle time nor a gap in the readings.
+      for (const spell of [before.empty, before.loaded])
+        if (spell) spell.until += Math.max(0, ready - before.heldUntil);
+    }
+    const device = before
+      ? Object.assign(before, here)
+      : { namespace, workload, ...here, cards: 0, heldUntil: pod.end, empty: null, loaded: null };
+    if (!before) siblings.push(device);
+    this.#byPod.set(key, device);
+    return device;
+  }
+}
+
+/** The busiest of the row's signals, so that all must agree before a device is idle. */
+function activityOf(row: DcgmRecord, { sharing }: Held): number | null {
+  const highest = Math.max(utilizationOf(row, sharing === "mig") ?? -1, row.grEngineActive ?? -1, row.smActive ?? -1);
+  return highest < 0 ? null : highest;
+}
+
+/** One device's part of a holding. Several slots of a time-sliced pod may lie on one card. */
+function cardsOf({ pod, gpuSeconds, devices, sharing }: Held, devicesRead: number): number {
+  const cards = gpuSeconds / (pod.end - pod.start);
+  return cards / Math.max(devicesRead, sharing === "time-sliced" ? Math.ceil(cards - 1e-9) : devices);
+}
+
+/** Takes one window into the device's spells, and returns its seconds if they were idle. */
+function read(device: IdleDevice, row: DcgmRecord, held: Held, ready: Instant, settings: Settings): number {
+  const { pod } = held;
+  const [start, end] = [Math.max(row.start, pod.start, ready), Math.min(row.end, pod.end)];
+  const activity = activityOf(row, held);
+  if (end <= start || activity === null) return 0;
+  const { fbUsedMib: used, fbFreeMib: free } = row;
+  const roomy = used !== null && free !== null && free > settings.memoryFree * (used + free);
+  const extend = (spell: Spell | null, needed: number): Spell => {
+    // A gap in the readings may hide work. A short one is let pass, as is any once the spell has proved itself.
+    const goesOn = spell && (spell.seconds >= needed || start - spell.until <= needed / 8);
+    const next = goesOn ? spell : { since: start, until: start, seconds: 0, used: 0, time: {} };
+    const seconds = Math.max(0, end - Math.max(start, next.until));
+    next.until = Math.max(next.until, end);
+    next.seconds += seconds;
+    next.used += seconds * activity;
+    addTime(next.time, device.shape, seconds * device.cards);
+    return next;
+  };
+  device.empty = roomy && activity < settings.below / 100 ? extend(device.empty, settings.for) : null;
+  device.loaded = activity < settings.loaded.below / 100 ? extend(device.loaded, settings.loaded.for) : null;
+  return device.empty || device.loaded ? end - start : 0;
+}

@@ -1,0 +1,77 @@
+import { keyOf, largestFirst } from "../../../core/collections.js";
+import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
+import type { PodRecord } from "../../usage/records.js";
+import { familyOf, isJob } from "../../usage/workload.js";
+import type { FleetHour } from "./fleet-hour.js";
+import { addTime, type GpuTime } from "./node-class.js";
+
+export interface JobRun {
+  readonly namespace: string;
+  readonly workload: string;
+  readonly start: Instant;
+  end: Instant;
+  team: string;
+  /** Its latest pod. */
+  pod: string;
+  readonly time: GpuTime;
+  /** An hour's worth of what it held at the end of the latest hour. */
+  hourly: GpuTime;
+}
+
+export interface JobRuns {
+  running: Record<string, JobRun>;
+  /** By `familyKey`: how long the latest finished runs took. */
+  finished: Record<string, { seconds: number[]; last: Instant }>;
+}
+
+/** A pod that starts within this of the one before is a retry in the same run. */
+const RETRY_SECONDS = 10 * MINUTE;
+const KEPT_RUNS = 10;
+const KEPT_FAMILIES = 5000;
+
+export function familyKey({ namespace, workload }: Pick<JobRun, "namespace" | "workload">): string {
+  return keyOf(namespace, familyOf(workload));
+}
+
+/** @param through The end of the hour that was read before this one. */
+export function followJobs(jobs: JobRuns, fleet: FleetHour, through: Instant): void {
+  const end = fleet.hour + HOUR;
+  for (const run of Object.values(jobs.running)) run.hourly = {};
+  for (const { pod, team, shape, gpuSeconds } of fleet.held.toSorted((a, b) => a.pod.start - b.pod.start)) {
+    const { namespace, workload } = pod;
+    if (workload === null || !isJob(workload)) continue;
+    const key = runKey(pod, workload);
+    let run = jobs.running[key];
+    // Across a gap in the exports, only the same pod shows that it is the same run.
+    const bridged = run?.end === through && pod.start === fleet.hour && run.pod === pod.pod;
+    if (!run || (pod.start > run.end + RETRY_SECONDS && !bridged)) {
+      if (run) finish(jobs, run);
+      run = { namespace, workload, start: pod.start, end: pod.end, team, pod: pod.pod, time: {}, hourly: {} };
+      jobs.running[key] = run;
+    }
+    if (pod.end >= run.end) Object.assign(run, { end: pod.end, team, pod: pod.pod });
+    addTime(run.time, shape, gpuSeconds);
+    if (pod.end === end) addTime(run.hourly, shape, (gpuSeconds * HOUR) / (pod.end - pod.start));
+  }
+  const runs = Object.entries(jobs.running);
+  const isOver = (run: JobRun): boolean => run.end + RETRY_SECONDS < end;
+  for (const [, run] of runs) if (isOver(run)) finish(jobs, run);
+  jobs.running = Object.fromEntries(runs.filter(([, run]) => !isOver(run)));
+}
+
+export function forgetJobs(jobs: JobRuns, before: Instant): void {
+  const recent = Object.entries(jobs.finished).filter(([, { last }]) => last >= before);
+  jobs.finished = Object.fromEntries(largestFirst(recent, ([, { last }]) => last).slice(0, KEPT_FAMILIES));
+}
+
+/** A CronJob's runs may overlap or touch. Its pods are named `<name>-<scheduled minute>-…`, which tells them apart. */
+function runKey({ namespace, pod, uid }: PodRecord, workload: string): string {
+  if (!workload.startsWith("CronJob/")) return keyOf(namespace, workload);
+  return keyOf(namespace, workload, /-(\d{8,})-[\w-]+$/.exec(pod)?.[1] ?? uid ?? pod);
+}
+
+function finish(jobs: JobRuns, run: JobRun): void {
+  const key = familyKey(run);
+  const seconds = [...(jobs.finished[key]?.seconds ?? []), run.end - run.start];
+  jobs.finished[key] = { seconds: seconds.slice(-KEPT_RUNS), last: run.end };
+}

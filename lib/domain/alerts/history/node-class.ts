@@ -1,0 +1,40 @@
+import { keyOf } from "../../../core/collections.js";
+import type { Instant } from "../../../core/time.js";
+import type { Hardware } from "../../usage/nodes.js";
+
+/** The nodes of a pool that share one price. */
+export interface Shape extends Hardware {
+  readonly cluster: string;
+  readonly pool: string;
+  readonly cards: number;
+  readonly ec2: boolean;
+  /** What one of them drew in an hour, where a rate card charges for that. */
+  kwh: number;
+  seen: Instant;
+}
+
+export type ShapeKey = string;
+
+/** Card-seconds by shape. History holds no money: pricing it afresh keeps a new rate from looking like new usage. */
+export type GpuTime = Record<ShapeKey, number>;
+
+export function shapeKey({ cluster, pool, instanceType, model, cards, ec2 }: Shape): ShapeKey {
+  return keyOf(cluster, pool, instanceType, model, cards, ec2 ? "ec2" : "");
+}
+
+export function addTime(time: GpuTime, shape: ShapeKey, seconds: number): void {
+  time[shape] = (time[shape] ?? 0) + seconds;
+}
+
+export function sumTime(times: Iterable<GpuTime>): GpuTime {
+  const sum: GpuTime = {};
+  for (const time of times) for (const [shape, seconds] of Object.entries(time)) addTime(sum, shape, seconds);
+  return sum;
+}
+
+/** One line of GPU time, or many, as a `GpuTime`. */
+export function timeOf(uses: Iterable<{ readonly shape: ShapeKey; readonly gpuSeconds: number }>, scale = 1): GpuTime {
+  const time: GpuTime = {};
+  for (const { shape, gpuSeconds } of uses) addTime(time, shape, gpuSeconds * scale);
+  return time;
+}

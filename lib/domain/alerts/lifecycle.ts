@@ -1,0 +1,81 @@
+import { keyOf, largestFirst, sortedBy } from "../../core/collections.js";
+import { abs } from "../../core/money.js";
+import { hourStart, type Instant } from "../../core/time.js";
+import type { Policy } from "../policy/schema.js";
+import type { Alert, Verdict } from "./alert.js";
+import { muteTest } from "./mute.js";
+
+/** An alert that is open, or was so lately that its coming back is no news. */
+export interface Tracked {
+  /** As it last fired. */
+  readonly alert: Alert;
+  readonly isOpen: boolean;
+  /** The hour in which its owner was last told, and how often since it opened. */
+  readonly toldAt: Instant;
+  readonly reminders: number;
+}
+
+export interface Change {
+  readonly state: "opened" | "reminder" | "resolved";
+  readonly alert: Alert;
+  /** Whether it is worth a message of its own. */
+  readonly isNews: boolean;
+}
+
+export function alertId({ kind, key }: Alert): string {
+  return keyOf(kind, key);
+}
+
+/** Opens, reminds and resolves. The changes come costliest first, and resolutions last. */
+export function advance(
+  before: readonly Tracked[],
+  verdict: Required<Verdict>,
+  policy: Policy,
+  now: Instant,
+): { tracked: Tracked[]; changes: Change[] } {
+  // Runs start a few seconds earlier or later each hour, which must not put a reminder off by an hour.
+  const hour = hourStart(now);
+  const { after, every } = policy.alerts.remind;
+  const isMuted = muteTest(policy, now);
+  const known = new Map(before.map((each) => [alertId(each.alert), each]));
+  const tracked: Tracked[] = [];
+  const changes: Change[] = [];
+
+  for (const alert of verdict.firing) {
+    const was = known.get(alertId(alert));
+    known.delete(alertId(alert));
+    const stage = Math.max(alert.stage ?? 0, was?.alert.stage ?? 0);
+    const latest = { ...alert, stage };
+    if (isMuted(alert)) {
+      if (was?.isOpen) tracked.push(was);
+    } else if (!was || stage > (was.alert.stage ?? 0) || (!was.isOpen && hour >= was.toldAt + after)) {
+      tracked.push({ alert: latest, isOpen: true, toldAt: hour, reminders: 0 });
+      changes.push({ state: "opened", alert, isNews: true });
+    } else if (!was.isOpen) {
+      tracked.push({ ...was, alert: latest, isOpen: true, reminders: 0 });
+      changes.push({ state: "opened", alert, isNews: false });
+    } else if (hour >= was.toldAt + (was.reminders === 0 ? after : every)) {
+      tracked.push({ alert: latest, isOpen: true, toldAt: hour, reminders: was.reminders + 1 });
+      changes.push({ state: "reminder", alert, isNews: true });
+    } else {
+      tracked.push({ ...was, alert: latest });
+    }
+  }
+
+  for (const was of known.values()) {
+    const isOpen = was.isOpen && verdict.undecided(was.alert);
+    if (was.isOpen && !isOpen && !isMuted(was.alert))
+      changes.push({ state: "resolved", alert: was.alert, isNews: false });
+    if (isOpen || hour < was.toldAt + after) tracked.push({ ...was, isOpen });
+  }
+  const ordered = costliestFirst(changes);
+  const isResolved = ({ state }: Change): boolean => state === "resolved";
+  return { tracked, changes: [...ordered.filter((each) => !isResolved(each)), ...ordered.filter(isResolved)] };
+}
+
+export function costliestFirst<T extends { readonly alert: Alert }>(items: readonly T[]): T[] {
+  return largestFirst(
+    sortedBy(items, ({ alert }) => alertId(alert)),
+    ({ alert }) => abs(alert.monthlyCost ?? alert.costSoFar ?? 0n),
+  );
+}

@@ -1,0 +1,100 @@
+import { specOf } from "../../core/catalog.js";
+import { entry, groupBy, keyOf, total } from "../../core/collections.js";
+import { fromDollars, type Money, sumBy, times } from "../../core/money.js";
+import { HOUR, type Instant } from "../../core/time.js";
+import { rateCardCost, rateCardFor } from "../ledger/rules/rate-cards.js";
+import type { Policy } from "../policy/schema.js";
+import type { BilledRate } from "./bill-facts.js";
+import type { ClusterHistory } from "./history/cluster.js";
+import type { GpuTime, Shape, ShapeKey } from "./history/node-class.js";
+
+export type PriceBasis = "billed" | "rate-card" | "list";
+
+export interface Estimate {
+  readonly amount: Money;
+  readonly bases: readonly PriceBasis[];
+  /** Whether some of the time has no price, and is left out. */
+  readonly partial: boolean;
+}
+
+interface Price {
+  readonly perGpuHour: Money;
+  readonly basis: PriceBasis;
+}
+
+/** Prices GPU time that the bill has yet to reach. */
+export class Prices {
+  readonly #shapes: Map<ShapeKey, Shape>;
+  readonly #prices = new Map<ShapeKey, Price | null>();
+  readonly #byPool: Map<string, BilledRate[]>;
+  readonly #byType: Map<string | null, BilledRate[]>;
+
+  constructor(
+    clusters: readonly ClusterHistory[],
+    rates: readonly BilledRate[],
+    private readonly policy: Policy,
+    private readonly now: Instant,
+  ) {
+    this.#shapes = new Map(clusters.flatMap(({ shapes }) => Object.entries(shapes)));
+    this.#byPool = groupBy(rates, ({ cluster, pool, instanceType }) => keyOf(cluster, pool, instanceType));
+    this.#byType = groupBy(rates, ({ instanceType }) => instanceType);
+  }
+
+  shape(key: ShapeKey): Shape | undefined {
+    return this.#shapes.get(key);
+  }
+
+  /** Null when none of it has a price. */
+  estimate(time: GpuTime): Estimate | null {
+    const parts = Object.entries(time).map(([shape, seconds]) => ({ price: this.#priceOf(shape), seconds }));
+    const bases = [...new Set(parts.flatMap(({ price }) => price?.basis ?? []))].sort();
+    if (bases.length === 0) return null;
+    return {
+      amount: sumBy(parts, ({ price, seconds }) => times(price?.perGpuHour ?? 0n, seconds / HOUR)),
+      bases,
+      partial: parts.some(({ price }) => price === null),
+    };
+  }
+
+  /** The cost of the part that has a price. */
+  cost(time: GpuTime): Money {
+    return this.estimate(time)?.amount ?? 0n;
+  }
+
+  #priceOf(key: ShapeKey): Price | null {
+    return entry(this.#prices, key, () => {
+      const shape = this.#shapes.get(key);
+      return (shape && (this.#billed(shape) ?? this.#carded(shape) ?? this.#listed(shape))) ?? null;
+    });
+  }
+
+  /** The pool's own latest day; for a pool that is new, the latest day of its instance type anywhere. */
+  #billed({ cluster, pool, instanceType, ec2 }: Shape): Price | undefined {
+    const rates = ec2 && (this.#byPool.get(keyOf(cluster, pool, instanceType)) ?? this.#byType.get(instanceType));
+    if (!rates) return undefined;
+    const latest = rates.filter(({ day }) => day === rates.at(-1)?.day);
+    const gpuHours = total(latest, ({ gpuSeconds }) => gpuSeconds) / HOUR;
+    return {
+      basis: "billed",
+      perGpuHour: perUnit(
+        sumBy(latest, ({ cost }) => cost),
+        gpuHours,
+      ),
+    };
+  }
+
+  #carded(shape: Shape): Price | undefined {
+    const { cluster, pool, cards, kwh } = shape;
+    const card = rateCardFor(this.policy.rateCards, { cluster, pool, hardware: shape }, this.now);
+    return card && { basis: "rate-card", perGpuHour: perUnit(rateCardCost(card, cards, HOUR, kwh), cards) };
+  }
+
+  #listed({ instanceType, cards }: Shape): Price | undefined {
+    const price = specOf(this.policy.catalog, instanceType)?.listPrice;
+    return price === undefined ? undefined : { basis: "list", perGpuHour: perUnit(fromDollars(price), cards) };
+  }
+}
+
+export function perUnit(amount: Money, quantity: number): Money {
+  return (amount * 1_000_000n) / BigInt(Math.max(1, Math.round(quantity * 1e6)));
+}

@@ -1,0 +1,155 @@
+import { specOf } from "../../../core/catalog.js";
+import { groupBy, keyOf, total } from "../../../core/collections.js";
+import { fromDollars, type Money, sumBy, times } from "../../../core/money.js";
+import { formatMinute, HOUR, hourStart, type Instant } from "../../../core/time.js";
+import type { PricedTerm } from "../../bill/aws/blocks.js";
+import type { Charge, PricedHour } from "../../bill/aws/priced-day.js";
+import { type Alert, type Evidence, isSilent, type Verdict } from "../alert.js";
+import { perUnit } from "../prices.js";
+import { counted, HOURS_A_MONTH, listed, NO_COST, roughUsd } from "../words.js";
+
+/** Capacity Blocks and capacity reservations that are paid for while no instance runs in them. */
+export function emptyCommitments(evidence: Evidence): Verdict {
+  const { now, bill, policy, clusters } = evidence;
+  const billed = bill?.terms ?? [];
+  const unbilled = policy.capacityBlocks
+    .filter(({ id, start }) => !billed.some((term) => term.id === id && term.start === start))
+    .map((term) => ({ ...term, fee: term.fee ?? null, account: term.account ?? null, region: null }));
+  const terms: PricedTerm[] = [...billed, ...unbilled];
+  const running = groupBy(
+    terms.filter(({ start, end }) => start <= now && now < end),
+    (term) => term.instanceType,
+  );
+  const blocks = [...running].map(([type, own]) => ({ type, alert: emptyBlock(type, own, evidence) }));
+  const isBehind = (bill?.through ?? now) < now - policy.alerts.staleBill.after;
+  return {
+    firing: [...blocks.flatMap(({ alert }) => alert ?? []), ...(isBehind ? [] : emptyReservations(terms, evidence))],
+    undecided: ({ key }) =>
+      key.startsWith("block")
+        ? blocks.some(({ type }) => key === keyOf("block", type)) && clusters.some((each) => isSilent(each, evidence))
+        : isBehind,
+  };
+}
+
+/** The instances of a type that the clusters listed in an hour. Undefined if one that has such nodes did not export. */
+function listedAt(type: string, hour: Instant, { clusters }: Evidence): number | undefined {
+  const counts = clusters.flatMap(({ counts, shapes }) => {
+    const types = counts.find((each) => each.hour === hour)?.types;
+    if (types) return [types.find((each) => each.type === type)?.count ?? 0];
+    return Object.values(shapes).some(({ instanceType }) => instanceType === type) ? [Number.NaN] : [];
+  });
+  return counts.length === 0 || counts.some(Number.isNaN) ? undefined : total(counts, Number);
+}
+
+/**
+ * The exports show an empty block within hours. The bill's last hour corrects them where the block's instances run
+ * outside every cluster, and where on-demand nodes of the same type hide that it is empty.
+ */
+function emptyInstances(type: string, terms: readonly PricedTerm[], evidence: Evidence): (hour: Instant) => number {
+  const last = evidence.bill?.lastHours.at(-1);
+  const then = last && listedAt(type, last.hour, evidence);
+  const nodes = last?.nodes.filter(({ instanceType }) => instanceType === type) ?? [];
+  const inBlock = nodes.filter(({ purchaseOption }) => purchaseOption === "capacity-block").length;
+  const others = nodes.length - inBlock;
+  // A bill that lacks some of the listed nodes has that hour only in part.
+  const isWhole = then !== undefined && nodes.length >= then;
+  const elsewhere = Math.max(0, inBlock - (then ?? inBlock));
+  return (hour) => {
+    const listed = listedAt(type, hour, evidence);
+    if (listed === undefined) return 0;
+    const size = total(terms, (term) => (term.start <= hour ? term.instances : 0));
+    const filled = Math.min(listed + elsewhere, isWhole && others > 0 ? inBlock + Math.max(0, listed - then) : size);
+    return size - filled > evidence.policy.alerts.idleCapacity.above * size ? size - filled : 0;
+  };
+}
+
+function emptyBlock(type: string, terms: readonly PricedTerm[], evidence: Evidence): Alert | undefined {
+  const { now, policy } = evidence;
+  const emptyIn = emptyInstances(type, terms, evidence);
+  let end = hourStart(now);
+  // The latest hour's exports may still be on their way.
+  if (listedAt(type, end - HOUR, evidence) === undefined) end -= HOUR;
+  let [since, instanceHours] = [end, 0];
+  for (; emptyIn(since - HOUR) > 0; since -= HOUR) instanceHours += emptyIn(since - HOUR);
+  if (end - since < policy.alerts.idleCapacity.for) return undefined;
+
+  const [empty, size] = [emptyIn(end - HOUR), total(terms, (term) => term.instances)];
+  const endsAt = Math.max(...terms.map((term) => term.end));
+  const ids = listed([...new Set(terms.map(({ id }) => id))]);
+  const price = instanceHourPrice(type, terms, evidence);
+  const cost = price && {
+    costSoFar: times(price, instanceHours),
+    monthlyCost: times(price, empty * Math.min(HOURS_A_MONTH, (endsAt - end) / HOUR)),
+  };
+  const span = endsAt - end > HOURS_A_MONTH * HOUR ? "a month" : "more by its end";
+  return {
+    kind: "idle-capacity",
+    key: keyOf("block", type),
+    team: policy.idle.to,
+    since,
+    title: `Capacity Block ${ids} has ${empty} of its ${counted(size, "instance")} empty`,
+    detail: `Its ${type} instances are paid for until ${formatMinute(endsAt)}, and it has had room since ${formatMinute(since)} or earlier.`,
+    ...(cost
+      ? {
+          ...cost,
+          costText: `${roughUsd(cost.costSoFar)} so far, and ${roughUsd(cost.monthlyCost)} ${span} if it goes on (an estimate).`,
+        }
+      : NO_COST),
+    nextStep: "Launch nodes into the block, or offer it to another team. A block cannot be cancelled.",
+  };
+}
+
+function instanceHourPrice(type: string, terms: readonly PricedTerm[], { policy }: Evidence): Money | undefined {
+  const priced = terms.filter(({ fee }) => fee !== null);
+  const hours = total(priced, ({ instances, start, end }) => (instances * (end - start)) / HOUR);
+  const list = specOf(policy.catalog, type)?.listPrice;
+  if (priced.length === 0) return list === undefined ? undefined : fromDollars(list);
+  return perUnit(
+    sumBy(priced, ({ fee }) => fee ?? 0n),
+    hours,
+  );
+}
+
+/** Only the bill shows an On-Demand Capacity Reservation, as `UnusedBox` hours. */
+function emptyReservations(terms: readonly PricedTerm[], evidence: Evidence): Alert[] {
+  const { bill, policy, clusters } = evidence;
+  const settings = policy.alerts.idleCapacity;
+  const hours = bill?.lastHours ?? [];
+  const unusedIn = ({ charges }: PricedHour): Map<string, Charge[]> =>
+    groupBy(
+      charges.filter(
+        ({ kind, billedHours, resourceId }) =>
+          kind === "unused" && billedHours > 0 && !terms.some(({ id }) => id === resourceId),
+      ),
+      ({ resourceId, instanceType }) => keyOf("reservation", resourceId, instanceType),
+    );
+  const [last, unused] = [hours.at(-1), hours.map(unusedIn)];
+  if (!last) return [];
+  const latest = Math.max(...clusters.map(({ through }) => through)) - HOUR;
+  return [...unusedIn(last)].flatMap(([key, charges]): Alert[] => {
+    const instancesOf = (some: readonly Charge[] = []): number => total(some, (charge) => charge.billedHours);
+    const spell = unused.slice(unused.findLastIndex((each) => instancesOf(each.get(key)) < 1) + 1);
+    const [id, type] = [charges[0]?.resourceId, charges[0]?.instanceType ?? ""];
+    const started = (listedAt(type, latest, evidence) ?? 0) - (listedAt(type, last.hour, evidence) ?? Infinity);
+    const costOf = (some: readonly Charge[] = []): Money => sumBy(some, ({ costs }) => costs.cost);
+    const monthlyCost = times(costOf(charges), HOURS_A_MONTH);
+    if (spell.length * HOUR < settings.for || started >= instancesOf(charges) || monthlyCost < settings.minMonthlyCost)
+      return [];
+    const since = last.hour + HOUR - spell.length * HOUR;
+    const costSoFar = sumBy(spell, (each) => costOf(each.get(key)));
+    return [
+      {
+        kind: "idle-capacity",
+        key,
+        team: policy.idle.to,
+        since,
+        title: `Capacity reservation ${id ?? `for ${type}`} has room for ${counted(instancesOf(charges), "instance")} that nobody runs`,
+        detail: `The bill shows unused ${type} hours from ${formatMinute(since)} or earlier up to its last hour, ${formatMinute(last.hour + HOUR)}.`,
+        costSoFar,
+        monthlyCost,
+        costText: `${roughUsd(costSoFar)} in those hours, and ${roughUsd(monthlyCost)} a month if it goes on (an estimate at the latest billed rate).`,
+        nextStep: "Launch nodes into the reservation, make it smaller or cancel it.",
+      },
+    ];
+  });
+}

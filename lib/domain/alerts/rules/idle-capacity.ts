@@ -1,0 +1,46 @@
+import { keyOf, total } from "../../../core/collections.js";
+import { formatMinute, HOUR } from "../../../core/time.js";
+import { type Alert, type Evidence, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
+import type { IdlePool } from "../history/idle-pools.js";
+import { counted, formatDuration, listed, runningCost } from "../words.js";
+import { emptyCommitments } from "./empty-commitments.js";
+
+export function idleCapacity(evidence: Evidence): Verdict {
+  const settings = evidence.policy.alerts.idleCapacity;
+  const pools = liveClusters(evidence).flatMap(({ name, idlePools }) =>
+    idlePools.filter(({ seconds }) => seconds >= settings.for).map((pool) => alertFor(name, pool, evidence)),
+  );
+  const commitments = emptyCommitments(evidence);
+  return {
+    firing: [
+      ...pools.filter(({ monthlyCost }) => monthlyCost === null || monthlyCost >= settings.minMonthlyCost),
+      ...commitments.firing,
+    ],
+    undecided: (open) => (open.cluster ? inSilentCluster(open, evidence) : (commitments.undecided?.(open) ?? false)),
+  };
+}
+
+function alertFor(cluster: string, idle: IdlePool, { policy, prices }: Evidence): Alert {
+  const { pool, since, until, gpus, hourly, emptyNodes } = idle;
+  const unheld = total(Object.values(hourly), Number) / HOUR;
+  const nodes =
+    emptyNodes.length > 0
+      ? `No GPU pod runs on ${listed(emptyNodes)}.`
+      : "Every node runs a GPU pod, so the free GPUs are scattered.";
+  return {
+    kind: "idle-capacity",
+    key: keyOf("pool", cluster, pool),
+    team: policy.idle.to,
+    cluster,
+    pool,
+    since,
+    title: `Pool ${pool} in ${cluster} has ${counted(unheld, "GPU")} that nobody holds`,
+    detail:
+      `That is ${Math.round((unheld / gpus) * 100)}% of its ${counted(gpus, "GPU")}. The share has been over ` +
+      `${Math.round(policy.alerts.idleCapacity.above * 100)}% for ${formatDuration(until - since)}, since ${formatMinute(since)}. ${nodes}`,
+    ...runningCost(prices.estimate(idle.time), prices.estimate(hourly)),
+    nextStep:
+      `${emptyNodes.length > 0 ? "Scale the pool down, or find what keeps the autoscaler from it." : "Pack the pods onto fewer nodes, or use smaller ones."} ` +
+      "If the room is wanted, name who pays for it under `reservations`.",
+  };
+}

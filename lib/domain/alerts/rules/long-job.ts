@@ -1,0 +1,51 @@
+import { keyOf } from "../../../core/collections.js";
+import { formatMinute } from "../../../core/time.js";
+import { type Alert, type Evidence, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
+import type { ClusterHistory } from "../history/cluster.js";
+import { familyKey, type JobRun } from "../history/job-runs.js";
+import { median } from "../statistics.js";
+import { counted, formatDuration, kubectlLine, runningCost } from "../words.js";
+
+export function longJob(evidence: Evidence): Verdict {
+  return {
+    firing: liveClusters(evidence).flatMap((cluster) =>
+      Object.values(cluster.jobs.running).flatMap((run) => judge(run, cluster, evidence) ?? []),
+    ),
+    undecided: (open) =>
+      inSilentCluster(open, evidence) ||
+      evidence.clusters.some((cluster) =>
+        Object.values(cluster.jobs.running).some((run) => keyFor(cluster, run) === open.key),
+      ),
+  };
+}
+
+function keyFor({ name }: ClusterHistory, { namespace, workload, start }: JobRun): string {
+  return keyOf(name, namespace, workload, start);
+}
+
+function judge(run: JobRun, cluster: ClusterHistory, { policy, prices }: Evidence): Alert | undefined {
+  const settings = policy.alerts.longJob;
+  const earlier = cluster.jobs.finished[familyKey(run)]?.seconds ?? [];
+  if (run.end < cluster.through || earlier.length < settings.runs) return undefined;
+  const [seconds, usual] = [run.end - run.start, median(earlier)];
+  // Trial runs and early failures pull the median down. A run no longer than one that has finished is no surprise.
+  if (seconds < settings.times * usual || seconds <= Math.max(...earlier)) return undefined;
+  const cost = runningCost(prices.estimate(run.time), prices.estimate(run.hourly));
+  if ((cost.costSoFar ?? 0n) < settings.minCost) return undefined;
+  const { team, namespace, workload, pod, start } = run;
+  return {
+    kind: "long-job",
+    key: keyFor(cluster, run),
+    team,
+    cluster: cluster.name,
+    pool: prices.shape(Object.keys(run.hourly)[0] ?? "")?.pool,
+    namespace,
+    workload,
+    since: start,
+    title: `${workload} in ${namespace} has run for ${formatDuration(seconds)}, where ${formatDuration(usual)} is usual`,
+    detail: `It began at ${formatMinute(start)} in cluster ${cluster.name}. The usual time is the median of ${counted(earlier.length, "earlier run")}.`,
+    ...cost,
+    nextStep: "Check that it is making progress, and stop it if it hangs.",
+    command: kubectlLine("logs", namespace, pod),
+  };
+}

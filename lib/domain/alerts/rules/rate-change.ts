@@ -1,0 +1,135 @@
+import { at, groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
+import { abs, fromDollars, sumBy, times, toDollars } from "../../../core/money.js";
+import { DAY, dayOf, HOUR } from "../../../core/time.js";
+import { formatRate } from "../../../render/figures.js";
+import type { PurchaseOption } from "../../bill/aws/rows.js";
+import type { Alert, Evidence, Verdict } from "../alert.js";
+import type { BilledRate } from "../bill-facts.js";
+import { median, quantile } from "../statistics.js";
+import { HOURS_A_MONTH, roughUsd } from "../words.js";
+
+type PoolDay = readonly [BilledRate, ...BilledRate[]];
+
+const MIN_EARLIER_DAYS = 3;
+/** After this many days beyond those that it takes to open, the new rate is simply the rate. */
+const NEWS_DAYS = 7;
+/** A smaller move of the pool's hours between purchase options or instance types is not the cause. */
+const MIN_MOVE = 0.1;
+
+const OPTION_NAMES: Readonly<Record<PurchaseOption, string>> = {
+  "on-demand": "on-demand",
+  spot: "Spot",
+  reserved: "Reserved Instances",
+  "savings-plan": "a Savings Plan",
+  "capacity-block": "a Capacity Block",
+  mixed: "partly covered hours",
+  "rate-card": "a rate card",
+};
+
+const FALLBACKS: Readonly<Partial<Record<string, string>>> = {
+  spot: "Spot fell back to on-demand",
+  reserved: "Reserved Instances expired, or now cover other usage",
+  "savings-plan": "A Savings Plan lapsed, or now covers other usage",
+  "capacity-block": "A Capacity Block ended",
+};
+
+export function rateChange(evidence: Evidence): Verdict {
+  const { bill, now, policy } = evidence;
+  const through = Math.min(now, bill?.through ?? 0);
+  const whole = bill?.rates.filter(({ day, pool }) => pool !== null && day + DAY <= through) ?? [];
+  const pools = groupBy(whole, ({ cluster, pool }) => keyOf(cluster, pool));
+  const isBehind = through < now - policy.alerts.staleBill.after;
+  const firing = [...pools].flatMap(([key, rates]) => {
+    const days = [...groupBy(rates, ({ day }) => day).values()];
+    const isRunning = at(rates, rates.length - 1).day + 3 * DAY > through;
+    return (isRunning && !isBehind && shiftOf(key, days, evidence)) || [];
+  });
+  return { firing, undecided: () => isBehind };
+}
+
+function gpuHoursOf(rates: readonly BilledRate[]): number {
+  return total(rates, ({ gpuSeconds }) => gpuSeconds) / HOUR;
+}
+
+function rateOf(rates: readonly BilledRate[]): number {
+  return toDollars(sumBy(rates, ({ cost }) => cost)) / gpuHoursOf(rates);
+}
+
+/** The longest run of latest days that all lie to one side of the days before, beyond the range that those kept to. */
+function shiftOf(key: string, days: readonly PoolDay[], evidence: Evidence): Alert | undefined {
+  const { by, days: least } = evidence.policy.alerts.rateChange;
+  const rates = days.map(rateOf);
+  for (let first = MIN_EARLIER_DAYS; first <= days.length - least; first++) {
+    const [before, after] = [rates.slice(0, first), rates.slice(first)];
+    const high = Math.max(median(before) * (1 + by), quantile(before, 0.9) * (1 + by / 2));
+    const low = Math.min(median(before) * (1 - by), quantile(before, 0.1) * (1 - by / 2));
+    if (Math.min(...after) < high - 1e-9 && Math.max(...after) > low + 1e-9) continue;
+    if (after.length > least + NEWS_DAYS) return undefined;
+    return alertFor(key, days.slice(0, first), days.slice(first), evidence);
+  }
+  return undefined;
+}
+
+function alertFor(
+  key: string,
+  before: readonly PoolDay[],
+  after: readonly PoolDay[],
+  { policy }: Evidence,
+): Alert | undefined {
+  const [{ cluster, pool, day: since }] = at(after, 0);
+  const [was, is] = [median(before.map(rateOf)), rateOf(after.flat())];
+  const costSoFar = times(fromDollars(is - was), gpuHoursOf(after.flat()));
+  const monthlyCost = times(costSoFar, HOURS_A_MONTH / 24 / after.length);
+  if (abs(monthlyCost) < policy.alerts.rateChange.minMonthlyCost) return undefined;
+  const rose = is > was;
+  return {
+    kind: "rate-change",
+    key: keyOf(key, rose ? "up" : "down"),
+    team: policy.idle.to,
+    cluster: cluster ?? undefined,
+    pool: pool ?? undefined,
+    since,
+    title: `The rate of pool ${pool} in ${cluster} ${rose ? "rose" : "fell"} from ${formatRate(was)} to ${formatRate(is)} a GPU-hour`,
+    detail: `It has been ${Math.round(Math.abs(is / was - 1) * 100)}% ${rose ? "higher" : "lower"} since ${dayOf(since)}. ${causeOf(before.flat(), after.flat())}`,
+    costSoFar,
+    monthlyCost,
+    costText: `${roughUsd(abs(costSoFar))} ${rose ? "more" : "less"} so far, and ${roughUsd(abs(monthlyCost))} a month if it goes on (an estimate from the bill).`,
+    nextStep: rose
+      ? "Renew the commitment or restore the cheaper capacity, or tell the pool's teams that their rate has risen."
+      : "Check that the saving will last before budgets count on it.",
+  };
+}
+
+function causeOf(before: readonly BilledRate[], after: readonly BilledRate[]): string {
+  const option = largestMove(before, after, (rate) => rate.purchaseOption);
+  if (option) {
+    const fallback = option.to === "on-demand" ? FALLBACKS[option.from] : undefined;
+    const move = `${option.percent}% of its GPU-hours moved from ${OPTION_NAMES[option.from]} to ${OPTION_NAMES[option.to]}.`;
+    return fallback ? `${fallback}: ${move}` : move;
+  }
+  const type = largestMove(before, after, (rate) => rate.instanceType ?? "other types");
+  if (type) return `${type.percent}% of its GPU-hours moved from ${type.from} to ${type.to}.`;
+  const [main] = largestFirst(
+    groupBy(after, (rate) => rate.purchaseOption),
+    ([, rates]) => gpuHoursOf(rates),
+  );
+  return main?.[0] === "spot"
+    ? "The Spot price changed."
+    : "Its instances are bought in the same way as before, so their price or discount changed.";
+}
+
+function largestMove<K>(
+  before: readonly BilledRate[],
+  after: readonly BilledRate[],
+  kindOf: (rate: BilledRate) => K,
+): { from: K; to: K; percent: number } | undefined {
+  const shareOf = (rates: readonly BilledRate[], kind: K): number =>
+    gpuHoursOf(rates.filter((rate) => kindOf(rate) === kind)) / gpuHoursOf(rates);
+  const moves = [...new Set([...before, ...after].map(kindOf))].map((kind) => {
+    return { kind, gain: shareOf(after, kind) - shareOf(before, kind) };
+  });
+  const ranked = largestFirst(moves, ({ gain }) => gain);
+  const [to, from] = [at(ranked, 0), at(ranked, ranked.length - 1)];
+  const moved = Math.min(to.gain, -from.gain);
+  return moved < MIN_MOVE ? undefined : { from: from.kind, to: to.kind, percent: Math.round(moved * 100) };
+}

@@ -1,0 +1,37 @@
+import { formatMinute } from "../../../core/time.js";
+import { type Evidence, isSilent, type Verdict } from "../alert.js";
+import { formatDuration, NO_COST } from "../words.js";
+
+export function staleBill(evidence: Evidence): Verdict {
+  const { now, bill, policy, clusters, startedAt } = evidence;
+  const since = bill?.through ?? startedAt;
+  if (!bill || now - since <= policy.alerts.staleBill.after) return { firing: [] };
+  // A fleet that has scaled to nothing adds no rows to the bill.
+  const hasNothingToBill =
+    clusters.length > 0 &&
+    clusters.every(
+      (cluster) =>
+        !isSilent(cluster, evidence) && !Object.values(cluster.shapes).some(({ ec2, seen }) => ec2 && seen >= since),
+    );
+  if (hasNothingToBill) return { firing: [] };
+  return {
+    firing: [
+      {
+        kind: "stale-bill",
+        key: "bill",
+        team: policy.idle.to,
+        since,
+        title:
+          bill.through === null
+            ? `No bill has arrived in ${formatDuration(now - since)}`
+            : `The bill is ${formatDuration(now - since)} old`,
+        detail:
+          `${bill.through === null ? "It has been awaited since" : "Its last hour ended at"} ${formatMinute(since)}. ` +
+          "AWS refreshes the report at least once a day. Until it is read again, statements and rates stand still.",
+        ...NO_COST,
+        nextStep:
+          "Check that the report is still delivered, and that the reconcile runs. `gpuledger doctor` tests both.",
+      },
+    ],
+  };
+}

@@ -1,0 +1,58 @@
+import { times } from "../../../core/money.js";
+import { formatMinute, HOUR, hourStart, hoursIn, type Instant } from "../../../core/time.js";
+import { type Alert, type Evidence, isSilent, type Verdict } from "../alert.js";
+import type { ClusterHistory } from "../history/cluster.js";
+import { type CostFields, estimated, formatDuration, HOURS_A_MONTH, NO_COST, roughUsd } from "../words.js";
+
+export function staleExports(evidence: Evidence): Verdict {
+  const { now, policy, clusters, expectedClusters, startedAt } = evidence;
+  const alertFor = (
+    cluster: string,
+    since: Instant,
+  ): Pick<Alert, "kind" | "key" | "team" | "cluster" | "since" | "nextStep"> => ({
+    kind: "stale-exports",
+    key: cluster,
+    team: policy.idle.to,
+    cluster,
+    since,
+    nextStep: "Check the collector's pod and its logs, then backfill with `gpuledger collect --from … --until …`.",
+  });
+  const blind = "Until it exports, its GPUs raise no alert, and platform pays for them as unobserved.";
+  const reason = (history: ClusterHistory | undefined): string =>
+    history?.problem ? ` The latest files cannot be used: ${history.problem}.` : "";
+
+  const silent = clusters.filter((cluster) => cluster.through > 0 && isSilent(cluster, evidence));
+  const never = [...new Set([...expectedClusters, ...clusters.map(({ name }) => name)])]
+    .map((name) => ({ name, history: clusters.find((cluster) => cluster.name === name) }))
+    .filter(({ history }) => !history?.through && now - startedAt >= policy.alerts.staleExports.after);
+  return {
+    firing: [
+      ...silent.map((history) => ({
+        ...alertFor(history.name, history.through),
+        title: `Cluster ${history.name} has exported nothing usable for ${formatDuration(hourStart(now) - history.through)}`,
+        detail: `Its last whole hour ended at ${formatMinute(history.through)}.${reason(history)} ${blind}`,
+        ...unobservedCost(history, evidence),
+      })),
+      ...never.map(({ name, history }) => ({
+        ...alertFor(name, startedAt),
+        title: `Cluster ${name} has exported nothing usable`,
+        detail: `It is set up to export, and has not.${reason(history)} ${blind}`,
+        ...NO_COST,
+      })),
+    ],
+  };
+}
+
+/** What its GPUs cost while nobody can be charged, if it kept the size of its last day. */
+function unobservedCost({ days, through }: ClusterHistory, { now, prices }: Evidence): CostFields {
+  const last = days.at(-1);
+  const daily = last && prices.estimate(last.capacity);
+  if (!last || !daily) return NO_COST;
+  const hourly = daily.amount / BigInt(hoursIn(last.hours).length);
+  const [costSoFar, monthlyCost] = [times(hourly, (hourStart(now) - through) / HOUR), times(hourly, HOURS_A_MONTH)];
+  return {
+    costSoFar,
+    monthlyCost,
+    costText: `${roughUsd(costSoFar)} has no owner so far, and ${roughUsd(monthlyCost)} a month if it goes on (${estimated(daily)}).`,
+  };
+}

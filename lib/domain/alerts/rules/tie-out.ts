@@ -1,0 +1,63 @@
+import { largestFirst } from "../../../core/collections.js";
+import { abs, amountOf, formatUsd, type Money, sumBy, times } from "../../../core/money.js";
+import { DAY, formatMinute, formatMonth, monthInterval, parseTime } from "../../../core/time.js";
+import type { CostExplorerTieOut, Statement } from "../../statement/statement.js";
+import type { Alert, Evidence, Verdict } from "../alert.js";
+import { NO_COST } from "../words.js";
+
+/** Cost Explorer and the report each refresh at least daily, at times of their own. */
+const REFRESH_GAP = 2 * DAY;
+/** By then both have the last hours of the month. */
+const SETTLED_AFTER = 5 * DAY;
+
+export function tieOut(evidence: Evidence): Verdict {
+  const failing = evidence.statements.flatMap((statement) => {
+    const { costExplorer } = statement.tieOut;
+    return statement.status !== "closed" && costExplorer && !costExplorer.ok ? [{ statement, costExplorer }] : [];
+  });
+  return {
+    firing: failing
+      .filter(
+        ({ statement, costExplorer }) =>
+          abs(amountOf(costExplorer.difference)) > timingGap(statement, costExplorer, evidence),
+      )
+      .map(({ statement, costExplorer }) => alertFor(statement, costExplorer, evidence)),
+    undecided: ({ key }) => failing.some(({ statement }) => statement.month === key),
+  };
+}
+
+/** How far apart the two can be merely because one has hours that the other has yet to get. */
+function timingGap(statement: Statement, { report, amount }: CostExplorerTieOut, evidence: Evidence): Money {
+  const { start, end } = monthInterval(statement.month);
+  const made = parseTime(statement.generatedAt) ?? evidence.now;
+  const billed = parseTime(statement.billedThrough ?? "") ?? start;
+  const isFinal = !statement.findings.some(({ code }) => code === "bill-not-final");
+  if (isFinal || made >= end + SETTLED_AFTER) return 0n;
+  if (billed <= start) return abs(amountOf(amount) - amountOf(report));
+  // A fleet that has just grown spends more in a day than the month's mean.
+  const latest = [1, 2].map((age) =>
+    sumBy(evidence.clusters, ({ days }) => {
+      const day = days.find((each) => each.start === made - (made % DAY) - age * DAY);
+      return evidence.prices.cost(day?.capacity ?? {});
+    }),
+  );
+  const [daily = 0n] = largestFirst([...latest, times(amountOf(report), DAY / (billed - start))], (each) => each);
+  return times(daily, Math.max(REFRESH_GAP, Math.min(made, end) - billed) / DAY);
+}
+
+function alertFor(statement: Statement, { amount, report, difference }: CostExplorerTieOut, evidence: Evidence): Alert {
+  const since = parseTime(statement.generatedAt) ?? evidence.now;
+  return {
+    kind: "tie-out",
+    key: statement.month,
+    team: evidence.policy.idle.to,
+    since,
+    title: `${formatMonth(statement.month)} is ${formatUsd(abs(amountOf(difference)))} apart from Cost Explorer`,
+    detail:
+      `At ${formatMinute(since)} Cost Explorer showed ${formatUsd(amount)} for GPU instance hours, and the report ` +
+      `${formatUsd(report)}. Their refresh times do not explain that, and the month cannot close while it lasts.`,
+    ...NO_COST,
+    costSoFar: abs(amountOf(difference)),
+    nextStep: "Check that both cover the same accounts, and that no file of the report is missing.",
+  };
+}

@@ -1,0 +1,67 @@
+import { formatUsd, type Money, times } from "../../core/money.js";
+import { DAY, HOUR, MINUTE } from "../../core/time.js";
+import { formatNumber } from "../../core/words.js";
+import type { Alert } from "./alert.js";
+import type { Estimate, PriceBasis } from "./prices.js";
+
+export const HOURS_A_MONTH = 730;
+
+const BASES: Readonly<Record<PriceBasis, string>> = {
+  billed: "the latest billed rate",
+  "rate-card": "the policy's rate card",
+  list: "list price",
+};
+
+/** `45 minutes`, `5 hours` or `11 days`, rounded down. */
+export function formatDuration(seconds: number): string {
+  if (seconds < 2 * HOUR) return counted(Math.floor(seconds / MINUTE), "minute");
+  return seconds < 3 * DAY ? counted(Math.floor(seconds / HOUR), "hour") : counted(Math.floor(seconds / DAY), "day");
+}
+
+/** `1 GPU`, `0.43 GPUs` */
+export function counted(count: number, noun: string): string {
+  const figure = formatNumber(count, count < 10 ? 2 : 0);
+  return `${figure} ${noun}${figure === "1" ? "" : "s"}`;
+}
+
+/** Whole dollars from $100 up, where cents would claim more than an estimate knows. */
+export function roughUsd(amount: Money): string {
+  const text = formatUsd(amount);
+  return text.length < "$100.00".length ? text : `$${formatNumber(Math.round(Number(amount) / 1e10))}`;
+}
+
+/** `a, b, c and 4 more` */
+export function listed(names: readonly string[], most = 3): string {
+  const shown = names.length > most ? [...names.slice(0, most), `${names.length - most} more`] : names;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
+}
+
+/** `an estimate at list price` */
+export function estimated({ bases, partial }: Estimate): string {
+  const at = `an estimate at ${listed(bases.map((basis) => BASES[basis]))}`;
+  return partial ? `${at}, without the GPUs that have no price` : at;
+}
+
+export type CostFields = Pick<Alert, "costSoFar" | "monthlyCost" | "costText">;
+
+export const NO_COST: CostFields = { costSoFar: null, monthlyCost: null, costText: "" };
+
+/** @param hourly What one more hour costs. */
+export function runningCost(soFar: Estimate | null, hourly: Estimate | null): CostFields {
+  if (!soFar || !hourly) {
+    const costText = "Its cost is not known: neither the bill, a rate card nor the catalog prices these GPUs.";
+    return { ...NO_COST, costText };
+  }
+  const monthlyCost = times(hourly.amount, HOURS_A_MONTH);
+  return {
+    costSoFar: soFar.amount,
+    monthlyCost,
+    costText: `${roughUsd(soFar.amount)} so far, and ${roughUsd(monthlyCost)} a month if it goes on (${estimated(hourly)}).`,
+  };
+}
+
+/** The line that shows a pod. Names come from the exports, so a shell must take them as plain words. */
+export function kubectlLine(verb: "describe" | "logs", namespace: string, pod: string): string {
+  const word = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+  return `kubectl -n ${word(namespace)} ${verb} ${word(`pod/${pod}`)}`;
+}

@@ -1,0 +1,90 @@
+import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
+import { formatExact, type Money, sumBy } from "../../core/money.js";
+import { formatMinute, HOUR } from "../../core/time.js";
+import type { PricedHour } from "../bill/aws/priced-day.js";
+import type { RelatedRow } from "../bill/aws/related.js";
+import { count, type HourFacts, type Step, step, usd } from "./steps.js";
+
+export type PricedRows = PricedHour["rows"];
+
+/** The bill's rows of one kind in one hour. Amounts are exact, to ten decimals. */
+export interface BillRows {
+  /** The instance, reservation, volume or bucket; null for several, or where the bill names none. */
+  readonly resource: string | null;
+  readonly resources: number;
+  readonly account: string | null;
+  readonly lineType: string | null;
+  readonly usageType: string;
+  /** Instance-hours. */
+  readonly hours: number | null;
+  /** The rows' own net amortized cost, their share of discount rows, and their share of a Capacity Block's fee. */
+  readonly rowCost: string;
+  readonly discount: string;
+  readonly blockShare: string;
+  /** Those three together. */
+  readonly cost: string;
+}
+
+/** Where a line's cost comes from, and the arithmetic from there to the line. */
+export interface Working {
+  readonly billRows: readonly BillRows[];
+  readonly steps: readonly Step[];
+}
+
+export function costOfRows(rows: PricedRows): Money {
+  return sumBy(rows, ({ row, discount, blockShare }) => row.cost + discount + blockShare);
+}
+
+/** Alike rows stand as one, so that a pool of a thousand nodes still reads in a few lines. */
+export function gpuBillRows(rows: PricedRows): BillRows[] {
+  const groups = groupBy(rows, ({ row }) => keyOf(row.account, row.lineType, row.usageType));
+  return largestFirst(groups.values(), costOfRows).map((alike) => {
+    const { row } = alike[0];
+    const resources = new Set(alike.map((each) => each.row.resource ?? each.row.reservation));
+    return {
+      resource: resources.size === 1 ? (row.resource ?? row.reservation) : null,
+      resources: resources.size,
+      account: row.account,
+      lineType: row.lineType,
+      usageType: row.usageType,
+      hours: row.role === "instance" || row.role === "unused" ? total(alike, (each) => each.row.billedHours) : null,
+      rowCost: formatExact(sumBy(alike, (each) => each.row.cost)),
+      discount: formatExact(sumBy(alike, (each) => each.discount)),
+      blockShare: formatExact(sumBy(alike, (each) => each.blockShare)),
+      cost: formatExact(costOfRows(alike)),
+    };
+  });
+}
+
+/** Rows of which only the net cost is kept. */
+export function netBillRows(
+  { resource, account, usageType }: Pick<RelatedRow, "resource" | "account" | "usageType">,
+  amount: Money,
+): BillRows {
+  const [cost, none] = [formatExact(amount), formatExact(0n)];
+  const amounts = { rowCost: cost, discount: none, blockShare: none, cost };
+  return { resource, resources: 1, account, lineType: null, usageType, hours: null, ...amounts };
+}
+
+/** How the fees of the Capacity Blocks in force become a price for one instance and hour. */
+export function blockSteps({ terms, bill }: HourFacts, covers: (term: HourFacts["terms"][number]) => boolean): Step[] {
+  return terms.flatMap((term) => {
+    const { id, fee, instances, start, end } = term;
+    if (fee === null || start >= bill.hour + HOUR || end <= bill.hour || !covers(term)) return [];
+    const hours = (end - start) / HOUR;
+    return step(
+      "Capacity Block",
+      [usd(fee), ["/", count(instances, "instances")], ["/", count(hours, "hours")]],
+      { ...usd(fee), value: usd(fee).value / instances / hours },
+      `The net fee of ${id}, spread evenly from ${formatMinute(start)} to ${formatMinute(end)}.`,
+    );
+  });
+}
+
+/** The blocks whose fee is in some rows. */
+export function blockStepsOf(facts: HourFacts, rows: PricedRows): Step[] {
+  const inBlocks = rows.flatMap(({ row, blockShare }) => (blockShare === 0n ? [] : [row]));
+  return blockSteps(facts, ({ id, instanceType }) =>
+    inBlocks.some((row) => (row.reservation === null ? row.instanceType === instanceType : row.reservation === id)),
+  );
+}

@@ -1,0 +1,70 @@
+import { largestFirst } from "../../core/collections.js";
+import { abs, type Money } from "../../core/money.js";
+import type { LedgerLine } from "../ledger/line.js";
+
+/** Some lines, added up. */
+export interface Sum {
+  cost: Money;
+  gpuSeconds: number;
+}
+
+export interface Group extends Sum {
+  /** Stands for the group in all that its key is made of. */
+  readonly first: LedgerLine;
+}
+
+/** A month can hold millions of pods, so a tally keeps only this many of the costliest groups. */
+export const MAX_GROUPS = 10_000;
+
+/** Adds lines up by a key, in bounded memory. */
+export class Tally {
+  readonly all: Sum = { cost: 0n, gpuSeconds: 0 };
+  #groups = new Map<string, Group>();
+  #dropped = false;
+  #recounting = false;
+
+  /** @param keyOf Undefined for a line that does not count. */
+  constructor(private readonly keyOf: (line: LedgerLine) => string | undefined) {}
+
+  add(line: LedgerLine): void {
+    const key = this.keyOf(line);
+    if (key === undefined) return;
+    if (!this.#recounting) addTo(this.all, line);
+    const group = this.#groups.get(key);
+    if (group) addTo(group, line);
+    else if (!this.#recounting) this.#open(key, line);
+  }
+
+  /**
+   * A group that was dropped and came back has lost its earlier lines. If this returns true, add every line once
+   * more, and the groups that remain are exact.
+   */
+  startRecount(): boolean {
+    this.#recounting = this.#dropped;
+    if (this.#dropped) for (const group of this.#groups.values()) Object.assign(group, { cost: 0n, gpuSeconds: 0 });
+    return this.#dropped;
+  }
+
+  /** Whether `groups` are all that there were. */
+  get isComplete(): boolean {
+    return !this.#dropped;
+  }
+
+  /** Costliest first. */
+  groups(): Group[] {
+    return largestFirst(this.#groups.values(), (group) => abs(group.cost));
+  }
+
+  #open(key: string, first: LedgerLine): void {
+    if (this.#groups.size >= 2 * MAX_GROUPS) {
+      this.#groups = new Map(largestFirst(this.#groups, ([, group]) => abs(group.cost)).slice(0, MAX_GROUPS));
+      this.#dropped = true;
+    }
+    this.#groups.set(key, { first, cost: first.cost, gpuSeconds: first.gpuSeconds });
+  }
+}
+
+function addTo(sum: Sum, line: LedgerLine): void {
+  sum.cost += line.cost;
+  sum.gpuSeconds += line.gpuSeconds;
+}

@@ -1,0 +1,230 @@
+import { at, keyOf, ratio, sortedBy, total } from "../../core/collections.js";
+import {
+  abs,
+  amountOf,
+  formatCents,
+  type Money,
+  roundToCents,
+  roundTogether,
+  sum,
+  sumBy,
+  toDollars,
+} from "../../core/money.js";
+import { DAY, dayOf, formatTime, HOUR, type Month } from "../../core/time.js";
+import { KINDS, type Kind, type LedgerLine } from "../ledger/line.js";
+import { gpuHours, tidy } from "../statement/figures.js";
+import type { Amount, Movement, Statement } from "../statement/statement.js";
+import { type Group, type Sum, Tally } from "./costliest-groups.js";
+import type { LineTrace } from "./line.js";
+import { movementStep, type RuleFacts } from "./movements.js";
+import { coversWholeKinds, type Selection } from "./selection.js";
+import type { Step } from "./steps.js";
+
+export interface Subtotal {
+  readonly gpuHours: number;
+  /** The mean: amount ÷ GPU-hours. */
+  readonly ratePerGpuHour: number | null;
+  readonly amount: Amount;
+}
+
+/** The rows and `others` add up to `total`. */
+export interface Breakdown<Name> {
+  readonly rows: readonly (Name & Subtotal)[];
+  /** What the limit leaves out. Its count is null where there were too many to keep apart. */
+  readonly others: (Subtotal & { readonly count: number | null }) | null;
+  readonly total: Subtotal;
+}
+
+type Place = Pick<LedgerLine, "cluster" | "pool" | "instanceType" | "detail">;
+
+/** The places' total and the rules add up to `amount`. */
+export interface KindExplanation {
+  readonly kind: Kind;
+  readonly amount: Amount;
+  /** The hourly ledger lines. */
+  readonly places: Breakdown<Place>;
+  /** What the month-level rules added or took away. */
+  readonly rules: readonly (Pick<Movement, "rule" | "subject"> & { readonly amount: Amount; readonly step: Step })[];
+}
+
+/** A team's charge, or a part of it, from the total down to the bill. */
+export interface Explanation {
+  readonly format: 1;
+  readonly month: Month;
+  readonly status: Statement["status"];
+  readonly team: string;
+  /** The team that idle GPUs and overhead are booked to before they are spread. */
+  readonly platform: string;
+  /** The team's total on the statement. */
+  readonly total: Amount;
+  readonly selection: Omit<Selection, "hour"> & { readonly hour?: string };
+  /** What the selection comes to, and its kinds add up to. */
+  readonly amount: Amount;
+  /** How many hourly ledger lines it holds. */
+  readonly lineCount: number;
+  readonly kinds: readonly KindExplanation[];
+  /** These two cover the kinds that pods incur: `gpu` and `host`. */
+  readonly workloads: Breakdown<Pick<LedgerLine, "namespace" | "workload">>;
+  readonly pods: Breakdown<Pick<LedgerLine, "namespace" | "pod">> | null;
+  /** The hourly lines by day, or by hour within one day. Null until the selection names more than a kind. */
+  readonly periods: Breakdown<{ readonly period: string }> | null;
+  /** One line as an example; where the selection names an hour, its costliest lines. */
+  readonly lines: readonly LineTrace[];
+}
+
+const POD_KINDS: readonly Kind[] = ["gpu", "host"];
+
+/** Adds up the lines of a selection as they stream by. */
+export class Explainer {
+  readonly #places = new Map(KINDS.map((kind) => [kind, new Tally(placeKey)]));
+  readonly #workloads = new Tally((line) => (line.pod === null ? undefined : keyOf(line.namespace, line.workload)));
+  readonly #pods: Tally | undefined;
+  readonly #periods: Tally | undefined;
+  #examples: LedgerLine[] = [];
+  #lineCount = 0;
+  #recounting: Tally[] | undefined;
+
+  /** @param limit The most rows that a table shows. */
+  constructor(
+    private readonly selection: Selection,
+    private readonly limit: number,
+  ) {
+    const { workload, namespace, node, pod, day, hour } = selection;
+    if ((workload ?? namespace ?? node ?? hour) !== undefined && pod === undefined) {
+      this.#pods = new Tally((line) => (line.pod === null ? undefined : keyOf(line.namespace, line.pod)));
+    }
+    if (!coversWholeKinds(selection) && hour === undefined) {
+      this.#periods = new Tally((line) => String(day ? line.hour : Math.floor(line.hour / DAY)));
+    }
+  }
+
+  add(line: LedgerLine): void {
+    for (const tally of [this.#places.get(line.kind), this.#workloads, this.#pods, this.#periods]) {
+      if (tally && (this.#recounting?.includes(tally) ?? true)) tally.add(line);
+    }
+    if (this.#recounting) return;
+    this.#lineCount++;
+    const wanted = this.selection.hour === undefined ? 1 : this.limit;
+    const last = this.#examples[wanted - 1];
+    if (!last || byInterest(line, last) < 0)
+      this.#examples = [...this.#examples, line].sort(byInterest).slice(0, wanted);
+  }
+
+  /** True if the lines must be added a second time. */
+  startRecount(): boolean {
+    const tallies = [...this.#places.values(), this.#workloads, this.#pods];
+    this.#recounting = tallies.flatMap((tally) => (tally?.startRecount() ? [tally] : []));
+    return this.#recounting.length > 0;
+  }
+
+  /** The lines to trace, which are all of one hour. */
+  get examples(): readonly LedgerLine[] {
+    return this.#examples;
+  }
+
+  finish(statement: Statement, facts: RuleFacts, lines: readonly LineTrace[]): Explanation {
+    const { hour, ...selection } = this.selection;
+    const kinds = this.#kinds(statement, facts);
+    const placed = (some: readonly Kind[]): Money =>
+      sumBy(kinds, ({ kind, places }) => (some.includes(kind) ? amountOf(places.total.amount) : 0n));
+    const { limit } = this;
+    const byPods = <Name>(tally: Tally, nameOf: (line: LedgerLine) => Name): Breakdown<Name> =>
+      breakdown(tally, { amount: placed(POD_KINDS), limit, nameOf });
+    return {
+      format: 1,
+      month: statement.month,
+      status: statement.status,
+      team: facts.team,
+      platform: statement.platform,
+      total: statement.teams.find(({ name }) => name === facts.team)?.total ?? "0.00",
+      selection: { ...selection, ...(hour !== undefined && { hour: formatTime(hour) }) },
+      amount: formatCents(sumBy(kinds, (each) => amountOf(each.amount))),
+      lineCount: this.#lineCount,
+      kinds,
+      workloads: byPods(this.#workloads, ({ namespace, workload }) => ({ namespace, workload })),
+      pods: this.#pods ? byPods(this.#pods, ({ namespace, pod }) => ({ namespace, pod })) : null,
+      periods: this.#periods ? this.#byPeriod(this.#periods, placed(KINDS)) : null,
+      lines,
+    };
+  }
+
+  /** Whole kinds take the statement's own cents, so that the two never differ by a rounding. */
+  #kinds(statement: Statement, facts: RuleFacts): KindExplanation[] {
+    const team = statement.teams.find(({ name }) => name === facts.team);
+    const whole = coversWholeKinds(this.selection);
+    const parts = [...this.#places].flatMap(([kind, tally]) => {
+      const chosen = whole && (this.selection.kind ?? kind) === kind;
+      const movements = chosen ? (team?.movements.filter((each) => each.kind === kind) ?? []) : [];
+      return movements.length > 0 || tally.groups().length > 0 ? [{ kind, tally, movements }] : [];
+    });
+    const amounts = whole
+      ? parts.map(({ kind }) => amountOf(team?.costs[kind] ?? "0"))
+      : roundTogether(parts.map(({ tally }) => tally.all.cost));
+    return parts.map(({ kind, tally, movements }, index) => {
+      const amount = at(amounts, index);
+      const cents = roundOnto([tally.all.cost, ...movements.map((each) => amountOf(each.amount))], amount);
+      const rules = movements.map((movement, position) => ({
+        rule: movement.rule,
+        subject: movement.subject,
+        amount: formatCents(at(cents, position + 1)),
+        step: movementStep(movement, facts),
+      }));
+      const places = breakdown(tally, { amount: at(cents, 0), limit: this.limit, nameOf: placeOf });
+      return { kind, amount: formatCents(amount), places, rules };
+    });
+  }
+
+  #byPeriod(tally: Tally, amount: Money): Breakdown<{ period: string }> {
+    const nameOf = ({ hour }: LedgerLine) => ({ period: this.selection.day ? formatTime(hour) : dayOf(hour) });
+    const periods = breakdown(tally, { amount, limit: Number.POSITIVE_INFINITY, nameOf });
+    return { ...periods, rows: sortedBy(periods.rows, (row) => row.period) };
+  }
+}
+
+/** A pod's GPUs make the most telling example; then, the larger the better. */
+function byInterest(a: LedgerLine, b: LedgerLine): number {
+  return Number(b.kind === "gpu") - Number(a.kind === "gpu") || Number(abs(b.cost) - abs(a.cost));
+}
+
+function placeOf({ kind, cluster, pool, instanceType, detail }: LedgerLine): Place {
+  return { cluster, pool, instanceType, detail: kind === "gpu" ? null : detail };
+}
+
+function placeKey(line: LedgerLine): string {
+  return keyOf(line.cluster, line.pool, line.instanceType, line.kind === "gpu" ? null : line.detail);
+}
+
+function breakdown<Name>(
+  tally: Tally,
+  { amount, limit, nameOf }: { amount: Money; limit: number; nameOf: (line: LedgerLine) => Name },
+): Breakdown<Name> {
+  const groups: Group[] = tally.groups();
+  const shown = groups.slice(0, limit);
+  const rest: Sum = {
+    cost: tally.all.cost - sumBy(shown, (group) => group.cost),
+    gpuSeconds: Math.max(0, tally.all.gpuSeconds - total(shown, (group) => group.gpuSeconds)),
+  };
+  const cents = roundOnto(
+    [...shown, rest].map((each) => each.cost),
+    amount,
+  );
+  const count = tally.isComplete ? groups.length - shown.length : null;
+  return {
+    rows: shown.map((group, index) => ({ ...nameOf(group.first), ...subtotal(group, at(cents, index)) })),
+    others: count === 0 ? null : { count, ...subtotal(rest, at(cents, shown.length)) },
+    total: subtotal(tally.all, amount),
+  };
+}
+
+function subtotal({ cost, gpuSeconds }: Sum, amount: Money): Subtotal {
+  const rate = ratio(toDollars(cost) * HOUR, gpuSeconds < 1e-6 ? 0 : gpuSeconds);
+  return { gpuHours: gpuHours(gpuSeconds), ratePerGpuHour: tidy(rate), amount: formatCents(amount) };
+}
+
+/** Rounds parts to cents that add up to a total which was rounded elsewhere. The largest part takes any odd cent. */
+function roundOnto(parts: readonly Money[], target: Money): Money[] {
+  const cents = roundTogether(parts);
+  const odd = target - roundToCents(sum(parts));
+  const largest = parts.reduce((best, part, index) => (abs(part) > abs(at(parts, best)) ? index : best), 0);
+  return cents.map((each, index) => (index === largest ? each + odd : each));
+}

@@ -1,0 +1,47 @@
+import { DAY, type Day, HOUR, type Instant, type Interval, startOf } from "../../core/time.js";
+import type { Kind, LedgerLine } from "../ledger/line.js";
+
+/** Which of a team's costs to explain. Every condition that is given must hold. */
+export interface Selection {
+  readonly kind?: Kind;
+  readonly cluster?: string;
+  readonly pool?: string;
+  /** A node's name, or the id of an instance or other resource. */
+  readonly node?: string;
+  readonly namespace?: string;
+  /** `Deployment/ranker`, or only `ranker`. */
+  readonly workload?: string;
+  readonly pod?: string;
+  readonly day?: Day;
+  readonly hour?: Instant;
+}
+
+/** Month-level rules belong to no place or hour, so a selection by anything but kind leaves them out. */
+export function coversWholeKinds({ kind: _, ...others }: Selection): boolean {
+  return Object.values(others).every((value) => value === undefined);
+}
+
+export function periodOf({ day, hour }: Selection): Interval {
+  const { NEGATIVE_INFINITY, POSITIVE_INFINITY } = Number;
+  return {
+    start: Math.max(hour ?? NEGATIVE_INFINITY, day ? startOf(day) : NEGATIVE_INFINITY),
+    end: Math.min((hour ?? POSITIVE_INFINITY) + HOUR, day ? startOf(day) + DAY : POSITIVE_INFINITY),
+  };
+}
+
+export function selector(team: string, selection: Selection): (line: LedgerLine) => boolean {
+  const { kind, cluster, pool, node, namespace, workload, pod } = selection;
+  const { start, end } = periodOf(selection);
+  const is = (wanted: string | undefined, value: string | null): boolean => wanted === undefined || wanted === value;
+  return (line) =>
+    line.team === team &&
+    line.hour >= start &&
+    line.hour < end &&
+    is(kind, line.kind) &&
+    is(cluster, line.cluster) &&
+    (is(pool, line.pool) || pool === `${line.cluster}/${line.pool}`) &&
+    (is(node, line.node) || node === line.resourceId) &&
+    is(namespace, line.namespace) &&
+    (is(workload, line.workload) || line.workload?.endsWith(`/${workload}`) === true) &&
+    is(pod, line.pod);
+}

@@ -1,0 +1,35 @@
+import type { HourMask, Instant } from "../../core/time.js";
+import type { DayBill } from "../bill/aws/priced-day.js";
+import type { Policy } from "../policy/schema.js";
+import type { Listing } from "../usage/membership.js";
+
+/** All that allocating a day needs to know of the bill and of the month's other days. */
+export interface DaySlice {
+  readonly bill: DayBill;
+  /** For instance-hours that are billed and not listed: the instance's nearest listing that month. */
+  readonly homes: readonly (Pick<Listing, "id" | "cluster" | "node" | "pool"> & { readonly hours: HourMask })[];
+  /** Nodes listed at the day's edge whose instance is billed in the hour just outside it. */
+  readonly billedBefore: readonly string[];
+  readonly billedAfter: readonly string[];
+  /** Hours with no export, for nodes that a rate card prices on both sides of the gap. */
+  readonly gaps: readonly (Listing & { readonly hours: HourMask })[];
+  /** From here on the bill has yet to arrive. Null when it covers the whole day. */
+  readonly pendingFrom: Instant | null;
+}
+
+/** The parts of the policy that a day's lines depend on. A change to any other part reuses the stored days. */
+export function dayPolicy(policy: Policy): unknown {
+  const { startDate, clusters, teamLabel, labels, owners, host, rate, timeSlicing, basis, catalog } = policy;
+  const { rateCards, reservations, storage } = policy;
+  return [
+    { startDate, clusters, teamLabel, labels, owners, host, rate, timeSlicing, basis, catalog },
+    { rateCards, reservations, storage },
+    policy.idle.to,
+    policy.advice,
+    Object.entries(policy.teams).flatMap(([name, { aliases }]) => aliases.map((alias) => [alias, name])),
+    policy.allowance?.labels,
+    policy.products.flatMap(({ name, metric, team, workloads }) =>
+      workloads ? [[name, metric, team, workloads]] : [],
+    ),
+  ];
+}

@@ -1,0 +1,76 @@
+import { at, groupBy, keyOf, Tally, total } from "../../core/collections.js";
+import { printable } from "../../core/input/text.js";
+import { labelReader } from "../policy/labels.js";
+import type { Owner, Ownership, Whereabouts } from "../policy/ownership.js";
+import type { Holding } from "../usage/holdings.js";
+import { isSamePod } from "../usage/nodes.js";
+import type { Reading, Readings } from "../usage/readings.js";
+import type { PodRecord } from "../usage/records.js";
+import type { LedgerLine, Sharing } from "./line.js";
+
+/** A pod's whole hour on one node, under one owner. */
+export interface PodHour {
+  /** Its first record. */
+  readonly pod: PodRecord;
+  readonly holdings: Holding[];
+  readonly owner: Owner;
+  gpuSeconds: number;
+  sharing: Sharing | null;
+}
+
+/** Joins the records of each pod, which come in order, so that cutting a holding in two changes no line. */
+export function podHours(holdings: readonly Holding[], owners: Ownership, where: Whereabouts): PodHour[] {
+  const pods: PodHour[] = [];
+  for (const holding of holdings) {
+    const { pod, gpuSeconds, sharing } = holding;
+    const owner = owners.ownerOf(pod, where);
+    const last = pods.at(-1);
+    if (last && isSamePod(last.pod, pod) && last.owner.team === owner.team && last.owner.source === owner.source) {
+      last.holdings.push(holding);
+      last.gpuSeconds += gpuSeconds;
+      last.sharing ??= sharing;
+    } else {
+      pods.push({ pod, holdings: [holding], owner, gpuSeconds, sharing });
+    }
+  }
+  return pods;
+}
+
+export function readingOf({ pod, holdings, sharing }: PodHour, readings: Readings): Reading {
+  const end = holdings.at(-1)?.pod.end ?? pod.end;
+  return readings.of(end === pod.end ? pod : { ...pod, end }, sharing === "mig");
+}
+
+/** Makes a function that writes a pod's identity, owner and chosen labels onto its line. */
+export function holderWriter(labelKeys: readonly string[]): (line: LedgerLine, holder: PodHour) => LedgerLine {
+  const readers = labelKeys.map((key) => ({ name: JSON.stringify(key), read: labelReader(key) }));
+  // Pods with the same values share one string, which every later lookup then finds without reading it.
+  const texts = new Tally<string | null>();
+  const textOf = (values: readonly (string | undefined)[]): string | null => {
+    const pairs = values.flatMap((value, index) =>
+      value === undefined ? [] : `${at(readers, index).name}:${JSON.stringify(printable(value))}`,
+    );
+    return pairs.length > 0 ? `{${pairs.join()}}` : null;
+  };
+  return (line, { pod, owner }) => {
+    const values = readers.map(({ read }) => read(pod.labels) ?? read(pod.namespaceLabels));
+    line.namespace = pod.namespace;
+    line.pod = pod.pod;
+    line.podUid = pod.uid;
+    line.workload = pod.workload;
+    line.labels = texts.of(values, () => textOf(values));
+    line.ownerSource = owner.source;
+    return line;
+  };
+}
+
+/** The teams and namespaces on some `gpu` lines, with their card time. */
+export function holdersOf(
+  lines: readonly LedgerLine[],
+): { team: string; namespace: string | null; gpuSeconds: number }[] {
+  return [...groupBy(lines, (line) => keyOf(line.team, line.namespace)).values()].map((group) => ({
+    team: group[0].team,
+    namespace: group[0].namespace,
+    gpuSeconds: total(group, (line) => line.gpuSeconds),
+  }));
+}

@@ -1,0 +1,68 @@
+import * as z from "zod";
+import { fromDollars } from "../../core/money.js";
+import { DAY, HOUR, type Instant, isMonth, MINUTE, parseTime } from "../../core/time.js";
+
+/** YAML reads a bare `1001` as a number, where a name was meant. */
+export const text = z
+  .union([z.string().trim().min(1), z.number(), z.boolean()], { error: "expected a name or other text" })
+  .transform(String);
+
+export function teamKey(name: string): string {
+  return name.trim().normalize("NFC").toLowerCase();
+}
+
+export const team = text.transform(teamKey);
+
+export const time = z
+  .string({ error: "expected a date such as 2026-10-17, or a time such as 2026-10-17T11:30Z" })
+  .transform((value, context): Instant => {
+    const instant = parseTime(value);
+    if (instant !== undefined) return instant;
+    context.addIssue(`"${value}" is not a date such as 2026-10-17, or a time such as 2026-10-17T11:30Z`);
+    return z.NEVER;
+  });
+
+export const month = z.string().refine(isMonth, "expected a month such as 2026-10");
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = { m: MINUTE, h: HOUR, d: DAY };
+
+/** `30m`, `2h` or `7d`, as seconds. */
+export const duration = z
+  .string({ error: "expected a duration such as 30m, 2h or 7d" })
+  .regex(/^\d+(\.\d+)?[mhd]$/, "expected a duration such as 30m, 2h or 7d")
+  .transform((value) => Math.round(Number.parseFloat(value) * (UNIT_SECONDS[value.slice(-1)] ?? 0)));
+
+/** One ledger line holds less than $100 million. */
+export const dollars = z.number().nonnegative().lt(1e8).transform(fromDollars);
+
+export const fraction = z.number().min(0).max(1);
+
+export const email = z.email();
+
+/** An unquoted id is a YAML number, which has lost its leading zeros. */
+export const account = z
+  .union([z.string().regex(/^\d{12}$/), z.int().min(1).max(999_999_999_999)], {
+    error: "expected an AWS account id of 12 digits",
+  })
+  .transform((id) => String(id).padStart(12, "0"));
+
+export const labels = z.record(z.string(), text);
+
+export interface Dated {
+  readonly from?: Instant;
+  readonly until?: Instant;
+}
+
+export const dates = {
+  from: time.optional().describe("In force from this UTC date or time, inclusive."),
+  until: time.optional().describe("In force until this UTC date or time, exclusive."),
+};
+
+export const datesInOrder = z.refine<Dated>(
+  ({ from, until }) => from === undefined || until === undefined || from < until,
+  { path: ["until"], error: "must be later than `from`" },
+);
+
+export function inForce({ from, until }: Dated, instant: Instant): boolean {
+  return (from === undefined || from <= instant) && (until === undefined || instant < until);
+}

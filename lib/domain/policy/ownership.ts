@@ -1,0 +1,71 @@
+import { entry } from "../../core/collections.js";
+import type { Instant } from "../../core/time.js";
+import { inForce, teamKey } from "./fields.js";
+import { type Labels, labelReader, labelsMatcher, matcher } from "./labels.js";
+import type { Policy } from "./schema.js";
+
+/** What decided a pod's owner. `namespace` means that nothing did, so the namespace's name stands in. */
+export type OwnerSource = "rule" | "pod-label" | "namespace-label" | "namespace";
+
+export interface Owner {
+  readonly team: string;
+  readonly source: OwnerSource;
+}
+
+export interface Ownable {
+  readonly namespace: string;
+  readonly labels: Labels;
+  readonly namespaceLabels: Labels;
+}
+
+export interface Whereabouts {
+  readonly cluster: string;
+  readonly account: string | null;
+  readonly hour: Instant;
+}
+
+export interface Ownership {
+  /** Pays for what has no other owner. */
+  readonly platform: string;
+  /** A name from a label, tag or file as the ledger has it: lower-cased, with aliases resolved. */
+  team(name: string): string;
+  ownerOf(pod: Ownable, where: Whereabouts): Owner;
+}
+
+export function ownership(policy: Policy): Ownership {
+  const aliases = new Map(
+    Object.entries(policy.teams).flatMap(([name, { aliases }]) => aliases.map((alias) => [alias, name] as const)),
+  );
+  const resolved = new Map<string, string>();
+  const team = (name: string): string => entry(resolved, name, () => aliases.get(teamKey(name)) ?? teamKey(name));
+  const teamLabel = labelReader(policy.teamLabel);
+  const rules = policy.owners.map((rule) => ({
+    rule,
+    namespace: matcher(rule.namespace),
+    cluster: matcher(rule.cluster),
+    labels: labelsMatcher(rule.labels ?? {}),
+  }));
+
+  function ownerOf(pod: Ownable, where: Whereabouts): Owner {
+    for (const { rule, namespace, cluster, labels } of rules) {
+      const account = rule.account === undefined || rule.account === where.account;
+      if (account && inForce(rule, where.hour) && namespace(pod.namespace) && cluster(where.cluster)) {
+        if (labels(pod.labels)) return { team: rule.team, source: "rule" };
+      }
+    }
+    const onPod = teamLabel(pod.labels);
+    if (onPod) return { team: team(onPod), source: "pod-label" };
+    const onNamespace = teamLabel(pod.namespaceLabels);
+    if (onNamespace) return { team: team(onNamespace), source: "namespace-label" };
+    return { team: team(pod.namespace), source: "namespace" };
+  }
+
+  return { platform: policy.idle.to, team, ownerOf };
+}
+
+/** The team's cost center at an instant, if the policy gives it one. */
+export function costCenterAt(policy: Policy, team: string, instant: Instant): string | null {
+  const centers = Object.hasOwn(policy.teams, team) ? policy.teams[team]?.costCenter : undefined;
+  if (!Array.isArray(centers)) return centers ?? null;
+  return centers.find((center) => inForce(center, instant))?.id ?? null;
+}

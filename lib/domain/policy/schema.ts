@@ -1,0 +1,91 @@
+import * as z from "zod";
+import type { Catalog } from "../../core/catalog.js";
+import { advice } from "./advice.js";
+import { alerts } from "./alerts.js";
+import * as charges from "./charges.js";
+import { account, dates, datesInOrder, dollars, email, fraction, labels, team, text, time } from "./fields.js";
+import { statements } from "./statements.js";
+
+const costCenter = z.union([text, z.array(z.strictObject({ id: text, ...dates }).check(datesInOrder)).min(1)], {
+  error: "expected a name, or a list such as [{ id: CC-1, until: 2026-10-15 }, { id: CC-2 }]",
+});
+
+const teamEntry = z.strictObject({
+  costCenter: costCenter.optional().describe("A name, or a dated list of which the first in force counts."),
+  unit: text.optional().describe("The business unit that statements roll the team up to."),
+  email: email.optional(),
+  budget: dollars.optional().describe("Dollars a month."),
+  aliases: z.array(team).default([]),
+});
+
+const ownerRule = z
+  .strictObject({
+    team,
+    namespace: text.optional().describe("A name or a pattern with *."),
+    cluster: text.optional().describe("A name or a pattern with *."),
+    account: account.optional(),
+    labels: labels.optional().describe("Pod labels that must all match."),
+    ...dates,
+  })
+  .check(datesInOrder);
+
+const instanceType = z.strictObject({
+  gpus: z.number().min(0.001).max(1000),
+  model: text.optional(),
+  gpuMemoryMib: z.number().positive().optional(),
+  vcpus: z.number().positive().optional(),
+  memoryGib: z.number().positive().optional(),
+  listPrice: z.number().positive().max(1e6).optional().describe("On-demand dollars an hour, for estimates."),
+});
+
+const cluster = z.strictObject({ eksName: text.optional(), account: account.optional(), region: text.optional() });
+
+export const policySchema = z.strictObject({
+  mode: z.enum(["showback", "chargeback"]).default("showback"),
+  close: z.enum(["auto", "manual"]).optional().describe("By default auto in showback mode, manual in chargeback."),
+  startDate: time.optional().describe("GPU cost before it is unobserved, and does not block a close."),
+  accounts: z.array(account).min(1).optional().describe("Whose usage counts. By default, all in the bill."),
+  clusters: z.record(z.string(), cluster).default({}).describe("Where an export's name is not a unique EKS name."),
+  finance: z.strictObject({ email: email.optional() }).default({}),
+  teamLabel: text.default("team").describe("The pod label, namespace label and cost tag that names a team."),
+  labels: z.array(text).max(20).default(["project", "environment"]).describe("Pod labels to break statements down by."),
+  teams: z.record(z.string(), teamEntry.prefault({})).default({}),
+  owners: z.array(ownerRule).default([]).describe("The first rule in force whose conditions all hold wins."),
+  idle: charges.idle.prefault({}),
+  host: charges.host.default("none").describe("The share of a node's cost that CPU and memory requests pay."),
+  rate: z.enum(["node", "pool"]).default("node").describe("Each node's own rate, or its pool's blended one."),
+  timeSlicing: z.enum(["equal", "slot"]).default("equal"),
+  basis: z.enum(["requests", "usage", "max"]).default("requests"),
+  tolerance: fraction.default(0.02).describe("A restatement within this share of every team's total goes to platform."),
+  instanceTypes: z
+    .record(z.string().regex(/^[a-z0-9-]+\.[a-z0-9-]+$/, "expected a type such as p7.48xlarge"), instanceType)
+    .default({})
+    .describe("Extends the catalog."),
+  capacityBlocks: z.array(charges.capacityBlock).default([]).describe("One entry per purchase or extension."),
+  rateCards: z.array(charges.rateCard).default([]).describe("Prices for nodes with no EC2 bill; the first match wins."),
+  reservations: z.array(charges.reservation).default([]),
+  storage: z.array(charges.storageTag).max(20).default([]).describe("Tags that mark model and data storage."),
+  fixedCosts: z.array(charges.fixedCost).default([]).describe("Monthly costs that are not on the AWS bill."),
+  allowance: charges.allowance.optional().describe("Each team's first GPU-hours under a label are paid centrally."),
+  shared: z.array(charges.sharedRule).default([]),
+  products: z.array(charges.product).default([]),
+  corrections: z.array(charges.correction).default([]).describe("Settled disputes."),
+  statements: statements.prefault({}).describe("The journal's accounts, and the wording of the documents."),
+  alerts: alerts.prefault({}),
+  advice: advice.prefault({}),
+});
+
+export type PolicyFields = z.output<typeof policySchema>;
+
+/** A checked policy: defaults filled in, team names lower-cased, aliases resolved. */
+export interface Policy extends PolicyFields {
+  readonly close: "auto" | "manual";
+  /** The built-in instance types with `instanceTypes` laid over them. */
+  readonly catalog: Catalog;
+  /** The file's text, which a run stores and a close freezes. */
+  readonly source: string;
+}
+
+export function policyJsonSchema(): object {
+  return { ...z.toJSONSchema(policySchema, { io: "input", target: "draft-7" }), title: "gpuledger policy" };
+}

@@ -1,0 +1,80 @@
+import { at } from "../../core/collections.js";
+import { formatCents, type Money, roundToCents, roundTogether, roundToward, sum } from "../../core/money.js";
+import type { BillPart } from "../bill/aws/priced-day.js";
+import { type Costs, sumCosts } from "../bill/costs.js";
+import type { MonthFacts } from "./facts.js";
+import type { Bridge, NamedAmount } from "./statement.js";
+
+type Step = readonly [name: string, amount: Money];
+
+/** What the total holds besides the bill. */
+export interface Extras {
+  readonly rateCards: Money;
+  readonly fixedCosts: Money;
+  readonly adjustments: Money;
+}
+
+export function bridgeOf({ days, bill }: MonthFacts, extras: Extras, total: Money): Bridge {
+  const all = days.flatMap((day) => day.parts);
+  const part = (...names: BillPart[]): Costs => sumCosts(all.filter((each) => names.includes(each.part)));
+  const belowList = ({ billedCost, listCost }: Costs): Money => billedCost - listCost;
+  const amortized = ({ cost, billedCost }: Costs): Money => cost - billedCost;
+  const { upfrontFees = 0n, blockFees = 0n, leftOut } = bill?.overview ?? {};
+  const commitmentFees = part("commitment").billedCost + upfrontFees;
+
+  const list = sumCosts(all).listCost;
+  const toInvoiced: Step[] = [
+    ["Negotiated discounts", belowList(part("on-demand", "related"))],
+    ["Spot prices", belowList(part("spot"))],
+    ["Hours covered by Savings Plans and reserved instances", belowList(part("savings-plan", "reserved"))],
+    ["Hours covered by Capacity Blocks", belowList(part("capacity-block"))],
+    ["Commitment fees invoiced", commitmentFees],
+    ["Capacity Blocks bought", blockFees],
+    ["Credits and refunds", part("credit").billedCost],
+  ];
+  const toTotal: Step[] = [
+    ["Commitment fees, which are amortized instead", -commitmentFees],
+    ["Commitments used", amortized(part("savings-plan", "reserved"))],
+    ["Commitments unused", part("commitment").cost],
+    ["Capacity Blocks bought, which are prepaid", -blockFees],
+    ["Capacity Blocks running this month", amortized(part("capacity-block"))],
+    ["Other amortization", amortized(part("on-demand", "spot", "related", "credit"))],
+    ["Nodes on rate cards", extras.rateCards],
+    ["Fixed shared costs", extras.fixedCosts],
+    ["Adjustments for closed months", extras.adjustments],
+  ];
+  const invoiced = roundToCents(list + sum(toInvoiced.map(([, amount]) => amount)));
+  const invoices = bill?.invoices ?? [];
+  const invoiceAmounts = roundTogether(
+    invoices.map((invoice) => invoice.amount),
+    invoiced,
+  );
+  return {
+    list: formatCents(list),
+    toInvoiced: closing(toInvoiced, invoiced - roundToCents(list)),
+    invoiced: formatCents(invoiced),
+    invoices: invoices.map(({ id }, index) => ({ id, amount: formatCents(at(invoiceAmounts, index)) })),
+    toTotal: closing(toTotal, total - invoiced),
+    leftOut: named([
+      ["Tax on the whole bill", leftOut?.tax ?? 0n],
+      ["Unused Compute Savings Plans, which cannot be tied to GPUs", leftOut?.computePlans ?? 0n],
+      ["SageMaker HyperPod", leftOut?.hyperPod ?? 0n],
+      ["Marketplace and other services' charges on GPU instances", leftOut?.software ?? 0n],
+    ]),
+  };
+}
+
+/** Rounds the steps between two figures that were rounded on their own, which can leave a cent over. */
+function closing(steps: readonly Step[], gap: Money): NamedAmount[] {
+  const amounts = roundToward(
+    steps.map(([, amount]) => amount),
+    gap,
+  );
+  return named([...steps.map(([name], index): Step => [name, at(amounts, index)]), ["Rounding", gap - sum(amounts)]]);
+}
+
+function named(steps: readonly Step[]): NamedAmount[] {
+  return steps.flatMap(([name, amount]) =>
+    roundToCents(amount) === 0n ? [] : [{ name, amount: formatCents(amount) }],
+  );
+}

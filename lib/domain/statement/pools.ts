@@ -1,0 +1,110 @@
+import { type Catalog, specOf } from "../../core/catalog.js";
+import { at, groupBy, keyOf, ratio, sortedBy, total } from "../../core/collections.js";
+import { formatCents, fromDollars, type Money, roundTogether, roundToward, sumBy, times } from "../../core/money.js";
+import { HOUR, startOf } from "../../core/time.js";
+import { ratePerGpuHour } from "../ledger/rules/node-lines.js";
+import { rateCardFor } from "../ledger/rules/rate-cards.js";
+import { poolKey } from "../ledger/rules/usage-basis.js";
+import type { PoolDay } from "../ledger/summary.js";
+import { meansOf, sumUse } from "../ledger/use.js";
+import type { MonthFacts } from "./facts.js";
+import { gpuHours, tidy } from "./figures.js";
+import type { OwnedFleet, PoolStatement } from "./statement.js";
+
+const costOf = (days: readonly PoolDay[]): Money => sumBy(days, (day) => day.cost);
+const capacityOf = (days: readonly PoolDay[]): number => total(days, (day) => day.capacitySeconds);
+
+/** @param idleTotal The statement's idle cost, which the pools' should add up to. */
+export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStatement[] {
+  const pools = sortedBy(
+    groupBy(
+      facts.days.flatMap((day) => day.pools),
+      poolKey,
+    ),
+    ([key]) => key,
+  ).map(([, days]) => days);
+  const costs = roundTogether(pools.map(costOf));
+  const idleCosts = roundToward(
+    pools.map((days) => sumBy(days, (day) => day.idleCost)),
+    idleTotal,
+  );
+  return pools.map((days, index) => {
+    const held = sumUse(days.map((day) => day.held));
+    const idleSeconds = total(days, (day) => day.idleSeconds);
+    const options = sortedBy(
+      groupBy(days, (day) => day.purchaseOption),
+      ([option]) => option,
+    );
+    const optionCosts = roundTogether(
+      options.map(([, some]) => costOf(some)),
+      at(costs, index),
+    );
+    return {
+      cluster: days[0].cluster,
+      pool: days[0].pool,
+      instanceTypes: [...new Set(days.flatMap((day) => day.instanceType ?? []))].sort(),
+      capacityGpuHours: gpuHours(capacityOf(days)),
+      heldGpuHours: gpuHours(held.gpuSeconds),
+      reservedGpuHours: gpuHours(total(days, (day) => day.reservedSeconds)),
+      idleGpuHours: gpuHours(idleSeconds),
+      idleShare: tidy(ratio(idleSeconds, capacityOf(days))),
+      cost: formatCents(at(costs, index)),
+      idleCost: formatCents(at(idleCosts, index)),
+      ratePerGpuHour: tidy(ratePerGpuHour({ cost: costOf(days) }, capacityOf(days))),
+      utilization: tidy(meansOf(held).utilization),
+      rates: options.map(([purchaseOption, some], position) => {
+        const list = { cost: sumBy(some, (day) => day.listCost) };
+        return {
+          purchaseOption,
+          gpuHours: gpuHours(capacityOf(some)),
+          cost: formatCents(at(optionCosts, position)),
+          ratePerGpuHour: tidy(ratePerGpuHour({ cost: costOf(some) }, capacityOf(some))),
+          listRatePerGpuHour: purchaseOption === "rate-card" ? null : tidy(ratePerGpuHour(list, capacityOf(some))),
+        };
+      }),
+    };
+  });
+}
+
+/** The observed hours of nodes on rate cards, beside what the same cards list for on EC2. */
+export function ownedFleets({ days, policy }: MonthFacts): OwnedFleet[] {
+  const owned = days.flatMap(({ day, pools }) =>
+    pools.flatMap((pool) => (pool.purchaseOption === "rate-card" ? [{ ...pool, day }] : [])),
+  );
+  const fleets = groupBy(owned, (each) => keyOf(poolKey(each), each.instanceType, each.model));
+  return sortedBy(fleets, ([key]) => key).map(([, some]) => {
+    const { cluster, pool, instanceType, model, day } = some.at(-1) ?? some[0];
+    const card = rateCardFor(
+      policy.rateCards,
+      { cluster, pool, hardware: { instanceType, model, cards: null } },
+      startOf(day),
+    );
+    const cloudType =
+      card?.compareWith ?? (specOf(policy.catalog, instanceType) ? instanceType : cheapestLike(model, policy.catalog));
+    const spec = specOf(policy.catalog, cloudType);
+    const cloudRate = spec?.listPrice === undefined ? null : spec.listPrice / spec.gpus;
+    return {
+      cluster,
+      pool,
+      gpuHours: gpuHours(capacityOf(some)),
+      cost: formatCents(costOf(some)),
+      ratePerGpuHour: tidy(ratePerGpuHour({ cost: costOf(some) }, capacityOf(some))),
+      cloudType,
+      cloudRatePerGpuHour: tidy(cloudRate),
+      cloudCost: cloudRate === null ? null : formatCents(times(fromDollars(cloudRate), capacityOf(some) / HOUR)),
+    };
+  });
+}
+
+/** `model` is a catalog name such as H100, or a product name such as NVIDIA-H100-80GB-HBM3. */
+function cheapestLike(model: string | null, catalog: Catalog): string | null {
+  const words = (text: string): string => ` ${text.toUpperCase().replace(/[^A-Z0-9]+/g, " ")} `;
+  // An A100 comes with 40 or 80 GB, and EC2 reports a little less memory than the name says.
+  const memoryGb = Number(/(\d+) ?GB/i.exec(model ?? "")?.[1] ?? 0);
+  const offers = Object.entries(catalog).flatMap(([type, spec]) =>
+    model && spec.model && spec.listPrice && spec.gpus >= 1 && words(model).includes(words(spec.model))
+      ? [{ type, rate: spec.listPrice / spec.gpus, fits: (spec.gpuMemoryMib ?? 0) >= memoryGb * 900 }]
+      : [],
+  );
+  return offers.toSorted((a, b) => Number(b.fits) - Number(a.fits) || a.rate - b.rate)[0]?.type ?? null;
+}

@@ -1,0 +1,44 @@
+import { at, total } from "../../core/collections.js";
+import { formatCents, type Money, split, sumBy, toDollars } from "../../core/money.js";
+import { teamKey } from "../policy/fields.js";
+import type { Policy } from "../policy/schema.js";
+import type { Books } from "./books.js";
+import type { MonthFacts } from "./facts.js";
+import type { ProductStatement } from "./statement.js";
+
+export function productStatements(books: Books, facts: MonthFacts): ProductStatement[] {
+  return facts.policy.products.map((product) => {
+    const { name, team, metric, per, hostedPrice } = product;
+    const rows = facts.units.filter((row) => row.product === teamKey(name) && row.metric === metric);
+    const quantity = rows.length > 0 ? total(rows, (row) => row.quantity) : null;
+    const cost = costOf(product, books, facts);
+    return {
+      name,
+      team,
+      metric,
+      per,
+      quantity,
+      cost: formatCents(cost),
+      unitCost: quantity ? Number(((toDollars(cost) * per) / quantity).toPrecision(9)) : null,
+      hostedPrice: hostedPrice === undefined ? null : toDollars(hostedPrice),
+      trend: facts.earlier.flatMap(({ month, products }) => {
+        const then = products.find((each) => each.name === name && each.metric === metric);
+        return then ? [{ month, unitCost: then.unitCost && (then.unitCost * per) / then.per }] : [];
+      }),
+    };
+  });
+}
+
+/** A product that names its workloads takes the share of its team's charges that they have of its GPU cost. */
+function costOf({ name, metric, team, workloads }: Policy["products"][number], books: Books, facts: MonthFacts): Money {
+  // A shared endpoint passes its whole cost on, but its tokens still cost what it spent.
+  const passedOn = sumBy(books.transfers, ({ team: payer, amount, movement }) =>
+    payer === team && movement.rule === "shared" && movement.subject === team ? amount : 0n,
+  );
+  const charges = books.chargesOf(team) - passedOn;
+  if (!workloads) return charges;
+  const days = facts.days.flatMap((day) => day.products).filter((each) => each.name === name && each.metric === metric);
+  const named = sumBy(days, (each) => each.cost);
+  const others = books.costOf(team, "gpu") - named;
+  return named > 0n ? at(split(charges, [named, others > 0n ? others : 0n]), 0) : 0n;
+}

@@ -1,0 +1,119 @@
+import { type Catalog, isGpuType, specOf } from "../../core/catalog.js";
+import { compareText, entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
+import { printable } from "../../core/input/text.js";
+import { coveredSeconds, overlapSeconds } from "../../core/time.js";
+import { labelReader } from "../policy/labels.js";
+import { advertisedCards, gpuResource } from "./devices.js";
+import type { NodeRecord, PodRecord } from "./records.js";
+
+/** A pod's time on a node, with the record that describes the node then. */
+export interface Stay {
+  readonly pod: PodRecord;
+  readonly record: NodeRecord;
+}
+
+/** One machine in one cluster-hour, however many records list it. */
+export interface ListedNode {
+  /** The instance id; for a node with none, its cluster and name. */
+  readonly id: string;
+  readonly cluster: string;
+  /** The record that lists it longest. */
+  readonly record: NodeRecord;
+  readonly records: readonly NodeRecord[];
+  readonly seconds: number;
+  readonly stays: Stay[];
+}
+
+const POOL_LABELS = [
+  "karpenter.sh/nodepool",
+  "eks.amazonaws.com/nodegroup",
+  "alpha.eksctl.io/nodegroup-name",
+  "karpenter.sh/provisioner-name",
+  "sagemaker.amazonaws.com/instance-group-name",
+].map(labelReader);
+const typeLabel = labelReader("node.kubernetes.io/instance-type");
+const productLabel = labelReader("nvidia.com/gpu.product");
+
+/** The pool that the export names; null leaves it to the instance type. */
+export function poolOf(record: NodeRecord): string | null {
+  if (record.pool !== null) return record.pool;
+  for (const read of POOL_LABELS) {
+    const pool = read(record.labels);
+    if (pool) return printable(pool);
+  }
+  return null;
+}
+
+/** What the export alone says of a node's hardware, for nodes that the bill does not describe. */
+export interface Hardware {
+  readonly instanceType: string | null;
+  readonly model: string | null;
+  /** Null where the node has GPUs but nothing says how many. */
+  readonly cards: number | null;
+}
+
+/** Undefined for a node with no GPUs. */
+export function hardwareOf(record: NodeRecord, catalog: Catalog): Hardware | undefined {
+  const instanceType = record.instanceType ?? (printable(typeLabel(record.labels) ?? "") || null);
+  const spec = specOf(catalog, instanceType);
+  const cards = spec?.gpus ?? record.gpus ?? advertisedCards(record);
+  const advertises = Object.entries(record.capacity).some(([name, count]) => count > 0 && gpuResource(name));
+  if (!cards && !advertises && !isGpuType(catalog, instanceType ?? "")) return undefined;
+  const model = record.gpuModel ?? spec?.model ?? (printable(productLabel(record.labels) ?? "") || null);
+  return { instanceType, model, cards: cards || null };
+}
+
+/** In an order that does not depend on the file's. */
+export function listNodes(cluster: string, records: readonly NodeRecord[]): ListedNode[] {
+  const machines = groupBy(records, (record) => record.instanceId ?? keyOf(cluster, record.node));
+  return sortedBy(machines, ([id]) => id).map(([id, group]) => {
+    group.sort((a, b) => b.end - b.start - (a.end - a.start) || byContent(a, b));
+    return { id, cluster, record: group[0], records: group, seconds: coveredSeconds(group), stays: [] };
+  });
+}
+
+/** Gives each pod to the record of its node's name that it overlaps most. Returns those whose node is not listed. */
+export function seatPods(nodes: readonly ListedNode[], pods: readonly PodRecord[]): PodRecord[] {
+  const byName = new Map<string, { node: ListedNode; record: NodeRecord }[]>();
+  for (const node of nodes)
+    for (const record of node.records) entry(byName, record.node, () => []).push({ node, record });
+  const unseated: PodRecord[] = [];
+  for (const pod of pods) {
+    // With no overlap this is minus the gap, so the nearest record wins.
+    const closeness = ({ record }: { record: NodeRecord }): number =>
+      overlapSeconds(pod, record) || Math.min(pod.end - record.start, record.end - pod.start);
+    const seat = byName.get(pod.node)?.reduce((best, each) => (closeness(each) > closeness(best) ? each : best));
+    if (seat) seat.node.stays.push({ pod, record: seat.record });
+    else unseated.push(pod);
+  }
+  for (const node of nodes) dropRepeats(node.stays);
+  return unseated;
+}
+
+export function isSamePod(a: PodRecord, b: PodRecord): boolean {
+  return a.uid === b.uid && a.pod === b.pod && a.namespace === b.namespace;
+}
+
+/** Sorts a node's stays by pod and time, and cuts away time that an earlier record of the same pod covers. */
+function dropRepeats(stays: Stay[]): void {
+  stays.sort(
+    ({ pod: a }, { pod: b }) =>
+      compareText(a.pod, b.pod) ||
+      compareText(a.namespace, b.namespace) ||
+      compareText(a.uid ?? "", b.uid ?? "") ||
+      a.start - b.start ||
+      byContent(b, a),
+  );
+  let kept = 0;
+  for (const stay of stays) {
+    const before = kept > 0 ? stays[kept - 1]?.pod : undefined;
+    const start = before && isSamePod(before, stay.pod) ? Math.max(stay.pod.start, before.end) : stay.pod.start;
+    if (start < stay.pod.end)
+      stays[kept++] = start === stay.pod.start ? stay : { ...stay, pod: { ...stay.pod, start } };
+  }
+  stays.length = kept;
+}
+
+function byContent(a: object, b: object): number {
+  return compareText(JSON.stringify(a), JSON.stringify(b));
+}

@@ -1,0 +1,94 @@
+import { compareText, groupBy, total } from "../../core/collections.js";
+import { coveredSeconds, overlapSeconds } from "../../core/time.js";
+import type { ListedNode } from "./nodes.js";
+import type { DcgmRecord, PodRecord } from "./records.js";
+
+/** What DCGM saw of a pod. Null is no reading, which is not the same as zero. */
+export interface Reading {
+  readonly utilization: number | null;
+  readonly smActive: number | null;
+  readonly memoryUsedMib: number | null;
+  readonly memoryTotalMib: number | null;
+}
+
+/** From 0 to 1. Under MIG `gpu_util` is absent or a false zero. */
+export function utilizationOf(row: DcgmRecord, underMig: boolean): number | null {
+  if (underMig || row.migId !== null) return row.grEngineActive;
+  return row.gpuUtil === null ? null : row.gpuUtil / 100;
+}
+
+/** One cluster-hour's DCGM rows, by pod and by node. */
+export class Readings {
+  readonly #byPod: Map<string | null, DcgmRecord[]>;
+  #byNode: Map<string | null, DcgmRecord[]> | undefined;
+
+  constructor(
+    readonly rows: readonly DcgmRecord[],
+    private readonly nodeNames: ReadonlySet<string>,
+  ) {
+    this.#byPod = groupBy(rows, (row) => row.pod);
+  }
+
+  /** The pod's rows while it was there, each once. A row may name no node that we know, as older exporters do. */
+  rowsOf(pod: PodRecord): DcgmRecord[] {
+    const rows = this.#byPod.get(pod.pod)?.filter((row) => {
+      const here = row.node === pod.node || row.node === null || !this.nodeNames.has(row.node);
+      return here && (row.namespace ?? pod.namespace) === pod.namespace && overlapSeconds(row, pod) > 0;
+    });
+    return rows ? distinct(rows) : [];
+  }
+
+  /** Means over the pod's devices, weighted by how long each window overlaps its stay. */
+  of(pod: PodRecord, underMig: boolean): Reading {
+    let [used, read, sm, smRead] = [0, 0, 0, 0];
+    let fullest: DcgmRecord | undefined;
+    for (const row of this.rowsOf(pod)) {
+      const seconds = overlapSeconds(row, pod);
+      const utilization = utilizationOf(row, underMig);
+      if (utilization !== null) {
+        used += utilization * seconds;
+        read += seconds;
+      }
+      if (row.smActive !== null) {
+        sm += row.smActive * seconds;
+        smRead += seconds;
+      }
+      if (row.fbUsedMib !== null && row.fbUsedMib > (fullest?.fbUsedMib ?? -1)) fullest = row;
+    }
+    const [memoryUsedMib, free] = [fullest?.fbUsedMib ?? null, fullest?.fbFreeMib ?? null];
+    return {
+      utilization: read > 0 ? used / read : null,
+      smActive: smRead > 0 ? sm / smRead : null,
+      memoryUsedMib,
+      memoryTotalMib: memoryUsedMib === null || free === null ? null : memoryUsedMib + free,
+    };
+  }
+
+  /** The energy that a node's cards drew, and for how many card-seconds it was measured. */
+  energyOf(node: ListedNode): { kwh: number; measuredSeconds: number } {
+    this.#byNode ??= groupBy(this.rows, (row) => row.node);
+    const within = (row: DcgmRecord): number => Math.max(...node.records.map((record) => overlapSeconds(row, record)));
+    const rows = (this.#byNode.get(node.record.node) ?? []).filter((row) => row.powerW !== null && within(row) > 0);
+    let [joules, measuredSeconds] = [0, 0];
+    // Every MIG instance and every sharer repeats the whole card's power, so a card's rows are averaged, not summed.
+    for (const card of groupBy(distinct(rows), (row) => row.uuid).values()) {
+      const seconds = Math.min(coveredSeconds(card), node.seconds);
+      joules += (total(card, (row) => (row.powerW ?? 0) * within(row)) / total(card, within)) * seconds;
+      measuredSeconds += seconds;
+    }
+    return { kwh: joules / 3.6e6, measuredSeconds };
+  }
+}
+
+/** Of several rows for one device and window, the busiest stands. The order does not depend on the file's. */
+function distinct(rows: DcgmRecord[]): DcgmRecord[] {
+  if (rows.length < 2) return rows;
+  const byWindow = (a: DcgmRecord, b: DcgmRecord): number =>
+    compareText(a.uuid ?? "", b.uuid ?? "") ||
+    compareText(a.migId ?? "", b.migId ?? "") ||
+    a.start - b.start ||
+    a.end - b.end;
+  const busy = (row: DcgmRecord): number => utilizationOf(row, false) ?? row.grEngineActive ?? -1;
+  rows.sort((a, b) => byWindow(a, b) || busy(b) - busy(a) || compareText(JSON.stringify(a), JSON.stringify(b)));
+  return rows.filter((row, index) => index === 0 || byWindow(rows[index - 1] ?? row, row) !== 0);
+}

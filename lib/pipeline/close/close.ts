@@ -1,0 +1,91 @@
+import { mapLimited } from "../../core/collections.js";
+import type { Instant } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { type CloseReceipt, readReceipt, receiptKey } from "../../store/close-receipt.js";
+import { type DocumentIndex, documentsFolder, keysOf } from "../../store/document-index.js";
+import { getBytes, sha256 } from "../../store/files.js";
+import { policyOf, type Run } from "../../store/runs.js";
+import { withDocuments } from "../mail/attachments.js";
+import { enqueue } from "../mail/deliver.js";
+import { statementMessages } from "../mail/statement-messages.js";
+import { withdrawProvisional } from "../mail/waiting-statements.js";
+import type { ObjectStore } from "../ports.js";
+import { storedDocuments, writeDocuments } from "../publish/pages.js";
+import { type FreezeRequest, freeze } from "./freeze.js";
+
+export interface CloseRequest extends FreezeRequest {
+  /** The clock by which mail expires, where `asOf` only stands in for it. */
+  readonly now?: Instant;
+}
+
+export interface Closed {
+  readonly run: Run;
+  /** False if it had been closed before. */
+  readonly wasOpen: boolean;
+  readonly documents: DocumentIndex;
+}
+
+/**
+ * Freezes a month, writes its documents and queues its statements for `sendWaiting`. Run again, it does only what
+ * is left to do, so a close that died at any point is finished by the next.
+ *
+ * @throws CannotClose
+ */
+export async function close(store: ObjectStore, request: CloseRequest): Promise<Closed> {
+  const { run, wasOpen } = await freeze(store, request);
+  const documents = await closedDocuments(store, run);
+  if (!(await readReceipt(store, run.month))) {
+    await queueStatements(store, run, documents, request.policy ?? policyOf(run), request.now ?? request.asOf);
+    await store.put(receiptKey(run.month), await receiptFor(store, documents, []), { ifAbsent: true });
+  }
+  return { run, wasOpen, documents };
+}
+
+/** A closed month's documents. Those that are missing are written, and those that are there stay as they are. */
+export async function closedDocuments(store: ObjectStore, run: Run): Promise<DocumentIndex> {
+  const stored = await storedDocuments(store, run);
+  if (stored) return stored;
+  const there = new Set((await store.list(documentsFolder(run.statement))).map(({ key }) => key));
+  const receipt = await readReceipt(store, run.month);
+  const recorded = receipt?.documents.filter(({ key }) => there.has(key)) ?? [];
+  const index = await writeDocuments(sparing(store, new Set(recorded.map(({ key }) => key))), run);
+  if (receipt) await store.put(receiptKey(run.month), await receiptFor(store, index, recorded));
+  return index;
+}
+
+async function queueStatements(
+  store: ObjectStore,
+  run: Run,
+  index: DocumentIndex,
+  policy: Policy,
+  now: Instant,
+): Promise<void> {
+  const messages = statementMessages(run.statement, policy, { now });
+  await withdrawProvisional(store, run.month);
+  await enqueue(store, "statements", await withDocuments(store, { run, index, reasons: [] }, messages));
+}
+
+/** @param recorded Hashes that stand, so that a document which was changed since is still found out. */
+async function receiptFor(
+  store: ObjectStore,
+  index: DocumentIndex,
+  recorded: CloseReceipt["documents"],
+): Promise<string> {
+  const documents = await mapLimited(keysOf(index), 2, async (key) => {
+    return recorded.find((each) => each.key === key) ?? { key, sha256: sha256(await getBytes(store, key)) };
+  });
+  return `${JSON.stringify({ format: 1, month: index.month, documents } satisfies CloseReceipt, null, 2)}\n`;
+}
+
+/** The store, with some keys neither written nor deleted: a later gpuledger would lay those documents out anew. */
+function sparing(store: ObjectStore, spared: ReadonlySet<string>): ObjectStore {
+  return {
+    linkPrefix: store.linkPrefix,
+    locate: (key) => store.locate(key),
+    get: (key) => store.get(key),
+    list: (prefix) => store.list(prefix),
+    folders: (prefix) => store.folders(prefix),
+    put: async (key, body, condition) => spared.has(key) || store.put(key, body, condition),
+    delete: (keys) => store.delete(keys.filter((key) => !spared.has(key))),
+  };
+}

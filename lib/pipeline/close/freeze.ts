@@ -1,0 +1,122 @@
+import { mapLimited } from "../../core/collections.js";
+import { Refusal } from "../../core/errors.js";
+import { formatMinute, formatTime, type Instant, type Month, monthInterval } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { unlessSuperseded } from "../../store/attempts.js";
+import { getFile } from "../../store/files.js";
+import { currentRun, filesOf, manifestKey, policyOf, type Run } from "../../store/runs.js";
+import type { ObjectStore } from "../ports.js";
+import { switchTo } from "../reconcile/commit.js";
+import { historyOf, monthsHeld } from "../reconcile/other-months.js";
+import { untilCommitted } from "../reconcile/reconcile.js";
+import { putRun, type Settled, workOut } from "../reconcile/settle.js";
+
+/** Why a month cannot close now. */
+export interface Obstacle {
+  /** A finding's code, or one of those below. */
+  readonly code: string;
+  readonly message: string;
+  readonly action: string;
+  readonly canBeForced: boolean;
+}
+
+export class CannotClose extends Refusal {
+  override readonly name = "CannotClose";
+
+  constructor(
+    month: Month,
+    readonly obstacles: readonly Obstacle[],
+  ) {
+    const lines = obstacles.map(({ code, message, action }) => `  ${code}: ${message}\n    ${action}`);
+    const force = obstacles.every((each) => each.canBeForced)
+      ? ['To close it as it is, add --force "REASON". The statement will show the reason.']
+      : [];
+    super([`${month} cannot be closed.`, ...lines, ...force].join("\n"));
+  }
+}
+
+export interface FreezeRequest {
+  readonly month: Month;
+  readonly asOf: Instant;
+  /** The reason for closing despite blocking findings. */
+  readonly force?: string;
+  /** The policy in force, where the host knows one. The month must have been reconciled under it. */
+  readonly policy?: Policy;
+}
+
+/**
+ * Closes a month, by the same conditional write that commits a run, so of two closers or a closer and a reconcile
+ * one wins. A month that is already closed is returned as it is.
+ *
+ * @throws CannotClose
+ */
+export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ run: Run; wasOpen: boolean }> {
+  const { month, asOf, force } = request;
+  return untilCommitted((token) =>
+    unlessSuperseded(async () => {
+      const current = await currentRun(store, month);
+      if (!current) {
+        const message = `There is no ledger for it. ${await monthsHeld(store)}`;
+        throw new CannotClose(month, [obstacle("not-reconciled", message, "Reconcile it first.")]);
+      }
+      if (current.run.statement.status === "closed") return { run: current.run, wasOpen: false };
+
+      const { settled, obstacles } = await review(store, current.run, request);
+      const standing = obstacles.filter((each) => force === undefined || !each.canBeForced);
+      if (standing.length > 0) throw new CannotClose(month, standing);
+      // An open month can be reconciled afresh, but nothing brings back a file that a closed one has lost.
+      await mapLimited(filesOf(current.run), 4, async (file) => void (await getFile(store, file)));
+
+      const closed = { at: formatTime(asOf), forcedBecause: force ?? null };
+      const ref = { month, generation: current.run.generation + 1, token };
+      const { run } = await putRun(store, ref, {
+        ...settled,
+        statement: { ...settled.statement, status: "closed", closed },
+      });
+      await switchTo(store, { pointer: manifestKey(month), etag: current.etag }, run, [current.run]);
+      return { run, wasOpen: true };
+    }),
+  );
+}
+
+/** An open month as it would close now, and what stands in the way. It writes nothing. */
+export async function review(
+  store: ObjectStore,
+  run: Run,
+  request: Pick<FreezeRequest, "asOf" | "policy">,
+): Promise<{ settled: Settled; obstacles: Obstacle[] }> {
+  // Earlier months may have been closed or restated since this one was reconciled.
+  const { earlier, carries, open } = await historyOf(store, run.month, policyOf(run));
+  const { format: _, transfers: __, ...inputs }: Run & { readonly format?: number } = run;
+  const settled = await workOut(store, { ...inputs, carries }, request.asOf, earlier);
+  const obstacles = [
+    ...outOfDate(run, request),
+    ...open.map((each) =>
+      obstacle("earlier-month-open", `${each} is still open.`, "Months close in order: close that one first."),
+    ),
+    ...settled.statement.findings.flatMap(({ code, message, action, blocksClose }) =>
+      blocksClose ? [{ code, message, action, canBeForced: true }] : [],
+    ),
+  ];
+  return { settled, obstacles };
+}
+
+function outOfDate(run: Run, { asOf, policy }: Pick<FreezeRequest, "asOf" | "policy">): Obstacle[] {
+  const { end } = monthInterval(run.month);
+  if (asOf < end) return [obstacle("month-not-ended", `It ends at ${formatMinute(end)}.`, "Close it after that.")];
+  const stale = (code: string, message: string): Obstacle[] => [
+    { code, message, action: "Reconcile it again first.", canBeForced: true },
+  ];
+  if (policy && policy.source !== run.policy.source) {
+    return stale("policy-changed", "The policy has changed since the month was last reconciled.");
+  }
+  // With a bill, `bill-not-final` tells the same.
+  if (run.bill === null && run.statement.generatedAt < formatTime(end)) {
+    return stale("reconciled-early", `It was last reconciled at ${run.statement.generatedAt}, before it had ended.`);
+  }
+  return [];
+}
+
+function obstacle(code: string, message: string, action: string): Obstacle {
+  return { code, message, action, canBeForced: false };
+}

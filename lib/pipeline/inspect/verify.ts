@@ -1,0 +1,222 @@
+import { groupBy } from "../../core/collections.js";
+import { messageOf, Refusal } from "../../core/errors.js";
+import { formatCents } from "../../core/money.js";
+import type { Month } from "../../core/time.js";
+import type { DaySummary } from "../../domain/ledger/summary.js";
+import type { Amount, Statement } from "../../domain/statement/statement.js";
+import { readReceipt, receiptKey } from "../../store/close-receipt.js";
+import { decode, type FileRef, sha256, toJson } from "../../store/files.js";
+import { readLedger } from "../../store/parquet.js";
+import {
+  type CurrentRun,
+  currentRun,
+  type DayFiles,
+  filesOf,
+  manifestKey,
+  manifestOf,
+  type Run,
+  restatedRun,
+  restatementKey,
+  runsPrefix,
+} from "../../store/runs.js";
+import type { ObjectStore } from "../ports.js";
+import { monthsHeld } from "../reconcile/other-months.js";
+import { Sums } from "./verify-sums.js";
+
+export interface Problem {
+  readonly code: "unreadable" | "manifest" | "missing-file" | "changed-file" | "wrong-sum" | "close-unfinished";
+  /** A path or an `s3://` URL. */
+  readonly file: string;
+  /** A whole sentence, which names the file. */
+  readonly message: string;
+}
+
+export interface Verification {
+  readonly format: 1;
+  readonly month: Month;
+  readonly ok: boolean;
+  /** Null when the statement itself cannot be read. */
+  readonly status: Statement["status"] | null;
+  readonly total: Amount | null;
+  /** What the lines add up to; null when some cannot be read. */
+  readonly ledgerTotal: Amount | null;
+  readonly lines: number;
+  /** How many were checked against their hashes. */
+  readonly files: number;
+  /** Whether a later reconcile of the closed month was checked too. */
+  readonly restated: boolean;
+  readonly problems: readonly Problem[];
+}
+
+const ATTEMPTS = 3;
+
+/** Checks a month's manifest, every hash and every sum, holding one file at a time. It writes nothing. */
+export async function verify(store: ObjectStore, month: Month): Promise<Verification> {
+  const pointers = async (): Promise<string> =>
+    (await Promise.all([manifestKey(month), restatementKey(month)].map((key) => store.get(key))))
+      .map((object) => object?.etag)
+      .join();
+  for (let attempt = 1; ; attempt++) {
+    const before = await pointers();
+    const verification = await new Verifier(store, month).verify();
+    // Later commits remove an open month's earlier files, which is no damage.
+    if (verification.ok || attempt === ATTEMPTS || (await pointers()) === before) return verification;
+  }
+}
+
+class Verifier {
+  readonly #problems: Problem[] = [];
+  /** A restatement shares the days that have not changed. */
+  readonly #checked = new Set<string>();
+
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly month: Month,
+  ) {}
+
+  async verify(): Promise<Verification> {
+    const { store, month } = this;
+    const current = await this.#open(manifestKey(month), () => currentRun(store, month));
+    if (!current && this.#problems.length === 0) {
+      const mend = "Reconcile the month; if it has been, restore this file.";
+      this.#report("missing-file", manifestKey(month), `is missing. ${await monthsHeld(store)} ${mend}`);
+    }
+    const ledger = current && (await this.#run(manifestKey(month), current));
+    const statement = current?.run.statement;
+    const restated =
+      statement?.status === "closed"
+        ? await this.#open(restatementKey(month), () => restatedRun(store, month))
+        : undefined;
+    if (restated) await this.#run(restatementKey(month), restated);
+    if (statement?.status === "closed") await this.#documents();
+    return {
+      format: 1,
+      month,
+      ok: this.#problems.length === 0,
+      status: statement?.status ?? null,
+      total: statement?.total ?? null,
+      ledgerTotal: ledger ? formatCents(ledger.sums.total) : null,
+      lines: ledger?.lines ?? 0,
+      files: this.#checked.size,
+      restated: restated !== undefined,
+      problems: this.#problems,
+    };
+  }
+
+  async #run(pointer: string, { run, key, listed }: CurrentRun): Promise<Added | undefined> {
+    this.#checked.add(key);
+    if (!isIntact(run, key)) {
+      this.#report("changed-file", key, "has changed since it was written: it holds the statement and the policy.");
+      return undefined;
+    }
+    this.#manifest(pointer, run, listed);
+    await this.#links(pointer, run);
+    const parts: (Added | undefined)[] = [];
+    for (const day of run.days) parts.push(await this.#day(day));
+    parts.push(await this.#lines(run.transfers));
+    for (const file of filesOf(run)) if (!this.#checked.has(file.key)) await this.#read(file);
+
+    const ledger = { sums: new Sums(), lines: 0 };
+    for (const part of parts) {
+      if (!part) return undefined;
+      ledger.sums.add(part.sums.cells());
+      ledger.lines += part.lines;
+    }
+    for (const difference of ledger.sums.differencesFrom(run.statement)) {
+      this.#report("wrong-sum", key, `holds a statement in which ${difference}.`);
+    }
+    return ledger;
+  }
+
+  /** Athena adds up whatever the manifest lists, as often as it is listed. */
+  #manifest(pointer: string, run: Run, listed: readonly string[]): void {
+    const lines = manifestOf(run, this.store).split("\n").filter(Boolean);
+    const expected = new Set(lines.map((line) => line.slice(this.store.linkPrefix.length)));
+    const found = groupBy(listed, (key) => key);
+    for (const key of expected) if (!found.has(key)) this.#report("manifest", pointer, `does not list ${key}.`);
+    for (const [key, { length }] of found) {
+      if (!expected.has(key)) this.#report("manifest", pointer, `lists ${key}, which is no part of the ledger.`);
+      else if (length > 1) this.#report("manifest", pointer, `lists ${key} ${length} times.`);
+    }
+  }
+
+  /** gpuledger reads a moved store by its keys, but Athena follows the whole URLs. */
+  async #links(pointer: string, { month }: Run): Promise<void> {
+    const { linkPrefix } = this.store;
+    const lines = new TextDecoder().decode((await this.store.get(pointer))?.body).split(/\r?\n/);
+    const stray = lines.find((line) => line.includes(runsPrefix(month)) && !line.startsWith(linkPrefix));
+    if (stray) this.#report("manifest", pointer, `lists ${stray}, which is not under ${linkPrefix}.`);
+  }
+
+  async #day({ ledger, summary, lines }: DayFiles): Promise<Added | undefined> {
+    const added = await this.#lines(ledger);
+    const bytes = await this.#read(summary);
+    if (!added || !bytes) return added;
+    const { cells } = decode<DaySummary>(bytes, this.store.locate(summary.key));
+    if (added.lines !== lines || !added.sums.equals(new Sums().add(cells))) {
+      this.#report("wrong-sum", ledger.key, "does not add up to its day's summary, from which the statement was made.");
+    }
+    return added;
+  }
+
+  async #lines(file: FileRef): Promise<Added | undefined> {
+    const bytes = await this.#read(file);
+    if (!bytes) return undefined;
+    const added = { sums: new Sums(), lines: 0 };
+    for await (const lines of readLedger(bytes, ["team", "kind", "cost"])) {
+      added.sums.add(lines);
+      added.lines += lines.length;
+    }
+    return added;
+  }
+
+  async #documents(): Promise<void> {
+    const { store, month } = this;
+    const before = this.#problems.length;
+    const receipt = await this.#open(receiptKey(month), () => readReceipt(store, month));
+    if (!receipt && this.#problems.length === before) {
+      this.#report("close-unfinished", receiptKey(month), "is missing: the close did not finish. Run it again.");
+    }
+    for (const document of receipt?.documents ?? []) await this.#read(document);
+  }
+
+  async #read({ key, sha256: expected }: FileRef): Promise<Uint8Array | undefined> {
+    const isNew = !this.#checked.has(key);
+    this.#checked.add(key);
+    const body = (await this.store.get(key))?.body;
+    if (body && sha256(body) === expected) return body;
+    if (isNew && body) this.#report("changed-file", key, "has changed since it was written.");
+    else if (isNew) this.#report("missing-file", key, "is missing.");
+    return undefined;
+  }
+
+  /** A store that cannot be reached is an error, and says nothing about the month. */
+  async #open<T>(key: string, read: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof Refusal || error instanceof SyntaxError)) throw error;
+      const file = this.store.locate(key);
+      const message =
+        error instanceof Refusal ? error.message : `${file} leads to a damaged run.json.gz: ${messageOf(error)}`;
+      this.#problems.push({ code: "unreadable", file, message });
+      return undefined;
+    }
+  }
+
+  #report(code: Problem["code"], key: string, predicate: string): void {
+    const file = this.store.locate(key);
+    this.#problems.push({ code, file, message: `${file} ${predicate}` });
+  }
+}
+
+interface Added {
+  readonly sums: Sums;
+  readonly lines: number;
+}
+
+/** A run's folder is named by the hash of its content. */
+function isIntact(run: Run & { readonly format?: number }, key: string): boolean {
+  const { format: _, transfers: __, ...content } = run;
+  return key.endsWith(`/${sha256(toJson(content)).slice(0, 12)}/run.json.gz`);
+}

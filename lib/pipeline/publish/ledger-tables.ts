@@ -1,0 +1,58 @@
+import { groupBy } from "../../core/collections.js";
+import type { LedgerLine } from "../../domain/ledger/line.js";
+import { FocusExport } from "../../render/tables/focus.js";
+import { asSeenByTeam, LEDGER_HEADER, ledgerRow } from "../../render/tables/ledger-csv.js";
+import { documentsFolder, teamFolder } from "../../store/document-index.js";
+import { getFile } from "../../store/files.js";
+import { readLedger } from "../../store/parquet.js";
+import { policyOf, type Run } from "../../store/runs.js";
+import type { ObjectStore } from "../ports.js";
+import { CsvParts, PART_LIMITS, type PartLimits } from "./csv-parts.js";
+
+/** The store keys of each table's parts. */
+export interface LedgerTables {
+  readonly ledger: string[];
+  readonly focus: string[];
+  readonly teams: ReadonlyMap<string, string[]>;
+}
+
+/** Writes the whole ledger, each team's lines and the FOCUS export, in one pass over the month's days. */
+export async function writeLedgerTables(
+  store: ObjectStore,
+  run: Run,
+  limits: PartLimits = PART_LIMITS,
+): Promise<LedgerTables> {
+  const { statement } = run;
+  const folder = documentsFolder(statement);
+  const parts = (stem: string, header: string): CsvParts => new CsvParts(store, stem, header, limits);
+  const focusExport = new FocusExport(statement, policyOf(run));
+  const ledger = parts(`${folder}ledger`, LEDGER_HEADER);
+  const focus = parts(`${folder}focus`, focusExport.header);
+  const teams = new Map(
+    statement.teams.map(({ name }) => [name, parts(`${teamFolder(statement, name)}lines`, LEDGER_HEADER)]),
+  );
+
+  const add = async (lines: readonly LedgerLine[], focusRows: readonly string[]): Promise<void> => {
+    const rows = lines.map((line) => ({ line, text: ledgerRow(line) }));
+    const ownText = ({ line, text }: (typeof rows)[number]): string => {
+      const seen = asSeenByTeam(line);
+      return seen === line ? text : ledgerRow(seen);
+    };
+    const byTeam = [...groupBy(rows, ({ line }) => line.team)];
+    await Promise.all([
+      focus.add(focusRows),
+      ledger.add(rows.map(({ text }) => text)),
+      ...byTeam.map(([team, some]) => teams.get(team)?.add(some.map(ownText))),
+    ]);
+  };
+  for (const day of run.days) {
+    for await (const lines of readLedger(await getFile(store, day.ledger))) await add(lines, focusExport.hourly(lines));
+  }
+  for await (const lines of readLedger(await getFile(store, run.transfers))) {
+    await add(lines, focusExport.transfers(lines));
+  }
+
+  const teamKeys = new Map<string, string[]>();
+  for (const [team, table] of teams) teamKeys.set(team, await table.finish());
+  return { ledger: await ledger.finish(), focus: await focus.finish(), teams: teamKeys };
+}

@@ -1,0 +1,68 @@
+import {
+  type Base,
+  folderOf,
+  generationOfKey,
+  type RunRef,
+  recall,
+  Superseded,
+  unlessSuperseded,
+} from "../../store/attempts.js";
+import { getDocument } from "../../store/files.js";
+import { currentRun, filesOf, manifestOf, type Run, restatedRun, runKeyBeside, runsPrefix } from "../../store/runs.js";
+import type { ObjectStore } from "../ports.js";
+
+/** Makes a settled run visible by one conditional write, and removes what no reader can need any more. */
+export function commit(store: ObjectStore, ref: RunRef): Promise<Run> {
+  return unlessSuperseded(async () => {
+    const heads = await headsOf(store, ref);
+    // A retry can find its own write in place, and its notes already cleaned up.
+    const done = heads.find((run) => run.transfers.key.startsWith(folderOf(ref)));
+    if (done) return done;
+    const { base } = await recall(store, ref, "attempt");
+    const run = await getDocument<Run>(store, (await recall(store, ref, "settled")).key);
+    await switchTo(store, base, run, heads);
+    return run;
+  });
+}
+
+/**
+ * Points `base` at the run, unless it has moved since it was read.
+ *
+ * @param before The month's runs until now. Their files stay for one more commit, for readers that are under way.
+ * @throws Superseded
+ */
+export async function switchTo(store: ObjectStore, base: Base, run: Run, before: readonly Run[]): Promise<void> {
+  const manifest = manifestOf(run, store);
+  if (!(await store.put(base.pointer, manifest, base.etag === null ? { ifAbsent: true } : { ifMatch: base.etag }))) {
+    // The SDK repeats a write whose answer was lost, and the repeat is then refused by the write itself.
+    const found = await store.get(base.pointer);
+    if (new TextDecoder().decode(found?.body) !== manifest)
+      throw new Superseded(`Another run of ${run.month} was committed first.`);
+  }
+  await removeSuperseded(store, run, before);
+}
+
+/** Removes an attempt's files. Only for one that has not come to `commit`, whose write may work and still fail. */
+export async function abandon(store: ObjectStore, ref: RunRef): Promise<void> {
+  await store.delete((await store.list(folderOf(ref))).map(({ key }) => key));
+}
+
+async function headsOf(store: ObjectStore, { month }: RunRef): Promise<Run[]> {
+  const current = await currentRun(store, month);
+  const restated = current?.run.statement.status === "closed" ? await restatedRun(store, month) : undefined;
+  return [current, restated].flatMap((head) => head?.run ?? []);
+}
+
+/**
+ * No clock is needed. An attempt at this generation or an earlier one can no longer commit, and a later attempt
+ * takes old files only from the run that it starts from, so from this one or from one that descends from it.
+ */
+async function removeSuperseded(store: ObjectStore, run: Run, before: readonly Run[]): Promise<void> {
+  const kept = new Set(
+    [run, ...before].flatMap((each) => [runKeyBeside(each.transfers.key), ...filesOf(each).map(({ key }) => key)]),
+  );
+  const stored = await store.list(runsPrefix(run.month));
+  await store.delete(
+    stored.flatMap(({ key }) => (generationOfKey(key) <= run.generation && !kept.has(key) ? [key] : [])),
+  );
+}

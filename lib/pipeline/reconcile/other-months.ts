@@ -1,0 +1,75 @@
+import { mapLimited } from "../../core/collections.js";
+import { formatUsd, sumBy } from "../../core/money.js";
+import { addMonths, type Month } from "../../core/time.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { type Carry, carryFor } from "../../domain/statement/rules/restatement.js";
+import type { Statement } from "../../domain/statement/statement.js";
+import { toJson } from "../../store/files.js";
+import { currentRun, type Run, reconciledMonths, restatedRun } from "../../store/runs.js";
+import type { ObjectStore } from "../ports.js";
+
+/** What a month takes from the others. */
+export interface History {
+  /** Up to twelve, oldest first. */
+  readonly earlier: Statement[];
+  /** Changes to closed months that are this month's to book. */
+  readonly carries: Carry[];
+  /** Earlier reconciled months that are not closed. */
+  readonly open: Month[];
+}
+
+export async function historyOf(store: ObjectStore, month: Month, policy: Policy): Promise<History> {
+  const others = (await reconciledMonths(store)).filter((each) => each !== month);
+  const runs = (await mapLimited(others, 8, (each) => currentRun(store, each))).flatMap((each) => each?.run ?? []);
+  const before = runs.filter((run) => run.month < month);
+  const isClosed = (run: Run): boolean => run.statement.status === "closed";
+  // A change goes to the earliest later open month, so an open month in between keeps it from this one.
+  const ours = before.slice(before.findLastIndex((run) => !isClosed(run)) + 1);
+  const booked = runs.filter(isClosed).flatMap((run) => run.carries);
+  const carries = await mapLimited(ours, 8, async (closed) => {
+    const latest = (await restatedRun(store, closed.month))?.run;
+    if (!latest) return undefined;
+    const carried = booked.filter((carry) => carry.month === closed.month);
+    const cause = causeOf(closed, latest) + alreadyCarried(carried);
+    return carryFor({ closed: closed.statement, latest: latest.statement, cause, carried }, policy);
+  });
+  return {
+    earlier: before.filter((run) => run.month >= addMonths(month, -12)).map((run) => run.statement),
+    carries: carries.flatMap((carry) => carry ?? []),
+    open: before.filter((run) => !isClosed(run)).map((run) => run.month),
+  };
+}
+
+/** For a message about a month that the store lacks. */
+export async function monthsHeld(store: ObjectStore): Promise<string> {
+  const months = await reconciledMonths(store);
+  return months.length > 0 ? `The store holds ${months.join(", ")}.` : "The store holds no month.";
+}
+
+/** Which inputs of a closed month differ now, in words. */
+export function causeOf(closed: Run, latest: Run): string {
+  const differs = (viewOf: (statement: Statement) => readonly unknown[]): boolean => {
+    const textOf = ({ statement }: Run): string => viewOf(statement).map(toJson).sort().join();
+    return textOf(closed) !== textOf(latest);
+  };
+  if (!differs(({ teams }) => teams.map(({ name, total }) => [name, total]))) {
+    return "its figures are back to those that it closed with";
+  }
+  const [before, after] = [closed.statement.tieOut, latest.statement.tieOut];
+  const fromTo = (field: "billed" | "rateCards"): string =>
+    `from ${formatUsd(before[field])} to ${formatUsd(after[field])}`;
+  const causes = [
+    before.billed !== after.billed && `AWS revised the bill ${fromTo("billed")}`,
+    before.rateCards !== after.rateCards && `what the policy prices went ${fromTo("rateCards")}`,
+    differs(({ teams }) => teams.flatMap(({ name, gpuHours }) => (gpuHours > 0 ? [[name, gpuHours]] : []))) &&
+      "the GPU-hours that teams held changed",
+    toJson(latest.units) !== toJson(closed.units) && "the units files changed",
+  ].filter((cause) => cause !== false);
+  const upgraded = latest.version === closed.version ? "" : `, as gpuledger ${latest.version} works it out`;
+  return (causes.join("; ") || "the bill or the exports moved cost between teams, with the same total") + upgraded;
+}
+
+function alreadyCarried(carried: readonly Carry[]): string {
+  const amounts = carried.flatMap((carry) => carry.amounts);
+  return amounts.length > 0 ? `; earlier months carried ${formatUsd(sumBy(amounts, (each) => each.amount))}` : "";
+}

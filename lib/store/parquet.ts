@@ -1,0 +1,146 @@
+import { parquetMetadata, parquetRead } from "hyparquet";
+import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
+import { at } from "../core/collections.js";
+import { invariant } from "../core/errors.js";
+import { NO_COSTS } from "../domain/bill/costs.js";
+import { LEDGER_COLUMNS, type LedgerColumn } from "../domain/ledger/columns.js";
+import { type LedgerLine, ledgerLine, NO_ORIGIN } from "../domain/ledger/line.js";
+
+type SchemaElement = ConstructorParameters<typeof ParquetWriter>[0]["schema"][number];
+
+const FORMAT = { key: "gpuledger.format", value: "1" };
+/** Small hours share a row group; each group costs a page and a footer entry for every column. */
+const ROWS_A_GROUP = 20_000;
+const LINES_AT_ONCE = 256;
+
+const PHYSICAL: Record<LedgerColumn["type"], Omit<SchemaElement, "name">> = {
+  timestamp: { type: "INT64", converted_type: "TIMESTAMP_MILLIS" },
+  string: { type: "BYTE_ARRAY", converted_type: "UTF8" },
+  "decimal(18,10)": { type: "INT64", converted_type: "DECIMAL", precision: 18, scale: 10 },
+  double: { type: "DOUBLE" },
+};
+
+const SCHEMA: SchemaElement[] = [
+  { name: "ledger", num_children: LEDGER_COLUMNS.length },
+  ...LEDGER_COLUMNS.map(({ name, type }): SchemaElement => ({ name, repetition_type: "OPTIONAL", ...PHYSICAL[type] })),
+];
+
+/** `line[field]` with a changing field is several times slower than a function for each. */
+const READERS: { readonly [F in keyof LedgerLine]: (line: LedgerLine) => LedgerLine[F] | bigint } = {
+  hour: (line) => BigInt(line.hour * 1000),
+  team: (line) => line.team,
+  kind: (line) => line.kind,
+  cost: (line) => line.cost,
+  listCost: (line) => line.listCost,
+  billedCost: (line) => line.billedCost,
+  usageCost: (line) => line.usageCost,
+  gpuSeconds: (line) => line.gpuSeconds,
+  rate: (line) => line.rate,
+  detail: (line) => line.detail,
+  account: (line) => line.account,
+  region: (line) => line.region,
+  cluster: (line) => line.cluster,
+  pool: (line) => line.pool,
+  node: (line) => line.node,
+  resourceId: (line) => line.resourceId,
+  instanceType: (line) => line.instanceType,
+  purchaseOption: (line) => line.purchaseOption,
+  namespace: (line) => line.namespace,
+  pod: (line) => line.pod,
+  podUid: (line) => line.podUid,
+  workload: (line) => line.workload,
+  labels: (line) => line.labels,
+  ownerSource: (line) => line.ownerSource,
+  sharing: (line) => line.sharing,
+  utilization: (line) => line.utilization,
+  smActive: (line) => line.smActive,
+  memoryUsedMib: (line) => line.memoryUsedMib,
+  memoryTotalMib: (line) => line.memoryTotalMib,
+};
+
+/** Writes ledger lines as they come, holding only one row group of them. */
+export class LedgerWriter {
+  readonly #bytes = new ByteWriter();
+  // Statistics and choosing encodings by trial take most of the writer's time, and readers scan whole days anyway.
+  readonly #parquet = new ParquetWriter({
+    writer: this.#bytes,
+    schema: SCHEMA,
+    statistics: false,
+    kvMetadata: [FORMAT],
+  });
+  #columns = emptyColumns();
+
+  add(lines: readonly LedgerLine[]): void {
+    // A few lines at a time stay in the processor's cache while every column takes its field.
+    for (let first = 0; first < lines.length; first += LINES_AT_ONCE) {
+      const some = lines.slice(first, first + LINES_AT_ONCE);
+      for (const { read, data } of this.#columns) for (const line of some) data.push(read(line));
+    }
+    if (at(this.#columns, 0).data.length >= ROWS_A_GROUP) this.#flush();
+  }
+
+  finish(): Uint8Array {
+    this.#flush();
+    this.#parquet.finish();
+    return this.#bytes.getBytes();
+  }
+
+  #flush(): void {
+    const rowGroupSize = at(this.#columns, 0).data.length;
+    if (rowGroupSize > 0) this.#parquet.write({ columnData: this.#columns, rowGroupSize, pageSize: 0 });
+    this.#columns = emptyColumns();
+  }
+}
+
+function emptyColumns(): (ColumnSource & { data: unknown[]; read(line: LedgerLine): unknown })[] {
+  return LEDGER_COLUMNS.map(({ name, field, type }) => ({
+    name,
+    data: [],
+    read: READERS[field],
+    encoding: type === "string" || type === "timestamp" ? "RLE_DICTIONARY" : "PLAIN",
+    offsetIndex: false,
+  }));
+}
+
+/**
+ * Reads a ledger file, one row group at a time.
+ *
+ * @param fields The only fields to fill, which is much faster than reading all.
+ */
+export async function* readLedger(
+  bytes: Uint8Array,
+  fields?: readonly (keyof LedgerLine)[],
+): AsyncGenerator<LedgerLine[]> {
+  const file = new Uint8Array(bytes).buffer;
+  const metadata = parquetMetadata(file);
+  const format = metadata.key_value_metadata?.find(({ key }) => key === FORMAT.key)?.value;
+  invariant(format === FORMAT.value, `a ledger file has format ${format}`);
+  // The reader would turn decimals into floats and times into dates; as plain integers they stay exact.
+  metadata.schema = metadata.schema.map((each) =>
+    each.type === "INT64" ? { name: each.name, type: each.type, repetition_type: each.repetition_type } : each,
+  );
+  const stored = new Set(metadata.schema.map((each) => each.name));
+  const columns = LEDGER_COLUMNS.filter(({ name, field }) => stored.has(name) && (fields?.includes(field) ?? true));
+  let rowStart = 0;
+  for (const group of metadata.row_groups) {
+    const lines = Array.from({ length: Number(group.num_rows) }, () => ledgerLine(0, "", "gpu", NO_COSTS, NO_ORIGIN));
+    const first = rowStart;
+    await parquetRead({
+      file,
+      metadata,
+      columns: columns.map(({ name }) => name),
+      rowStart,
+      rowEnd: rowStart + lines.length,
+      onChunk({ columnName, columnData, rowStart: chunkStart }) {
+        const field = columns.find(({ name }) => name === columnName)?.field;
+        for (let index = 0; field && index < columnData.length; index++) {
+          const line = lines[chunkStart - first + index];
+          const value = columnData[index] ?? null;
+          if (line) Reflect.set(line, field, field === "hour" ? Number(value) / 1000 : value);
+        }
+      },
+    });
+    rowStart += lines.length;
+    yield lines;
+  }
+}

@@ -1,0 +1,95 @@
+import { rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { checkSubscriptions } from "../../lib/cli/doctor/subscriptions.js";
+import { parsePolicy } from "../../lib/domain/policy/parse.js";
+import { cli, Fleet, hours } from "../support/fleet.js";
+
+const TAGGED = { tags: { aws_eks_cluster_name: "prod" } };
+const healthy = (row = TAGGED) =>
+  new Fleet().node("a", { cost: 8, hours: hours(4), row }).pod("search", "a", { hours: hours(4), util: 50 });
+
+function doctor(fleet: Fleet, asOfHour = 5) {
+  const flags = fleet.flags().slice(2, 10);
+  const { status, stdout } = cli("doctor", ...flags, "--as-of", fleet.time(asOfHour), "--json");
+  const faults = JSON.parse(stdout).checks.filter((check) => check.status !== "ok" && check.code !== "store");
+  return { status, faults: faults.map(({ status, code, message, mend }) => `${status} ${code}: ${message} ${mend}`) };
+}
+
+describe("doctor on files", () => {
+  test("finds nothing wrong with a sound set-up", () => {
+    expect(doctor(healthy().write())).toEqual({ status: 0, faults: [] });
+  });
+
+  test("says no to a daily report, and to one without resource ids", () => {
+    expect(doctor(healthy({ ...TAGGED, span: 24 }).write())).toEqual({
+      status: 1,
+      faults: [expect.stringMatching(/^problem report: .*not hourly.*hourly granularity/)],
+    });
+    expect(doctor(healthy({ ...TAGGED, resource: "" }).write()).faults).toEqual([
+      expect.stringContaining("Include resource IDs"),
+    ]);
+  });
+
+  test("calls a cluster silent after 3 hours, and the report stale after 48", () => {
+    const fleet = healthy().write();
+    expect(doctor(fleet, 7).status).toBe(0);
+    expect(doctor(fleet, 52).faults).toEqual([
+      expect.stringContaining("prod has been silent since 2026-10-01 04:00 UTC"),
+    ]);
+    expect(doctor(fleet, 53).faults[0]).toContain("which is 49 hours ago");
+  });
+
+  test("warns of a missing cluster tag, a gap and missing readings, and still says yes", () => {
+    const fleet = new Fleet().node("a", { cost: 8, hours: hours(4) }).write();
+    rmSync(fleet.exportPath("prod", 1, "pods"));
+    expect(doctor(fleet)).toEqual({
+      status: 0,
+      faults: [
+        /^warning cluster-tag: .*activate/,
+        /^warning export-gaps: prod lacks 1 /,
+        /^warning readings: .*dcgm-exporter/,
+      ].map((pattern) => expect.stringMatching(pattern)),
+    });
+  });
+
+  test("prints each fault with its mend, and the months in the store", async () => {
+    const fleet = healthy();
+    await fleet.statement();
+    const { status, stdout } = cli("doctor", "--store", `${fleet.root}/store`, "--exports", `${fleet.root}/nowhere`);
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/^problem {2}.*nowhere holds no cluster's exports\.\n {9}Mend: Install the collector/);
+    expect(stdout).toContain("ok       The store holds 2026-10 (provisional).\n\n1 problem, 0 warnings.");
+  });
+
+  test("says what to give it when given nothing", () => {
+    expect(cli("doctor")).toMatchObject({
+      status: 2,
+      stdout: "",
+      stderr: expect.stringContaining("--store s3://BUCKET"),
+    });
+  });
+});
+
+describe("doctor on subscriptions", () => {
+  const ARN = "arn:aws:sns:eu-west-1:111122223333:statements";
+  const policy = parsePolicy("finance: { email: Finance@example.com }");
+  const check = (subscriptions, of = policy) => checkSubscriptions("statements", ARN, subscriptions, of);
+
+  test("names an unconfirmed address even if an archive gets everything, and gives the command to ask again", () => {
+    const archive = { endpoint: "arn:aws:sqs:eu-west-1:111122223333:archive", confirmed: true };
+    const [{ status, message, mend }] = check([{ endpoint: "finance@example.com", confirmed: false }, archive]);
+    expect([status, message]).toEqual([
+      "problem",
+      "Finance@example.com has not confirmed its subscription to the statements.",
+    ]);
+    expect(mend).toContain(`--attributes '{"FilterPolicy":"{\\"audience\\":[\\"finance\\"]}"}'`);
+  });
+
+  test("takes a subscription made by hand in place of an address, and nothing less", () => {
+    const queue = { endpoint: "arn:aws:sqs:eu-west-1:111122223333:books", confirmed: true, audiences: ["finance"] };
+    expect(check([queue], parsePolicy(""))).toMatchObject([{ status: "ok" }]);
+    expect(check([], parsePolicy(""))).toMatchObject([
+      { status: "problem", mend: expect.stringContaining("finance.email") },
+    ]);
+  });
+});

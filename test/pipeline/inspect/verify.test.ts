@@ -1,0 +1,148 @@
+import { truncateSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { close } from "../../../lib/pipeline/close/close.js";
+import { verify } from "../../../lib/pipeline/inspect/verify.js";
+import { switchTo } from "../../../lib/pipeline/reconcile/commit.js";
+import { putRun } from "../../../lib/pipeline/reconcile/settle.js";
+import { encode } from "../../../lib/store/files.js";
+import { currentRun, filesOf, manifestKey, restatedRun } from "../../../lib/store/runs.js";
+import { cli, LATER } from "../../support/fleet.js";
+import { MemoryStore } from "../../support/memory-store.js";
+import { inMemory, intercepted, NOV, OCT, reconciled, reprice, stored, twoNodes } from "../../support/two-nodes.js";
+
+async function october({ closed = false } = {}) {
+  const fleet = inMemory(twoNodes({ idle: { spread: "even" } }).node("one", { cost: 8, hours: [30] }));
+  await reconciled(fleet, OCT);
+  if (closed) await close(fleet.store, { month: OCT, asOf: LATER });
+  return { fleet, ...(await currentRun(fleet.store, OCT)) };
+}
+
+/** The problems of a copy of the store after `damage` has had its objects. */
+async function problemsAfter({ store }, damage) {
+  const copy = new MemoryStore(new Map(store.objects));
+  await damage(copy.objects, copy);
+  return (await verify(copy, OCT)).problems;
+}
+
+test("an intact month is re-added, and nothing is written", async () => {
+  const { fleet } = await october();
+  const before = new Map(fleet.store.objects);
+  // Ten hours of three lines, one idle hour, and three transfers that spread the idle cost.
+  expect(await verify(fleet.store, OCT)).toMatchObject({ ok: true, total: "408.00", ledgerTotal: "408.00", lines: 34 });
+  expect(fleet.store.objects).toEqual(before);
+});
+
+test("every file of a closed month is named when it is changed or lost", async () => {
+  const { fleet, run, key: runKey } = await october({ closed: true });
+  const documents = [...fleet.store.objects.keys()].filter((key) => /^statements\/(?!.*index\.json)/.test(key));
+  const keys = [...filesOf(run).map(({ key }) => key), runKey, ...documents, manifestKey(OCT), "closes/2026-10.json"];
+  expect(documents.length).toBeGreaterThan(10);
+  for (const key of keys) {
+    for (const damage of [
+      (objects) => objects.set(key, objects.get(key).subarray(0, -9)),
+      (objects) => objects.delete(key),
+    ]) {
+      const problems = await problemsAfter(fleet, damage);
+      expect(
+        problems.map(({ message }) => message),
+        key,
+      ).toEqual([expect.stringContaining(key)]);
+    }
+  }
+});
+
+describe("the manifest", () => {
+  test.each([
+    ["repeats a day", ([first, ...rest]) => [first, first, ...rest], /lists .*10-01.* 2 times/],
+    ["repeats the transfers", (lines) => [...lines, lines.at(-1)], /lists .*transfers\.parquet 2 times/],
+    ["lacks a day", ([first, , last]) => [first, last], /does not list .*10-02/],
+    ["lists a stranger", (lines) => ["runs/2026-09/other.parquet", ...lines], /other\.parquet, which is no part/],
+    ["is empty", () => [], /manifest is damaged/],
+  ])("is refused when it %s", async (_, edit, message) => {
+    const { fleet, listed } = await october();
+    const problems = await problemsAfter(fleet, (_, store) => store.put(manifestKey(OCT), edit(listed).join("\n")));
+    expect(problems).toMatchObject([{ file: manifestKey(OCT), message: expect.stringMatching(message) }]);
+  });
+
+  test("is refused when it points Athena at another bucket", async () => {
+    const { fleet, listed } = await october();
+    const lines = (bucket) => listed.map((key) => `s3://${bucket}/${key}\n`).join("");
+    const inBucket = { ...intercepted(fleet.store, () => {}), linkPrefix: "s3://new/" };
+    await fleet.store.put(manifestKey(OCT), lines("old"));
+    expect((await verify(inBucket, OCT)).problems).toMatchObject([{ message: expect.stringContaining("s3://old/") }]);
+    expect((await verify(fleet.store, OCT)).ok).toBe(true);
+    await fleet.store.put(manifestKey(OCT), lines("new"));
+    expect((await verify(inBucket, OCT)).ok).toBe(true);
+  });
+});
+
+test("a statement or a policy that was edited in place is found by its hash", async () => {
+  const { fleet, run, key } = await october();
+  for (const edit of [
+    { statement: { ...run.statement, mode: "chargeback" } },
+    { policy: { ...run.policy, source: "" } },
+  ]) {
+    const problems = await problemsAfter(fleet, (_, store) => store.put(key, encode({ ...run, ...edit })));
+    expect(problems).toMatchObject([{ code: "changed-file", file: key }]);
+  }
+});
+
+test("a statement whose hashes hold and whose figures are not the ledger's is found by the sums", async () => {
+  const { fleet, run, etag } = await october();
+  const [ads, search] = run.statement.teams;
+  const teams = [
+    { ...ads, name: search.name },
+    { ...search, name: ads.name },
+  ];
+  const { format: _, transfers, ...inputs } = run;
+  const settled = {
+    inputs,
+    statement: { ...run.statement, teams },
+    transfers: (await fleet.store.get(transfers.key)).body,
+  };
+  const wrong = await putRun(fleet.store, { month: OCT, generation: 2, token: "swapped0" }, settled);
+  await switchTo(fleet.store, { pointer: manifestKey(OCT), etag }, wrong.run, []);
+  const messages = (await verify(fleet.store, OCT)).problems.map(({ message }) => message);
+  expect(messages).toHaveLength(4);
+  expect(messages[0]).toContain("the total of search is $229.00, but its lines come to $179.00");
+});
+
+test("the latest restatement is checked too", async () => {
+  const { fleet } = await october({ closed: true });
+  await reconciled(reprice(fleet, 18), OCT);
+  expect(await verify(fleet.store, OCT)).toMatchObject({ ok: true, total: "408.00", restated: true });
+  const { key } = (await restatedRun(fleet.store, OCT)).run.days[0].ledger;
+  expect(await problemsAfter(fleet, (objects) => objects.delete(key))).toMatchObject([{ file: key }]);
+});
+
+test("files that later reconciles clean up meanwhile are no damage", async () => {
+  const { fleet } = await october();
+  const costs = [18, 16];
+  const store = intercepted(fleet.store, async (_, key) => {
+    while (key.endsWith("ledger.parquet") && costs.length > 0) await reconciled(reprice(fleet, costs.shift()), OCT);
+  });
+  expect(await verify(store, OCT)).toMatchObject({ ok: true, total: "376.00" });
+});
+
+test("a store that cannot be reached is an error, and no verdict", async () => {
+  const { fleet } = await october();
+  const store = intercepted(
+    fleet.store,
+    (_, key) => key.endsWith("run.json.gz") && Promise.reject(new Error("Access denied")),
+  );
+  await expect(verify(store, OCT)).rejects.toThrow("Access denied");
+});
+
+test("the command exits with 1 and names the file, and its advice for an open month works", async () => {
+  const fleet = twoNodes();
+  await reconciled(fleet, OCT);
+  const run = (...flags) => cli("verify", "--month", OCT, "--store", fleet.store.locate(""), ...flags);
+  const file = fleet.store.locate((await stored(fleet, OCT)).days[0].ledger.key);
+  truncateSync(file, 100);
+  expect(run()).toMatchObject({ status: 1, stdout: expect.stringContaining(`${file} has changed`) });
+  expect(JSON.parse(run("--json").stdout)).toMatchObject({ ok: false, ledgerTotal: null, problems: [{ file }] });
+  expect(run("--month", NOV)).toMatchObject({ status: 1, stdout: expect.stringContaining("The store holds 2026-10.") });
+  await fleet.store.delete([manifestKey(OCT)]);
+  await reconciled(fleet, OCT);
+  expect(run()).toMatchObject({ status: 0, stdout: expect.stringContaining("30 ledger lines add up to $400.00") });
+});
