@@ -1,11 +1,11 @@
 import { seededRandom } from "../lib/cli/demo/random.js";
 import { total } from "../lib/core/collections.js";
 import { DAY, HOUR, HOURS_OF_DAY, startOf } from "../lib/core/time.js";
-import type { Evidence } from "../lib/domain/alerts/alert.js";
+import type { AlertInputs } from "../lib/domain/alerts/alert.js";
 import { emptyHistory, HISTORY_DAYS } from "../lib/domain/alerts/history/cluster.js";
 import type { DayUse } from "../lib/domain/alerts/history/days.js";
-import { addToRhythms, type Rhythms, rhythmKey } from "../lib/domain/alerts/history/hourly-profiles.js";
-import { type Shape, shapeKey } from "../lib/domain/alerts/history/node-class.js";
+import { addToProfiles, type HourlyProfiles, profileKey } from "../lib/domain/alerts/history/hourly-profiles.js";
+import { type NodeClass, nodeClassKey } from "../lib/domain/alerts/history/node-class.js";
 import { Prices } from "../lib/domain/alerts/prices.js";
 import { costAnomaly } from "../lib/domain/alerts/rules/cost-anomaly.js";
 import { parsePolicy } from "../lib/domain/policy/parse.js";
@@ -30,7 +30,7 @@ const JUDGED_DAYS = 60;
 const START = startOf("2026-01-05");
 /** At a dollar a GPU-hour, GPU-hours are dollars. */
 const POLICY = parsePolicy("rateCards: [{ gpuHour: 1 }]");
-const SHAPE: Shape = {
+const SHAPE: NodeClass = {
   cluster: "c",
   pool: "p",
   instanceType: null,
@@ -46,10 +46,10 @@ export function anomalyTrials(teams: number, seed: number): Trial[] {
   const random = seededRandom(seed);
   return Array.from({ length: teams }, () => {
     const days = historyOf(random);
-    const rhythms: Rhythms = {};
+    const rhythms: HourlyProfiles = {};
     return days.flatMap((day, index): Trial[] => {
       for (const { hour, gpuSeconds } of day.hourly) {
-        addToRhythms(rhythms, day.use.start + hour * HOUR, [[rhythmKey("team", "t"), gpuSeconds]]);
+        addToProfiles(rhythms, day.use.start + hour * HOUR, [[profileKey("team", "t"), gpuSeconds]]);
       }
       if (index < HISTORY_DAYS || day.age < 0) return [];
       const known = days.slice(index + 1 - HISTORY_DAYS, index + 1).flatMap(({ use }) => (use.hours ? [use] : []));
@@ -85,15 +85,15 @@ function historyOf(random: () => number): TeamDay[] {
       return { hour, gpuSeconds: index < first ? 0 : dollars * HOUR * shareOf(hour) };
     });
     const [gpuSeconds, hours] = [total(hourly, (each) => each.gpuSeconds), total(hourly, ({ hour }) => 2 ** hour)];
-    const held = { team: "t", shape: shapeKey(SHAPE), gpuSeconds, readSeconds: 0, usedSeconds: 0, idleSeconds: 0 };
+    const held = { team: "t", shape: nodeClassKey(SHAPE), gpuSeconds, readSeconds: 0, usedSeconds: 0, idleSeconds: 0 };
     const teams: DayUse["teams"] = gpuSeconds > 0 ? { t: held } : {};
     const use = { start: START + index * DAY, hours, capacity: {}, teams, workloads: {} };
     return { spike, noise, age: index - first, hoursExported, hourly, use };
   });
 }
 
-function evidenceOf(days: DayUse[], rhythms: Rhythms, now: number): Evidence {
-  const clusters = [{ ...emptyHistory("c"), through: now, shapes: { [shapeKey(SHAPE)]: SHAPE }, days, rhythms }];
+function evidenceOf(days: DayUse[], rhythms: HourlyProfiles, now: number): AlertInputs {
+  const clusters = [{ ...emptyHistory("c"), through: now, shapes: { [nodeClassKey(SHAPE)]: SHAPE }, days, rhythms }];
   const prices = new Prices(clusters, [], POLICY, now);
   return { now, policy: POLICY, clusters, prices, bill: null, statements: [], startedAt: START, expectedClusters: [] };
 }

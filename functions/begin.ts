@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import { Ec2BlockTerms } from "../lib/adapters/aws/block-terms.js";
-import { policyOf, readDeployment, UNITS_PREFIX } from "../lib/adapters/aws/deployment.js";
+import { deployedPolicy, readDeployment, UNITS_PREFIX } from "../lib/adapters/aws/deployment.js";
 import { firstWait } from "../lib/adapters/aws/run-record.js";
 import { keyOf } from "../lib/core/collections.js";
 import { InputError } from "../lib/core/errors.js";
@@ -40,7 +40,7 @@ export const handler = handlerOf(monthJob.extend({ execution: z.string() }), asy
   const blockTerms = new Ec2BlockTerms(store, deployment.capacityBlocks, (problem) => log.warn(problem));
   const ports = { ...stores, bill, blockTerms, units: unitsIn(store, UNITS_PREFIX) };
   try {
-    return await begin(ports, { month, asOf, policy: policyOf(deployment), token });
+    return await begin(ports, { month, asOf, policy: deployedPolicy(deployment), token });
   } catch (error) {
     if (!(error instanceof MonthNotInBill)) throw error;
     // A report that is not the stack's own may keep its months for less long than the exports stay.

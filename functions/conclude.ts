@@ -1,4 +1,4 @@
-import { policyOf, readDeployment } from "../lib/adapters/aws/deployment.js";
+import { deployedPolicy, readDeployment } from "../lib/adapters/aws/deployment.js";
 import { clock } from "../lib/adapters/clock.js";
 import { conclude } from "../lib/pipeline/close/conclude.js";
 import { isDueToClose } from "../lib/pipeline/reconcile/schedule.js";
@@ -10,6 +10,6 @@ export const handler = handlerOf(monthJob.omit({ attempt: true }), async ({ mont
   const deployment = await readDeployment(store);
   // A close cannot be undone, so a backfill leaves time to look at the month first.
   const isDue = !requested && isDueToClose(month, asOf, deployment.statementDay);
-  const outcome = await conclude(store, { month, asOf, now: clock(), policy: policyOf(deployment), isDue });
+  const outcome = await conclude(store, { month, asOf, now: clock(), policy: deployedPolicy(deployment), isDue });
   log.info("Concluded", { month, ...outcome });
 });

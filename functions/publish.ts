@@ -1,8 +1,8 @@
-import { policyOf, readDeployment } from "../lib/adapters/aws/deployment.js";
+import { deployedPolicy, readDeployment } from "../lib/adapters/aws/deployment.js";
 import { statementNotifier } from "../lib/adapters/aws/ses-notifier.js";
 import { clock } from "../lib/adapters/clock.js";
 import { finishCloses } from "../lib/pipeline/close/conclude.js";
-import { queueAsItStands } from "../lib/pipeline/close/queue-statements.js";
+import { queueStatements } from "../lib/pipeline/close/queue-statements.js";
 import { sendWaiting } from "../lib/pipeline/mail/deliver.js";
 import type { Message } from "../lib/pipeline/mail/notifier.js";
 import { currentRun } from "../lib/store/runs.js";
@@ -19,7 +19,7 @@ const ids = (messages: readonly Message[]): string[] => messages.map(({ id }) =>
 
 export const handler = handlerOf(agenda.extend({ outcomes }), async ({ asOf, statements: due, outcomes }) => {
   const deployment = await readDeployment(store);
-  const request = { asOf, now: clock(), policy: policyOf(deployment) };
+  const request = { asOf, now: clock(), policy: deployedPolicy(deployment) };
   await finishCloses(store, request);
 
   const current = due && (await currentRun(store, due.month));
@@ -27,7 +27,7 @@ export const handler = handlerOf(agenda.extend({ outcomes }), async ({ asOf, sta
     const failures = outcomes.flatMap(({ month, error }) =>
       error && month === due.month ? [`Its latest reconcile failed: ${causeOf(error)}`] : [],
     );
-    await queueAsItStands(store, current.run, { ...request, occasion: due.occasion, inForce: true, failures });
+    await queueStatements(store, current.run, { ...request, occasion: due.occasion, inForce: true, failures });
   } else if (due) {
     log.info(`${due.month} has never been reconciled, so it has no statement.`);
   }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { policyOf, readDeployment } from "../lib/adapters/aws/deployment.js";
+import { deployedPolicy, readDeployment } from "../lib/adapters/aws/deployment.js";
 import { InputError } from "../lib/core/errors.js";
 import { parseSettings } from "../lib/core/input/settings.js";
 import { addMonths, DAY, formatTime, monthOf } from "../lib/core/time.js";
@@ -36,7 +36,7 @@ export const handler = handlerOf(z.object({ input: z.unknown(), startedAt: time 
   const due = input.statements ?? isCatchUpDay(asOf, deployment.statementDay);
   return {
     asOf,
-    months: jobs(await monthsToCheck(stores, policyOf(deployment), asOf, keptSince), false),
+    months: jobs(await monthsToCheck(stores, deployedPolicy(deployment), asOf, keptSince), false),
     statements: due ? { month: addMonths(monthOf(asOf), -1) } : null,
   };
 });

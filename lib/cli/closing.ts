@@ -1,7 +1,13 @@
 import { formatMonth } from "../core/time.js";
 import { type Closed, close } from "../pipeline/close/close.js";
 import { policyOf } from "../store/runs.js";
-import { describePosted, type Posted, postedOf, postOf, sendStatements } from "./statement-post.js";
+import {
+  deliveryReport,
+  describeDeliveries,
+  type ReportedDelivery,
+  sendStatements,
+  statementSender,
+} from "./statement-sender.js";
 import { openExistingStore, type StoredMonthOptions } from "./stored-month.js";
 
 export interface CloseOptions extends StoredMonthOptions {
@@ -11,7 +17,7 @@ export interface CloseOptions extends StoredMonthOptions {
 export interface ClosedMonth extends Closed {
   /** The path or `s3://` URL of finance's page. */
   readonly financePage: string;
-  readonly posted: readonly Posted[];
+  readonly deliveries: readonly ReportedDelivery[];
   /** What was done, and where the documents and the mail are, for a person. */
   readonly summary: string;
 }
@@ -20,20 +26,20 @@ export interface ClosedMonth extends Closed {
 export async function closeMonth(options: CloseOptions): Promise<ClosedMonth> {
   const { month, asOf, force } = options;
   const store = await openExistingStore(options);
-  const post = await postOf(store, { store: options.store, asOf });
-  const closed = await close(store, { month, asOf, force, policy: post.deployed, now: post.now });
-  const policy = post.deployed ?? policyOf(closed.run);
-  const delivery = await sendStatements(store, post, policy, `${month} is closed, and its documents are written.`);
-  const posted = postedOf(store, post, policy, delivery);
+  const sender = await statementSender(store, { store: options.store, asOf });
+  const closed = await close(store, { month, asOf, force, policy: sender.deployed, now: sender.now });
+  const policy = sender.deployed ?? policyOf(closed.run);
+  const delivery = await sendStatements(store, sender, policy, `${month} is closed, and its documents are written.`);
+  const deliveries = deliveryReport(store, sender, policy, delivery);
   const financePage = store.locate(closed.documents.finance.page);
   const summary = [
     closed.wasOpen
       ? `${formatMonth(month)} is closed.`
       : `${formatMonth(month)} was already closed, at ${closed.run.statement.closed?.at}.`,
-    ...(posted.length > 0
-      ? describePosted(store, posted)
+    ...(deliveries.length > 0
+      ? describeDeliveries(store, deliveries)
       : ["No mail was due. `gpuledger send` sends a statement again."]),
     `Finance's statement, with all other documents beside it: ${financePage}`,
   ];
-  return { ...closed, financePage, posted, summary: summary.join("\n") };
+  return { ...closed, financePage, deliveries, summary: summary.join("\n") };
 }

@@ -13,11 +13,11 @@ export async function stackOf(
   options: { readonly store: string; readonly policy?: string },
 ): Promise<{ deployment: Deployment; policy: Policy } | undefined> {
   if (!isS3Url(options.store)) return undefined;
-  const { findDeployment, policyOf } = await import("../adapters/aws/deployment.js");
+  const { findDeployment, deployedPolicy } = await import("../adapters/aws/deployment.js");
   const deployment = await findDeployment(store);
   if (deployment && options.policy) {
     const mend = "Leave the flag out, or change the deployment's policy and deploy it.";
     throw new InputError("--policy", "a deployment sends mail only under the policy that it was deployed with.", mend);
   }
-  return deployment && { deployment, policy: policyOf(deployment) };
+  return deployment && { deployment, policy: deployedPolicy(deployment) };
 }

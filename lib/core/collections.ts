@@ -38,7 +38,7 @@ export function keyOf(...parts: readonly (string | number | boolean | null | und
  * Running totals by several names. Looking one up walks a map for each name, which on a hot path is much cheaper
  * than joining the names into a new key.
  */
-export class Tally<V> {
+export class TotalsByName<V> {
   /** In the order that they were first asked for. */
   readonly values: V[] = [];
   readonly #root = newBranch<V>();

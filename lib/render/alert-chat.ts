@@ -1,5 +1,5 @@
 import { printable } from "../core/input/text.js";
-import type { Change } from "../domain/alerts/lifecycle.js";
+import type { AlertChange } from "../domain/alerts/lifecycle.js";
 import { digestSubject, type Mail } from "./alert-text.js";
 
 /** Amazon Q's limits, in characters. */
@@ -20,7 +20,7 @@ const HARMLESS: Readonly<Record<string, string>> = {
 };
 
 /** A run's changes as an Amazon Q custom notification. */
-export function digestChat(changes: readonly Change[]): string {
+export function digestChat(changes: readonly AlertChange[]): string {
   const blocks = changes.map(({ state, alert }) => {
     const { title, team, kind, costText, detail, nextStep, command } = alert;
     if (state === "resolved") return cut(inert(`Resolved: ${title}.`), MAX_ALERT);

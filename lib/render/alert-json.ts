@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { formatCents } from "../core/money.js";
 import { formatTime } from "../core/time.js";
-import { alertId, type Change } from "../domain/alerts/lifecycle.js";
+import { type AlertChange, alertId } from "../domain/alerts/lifecycle.js";
 import type { AlertKind } from "../domain/policy/alerts.js";
 import { alertMessage } from "./alert-text.js";
 
@@ -10,7 +10,7 @@ export interface AlertEntry {
   /** The same from opening to resolution. */
   readonly id: string;
   readonly kind: AlertKind;
-  readonly state: Change["state"];
+  readonly state: AlertChange["state"];
   readonly team: string;
   readonly cluster: string | null;
   readonly pool: string | null;
@@ -25,7 +25,7 @@ export interface AlertEntry {
   readonly command: string | null;
 }
 
-export function alertEntry({ state, alert }: Pick<Change, "state" | "alert">): AlertEntry {
+export function alertEntry({ state, alert }: Pick<AlertChange, "state" | "alert">): AlertEntry {
   const { kind, team, cluster = null, pool = null, namespace = null, workload = null, costSoFar, monthlyCost } = alert;
   return {
     id: createHash("sha256").update(alertId(alert)).digest("hex").slice(0, 16),

@@ -1,5 +1,5 @@
 import { printable } from "../core/input/text.js";
-import type { Change } from "../domain/alerts/lifecycle.js";
+import type { AlertChange } from "../domain/alerts/lifecycle.js";
 import { alertLines } from "./alert-text.js";
 import { wrap } from "./columns.js";
 import type { TerminalStyle } from "./terminal.js";
@@ -7,7 +7,7 @@ import type { TerminalStyle } from "./terminal.js";
 const MARKS = { opened: ["red", "!"], reminder: ["yellow", "!"], resolved: ["green", "✓"] } as const;
 
 /** A watch's changes as a person reads them in a terminal. Empty if there are none. */
-export function renderAlerts(changes: readonly Change[], { paint, width }: TerminalStyle): string {
+export function renderAlerts(changes: readonly AlertChange[], { paint, width }: TerminalStyle): string {
   const blocks = changes.map(({ state, alert }) => {
     const [color, mark] = MARKS[state];
     return [

@@ -1,8 +1,8 @@
 import { printable } from "../core/input/text.js";
 import { DAY, dayOf, formatMinute, type Instant } from "../core/time.js";
 import type { Alert } from "../domain/alerts/alert.js";
-import type { Course } from "../domain/alerts/budget-progress.js";
-import { type Change, costliestFirst } from "../domain/alerts/lifecycle.js";
+import type { BudgetProgress } from "../domain/alerts/budget-progress.js";
+import { type AlertChange, costliestFirst } from "../domain/alerts/lifecycle.js";
 import type { WeeklySummary } from "../domain/alerts/weekly.js";
 import { counted, estimated, roughUsd } from "../domain/alerts/words.js";
 import { wrap } from "./columns.js";
@@ -19,7 +19,7 @@ const IN_FULL = 25;
 const IN_BRIEF = 600;
 
 /** All that an alert says, as one paragraph. */
-export function alertMessage({ state, alert }: Pick<Change, "state" | "alert">): string {
+export function alertMessage({ state, alert }: Pick<AlertChange, "state" | "alert">): string {
   if (state === "resolved") return printable(`Resolved: ${alert.title}.`);
   const { title, detail, costText, nextStep, command } = alert;
   return printable(
@@ -35,7 +35,7 @@ export function alertLines({ detail, costText, nextStep, command }: Alert, width
   ];
 }
 
-export function digestSubject(changes: readonly Change[]): string {
+export function digestSubject(changes: readonly AlertChange[]): string {
   const [first, ...others] = changes.filter(({ state }) => state !== "resolved");
   const more = others.length > 0 ? ` (+${others.length})` : "";
   return printable(`GPU ${first?.state === "reminder" ? "reminder" : "alert"}${more}: ${first?.alert.title}`);
@@ -46,7 +46,11 @@ export function digestSubject(changes: readonly Change[]): string {
  *
  * @param standsInFor Whether the recipient gets a team's alerts only because the team has no address.
  */
-export function digestMail(changes: readonly Change[], now: Instant, standsInFor: (team: string) => boolean): Mail {
+export function digestMail(
+  changes: readonly AlertChange[],
+  now: Instant,
+  standsInFor: (team: string) => boolean,
+): Mail {
   const open = changes.filter(({ state }) => state !== "resolved");
   const resolved = changes.filter(({ state }) => state === "resolved");
   const inFull = open
@@ -100,13 +104,13 @@ export function weeklyMail(summaries: readonly [WeeklySummary, ...WeeklySummary[
 }
 
 function weeklyBlocks(summary: WeeklySummary, week: string): string[][] {
-  const { team, gpuHours, cost, costBefore, utilization, idleGpuHours, missingHours, course, idle } = summary;
+  const { team, gpuHours, cost, costBefore, utilization, idleGpuHours, missingHours, progress, idle } = summary;
   const before = costBefore === null ? "" : `, after ${roughUsd(costBefore)} the week before`;
   const figures = [
     `GPU-hours:   ${formatHours(gpuHours)}${idleGpuHours >= 0.5 ? `, of which ${formatHours(Math.round(idleGpuHours))} idle` : ""}`,
     `Cost:        ${cost ? `${roughUsd(cost.amount)}${before} (${estimated(cost)})` : "not known"}`,
     `Utilization: ${utilization === null ? "not measured" : formatPercent(utilization)}`,
-    `This month:  ${courseText(course)}`,
+    `This month:  ${progressText(progress)}`,
     ...(missingHours > 0
       ? [`The week lacks ${counted(missingHours, "hour")} of exports, so its figures are short.`]
       : []),
@@ -115,7 +119,7 @@ function weeklyBlocks(summary: WeeklySummary, week: string): string[][] {
   return [[printable(`Team ${team}, ${week}`), ...figures], inBrief("Idle now:", ranked, 10, withCost)];
 }
 
-function courseText({ budget, spent, forecast }: Course): string {
+function progressText({ budget, spent, forecast }: BudgetProgress): string {
   const outlook = forecast === null ? "" : `, on course for ${roughUsd(forecast)}`;
   const standing = budget !== undefined && (forecast ?? spent) > budget ? "over" : "within";
   return `${roughUsd(spent)} so far${outlook}${budget === undefined ? "" : `, ${standing} its budget of ${roughUsd(budget)}`}`;

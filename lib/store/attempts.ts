@@ -52,7 +52,7 @@ export interface Plan {
 }
 
 /** The notes that stages leave for each other, by name. */
-interface Notes {
+interface StageOutputs {
   attempt: Attempt;
   plan: Plan;
   settled: { readonly key: string };
@@ -60,7 +60,7 @@ interface Notes {
   [day: `day-${string}`]: DayFiles;
 }
 
-export function folderOf({ month, generation, token }: RunRef): string {
+export function attemptFolder({ month, generation, token }: RunRef): string {
   return `${runsPrefix(month)}${String(generation).padStart(6, "0")}-${token}/`;
 }
 
@@ -68,17 +68,21 @@ export function generationOfKey(key: string): number {
   return Number(/^runs\/[^/]+\/(\d+)-/.exec(key)?.[1] ?? Number.POSITIVE_INFINITY);
 }
 
-export async function leave<N extends keyof Notes>(
+export async function writeStageOutput<N extends keyof StageOutputs>(
   store: ObjectStore,
   run: RunRef,
   name: N,
-  note: Notes[N],
+  note: StageOutputs[N],
 ): Promise<void> {
-  await store.put(`${folderOf(run)}work/${name}.json.gz`, encode(note));
+  await store.put(`${attemptFolder(run)}work/${name}.json.gz`, encode(note));
 }
 
-export function recall<N extends keyof Notes>(store: ObjectStore, run: RunRef, name: N): Promise<Notes[N]> {
-  return getDocument(store, `${folderOf(run)}work/${name}.json.gz`);
+export function readStageOutput<N extends keyof StageOutputs>(
+  store: ObjectStore,
+  run: RunRef,
+  name: N,
+): Promise<StageOutputs[N]> {
+  return getDocument(store, `${attemptFolder(run)}work/${name}.json.gz`);
 }
 
 /** The run that commits first removes its rivals' files, and that is how a rival learns that it has lost. */

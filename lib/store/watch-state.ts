@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Instant } from "../core/time.js";
 import type { ClusterHistory } from "../domain/alerts/history/cluster.js";
-import type { Tracked } from "../domain/alerts/lifecycle.js";
+import type { TrackedAlert } from "../domain/alerts/lifecycle.js";
 import { lastWeek } from "../domain/alerts/weekly.js";
 import type { Message } from "../pipeline/mail/notifier.js";
 import type { ObjectStore } from "../pipeline/ports.js";
@@ -16,7 +16,7 @@ export interface WatchState {
   /** The latest time that a run stood at. */
   readonly asOf: Instant;
   readonly clusters: readonly ClusterHistory[];
-  readonly alerts: readonly Tracked[];
+  readonly alerts: readonly TrackedAlert[];
   /** The start of the latest week that has had its summaries. */
   readonly summarized: Instant;
   /** The messages of the run that wrote this. Whoever replaces it must first have queued them. */

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { App, Stack } from "aws-cdk-lib";
 import { describe, expect, test } from "vitest";
-import { policyOf } from "../../lib/adapters/aws/deployment.js";
+import { deployedPolicy } from "../../lib/adapters/aws/deployment.js";
 import { GpuLedger, parsePolicy, readConfig } from "../../lib/stack/index.js";
 import { appOf, configFile, oneDeployment, synthesize } from "./synth.js";
 
@@ -104,13 +104,13 @@ describe("the deployed policy", () => {
     [`accounts: ["${A}"]`, null, [A]],
     ["mode: showback", null, undefined],
   ])("%j under the scope %j counts %j, also when read back from its text", (source, accounts, counted) => {
-    const policy = policyOf({ policyBase64: btoa(source), accounts });
+    const policy = deployedPolicy({ policyBase64: btoa(source), accounts });
     expect([policy.accounts, parsePolicy(policy.source).accounts]).toEqual([counted, counted]);
   });
 
   test("keeps the rest of its meaning when it is narrowed", () => {
     const source = "teams:\n  a: &a { costCenter: 0042, budget: 1.50 }\n  b: { <<: *a }\nstartDate: 2026-10-17\n";
     const { source: _, accounts: __, ...rest } = parsePolicy(source);
-    expect(policyOf({ policyBase64: btoa(source), accounts: [A] })).toMatchObject(rest);
+    expect(deployedPolicy({ policyBase64: btoa(source), accounts: [A] })).toMatchObject(rest);
   });
 });

@@ -1,5 +1,5 @@
 import { type Watched, type WatchPorts, type WatchRequest, watch } from "../../pipeline/watch/watch.js";
-import { type Deployment, policyOf } from "./deployment.js";
+import { type Deployment, deployedPolicy } from "./deployment.js";
 import { SnsNotifier } from "./sns-notifier.js";
 
 /** The watch under a deployment's policy, on its topics, expecting its clusters and its bill. */
@@ -11,6 +11,6 @@ export function watchDeployment(
   const { topics, chatTopics, clusters } = deployment;
   return watch(
     { ...ports, notifier: new SnsNotifier(topics, chatTopics) },
-    { ...request, policy: policyOf(deployment), expected: { clusters, bill: true } },
+    { ...request, policy: deployedPolicy(deployment), expected: { clusters, bill: true } },
   );
 }

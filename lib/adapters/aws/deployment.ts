@@ -85,7 +85,7 @@ export async function readDeployment(store: ObjectStore): Promise<Deployment> {
 }
 
 /** The deployed policy, narrowed to the deployment's accounts in its text too, since a run stores only the text. */
-export function policyOf({ policyBase64, accounts }: Pick<Deployment, "policyBase64" | "accounts">): Policy {
+export function deployedPolicy({ policyBase64, accounts }: Pick<Deployment, "policyBase64" | "accounts">): Policy {
   const source = Buffer.from(policyBase64, "base64").toString();
   const policy = parsePolicy(source, "the deployed policy");
   if (accounts === null) return policy;

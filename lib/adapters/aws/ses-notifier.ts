@@ -5,7 +5,7 @@ import { addressOf, type Message, type Notifier, type TextMessage, type Topic } 
 import type { ObjectStore } from "../../pipeline/ports.js";
 import { clock } from "../clock.js";
 import { composeMail } from "../mime.js";
-import { type Deployment, policyOf } from "./deployment.js";
+import { type Deployment, deployedPolicy } from "./deployment.js";
 import { SnsNotifier } from "./sns-notifier.js";
 
 /** An account in SES's sandbox may send one mail a second. */
@@ -36,7 +36,7 @@ export function statementNotifier(store: ObjectStore, deployment: Deployment, wa
   const otherwise = new SnsNotifier(topics);
   if (sender === undefined) return otherwise;
   const client = new SESv2Client({ region, maxAttempts: 5 });
-  return new SesNotifier({ sender, store, policy: policyOf(deployment), otherwise, warn }, client);
+  return new SesNotifier({ sender, store, policy: deployedPolicy(deployment), otherwise, warn }, client);
 }
 
 class SesNotifier implements Notifier {

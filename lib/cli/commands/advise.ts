@@ -3,7 +3,7 @@ import { InputError } from "../../core/errors.js";
 import type { Month } from "../../core/time.js";
 import { reviewForTeam } from "../../domain/advice/review.js";
 import { ownership } from "../../domain/policy/ownership.js";
-import { reviewOf } from "../../pipeline/inspect/advise.js";
+import { readReview } from "../../pipeline/inspect/advise.js";
 import { renderAdvice } from "../../render/advice.js";
 import { renderOutlook } from "../../render/advice-outlook.js";
 import { terminalStyle } from "../../render/terminal.js";
@@ -27,7 +27,7 @@ export function register(program: Command): void {
     .action(async (options: AdviseOptions) => {
       const { store, run } = await storedRun(options);
       const team = options.team === undefined ? undefined : teamIn(run, options.team);
-      const review = await reviewOf(store, run);
+      const review = await readReview(store, run);
       const style = terminalStyle(process.stdout);
       if (team === undefined) {
         print(options, review, () => `${renderAdvice(review, style, options)}\n\n${renderOutlook(review, style)}`);

@@ -6,8 +6,8 @@ import { FolderStore } from "../../adapters/local/folder-store.js";
 import { temporaryFolder } from "../../adapters/local/temporary.js";
 import { isS3Url } from "../../adapters/open-store.js";
 import { InputError } from "../../core/errors.js";
-import type { Change } from "../../domain/alerts/lifecycle.js";
-import { reviewOf } from "../../pipeline/inspect/advise.js";
+import type { AlertChange } from "../../domain/alerts/lifecycle.js";
+import { readReview } from "../../pipeline/inspect/advise.js";
 import { alertEntry } from "../../render/alert-json.js";
 import { terminalStyle } from "../../render/terminal.js";
 import { currentRun } from "../../store/runs.js";
@@ -36,7 +36,7 @@ export function register(program: Command): void {
         await step("Reconciling", () => reconcileLocally({ ...inputs, ...month }));
       }
       const { run, wasOpen, financePage: page } = await step("Closing the month", () => closeMonth(month));
-      const review = await reviewOf(ledger, run);
+      const review = await readReview(ledger, run);
       const { statement } = run;
       print(options, { ...statement, demo: { page, alerts: alerts.map(alertEntry) } }, () =>
         renderTour(
@@ -70,7 +70,7 @@ async function inputsOf(store: string): Promise<DemoInputs> {
 }
 
 /** A watch never goes back in time, so this one keeps its state elsewhere and leaves the store free for any other. */
-async function idleAlerts(store: string, inputs: DemoInputs): Promise<Change[]> {
+async function idleAlerts(store: string, inputs: DemoInputs): Promise<AlertChange[]> {
   const scratch = await temporaryFolder();
   try {
     const { changes, delivery } = await watchLocally({ ...inputs, store: scratch, asOf: WATCHED_AT });

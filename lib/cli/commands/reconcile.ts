@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { amountOf, formatUsd } from "../../core/money.js";
 import type { ObjectStore } from "../../pipeline/ports.js";
 import { writePages } from "../../pipeline/publish/pages.js";
-import { causeOf } from "../../pipeline/reconcile/other-months.js";
+import { restatementCause } from "../../pipeline/reconcile/other-months.js";
 import { renderTerminal, terminalStyle } from "../../render/terminal.js";
 import type { DocumentIndex } from "../../store/document-index.js";
 import { currentRun, type Run } from "../../store/runs.js";
@@ -34,7 +34,7 @@ function restatementNote(closed: Run, latest: Run): string {
   const change = amountOf(latest.statement.total) - amountOf(closed.statement.total);
   return (
     `This month is closed, so the statement above stands. Its inputs now give ${formatUsd(latest.statement.total)} ` +
-    `(${change < 0n ? "" : "+"}${formatUsd(change)}): ${causeOf(closed, latest)}.\n` +
+    `(${change < 0n ? "" : "+"}${formatUsd(change)}): ${restatementCause(closed, latest)}.\n` +
     "The next open month carries what has not been carried yet, as an adjustment."
   );
 }

@@ -3,14 +3,14 @@ import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { formatMonth, formatTime } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { queueAsItStands } from "../../pipeline/close/queue-statements.js";
+import { queueStatements } from "../../pipeline/close/queue-statements.js";
 import { teamNamed } from "../../pipeline/inspect/explain.js";
 import { type Audience, addressOf } from "../../pipeline/mail/notifier.js";
-import { subjectOf } from "../../pipeline/mail/waiting-statements.js";
+import { statementIdentity } from "../../pipeline/mail/waiting-statements.js";
 import { newToken } from "../../pipeline/reconcile/reconcile.js";
 import { policyOf, type Run } from "../../store/runs.js";
 import { addCommand, print, readPolicy } from "../options.js";
-import { describePosted, postedOf, postOf, sendStatements } from "../statement-post.js";
+import { deliveryReport, describeDeliveries, sendStatements, statementSender } from "../statement-sender.js";
 import { addStoredMonthFlags, openExistingStore, requireRun, type StoredMonthOptions } from "../stored-month.js";
 
 interface SendOptions extends StoredMonthOptions {
@@ -28,22 +28,22 @@ export function register(program: Command): void {
       const { month, asOf } = options;
       const store = await openExistingStore(options);
       const run = await requireRun(store, month);
-      const post = await postOf(store, options);
-      const policy = post.deployed ?? (options.policy ? await readPolicy(options.policy) : policyOf(run));
-      const { now } = post;
+      const sender = await statementSender(store, options);
+      const policy = sender.deployed ?? (options.policy ? await readPolicy(options.policy) : policyOf(run));
+      const { now } = sender;
       const occasion = `${formatTime(now)}/${newToken()}`;
       const only = readersOf(options, run, policy);
-      const inForce = post.deployed !== undefined;
+      const inForce = sender.deployed !== undefined;
       const asked = new Set(
-        (await queueAsItStands(store, run, { asOf, now, occasion, policy, inForce, only })).map(subjectOf),
+        (await queueStatements(store, run, { asOf, now, occasion, policy, inForce, only })).map(statementIdentity),
       );
-      const delivery = await sendStatements(store, post, policy, "The statements are queued.");
-      const messages = postedOf(store, post, policy, delivery);
+      const delivery = await sendStatements(store, sender, policy, "The statements are queued.");
+      const messages = deliveryReport(store, sender, policy, delivery);
       const { status } = run.statement;
       print(options, { format: 1, month, status, messages }, () =>
-        [`The ${status} statements for ${formatMonth(month)}.`, ...describePosted(store, messages)].join("\n"),
+        [`The ${status} statements for ${formatMonth(month)}.`, ...describeDeliveries(store, messages)].join("\n"),
       );
-      if (delivery.unreachable.some((message) => asked.has(subjectOf(message)))) process.exitCode = 1;
+      if (delivery.unreachable.some((message) => asked.has(statementIdentity(message)))) process.exitCode = 1;
     });
 }
 

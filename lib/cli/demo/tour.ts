@@ -3,7 +3,7 @@ import { DAY, formatMinute } from "../../core/time.js";
 import type { Review } from "../../domain/advice/review.js";
 import { command } from "../../domain/advice/snippets.js";
 import { counted } from "../../domain/advice/words.js";
-import type { Change } from "../../domain/alerts/lifecycle.js";
+import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
 import { wrap } from "../../render/columns.js";
@@ -17,7 +17,7 @@ const AMOUNT_WIDTH = 12;
 /** What the demo's run gave. */
 export interface Tour {
   readonly statement: Statement;
-  readonly alerts: readonly Change[];
+  readonly alerts: readonly AlertChange[];
   readonly review: Review;
   readonly inputs: DemoInputs;
   readonly store: string;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { SNSClient } from "@aws-sdk/client-sns";
 import { AthenaBill } from "../../adapters/aws/athena-bill.js";
 import { BLOCKS_KEY, blockRecordSchema } from "../../adapters/aws/block-record.js";
-import { type Deployment, EXPORTS_PREFIX, policyOf } from "../../adapters/aws/deployment.js";
+import { type Deployment, deployedPolicy, EXPORTS_PREFIX } from "../../adapters/aws/deployment.js";
 import { readLastRun } from "../../adapters/aws/run-record.js";
 import { S3Store, s3Client } from "../../adapters/aws/s3-store.js";
 import { subscriptionsOf } from "../../adapters/aws/sns-subscriptions.js";
@@ -22,7 +22,7 @@ const RUN_NOW = "To run now, start the stack's state machine with {}.";
 /** Everything about a deployed stack. It changes nothing, but for the results of two Athena queries. */
 export async function checkDeployment(store: ObjectStore, deployment: Deployment, asOf: Instant): Promise<Check[]> {
   const { region, clusters, topics } = deployment;
-  const policy = policyOf(deployment);
+  const policy = deployedPolicy(deployment);
   const exports = new S3Store(store.locate(EXPORTS_PREFIX), s3Client(region));
   const sns = new SNSClient({ region });
   const checks = await Promise.all([

@@ -1,4 +1,4 @@
-import { entry, Tally } from "../../core/collections.js";
+import { entry, TotalsByName } from "../../core/collections.js";
 import type { Money } from "../../core/money.js";
 import { DAY, type Day, HOUR, HOURS_OF_DAY, type HourMask, type Instant } from "../../core/time.js";
 import type { LedgerLine, Sharing } from "../ledger/line.js";
@@ -9,7 +9,7 @@ import type { Policy } from "../policy/schema.js";
 import type { ClusterHour } from "../usage/cluster-hour.js";
 import type { DayEvidence, Footprint } from "./day-evidence.js";
 import { EvidenceRecorder } from "./evidence-recorder.js";
-import type { Held } from "./pod-slots.js";
+import type { HeldLine } from "./pod-slots.js";
 import type { Role } from "./purpose.js";
 
 /** One hour, once its lines are final. */
@@ -58,7 +58,7 @@ export interface DayActivity {
 }
 
 export class ActivityRecorder {
-  readonly #namesakes = new Tally<WorkloadDay[]>();
+  readonly #namesakes = new TotalsByName<WorkloadDay[]>();
   readonly #teams = new Map<string, TeamHours>();
   readonly #evidence: EvidenceRecorder;
 
@@ -71,7 +71,7 @@ export class ActivityRecorder {
 
   add(allocated: AllocatedHour): void {
     const hourOfDay = (allocated.hour % DAY) / HOUR;
-    const held: Held[] = [];
+    const held: HeldLine[] = [];
     for (const line of allocated.lines) {
       if (line.kind !== "gpu") continue;
       const workload = this.#workloadOf(line);

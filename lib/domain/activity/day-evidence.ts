@@ -3,7 +3,7 @@ import { HOURS_OF_DAY, type HourMask } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/aws/rows.js";
 
 /** Pod sizes are counted in these parts of a node, of which sevenths, eighths and fifths of a card are whole. */
-export const NODE = 6720;
+export const PARTS_OF_A_NODE = 6720;
 
 /** What keeps a node's cost on the bill after the node has gone. */
 export type Commitment = Exclude<PurchaseOption, "on-demand" | "spot"> | "capacity-reservation";

@@ -7,10 +7,10 @@ import type { AllocatedHour, WorkloadDay } from "./day-activity.js";
 import { type DayEvidence, hourlyZeros, type QuotaDay, type UnusedDay } from "./day-evidence.js";
 import { FootprintRecorder } from "./footprints.js";
 import { GroupRecorder } from "./node-groups.js";
-import { type Held, peakQuotaGpus, type Seat, seatsOn } from "./pod-slots.js";
+import { type HeldLine, type PodSlot, peakQuotaGpus, slotsOn } from "./pod-slots.js";
 
-/** The seats of each namespace that has a quota, by cluster. */
-type Tenants = Map<string | null, Map<string, Seat[]>>;
+/** The slots of each namespace that has a quota, by cluster. */
+type Tenants = Map<string | null, Map<string, PodSlot[]>>;
 
 /** Keeps the little that advice needs of each hour, while the hour's exports are still in memory. */
 export class EvidenceRecorder {
@@ -26,7 +26,7 @@ export class EvidenceRecorder {
   }
 
   /** @param held The hour's `gpu` lines, in order. */
-  add({ hour, lines, placements, clusters }: AllocatedHour, held: readonly Held[]): void {
+  add({ hour, lines, placements, clusters }: AllocatedHour, held: readonly HeldLine[]): void {
     if (hour < (this.policy.startDate ?? 0)) return;
     const hourOfDay = (hour % DAY) / HOUR;
     const observed = clusters.filter((each) => each.observed);
@@ -40,11 +40,11 @@ export class EvidenceRecorder {
       const { origin, node, cards, usage } = placement;
       if (origin.cluster !== null) this.#paidHours |= 1 << hourOfDay;
       if (!usage || !cards) continue;
-      const seats = node ? seatsOn(node, cards, byNode.get(nodeKey(origin)) ?? []) : [];
+      const slots = node ? slotsOn(node, cards, byNode.get(nodeKey(origin)) ?? []) : [];
       const inReservation = reservations.some((line) => isSameCapacity(line, origin));
-      this.#groups.addNode(hourOfDay, placement, seats, inReservation);
-      this.#footprints.add(hourOfDay, seats, usage.readings);
-      for (const seat of seats) tenants.get(origin.cluster)?.get(seat.pod.namespace)?.push(seat);
+      this.#groups.addNode(hourOfDay, placement, slots, inReservation);
+      this.#footprints.add(hourOfDay, slots, usage.readings);
+      for (const slot of slots) tenants.get(origin.cluster)?.get(slot.pod.namespace)?.push(slot);
     }
     for (const line of lines) if (line.kind === "reserved") this.#groups.addReserved(hourOfDay, line);
     for (const line of unused) this.#addUnused(hourOfDay, line);
@@ -93,10 +93,10 @@ function nodeKey({ cluster, resourceId, node }: Origin): string {
 }
 
 /** A node's lines lie together, so only the first of them needs a key. */
-function heldByNode(held: readonly Held[]): Map<string, Held[]> {
-  const byNode = new Map<string, Held[]>();
+function heldByNode(held: readonly HeldLine[]): Map<string, HeldLine[]> {
+  const byNode = new Map<string, HeldLine[]>();
   let before: LedgerLine | undefined;
-  let ofNode: Held[] = [];
+  let ofNode: HeldLine[] = [];
   for (const each of held) {
     const { line } = each;
     if (before?.node !== line.node || before.resourceId !== line.resourceId || before.cluster !== line.cluster) {

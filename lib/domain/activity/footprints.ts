@@ -4,7 +4,7 @@ import type { Policy } from "../policy/schema.js";
 import { type Readings, utilizationOf } from "../usage/readings.js";
 import type { WorkloadDay } from "./day-activity.js";
 import { addAt, type Footprint, hourlyZeros } from "./day-evidence.js";
-import type { Seat } from "./pod-slots.js";
+import type { PodSlot } from "./pod-slots.js";
 import { roleReader } from "./purpose.js";
 
 const GIB = 2 ** 30;
@@ -22,15 +22,15 @@ export class FootprintRecorder {
     this.#idleBelow = policy.advice.idleBelow / 100;
   }
 
-  /** @param seats All those of one node. */
-  add(hourOfDay: number, seats: readonly Seat[], readings: Readings): void {
-    const idle = seats.map((seat) => this.#isIdle(seat, readings));
+  /** @param slots All those of one node. */
+  add(hourOfDay: number, slots: readonly PodSlot[], readings: Readings): void {
+    const idle = slots.map((slot) => this.#isIdle(slot, readings));
     const allIdle = !idle.includes(false);
-    for (const [index, seat] of seats.entries()) {
-      const { node, utilization } = seat.line;
-      const footprint = this.#footprintOf(seat, hourOfDay);
-      raisePeaks(footprint, seat);
-      if (utilization === null || seat.size !== footprint.size || seat.end - seat.start < HOUR) {
+    for (const [index, slot] of slots.entries()) {
+      const { node, utilization } = slot.line;
+      const footprint = this.#footprintOf(slot, hourOfDay);
+      raisePeaks(footprint, slot);
+      if (utilization === null || slot.size !== footprint.size || slot.end - slot.start < HOUR) {
         footprint.otherPods = true;
         continue;
       }
@@ -50,7 +50,7 @@ export class FootprintRecorder {
     }
   }
 
-  #footprintOf({ workload, pod, size }: Seat, hourOfDay: number): Footprint {
+  #footprintOf({ workload, pod, size }: PodSlot, hourOfDay: number): Footprint {
     workload.role ??= this.#roleOf(workload.workload, pod);
     workload.footprint ??= emptyFootprint(size);
     const { footprint } = workload;
@@ -63,7 +63,7 @@ export class FootprintRecorder {
   }
 
   /** A pod that works on one card of eight has a low mean, so each of its cards must have been read, and be idle. */
-  #isIdle({ line, pod, cards }: Seat, readings: Readings): boolean {
+  #isIdle({ line, pod, cards }: PodSlot, readings: Readings): boolean {
     if (line.utilization === null || line.utilization >= this.#idleBelow) return false;
     if (cards < 1.5) return true;
     const read = readings.rowsOf(pod).flatMap((row) => {
@@ -77,7 +77,7 @@ export class FootprintRecorder {
   }
 }
 
-function raisePeaks(footprint: Footprint, { line, pod, cards, host }: Seat): void {
+function raisePeaks(footprint: Footprint, { line, pod, cards, host }: PodSlot): void {
   footprint.cards = Math.max(footprint.cards, cards);
   footprint.host = Math.max(footprint.host, host);
   footprint.vcpus = Math.max(footprint.vcpus, pod.requests.cpu ?? 0);

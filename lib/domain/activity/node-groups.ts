@@ -5,7 +5,7 @@ import type { LedgerLine, Origin } from "../ledger/line.js";
 import type { Placement } from "../ledger/placement.js";
 import { labelReader } from "../policy/labels.js";
 import { addAt, type Commitment, type GroupDay, hourlyZeros, type Scaler } from "./day-evidence.js";
-import { atBusiest, type Seat } from "./pod-slots.js";
+import { atBusiest, type PodSlot } from "./pod-slots.js";
 
 const karpenterPool = labelReader("karpenter.sh/nodepool");
 const nodeGroup = labelReader("eks.amazonaws.com/nodegroup");
@@ -21,7 +21,7 @@ export class GroupRecorder {
   readonly #lastHours = new Map<GroupDay, number>();
 
   /** @param inReservation Whether a capacity reservation for its type has hours to spare, and so may hold it. */
-  addNode(hourOfDay: number, placement: Placement, seats: readonly Seat[], inReservation: boolean): void {
+  addNode(hourOfDay: number, placement: Placement, slots: readonly PodSlot[], inReservation: boolean): void {
     const group = this.#groupOf(placement);
     group.scaler ??= scalerOf(placement);
     if (this.#lastHours.get(group) !== hourOfDay) {
@@ -33,9 +33,9 @@ export class GroupRecorder {
     const commitment = commitmentOf(option, inReservation || isReserved(placement));
     addAt(boughtAs(group, option, commitment), hourOfDay, placement.seconds / HOUR);
 
-    if (seats.length > 0) addAt(group.nodesInUse, hourOfDay, 1);
-    for (const { line } of seats) addAt(group.heldGpuHours, hourOfDay, line.gpuSeconds / HOUR);
-    for (const { size } of atBusiest(seats, (seat) => seat.size)) addAt(podsOfSize(group, size), hourOfDay, 1);
+    if (slots.length > 0) addAt(group.nodesInUse, hourOfDay, 1);
+    for (const { line } of slots) addAt(group.heldGpuHours, hourOfDay, line.gpuSeconds / HOUR);
+    for (const { size } of atBusiest(slots, (slot) => slot.size)) addAt(podsOfSize(group, size), hourOfDay, 1);
   }
 
   addReserved(hourOfDay: number, line: LedgerLine): void {

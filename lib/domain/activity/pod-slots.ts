@@ -5,19 +5,19 @@ import { gpuResource } from "../usage/devices.js";
 import type { ListedNode, Stay } from "../usage/nodes.js";
 import type { PodRecord } from "../usage/records.js";
 import type { WorkloadDay } from "./day-activity.js";
-import { NODE } from "./day-evidence.js";
+import { PARTS_OF_A_NODE } from "./day-evidence.js";
 
 /** Sizes that no device count sets are rounded up to this, so that a pool has few distinct ones. */
-const STEP = NODE / 96;
+const STEP = PARTS_OF_A_NODE / 96;
 
 /** A `gpu` line, and the workload that it was added to. */
-export interface Held {
+export interface HeldLine {
   readonly line: LedgerLine;
   readonly workload: WorkloadDay;
 }
 
 /** The room that a pod takes on its node. */
-export interface Seat extends Held, Interval {
+export interface PodSlot extends HeldLine, Interval {
   readonly pod: PodRecord;
   readonly cards: number;
   /** What a quota on whole or shared GPUs counts. */
@@ -28,8 +28,8 @@ export interface Seat extends Held, Interval {
 }
 
 /** A node's lines come in the order of its stays, so one pass pairs them. */
-export function seatsOn({ stays }: ListedNode, nodeCards: number, held: readonly Held[]): Seat[] {
-  const seats: Seat[] = [];
+export function slotsOn({ stays }: ListedNode, nodeCards: number, held: readonly HeldLine[]): PodSlot[] {
+  const slots: PodSlot[] = [];
   let first = 0;
   for (const each of held) {
     while (first < stays.length && !isOf(stays[first], each.line)) first++;
@@ -37,16 +37,16 @@ export function seatsOn({ stays }: ListedNode, nodeCards: number, held: readonly
     if (!stay) break;
     let last = first;
     while (isOf(stays[last + 1], each.line)) last++;
-    seats.push(seatOf(each, stay, stays[last]?.pod.end ?? stay.pod.end, nodeCards));
+    slots.push(slotOf(each, stay, stays[last]?.pod.end ?? stay.pod.end, nodeCards));
   }
-  return seats;
+  return slots;
 }
 
 function isOf(stay: Stay | undefined, line: LedgerLine): boolean {
   return stay?.pod.pod === line.pod && stay.pod.uid === line.podUid && stay.pod.namespace === line.namespace;
 }
 
-function seatOf({ line, workload }: Held, { pod, record }: Stay, end: number, nodeCards: number): Seat {
+function slotOf({ line, workload }: HeldLine, { pod, record }: Stay, end: number, nodeCards: number): PodSlot {
   const cards = line.gpuSeconds / (end - pod.start);
   let [devices, host, requested] = [0, 0, 0];
   for (const name in pod.requests) {
@@ -60,11 +60,21 @@ function seatOf({ line, workload }: Held, { pod, record }: Stay, end: number, no
     if (resource) devices = Math.max(devices, share);
     if (resource?.slices === null) requested += asked;
   }
-  const exact = roundUp(devices * NODE, 1);
-  const other = roundUp(Math.max(host, cards / nodeCards) * NODE, 1);
-  const size = Math.min(NODE, other > exact ? roundUp(other, STEP) : exact);
+  const exact = roundUp(devices * PARTS_OF_A_NODE, 1);
+  const other = roundUp(Math.max(host, cards / nodeCards) * PARTS_OF_A_NODE, 1);
+  const size = Math.min(PARTS_OF_A_NODE, other > exact ? roundUp(other, STEP) : exact);
   const quotaGpus = pod.gpus === null ? requested : Math.max(requested, cards);
-  return { line, workload, pod, start: pod.start, end, cards, quotaGpus, size, host: roundUp(host * NODE, 1) };
+  return {
+    line,
+    workload,
+    pod,
+    start: pod.start,
+    end,
+    cards,
+    quotaGpus,
+    size,
+    host: roundUp(host * PARTS_OF_A_NODE, 1),
+  };
 }
 
 function roundUp(quantity: number, step: number): number {
@@ -87,7 +97,7 @@ export function atBusiest<T extends Interval>(stays: readonly T[], sizeOf: (stay
   return stays.filter(({ start, end }) => start <= busiest && busiest < end);
 }
 
-export function peakQuotaGpus(seats: readonly Seat[]): number {
-  const gpus = (seat: Seat): number => seat.quotaGpus;
-  return total(atBusiest(seats, gpus), gpus);
+export function peakQuotaGpus(slots: readonly PodSlot[]): number {
+  const gpus = (slot: PodSlot): number => slot.quotaGpus;
+  return total(atBusiest(slots, gpus), gpus);
 }

@@ -5,7 +5,7 @@ import { addUse, noUse, type Use } from "../ledger/use.js";
 import type { DayActivity, TeamHours } from "./day-activity.js";
 
 /** Holdings added up under one name. */
-export interface Tally {
+export interface NamedCost {
   readonly name: string;
   /** Where it ran. */
   readonly place: string;
@@ -14,11 +14,11 @@ export interface Tally {
 }
 
 export interface TeamMonth {
-  readonly workloads: Map<string, Tally>;
-  readonly namespaces: Map<string, Tally>;
-  readonly pools: Map<string, Tally>;
+  readonly workloads: Map<string, NamedCost>;
+  readonly namespaces: Map<string, NamedCost>;
+  readonly pools: Map<string, NamedCost>;
   /** By the JSON text of all the chosen labels together. */
-  readonly labelSets: Map<string, Tally>;
+  readonly labelSets: Map<string, NamedCost>;
   readonly hours: Map<Day, TeamHours>;
 }
 
@@ -44,8 +44,8 @@ export function addActivity(months: Map<string, TeamMonth>, { day, workloads, te
 }
 
 /** By the value of one label; the name is empty for pods that lack it. */
-export function byLabel({ labelSets }: TeamMonth, label: string): Tally[] {
-  const values = new Map<string, Tally>();
+export function byLabel({ labelSets }: TeamMonth, label: string): NamedCost[] {
+  const values = new Map<string, NamedCost>();
   for (const set of labelSets.values()) {
     const labels = new Map<string, string>(Object.entries(JSON.parse(set.name)));
     count(values, labels.get(label) ?? "", "", set);
@@ -53,8 +53,8 @@ export function byLabel({ labelSets }: TeamMonth, label: string): Tally[] {
   return [...values.values()];
 }
 
-function count(tallies: Map<string, Tally>, name: string, place: string, more: { cost: Money; use: Use }): void {
-  const tally = entry(tallies, keyOf(name, place), () => ({ name, place, cost: 0n, use: noUse() }));
-  tally.cost += more.cost;
-  addUse(tally.use, more.use);
+function count(costs: Map<string, NamedCost>, name: string, place: string, more: { cost: Money; use: Use }): void {
+  const named = entry(costs, keyOf(name, place), () => ({ name, place, cost: 0n, use: noUse() }));
+  named.cost += more.cost;
+  addUse(named.use, more.use);
 }

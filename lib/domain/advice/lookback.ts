@@ -23,7 +23,7 @@ import { LOOKBACK, Period, WEEK_HOURS } from "./period.js";
 import { addWorkloadDay, finishWorkloads, type Workload } from "./workloads.js";
 
 /** `offset` is the hour of the period at which a day starts. */
-export type Dated<T> = T & { readonly offset: number };
+export type AtOffset<T> = T & { readonly offset: number };
 
 /** What one day cost. */
 export interface DayCost {
@@ -39,28 +39,28 @@ export interface DayCost {
 }
 
 /** The period's days, folded. */
-export interface History {
+export interface Lookback {
   readonly period: Period;
   readonly groups: ReadonlyMap<string, NodeGroup>;
   /** Those seen in the last week. */
   readonly workloads: readonly Workload[];
   /** Newest first, like all lists of days here. */
-  readonly quotas: readonly Dated<QuotaDay>[];
-  readonly unused: readonly Dated<UnusedDay>[];
+  readonly quotas: readonly AtOffset<QuotaDay>[];
+  readonly unused: readonly AtOffset<UnusedDay>[];
   readonly costs: readonly DayCost[];
   /** Of the month itself. */
   readonly spending: Spending;
 }
 
 /** Folds days one at a time, newest first, so that only one day's workloads are ever in memory whole. */
-export class HistoryBuilder {
+export class LookbackBuilder {
   readonly #origin: Instant;
   readonly #length: number;
   readonly #groups = new Map<string, NodeGroup>();
   readonly #observed = new Map<string, number[]>();
   readonly #workloads = new Map<string, Workload>();
-  readonly #quotas: Dated<QuotaDay>[] = [];
-  readonly #unused: Dated<UnusedDay>[] = [];
+  readonly #quotas: AtOffset<QuotaDay>[] = [];
+  readonly #unused: AtOffset<UnusedDay>[] = [];
   readonly #costs: DayCost[] = [];
   readonly #spending = new Spending();
   #paid: { first: number; end: number } | undefined;
@@ -109,7 +109,7 @@ export class HistoryBuilder {
     this.#costs.push(costOf(summary, { workloads, evidence }));
   }
 
-  finish(terms: readonly PricedTerm[]): History {
+  finish(terms: readonly PricedTerm[]): Lookback {
     const monthStart = LOOKBACK / HOUR;
     const { first, end } = this.#paid ?? { first: monthStart, end: monthStart };
     const period = new Period(this.month, this.policy, terms, this.#origin, Math.max(first, this.#earliest()), end);

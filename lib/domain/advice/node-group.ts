@@ -1,13 +1,13 @@
 import { entry, total } from "../../core/collections.js";
 import { type Money, sumBy, times } from "../../core/money.js";
-import { addAt, type Commitment, type GroupDay, NODE, type Scaler } from "../activity/day-evidence.js";
+import { addAt, type Commitment, type GroupDay, PARTS_OF_A_NODE, type Scaler } from "../activity/day-evidence.js";
 import { nodesFor } from "./packing.js";
 
 /** One figure for each hour of the period. */
-export type Series = Float64Array;
+export type HourlyFigures = Float64Array;
 
 /** Nodes that were bought in one way, in one hour. */
-export interface Lot {
+export interface PricedNodes {
   readonly commitment: Commitment | null;
   readonly spot: boolean;
   /** For one node-hour, as billed. */
@@ -29,7 +29,7 @@ export interface Removal {
 }
 
 /** Pods by size and hour. */
-export type Demand = Map<number, Series>;
+export type Demand = Map<number, HourlyFigures>;
 
 /** A pool's nodes of one instance type over the period, as they would be had the advice so far been followed. */
 export class NodeGroup {
@@ -47,11 +47,11 @@ export class NodeGroup {
   demand: Demand = new Map();
   /** The hours of the period in which its cluster was observed. No other hour is evidence or saves anything. */
   hours: readonly number[] = [];
-  readonly lots: Lot[][];
-  readonly heldGpus: Series;
-  readonly #inUse: Series;
-  readonly #reservedGpus: Series;
-  #needed: Series | undefined;
+  readonly pricedNodes: PricedNodes[][];
+  readonly heldGpus: HourlyFigures;
+  readonly #inUse: HourlyFigures;
+  readonly #reservedGpus: HourlyFigures;
+  #needed: HourlyFigures | undefined;
 
   constructor(
     latest: GroupDay,
@@ -59,7 +59,7 @@ export class NodeGroup {
   ) {
     ({ cluster: this.cluster, pool: this.pool, instanceType: this.instanceType } = latest);
     ({ region: this.region, model: this.model, cards: this.cards, unlisted: this.unlisted } = latest);
-    this.lots = Array.from({ length }, () => []);
+    this.pricedNodes = Array.from({ length }, () => []);
     this.heldGpus = this.series();
     this.#inUse = this.series();
     this.#reservedGpus = this.series();
@@ -67,10 +67,10 @@ export class NodeGroup {
 
   /** The size of one card, or of the whole node where it has less. */
   get cardSize(): number {
-    return Math.floor(NODE / Math.max(1, this.cards));
+    return Math.floor(PARTS_OF_A_NODE / Math.max(1, this.cards));
   }
 
-  series(): Series {
+  series(): HourlyFigures {
     return new Float64Array(this.length);
   }
 
@@ -84,12 +84,12 @@ export class NodeGroup {
     const priced = day.bought.map((bought) => ({ ...bought, price: priceOf(bought) }));
     for (const { option, commitment, price, nodeHours } of priced.sort((a, b) => Number(a.price - b.price))) {
       for (const [hour, nodes] of nodeHours.entries()) {
-        if (nodes > 0) this.lots[offset + hour]?.push({ commitment, spot: option === "spot", price, nodes });
+        if (nodes > 0) this.pricedNodes[offset + hour]?.push({ commitment, spot: option === "spot", price, nodes });
       }
     }
   }
 
-  podsOf(demand: Demand, size: number): Series {
+  podsOf(demand: Demand, size: number): HourlyFigures {
     return entry(demand, size, () => this.series());
   }
 
@@ -98,15 +98,15 @@ export class NodeGroup {
   }
 
   nodesAt(hour: number): number {
-    return total(this.lots[hour] ?? [], (lot) => lot.nodes);
+    return total(this.pricedNodes[hour] ?? [], (priced) => priced.nodes);
   }
 
   costIn(hours: readonly number[]): Money {
-    return sumBy(hours, (hour) => sumBy(this.lots[hour] ?? [], (lot) => times(lot.price, lot.nodes)));
+    return sumBy(hours, (hour) => sumBy(this.pricedNodes[hour] ?? [], (priced) => times(priced.price, priced.nodes)));
   }
 
   /** The whole nodes that the pods and the teams' reservations need. */
-  get needed(): Series {
+  get needed(): HourlyFigures {
     this.#needed ??= this.#neededFor(this.demand);
     return this.#needed;
   }
@@ -114,25 +114,25 @@ export class NodeGroup {
   /** Takes whole nodes away in each hour, those that can be stopped before those that are prepaid. */
   remove(wanted: (hour: number) => number, { only }: { only?: "stoppable" | "prepaid" } = {}): Removal {
     const result = { saved: 0n, prepaid: 0n, stoppedHours: 0, prepaidHours: 0, lastFreed: -1 };
-    const taken: [Lot, number][] = [];
+    const taken: [PricedNodes, number][] = [];
     for (const hour of this.hours) {
       let left = Math.floor(wanted(hour) + 1e-6);
       if (left <= 0) continue;
-      const lots = this.lots[hour] ?? [];
-      const stoppable = only === "prepaid" ? [] : lots.filter((lot) => !lot.commitment);
-      const prepaid = only === "stoppable" ? [] : lots.filter((lot) => lot.commitment);
-      for (const lot of [...stoppable, ...prepaid]) {
-        const nodes = Math.min(left, lot.nodes);
+      const pricedNodes = this.pricedNodes[hour] ?? [];
+      const stoppable = only === "prepaid" ? [] : pricedNodes.filter((priced) => !priced.commitment);
+      const prepaid = only === "stoppable" ? [] : pricedNodes.filter((priced) => priced.commitment);
+      for (const priced of [...stoppable, ...prepaid]) {
+        const nodes = Math.min(left, priced.nodes);
         if (nodes < 1e-6) continue;
         left -= nodes;
-        taken.push([lot, nodes]);
-        result[lot.commitment ? "prepaid" : "saved"] += times(lot.price, nodes);
-        result[lot.commitment ? "prepaidHours" : "stoppedHours"] += nodes;
+        taken.push([priced, nodes]);
+        result[priced.commitment ? "prepaid" : "saved"] += times(priced.price, nodes);
+        result[priced.commitment ? "prepaidHours" : "stoppedHours"] += nodes;
         result.lastFreed = hour;
       }
     }
     const apply = (): void => {
-      for (const [lot, nodes] of taken) lot.nodes -= nodes;
+      for (const [priced, nodes] of taken) priced.nodes -= nodes;
     };
     return { ...result, apply };
   }
@@ -141,7 +141,7 @@ export class NodeGroup {
   change(demand: Demand): Removal {
     const before = this.needed;
     const after = this.#neededFor(demand).map((nodes, hour) => Math.min(nodes, before[hour] ?? 0));
-    const removal = this.remove((hour) => lingering(before, hour) - lingering(after, hour));
+    const removal = this.remove((hour) => autoscaledNodes(before, hour) - autoscaledNodes(after, hour));
     const apply = (): void => {
       removal.apply();
       this.demand = demand;
@@ -150,7 +150,7 @@ export class NodeGroup {
     return { ...removal, apply };
   }
 
-  #neededFor(demand: Demand): Series {
+  #neededFor(demand: Demand): HourlyFigures {
     const needed = this.series();
     const sizes = [...demand];
     for (const hour of this.hours) {
@@ -166,6 +166,6 @@ export class NodeGroup {
 }
 
 /** What an autoscaler would run: it lets a node go only an hour after the need for it. */
-export function lingering(needed: Series, hour: number): number {
+export function autoscaledNodes(needed: HourlyFigures, hour: number): number {
   return Math.max(needed[hour] ?? 0, needed[hour - 1] ?? 0);
 }

@@ -1,4 +1,4 @@
-import { NODE } from "../activity/day-evidence.js";
+import { PARTS_OF_A_NODE } from "../activity/day-evidence.js";
 
 /**
  * How many nodes some pods need, packed largest first into the fullest node that has room. A pod cannot span
@@ -29,7 +29,7 @@ export function nodesFor(pods: readonly (readonly [size: number, count: number])
       leave(room, available - fill(room, size, placed));
       left -= placed;
     }
-    if (left > 0) nodes += fill(NODE, size, left);
+    if (left > 0) nodes += fill(PARTS_OF_A_NODE, size, left);
   }
   return nodes;
 }

@@ -11,7 +11,7 @@ export const LOOKBACK = 30 * DAY;
 export const DAY_HOURS = 24;
 export const WEEK_HOURS = 168;
 
-export interface Subject {
+export interface AdviceSubject {
   readonly cluster: string | null;
   readonly pool?: string | null;
   readonly namespace?: string;
@@ -60,7 +60,7 @@ export class Period {
     return hour >= 0 && hour >= this.end - withinHours;
   }
 
-  ignores(kind: AdviceKind, subject: Subject): boolean {
+  ignores(kind: AdviceKind, subject: AdviceSubject): boolean {
     return this.policy.advice.ignore.some(
       (rule) =>
         inForce(rule, this.instantOf(this.end - 1)) &&

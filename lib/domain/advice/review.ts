@@ -15,7 +15,7 @@ import { schedulePool } from "./kinds/schedule-pool.js";
 import { shrinkPool } from "./kinds/shrink-pool.js";
 import { smallerCard } from "./kinds/smaller-card.js";
 import { timeSlice } from "./kinds/time-slice.js";
-import type { History } from "./lookback.js";
+import type { Lookback } from "./lookback.js";
 import type { NodeGroup } from "./node-group.js";
 import { type Forecast, forecastOf } from "./outlook/forecast.js";
 import { type QuotaUse, quotaUses } from "./outlook/quotas.js";
@@ -65,7 +65,7 @@ export interface Months {
 }
 
 /** Uses the history up: its groups are left as they would be after the advice. */
-export function review(history: History, { statement, earlier, running }: Months): Review {
+export function review(history: Lookback, { statement, earlier, running }: Months): Review {
   const { period, spending } = history;
   const quotas = quotaUses(history);
   const purposes = spending.purposes(amountOf(statement.costs.gpu ?? "0"));
@@ -115,7 +115,7 @@ function savingOf(advice: readonly Advice[]): Amount {
   return formatCents(sumBy(advice, (each) => amountOf(each.monthlySaving)));
 }
 
-function savingsIn({ groups, workloads, period }: History): Advice[] {
+function savingsIn({ groups, workloads, period }: Lookback): Advice[] {
   const byGroup = groupBy(workloads, (workload) => workload.group);
   return [...groups].flatMap(([key, group]) => {
     if (!hasHistory(group, period)) return [];
@@ -134,7 +134,7 @@ function hasHistory(group: NodeGroup, period: Period): boolean {
   return first >= 0 && period.isLongEnough(group.hours.length - first);
 }
 
-function gapsIn({ groups, period }: History, { teams }: Statement): string[] {
+function gapsIn({ groups, period }: Lookback, { teams }: Statement): string[] {
   if (period.hours === 0)
     return ["No cluster's GPU node has been paid for in this month, so there is nothing to judge."];
   const all = [...groups.values()];

@@ -8,7 +8,7 @@ import type { ClusterHistory } from "./history/cluster.js";
 import type { Prices } from "./prices.js";
 
 /** What an alert is about. Mutes match on these. */
-export interface Subject {
+export interface AlertSubject {
   /** The owner. */
   readonly team: string;
   readonly cluster?: string;
@@ -18,7 +18,7 @@ export interface Subject {
 }
 
 /** Something that holds now, and that its owner should act on. */
-export interface Alert extends Subject {
+export interface Alert extends AlertSubject {
   readonly kind: AlertKind;
   /** Tells it from others of its kind, and stays the same for as long as it holds. */
   readonly key: string;
@@ -40,7 +40,7 @@ export interface Alert extends Subject {
 }
 
 /** All that the rules look at. */
-export interface Evidence {
+export interface AlertInputs {
   readonly now: Instant;
   readonly policy: Policy;
   readonly clusters: readonly ClusterHistory[];
@@ -61,17 +61,17 @@ export interface Verdict {
   undecided?(open: Alert): boolean;
 }
 
-export type Rule = (evidence: Evidence) => Verdict;
+export type AlertRule = (inputs: AlertInputs) => Verdict;
 
 /** Whether the cluster's latest export is too old to say what holds now. */
-export function isSilent({ through }: ClusterHistory, { now, policy }: Pick<Evidence, "now" | "policy">): boolean {
+export function isSilent({ through }: ClusterHistory, { now, policy }: Pick<AlertInputs, "now" | "policy">): boolean {
   return hourStart(now) - through >= Math.max(HOUR, policy.alerts.staleExports.after);
 }
 
-export function liveClusters(evidence: Evidence): ClusterHistory[] {
-  return evidence.clusters.filter((cluster) => !isSilent(cluster, evidence));
+export function liveClusters(inputs: AlertInputs): ClusterHistory[] {
+  return inputs.clusters.filter((cluster) => !isSilent(cluster, inputs));
 }
 
-export function inSilentCluster({ cluster }: Subject, evidence: Evidence): boolean {
-  return evidence.clusters.some((each) => each.name === cluster && isSilent(each, evidence));
+export function inSilentCluster({ cluster }: AlertSubject, inputs: AlertInputs): boolean {
+  return inputs.clusters.some((each) => each.name === cluster && isSilent(each, inputs));
 }

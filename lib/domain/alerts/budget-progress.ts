@@ -2,12 +2,12 @@ import { own, total } from "../../core/collections.js";
 import { amountOf, type Money, sum, times } from "../../core/money.js";
 import { DAY, HOUR, hourStart, hoursIn, type Instant, monthInterval, monthOf, parseTime } from "../../core/time.js";
 import type { Statement } from "../statement/statement.js";
-import type { Evidence } from "./alert.js";
+import type { AlertInputs } from "./alert.js";
 import type { ClusterHistory } from "./history/cluster.js";
-import { type GpuTime, type ShapeKey, sumTime, timeOf } from "./history/node-class.js";
+import { type GpuTime, type NodeClassKey, sumTime, timeOf } from "./history/node-class.js";
 
 /** How a team's month is going. */
-export interface Course {
+export interface BudgetProgress {
   readonly budget: Money | undefined;
   readonly spent: Money;
   /** Null until there are two days to go by. */
@@ -19,25 +19,25 @@ export interface Course {
 const MIN_PACE_HOURS = 48;
 
 /** The statement as far as it reaches, then the exports, then the pace of the last seven days. */
-export function courseOf(team: string, evidence: Evidence): Course {
-  const { policy, clusters, prices } = evidence;
-  const now = hourStart(evidence.now);
+export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgress {
+  const { policy, clusters, prices } = inputs;
+  const now = hourStart(inputs.now);
   const month = monthInterval(monthOf(now));
-  const statement = evidence.statements.find((each) => each.month === monthOf(now) && reachOf(each, true) <= now);
+  const statement = inputs.statements.find((each) => each.month === monthOf(now) && statementReach(each, true) <= now);
   const charged = statement?.teams.find(({ name }) => name === team);
-  const from = (shape: ShapeKey): Instant =>
-    statement ? reachOf(statement, prices.shape(shape)?.ec2 ?? true) : month.start;
+  const from = (shape: NodeClassKey): Instant =>
+    statement ? statementReach(statement, prices.shape(shape)?.ec2 ?? true) : month.start;
   const unbilled = sumTime(clusters.map((cluster) => heldBetween(cluster, team, from, now)));
   const spent = amountOf(charged?.total ?? "0") + prices.cost(unbilled);
 
   // Idle, overhead and shared costs go on as the statement has had them so far. Adjustments and credits do not recur.
   const { gpu: _, adjustment: __, credit: ___, ...recurring } = charged?.costs ?? {};
-  const reached = statement ? reachOf(statement, true) : month.start;
+  const reached = statement ? statementReach(statement, true) : month.start;
   const others =
     reached - month.start < MIN_PACE_HOURS * HOUR
       ? 0n
       : times(sum(Object.values(recurring).map(amountOf)), (month.end - reached) / (reached - month.start));
-  const paces = clusters.flatMap((cluster) => paceOf(cluster, team, evidence) ?? []);
+  const paces = clusters.flatMap((cluster) => paceOf(cluster, team, inputs) ?? []);
   return {
     budget: own(policy.teams, team)?.budget,
     spent,
@@ -47,7 +47,7 @@ export function courseOf(team: string, evidence: Evidence): Course {
 }
 
 /** A statement has EC2 nodes up to the bill's last hour, and other nodes up to the hour in which it was made. */
-function reachOf({ month, billedThrough, generatedAt, tieOut }: Statement, ec2: boolean): Instant {
+function statementReach({ month, billedThrough, generatedAt, tieOut }: Statement, ec2: boolean): Instant {
   const { start, end } = monthInterval(month);
   const made = hourStart(parseTime(generatedAt) ?? start);
   const billed = parseTime(billedThrough ?? "") ?? (tieOut.rateCards === "0.00" ? start : made);
@@ -58,7 +58,7 @@ function reachOf({ month, billedThrough, generatedAt, tieOut }: Statement, ec2: 
 function heldBetween(
   cluster: ClusterHistory,
   team: string,
-  from: (shape: ShapeKey) => Instant,
+  from: (shape: NodeClassKey) => Instant,
   until: Instant,
 ): GpuTime {
   return timeOf(
@@ -73,7 +73,7 @@ function heldBetween(
 }
 
 /** The team's cost in an observed hour of the last week. */
-function paceOf(cluster: ClusterHistory, team: string, { now, prices }: Evidence): Money | undefined {
+function paceOf(cluster: ClusterHistory, team: string, { now, prices }: AlertInputs): Money | undefined {
   const [end, start] = [hourStart(now), hourStart(now) - 7 * DAY];
   const hours = total(
     cluster.days,

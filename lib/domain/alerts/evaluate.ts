@@ -1,5 +1,5 @@
 import type { AlertKind, AlertSettings } from "../policy/alerts.js";
-import type { Evidence, Rule, Verdict } from "./alert.js";
+import type { AlertInputs, AlertRule, Verdict } from "./alert.js";
 import { budget } from "./rules/budget.js";
 import { costAnomaly } from "./rules/cost-anomaly.js";
 import { idleCapacity } from "./rules/idle-capacity.js";
@@ -21,12 +21,12 @@ const RULES = [
   ["stale-exports", "staleExports", staleExports],
   ["stale-bill", "staleBill", staleBill],
   ["tie-out", "tieOut", tieOut],
-] as const satisfies readonly [AlertKind, keyof AlertSettings, Rule][];
+] as const satisfies readonly [AlertKind, keyof AlertSettings, AlertRule][];
 
 /** What all the rules that are switched on say. */
-export function evaluate(evidence: Evidence): Required<Verdict> {
+export function evaluateRules(inputs: AlertInputs): Required<Verdict> {
   const verdicts = new Map(
-    RULES.filter(([, name]) => evidence.policy.alerts[name].enabled).map(([kind, , rule]) => [kind, rule(evidence)]),
+    RULES.filter(([, name]) => inputs.policy.alerts[name].enabled).map(([kind, , rule]) => [kind, rule(inputs)]),
   );
   return {
     firing: [...verdicts.values()].flatMap(({ firing }) => firing),

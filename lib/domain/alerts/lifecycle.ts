@@ -6,7 +6,7 @@ import type { Alert, Verdict } from "./alert.js";
 import { muteTest } from "./mute.js";
 
 /** An alert that is open, or was so lately that its coming back is no news. */
-export interface Tracked {
+export interface TrackedAlert {
   /** As it last fired. */
   readonly alert: Alert;
   readonly isOpen: boolean;
@@ -15,7 +15,7 @@ export interface Tracked {
   readonly reminders: number;
 }
 
-export interface Change {
+export interface AlertChange {
   readonly state: "opened" | "reminder" | "resolved";
   readonly alert: Alert;
   /** Whether it is worth a message of its own. */
@@ -27,19 +27,19 @@ export function alertId({ kind, key }: Alert): string {
 }
 
 /** Opens, reminds and resolves. The changes come costliest first, and resolutions last. */
-export function advance(
-  before: readonly Tracked[],
+export function advanceAlerts(
+  before: readonly TrackedAlert[],
   verdict: Required<Verdict>,
   policy: Policy,
   now: Instant,
-): { tracked: Tracked[]; changes: Change[] } {
+): { tracked: TrackedAlert[]; changes: AlertChange[] } {
   // Runs start a few seconds earlier or later each hour, which must not put a reminder off by an hour.
   const hour = hourStart(now);
   const { after, every } = policy.alerts.remind;
   const isMuted = muteTest(policy, now);
   const known = new Map(before.map((each) => [alertId(each.alert), each]));
-  const tracked: Tracked[] = [];
-  const changes: Change[] = [];
+  const tracked: TrackedAlert[] = [];
+  const changes: AlertChange[] = [];
 
   for (const alert of verdict.firing) {
     const was = known.get(alertId(alert));
@@ -69,7 +69,7 @@ export function advance(
     if (isOpen || hour < was.toldAt + after) tracked.push({ ...was, isOpen });
   }
   const ordered = costliestFirst(changes);
-  const isResolved = ({ state }: Change): boolean => state === "resolved";
+  const isResolved = ({ state }: AlertChange): boolean => state === "resolved";
   return { tracked, changes: [...ordered.filter((each) => !isResolved(each)), ...ordered.filter(isResolved)] };
 }
 

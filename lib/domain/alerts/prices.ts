@@ -6,7 +6,7 @@ import { rateCardCost, rateCardFor } from "../ledger/rules/rate-cards.js";
 import type { Policy } from "../policy/schema.js";
 import type { BilledRate } from "./bill-facts.js";
 import type { ClusterHistory } from "./history/cluster.js";
-import type { GpuTime, Shape, ShapeKey } from "./history/node-class.js";
+import type { GpuTime, NodeClass, NodeClassKey } from "./history/node-class.js";
 
 export type PriceBasis = "billed" | "rate-card" | "list";
 
@@ -24,8 +24,8 @@ interface Price {
 
 /** Prices GPU time that the bill has yet to reach. */
 export class Prices {
-  readonly #shapes: Map<ShapeKey, Shape>;
-  readonly #prices = new Map<ShapeKey, Price | null>();
+  readonly #shapes: Map<NodeClassKey, NodeClass>;
+  readonly #prices = new Map<NodeClassKey, Price | null>();
   readonly #byPool: Map<string, BilledRate[]>;
   readonly #byType: Map<string | null, BilledRate[]>;
 
@@ -40,7 +40,7 @@ export class Prices {
     this.#byType = groupBy(rates, ({ instanceType }) => instanceType);
   }
 
-  shape(key: ShapeKey): Shape | undefined {
+  shape(key: NodeClassKey): NodeClass | undefined {
     return this.#shapes.get(key);
   }
 
@@ -61,7 +61,7 @@ export class Prices {
     return this.estimate(time)?.amount ?? 0n;
   }
 
-  #priceOf(key: ShapeKey): Price | null {
+  #priceOf(key: NodeClassKey): Price | null {
     return entry(this.#prices, key, () => {
       const shape = this.#shapes.get(key);
       return (shape && (this.#billed(shape) ?? this.#carded(shape) ?? this.#listed(shape))) ?? null;
@@ -69,7 +69,7 @@ export class Prices {
   }
 
   /** The pool's own latest day; for a pool that is new, the latest day of its instance type anywhere. */
-  #billed({ cluster, pool, instanceType, ec2 }: Shape): Price | undefined {
+  #billed({ cluster, pool, instanceType, ec2 }: NodeClass): Price | undefined {
     const rates = ec2 && (this.#byPool.get(keyOf(cluster, pool, instanceType)) ?? this.#byType.get(instanceType));
     if (!rates) return undefined;
     const latest = rates.filter(({ day }) => day === rates.at(-1)?.day);
@@ -83,13 +83,13 @@ export class Prices {
     };
   }
 
-  #carded(shape: Shape): Price | undefined {
+  #carded(shape: NodeClass): Price | undefined {
     const { cluster, pool, cards, kwh } = shape;
     const card = rateCardFor(this.policy.rateCards, { cluster, pool, hardware: shape }, this.now);
     return card && { basis: "rate-card", perGpuHour: perUnit(rateCardCost(card, cards, HOUR, kwh), cards) };
   }
 
-  #listed({ instanceType, cards }: Shape): Price | undefined {
+  #listed({ instanceType, cards }: NodeClass): Price | undefined {
     const price = specOf(this.policy.catalog, instanceType)?.listPrice;
     return price === undefined ? undefined : { basis: "list", perGpuHour: perUnit(fromDollars(price), cards) };
   }

@@ -1,8 +1,8 @@
 import { groupBy, ratio, sortedBy, total } from "../../core/collections.js";
 import type { Money } from "../../core/money.js";
 import { DAY, HOUR, hoursIn, type Instant } from "../../core/time.js";
-import type { Alert, Evidence } from "./alert.js";
-import { type Course, courseOf } from "./budget-progress.js";
+import type { Alert, AlertInputs } from "./alert.js";
+import { type BudgetProgress, budgetProgress } from "./budget-progress.js";
 import { LATE_SECONDS } from "./history/cluster.js";
 import type { TeamUse } from "./history/days.js";
 import { timeOf } from "./history/node-class.js";
@@ -22,7 +22,7 @@ export interface WeeklySummary {
   readonly idleGpuHours: number;
   /** The most hours that one of its clusters did not export. */
   readonly missingHours: number;
-  readonly course: Course;
+  readonly progress: BudgetProgress;
   /** Its workloads that are idle now, those too cheap for an alert among them. */
   readonly idle: readonly Alert[];
 }
@@ -37,8 +37,8 @@ export function lastWeek(now: Instant): Instant {
 }
 
 /** One for each team that held a GPU in the week. */
-export function weeklySummaries(start: Instant, evidence: Evidence): WeeklySummary[] {
-  const { now, policy, clusters, prices } = evidence;
+export function weeklySummaries(start: Instant, inputs: AlertInputs): WeeklySummary[] {
+  const { now, policy, clusters, prices } = inputs;
   const usesFrom = (from: Instant): Map<string, (TeamUse & { missingHours: number })[]> => {
     const uses = clusters.flatMap(({ days }) => {
       const week = days.filter((day) => day.start >= from && day.start < from + WEEK);
@@ -49,7 +49,7 @@ export function weeklySummaries(start: Instant, evidence: Evidence): WeeklySumma
   };
   const before = usesFrom(start - WEEK);
   const isMuted = muteTest(policy, now);
-  const idle = policy.alerts.idleGpu.enabled ? idleWorkloads(evidence).filter((alert) => !isMuted(alert)) : [];
+  const idle = policy.alerts.idleGpu.enabled ? idleWorkloads(inputs).filter((alert) => !isMuted(alert)) : [];
   return sortedBy(usesFrom(start), ([team]) => team).map(([team, uses]) => ({
     team,
     start,
@@ -62,7 +62,7 @@ export function weeklySummaries(start: Instant, evidence: Evidence): WeeklySumma
     ),
     idleGpuHours: total(uses, (use) => use.idleSeconds) / HOUR,
     missingHours: Math.max(...uses.map((use) => use.missingHours)),
-    course: courseOf(team, evidence),
+    progress: budgetProgress(team, inputs),
     idle: idle.filter((alert) => alert.team === team),
   }));
 }

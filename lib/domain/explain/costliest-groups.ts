@@ -13,11 +13,11 @@ export interface Group extends Sum {
   readonly first: LedgerLine;
 }
 
-/** A month can hold millions of pods, so a tally keeps only this many of the costliest groups. */
+/** A month can hold millions of pods, so a grouping keeps only this many of the costliest groups. */
 export const MAX_GROUPS = 10_000;
 
 /** Adds lines up by a key, in bounded memory. */
-export class Tally {
+export class CostliestGroups {
   readonly all: Sum = { cost: 0n, gpuSeconds: 0 };
   #groups = new Map<string, Group>();
   #dropped = false;

@@ -14,7 +14,7 @@ import { DAY, dayOf, formatTime, HOUR, type Month } from "../../core/time.js";
 import { KINDS, type Kind, type LedgerLine } from "../ledger/line.js";
 import { gpuHours, tidy } from "../statement/figures.js";
 import type { Amount, Movement, Statement } from "../statement/statement.js";
-import { type Group, type Sum, Tally } from "./costliest-groups.js";
+import { CostliestGroups, type Group, type Sum } from "./costliest-groups.js";
 import type { LineTrace } from "./line.js";
 import { movementStep, type RuleFacts } from "./movements.js";
 import { coversWholeKinds, type Selection } from "./selection.js";
@@ -76,13 +76,15 @@ const POD_KINDS: readonly Kind[] = ["gpu", "host"];
 
 /** Adds up the lines of a selection as they stream by. */
 export class Explainer {
-  readonly #places = new Map(KINDS.map((kind) => [kind, new Tally(placeKey)]));
-  readonly #workloads = new Tally((line) => (line.pod === null ? undefined : keyOf(line.namespace, line.workload)));
-  readonly #pods: Tally | undefined;
-  readonly #periods: Tally | undefined;
+  readonly #places = new Map(KINDS.map((kind) => [kind, new CostliestGroups(placeKey)]));
+  readonly #workloads = new CostliestGroups((line) =>
+    line.pod === null ? undefined : keyOf(line.namespace, line.workload),
+  );
+  readonly #pods: CostliestGroups | undefined;
+  readonly #periods: CostliestGroups | undefined;
   #examples: LedgerLine[] = [];
   #lineCount = 0;
-  #recounting: Tally[] | undefined;
+  #recounting: CostliestGroups[] | undefined;
 
   /** @param limit The most rows that a table shows. */
   constructor(
@@ -91,16 +93,16 @@ export class Explainer {
   ) {
     const { workload, namespace, node, pod, day, hour } = selection;
     if ((workload ?? namespace ?? node ?? hour) !== undefined && pod === undefined) {
-      this.#pods = new Tally((line) => (line.pod === null ? undefined : keyOf(line.namespace, line.pod)));
+      this.#pods = new CostliestGroups((line) => (line.pod === null ? undefined : keyOf(line.namespace, line.pod)));
     }
     if (!coversWholeKinds(selection) && hour === undefined) {
-      this.#periods = new Tally((line) => String(day ? line.hour : Math.floor(line.hour / DAY)));
+      this.#periods = new CostliestGroups((line) => String(day ? line.hour : Math.floor(line.hour / DAY)));
     }
   }
 
   add(line: LedgerLine): void {
-    for (const tally of [this.#places.get(line.kind), this.#workloads, this.#pods, this.#periods]) {
-      if (tally && (this.#recounting?.includes(tally) ?? true)) tally.add(line);
+    for (const grouping of [this.#places.get(line.kind), this.#workloads, this.#pods, this.#periods]) {
+      if (grouping && (this.#recounting?.includes(grouping) ?? true)) grouping.add(line);
     }
     if (this.#recounting) return;
     this.#lineCount++;
@@ -112,8 +114,8 @@ export class Explainer {
 
   /** True if the lines must be added a second time. */
   startRecount(): boolean {
-    const tallies = [...this.#places.values(), this.#workloads, this.#pods];
-    this.#recounting = tallies.flatMap((tally) => (tally?.startRecount() ? [tally] : []));
+    const groupings = [...this.#places.values(), this.#workloads, this.#pods];
+    this.#recounting = groupings.flatMap((grouping) => (grouping?.startRecount() ? [grouping] : []));
     return this.#recounting.length > 0;
   }
 
@@ -128,8 +130,8 @@ export class Explainer {
     const placed = (some: readonly Kind[]): Money =>
       sumBy(kinds, ({ kind, places }) => (some.includes(kind) ? amountOf(places.total.amount) : 0n));
     const { limit } = this;
-    const byPods = <Name>(tally: Tally, nameOf: (line: LedgerLine) => Name): Breakdown<Name> =>
-      breakdown(tally, { amount: placed(POD_KINDS), limit, nameOf });
+    const byPods = <Name>(grouping: CostliestGroups, nameOf: (line: LedgerLine) => Name): Breakdown<Name> =>
+      breakdown(grouping, { amount: placed(POD_KINDS), limit, nameOf });
     return {
       format: 1,
       month: statement.month,
@@ -152,31 +154,31 @@ export class Explainer {
   #kinds(statement: Statement, facts: RuleFacts): KindExplanation[] {
     const team = statement.teams.find(({ name }) => name === facts.team);
     const whole = coversWholeKinds(this.selection);
-    const parts = [...this.#places].flatMap(([kind, tally]) => {
+    const parts = [...this.#places].flatMap(([kind, grouping]) => {
       const chosen = whole && (this.selection.kind ?? kind) === kind;
       const movements = chosen ? (team?.movements.filter((each) => each.kind === kind) ?? []) : [];
-      return movements.length > 0 || tally.groups().length > 0 ? [{ kind, tally, movements }] : [];
+      return movements.length > 0 || grouping.groups().length > 0 ? [{ kind, grouping, movements }] : [];
     });
     const amounts = whole
       ? parts.map(({ kind }) => amountOf(team?.costs[kind] ?? "0"))
-      : roundTogether(parts.map(({ tally }) => tally.all.cost));
-    return parts.map(({ kind, tally, movements }, index) => {
+      : roundTogether(parts.map(({ grouping }) => grouping.all.cost));
+    return parts.map(({ kind, grouping, movements }, index) => {
       const amount = at(amounts, index);
-      const cents = roundOnto([tally.all.cost, ...movements.map((each) => amountOf(each.amount))], amount);
+      const cents = roundOnto([grouping.all.cost, ...movements.map((each) => amountOf(each.amount))], amount);
       const rules = movements.map((movement, position) => ({
         rule: movement.rule,
         subject: movement.subject,
         amount: formatCents(at(cents, position + 1)),
         step: movementStep(movement, facts),
       }));
-      const places = breakdown(tally, { amount: at(cents, 0), limit: this.limit, nameOf: placeOf });
+      const places = breakdown(grouping, { amount: at(cents, 0), limit: this.limit, nameOf: placeOf });
       return { kind, amount: formatCents(amount), places, rules };
     });
   }
 
-  #byPeriod(tally: Tally, amount: Money): Breakdown<{ period: string }> {
+  #byPeriod(grouping: CostliestGroups, amount: Money): Breakdown<{ period: string }> {
     const nameOf = ({ hour }: LedgerLine) => ({ period: this.selection.day ? formatTime(hour) : dayOf(hour) });
-    const periods = breakdown(tally, { amount, limit: Number.POSITIVE_INFINITY, nameOf });
+    const periods = breakdown(grouping, { amount, limit: Number.POSITIVE_INFINITY, nameOf });
     return { ...periods, rows: sortedBy(periods.rows, (row) => row.period) };
   }
 }
@@ -195,24 +197,24 @@ function placeKey(line: LedgerLine): string {
 }
 
 function breakdown<Name>(
-  tally: Tally,
+  grouping: CostliestGroups,
   { amount, limit, nameOf }: { amount: Money; limit: number; nameOf: (line: LedgerLine) => Name },
 ): Breakdown<Name> {
-  const groups: Group[] = tally.groups();
+  const groups: Group[] = grouping.groups();
   const shown = groups.slice(0, limit);
   const rest: Sum = {
-    cost: tally.all.cost - sumBy(shown, (group) => group.cost),
-    gpuSeconds: Math.max(0, tally.all.gpuSeconds - total(shown, (group) => group.gpuSeconds)),
+    cost: grouping.all.cost - sumBy(shown, (group) => group.cost),
+    gpuSeconds: Math.max(0, grouping.all.gpuSeconds - total(shown, (group) => group.gpuSeconds)),
   };
   const cents = roundOnto(
     [...shown, rest].map((each) => each.cost),
     amount,
   );
-  const count = tally.isComplete ? groups.length - shown.length : null;
+  const count = grouping.isComplete ? groups.length - shown.length : null;
   return {
     rows: shown.map((group, index) => ({ ...nameOf(group.first), ...subtotal(group, at(cents, index)) })),
     others: count === 0 ? null : { count, ...subtotal(rest, at(cents, shown.length)) },
-    total: subtotal(tally.all, amount),
+    total: subtotal(grouping.all, amount),
   };
 }
 

@@ -147,7 +147,7 @@ function isObserved(placement: Placement): placement is Placement & { readonly u
 }
 
 function noteExports(clusters: readonly ClusterHour[], notes: Notes): void {
-  for (const { cluster, problems, unseated } of clusters) {
+  for (const { cluster, problems, podsOnUnlistedNodes: unseated } of clusters) {
     for (const problem of problems) notes.add("bad-export", problem, 1);
     for (const pod of unseated.filter(asksForGpus)) {
       notes.add("unlisted-node", `${pod.node} in ${cluster}`, (pod.end - pod.start) / HOUR);

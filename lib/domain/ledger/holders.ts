@@ -1,4 +1,4 @@
-import { at, groupBy, keyOf, Tally, total } from "../../core/collections.js";
+import { at, groupBy, keyOf, TotalsByName, total } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { labelReader } from "../policy/labels.js";
 import type { Owner, Ownership, Whereabouts } from "../policy/ownership.js";
@@ -45,7 +45,7 @@ export function readingOf({ pod, holdings, sharing }: PodHour, readings: Reading
 export function holderWriter(labelKeys: readonly string[]): (line: LedgerLine, holder: PodHour) => LedgerLine {
   const readers = labelKeys.map((key) => ({ name: JSON.stringify(key), read: labelReader(key) }));
   // Pods with the same values share one string, which every later lookup then finds without reading it.
-  const texts = new Tally<string | null>();
+  const texts = new TotalsByName<string | null>();
   const textOf = (values: readonly (string | undefined)[]): string | null => {
     const pairs = values.flatMap((value, index) =>
       value === undefined ? [] : `${at(readers, index).name}:${JSON.stringify(printable(value))}`,

@@ -1,4 +1,4 @@
-import { entry, Tally } from "../../core/collections.js";
+import { entry, TotalsByName } from "../../core/collections.js";
 import type { Money } from "../../core/money.js";
 import type { Note } from "../../core/notes.js";
 import type { Day, Instant } from "../../core/time.js";
@@ -75,11 +75,11 @@ export interface DaySummary {
 type FromLines = Pick<DaySummary, "cells" | "teams" | "pools" | "namespaces" | "allowance" | "products">;
 
 export class Summarizer {
-  readonly #cells = new Tally<Cell>();
+  readonly #cells = new TotalsByName<Cell>();
   readonly #teams = new Map<string, TeamDay>();
-  readonly #pools = new Tally<PoolDay>();
-  readonly #namespaces = new Tally<NamespaceDay>();
-  readonly #allowance = new Tally<DaySummary["allowance"][number]>();
+  readonly #pools = new TotalsByName<PoolDay>();
+  readonly #namespaces = new TotalsByName<NamespaceDay>();
+  readonly #allowance = new TotalsByName<DaySummary["allowance"][number]>();
   readonly #allowed = new Set<LedgerLine>();
   readonly #isAllowed: ((labels: PodRecord["labels"]) => boolean) | undefined;
   readonly #products;

@@ -18,7 +18,7 @@ export interface Reason extends Pick<Movement, "kind" | "rule" | "subject"> {
 }
 
 /** Who shares a pot, and by what. */
-export interface Key {
+export interface SharingKey {
   readonly by: string;
   readonly payers: readonly { readonly team: string; readonly weight: bigint; readonly share: number }[];
 }
@@ -64,7 +64,7 @@ export class Books {
   }
 
   /** Charges a pot to the key's payers. */
-  share(pot: Money, { by, payers }: Key, reason: Reason): void {
+  share(pot: Money, { by, payers }: SharingKey, reason: Reason): void {
     const shares = split(
       pot,
       payers.map((payer) => payer.weight),
@@ -76,14 +76,14 @@ export class Books {
   }
 
   /** Moves a pot from one team to the key's payers. With no payer it stays. */
-  spread(from: string, pot: Money, key: Key, reason: Reason): void {
+  spread(from: string, pot: Money, key: SharingKey, reason: Reason): void {
     if (key.payers.every(({ team }) => team === from)) return;
     this.book(from, -pot, reason);
     this.share(pot, key, reason);
   }
 
   /** The teams with `gpu` cost in some cells, in proportion to it or evenly. */
-  gpuKey(how: "proportional" | "even", within: (cell: Cell) => boolean): Key {
+  gpuKey(how: "proportional" | "even", within: (cell: Cell) => boolean): SharingKey {
     const costs = new Map<string, Money>();
     for (const cell of this.cells) {
       if (cell.kind === "gpu" && within(cell)) costs.set(cell.team, (costs.get(cell.team) ?? 0n) + cell.cost);
@@ -102,7 +102,7 @@ export class Books {
   }
 }
 
-export function quantityKey(by: string, quantities: Iterable<readonly [string, number]>): Key {
+export function quantityKey(by: string, quantities: Iterable<readonly [string, number]>): SharingKey {
   const payers = sortedBy(quantities, ([team]) => team).map(([team, share]) => ({
     team,
     weight: weight(share),

@@ -9,7 +9,7 @@ import type { SharedRule } from "./rules/shared.js";
 import type { Finding, Statement } from "./statement.js";
 
 /** What the findings are drawn from. */
-interface Evidence {
+interface FindingInputs {
   readonly facts: MonthFacts;
   readonly statement: Omit<Statement, "findings">;
   readonly unshared: readonly SharedRule[];
@@ -18,11 +18,11 @@ interface Evidence {
   exceeds(amount: Money, perMille: bigint): boolean;
 }
 
-type Rule = (evidence: Evidence) => Omit<Finding, "code"> | undefined;
+type FindingRule = (inputs: FindingInputs) => Omit<Finding, "code"> | undefined;
 
 const MIN_OWNER_COVERAGE = 0.95;
 
-const RULES: Readonly<Record<string, Rule>> = {
+const RULES: Readonly<Record<string, FindingRule>> = {
   "bill-not-final": ({ facts }) =>
     when(facts.bill?.overview.final === false, true, {
       message: "AWS has not issued this month's invoice, so the figures can still change.",
@@ -202,11 +202,11 @@ const RULES: Readonly<Record<string, Rule>> = {
 /** Those that block a close come first. */
 export function findingsOf(
   facts: MonthFacts,
-  statement: Evidence["statement"],
+  statement: FindingInputs["statement"],
   unshared: readonly SharedRule[],
 ): Finding[] {
   const all = monthNotes(facts);
-  const evidence: Evidence = {
+  const inputs: FindingInputs = {
     facts,
     statement,
     unshared,
@@ -214,7 +214,7 @@ export function findingsOf(
     exceeds: (amount, perMille) => amount * 1000n > abs(amountOf(statement.total)) * perMille,
   };
   const findings = Object.entries(RULES).flatMap(([code, rule]) => {
-    const finding = rule(evidence);
+    const finding = rule(inputs);
     return finding ? [{ code, ...finding }] : [];
   });
   return largestFirst(findings, (finding) => Number(finding.blocksClose));
@@ -227,7 +227,11 @@ export function monthNotes({ days }: MonthFacts): Note[] {
   return notes.all();
 }
 
-function when(holds: boolean, blocksClose: boolean, text: Pick<Finding, "message" | "action">): ReturnType<Rule> {
+function when(
+  holds: boolean,
+  blocksClose: boolean,
+  text: Pick<Finding, "message" | "action">,
+): ReturnType<FindingRule> {
   return holds ? { ...text, blocksClose } : undefined;
 }
 

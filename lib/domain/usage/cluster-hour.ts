@@ -3,7 +3,7 @@ import { printable } from "../../core/input/text.js";
 import type { Instant, Interval } from "../../core/time.js";
 import { emptyMemory, type LineMemory } from "./json-lines.js";
 import type { ExportKind, ExportName } from "./layout.js";
-import { type ListedNode, listNodes, seatPods } from "./nodes.js";
+import { assignPodsToNodes, type ListedNode, listNodes } from "./nodes.js";
 import { parseExport, TOO_LARGE } from "./parse.js";
 import { Readings } from "./readings.js";
 import {
@@ -33,7 +33,7 @@ export interface ClusterHour {
   readonly observed: boolean;
   readonly nodes: readonly ListedNode[];
   /** Pods on a node that `nodes` lacks. */
-  readonly unseated: readonly PodRecord[];
+  readonly podsOnUnlistedNodes: readonly PodRecord[];
   readonly readings: Readings;
   readonly quotas: readonly QuotaRecord[];
   /** One for each unreadable file, naming it and the line. */
@@ -82,7 +82,7 @@ export function readClusterHour(
     listed: records !== undefined,
     observed: records !== undefined && pods !== undefined,
     nodes,
-    unseated: records && pods ? seatPods(nodes, pods) : [],
+    podsOnUnlistedNodes: records && pods ? assignPodsToNodes(nodes, pods) : [],
     readings: new Readings(read("dcgm", DCGM) ?? [], new Set(records?.map((record) => record.node))),
     quotas: read("quotas", QUOTAS) ?? [],
     problems,

@@ -48,7 +48,7 @@ export class DayScanner {
   }
 }
 
-interface Run {
+interface ListedPeriod {
   readonly listing: Listing;
   readonly start: Instant;
   end: Instant;
@@ -56,7 +56,7 @@ interface Run {
 
 /** Which machine belongs to which cluster over a month. It keeps runs of hours, so it grows with machines, not time. */
 export class Membership {
-  readonly #runs = new Map<string, Run[]>();
+  readonly #runs = new Map<string, ListedPeriod[]>();
   readonly #listedHours = new Map<string, Set<Instant>>();
 
   /** Days come in order. */
@@ -87,7 +87,8 @@ export class Membership {
 
   /** The listing closest in time; the earlier one on a tie. */
   nearest(id: string, hour: Instant): Listing | undefined {
-    const gap = (run: Run): number => (hour < run.start ? run.start - hour + 1 : Math.max(0, hour + HOUR - run.end));
+    const gap = (run: ListedPeriod): number =>
+      hour < run.start ? run.start - hour + 1 : Math.max(0, hour + HOUR - run.end);
     return this.#runs.get(id)?.reduce((best, run) => (gap(run) < gap(best) ? run : best)).listing;
   }
 
@@ -97,7 +98,7 @@ export class Membership {
 
   /** The GPU nodes listed in an hour. */
   gpuNodesAt(hour: Instant): string[] {
-    const lists = (run: Run): boolean => run.listing.hardware !== null && run.start <= hour && hour < run.end;
+    const lists = (run: ListedPeriod): boolean => run.listing.hardware !== null && run.start <= hour && hour < run.end;
     return [...this.#runs].flatMap(([id, runs]) => (runs.some(lists) ? [id] : []));
   }
 

@@ -73,21 +73,21 @@ export function listNodes(cluster: string, records: readonly NodeRecord[]): List
 }
 
 /** Gives each pod to the record of its node's name that it overlaps most. Returns those whose node is not listed. */
-export function seatPods(nodes: readonly ListedNode[], pods: readonly PodRecord[]): PodRecord[] {
+export function assignPodsToNodes(nodes: readonly ListedNode[], pods: readonly PodRecord[]): PodRecord[] {
   const byName = new Map<string, { node: ListedNode; record: NodeRecord }[]>();
   for (const node of nodes)
     for (const record of node.records) entry(byName, record.node, () => []).push({ node, record });
-  const unseated: PodRecord[] = [];
+  const unlisted: PodRecord[] = [];
   for (const pod of pods) {
     // With no overlap this is minus the gap, so the nearest record wins.
     const closeness = ({ record }: { record: NodeRecord }): number =>
       overlapSeconds(pod, record) || Math.min(pod.end - record.start, record.end - pod.start);
-    const seat = byName.get(pod.node)?.reduce((best, each) => (closeness(each) > closeness(best) ? each : best));
-    if (seat) seat.node.stays.push({ pod, record: seat.record });
-    else unseated.push(pod);
+    const match = byName.get(pod.node)?.reduce((best, each) => (closeness(each) > closeness(best) ? each : best));
+    if (match) match.node.stays.push({ pod, record: match.record });
+    else unlisted.push(pod);
   }
   for (const node of nodes) dropRepeats(node.stays);
-  return unseated;
+  return unlisted;
 }
 
 export function isSamePod(a: PodRecord, b: PodRecord): boolean {

@@ -35,7 +35,7 @@ export async function close(store: ObjectStore, request: CloseRequest): Promise<
   const { run, wasOpen } = await freeze(store, request);
   const documents = await closedDocuments(store, run);
   if (!(await readReceipt(store, run.month))) {
-    await queueStatements(store, run, documents, request.policy ?? policyOf(run), request.now ?? request.asOf);
+    await queueFinalStatements(store, run, documents, request.policy ?? policyOf(run), request.now ?? request.asOf);
     await store.put(receiptKey(run.month), await receiptFor(store, documents, []), { ifAbsent: true });
   }
   return { run, wasOpen, documents };
@@ -48,12 +48,12 @@ export async function closedDocuments(store: ObjectStore, run: Run): Promise<Doc
   const there = new Set((await store.list(documentsFolder(run.statement))).map(({ key }) => key));
   const receipt = await readReceipt(store, run.month);
   const recorded = receipt?.documents.filter(({ key }) => there.has(key)) ?? [];
-  const index = await writeDocuments(sparing(store, new Set(recorded.map(({ key }) => key))), run);
+  const index = await writeDocuments(sparingKeys(store, new Set(recorded.map(({ key }) => key))), run);
   if (receipt) await store.put(receiptKey(run.month), await receiptFor(store, index, recorded));
   return index;
 }
 
-async function queueStatements(
+async function queueFinalStatements(
   store: ObjectStore,
   run: Run,
   index: DocumentIndex,
@@ -78,7 +78,7 @@ async function receiptFor(
 }
 
 /** The store, with some keys neither written nor deleted: a later gpuledger would lay those documents out anew. */
-function sparing(store: ObjectStore, spared: ReadonlySet<string>): ObjectStore {
+function sparingKeys(store: ObjectStore, spared: ReadonlySet<string>): ObjectStore {
   return {
     linkPrefix: store.linkPrefix,
     locate: (key) => store.locate(key),

@@ -7,9 +7,9 @@ import { getFile } from "../../store/files.js";
 import { currentRun, filesOf, manifestKey, policyOf, type Run } from "../../store/runs.js";
 import type { ObjectStore } from "../ports.js";
 import { switchTo } from "../reconcile/commit.js";
-import { historyOf, monthsHeld } from "../reconcile/other-months.js";
+import { monthsHeld, otherMonthsOf } from "../reconcile/other-months.js";
 import { untilCommitted } from "../reconcile/reconcile.js";
-import { putRun, type Settled, workOut } from "../reconcile/settle.js";
+import { putRun, type Settled, settleFromSummaries } from "../reconcile/settle.js";
 
 /** Why a month cannot close now. */
 export interface Obstacle {
@@ -61,7 +61,7 @@ export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ ru
       }
       if (current.run.statement.status === "closed") return { run: current.run, wasOpen: false };
 
-      const { settled, obstacles } = await review(store, current.run, request);
+      const { settled, obstacles } = await closeObstacles(store, current.run, request);
       const standing = obstacles.filter((each) => force === undefined || !each.canBeForced);
       if (standing.length > 0) throw new CannotClose(month, standing);
       // An open month can be reconciled afresh, but nothing brings back a file that a closed one has lost.
@@ -80,15 +80,15 @@ export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ ru
 }
 
 /** An open month as it would close now, and what stands in the way. It writes nothing. */
-export async function review(
+export async function closeObstacles(
   store: ObjectStore,
   run: Run,
   request: Pick<FreezeRequest, "asOf" | "policy">,
 ): Promise<{ settled: Settled; obstacles: Obstacle[] }> {
   // Earlier months may have been closed or restated since this one was reconciled.
-  const { earlier, carries, open } = await historyOf(store, run.month, policyOf(run));
+  const { earlier, carries, open } = await otherMonthsOf(store, run.month, policyOf(run));
   const { format: _, transfers: __, ...inputs }: Run & { readonly format?: number } = run;
-  const settled = await workOut(store, { ...inputs, carries }, request.asOf, earlier);
+  const settled = await settleFromSummaries(store, { ...inputs, carries }, request.asOf, earlier);
   const obstacles = [
     ...outOfDate(run, request),
     ...open.map((each) =>

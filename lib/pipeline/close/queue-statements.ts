@@ -9,7 +9,7 @@ import { notWaiting, withdrawProvisional } from "../mail/waiting-statements.js";
 import type { ObjectStore } from "../ports.js";
 import { storedDocuments, writeDocuments } from "../publish/pages.js";
 import { closedDocuments } from "./close.js";
-import { review } from "./freeze.js";
+import { closeObstacles } from "./freeze.js";
 
 const MAX_REASON_CHARS = 600;
 
@@ -29,7 +29,7 @@ export interface SendRequest extends Publication {
  * Queues a month's statements as they stand: final, or provisional with the reason. Without an `occasion`, each
  * reader gets each of the two once. Returns all that were asked for, whether queued now or before.
  */
-export async function queueAsItStands(store: ObjectStore, run: Run, request: SendRequest): Promise<TextMessage[]> {
+export async function queueStatements(store: ObjectStore, run: Run, request: SendRequest): Promise<TextMessage[]> {
   const wanted = request.only?.map(audienceKey);
   const messages = statementMessages(run.statement, request.policy, request).filter(
     ({ audience }) => wanted?.includes(audienceKey(audience)) ?? true,
@@ -46,7 +46,7 @@ export async function queueAsItStands(store: ObjectStore, run: Run, request: Sen
     : ((await storedDocuments(store, run)) ?? (await writeDocuments(store, run)));
   const latest = (await currentRun(store, run.month))?.run ?? run;
   // The text and the attachments must show the same figures.
-  if (latest.generation !== run.generation) return queueAsItStands(store, latest, request);
+  if (latest.generation !== run.generation) return queueStatements(store, latest, request);
   const reasons = isClosed ? [] : await whyOpen(store, run, request);
   await enqueue(store, "statements", await withDocuments(store, { run, index, reasons }, due));
   if (!isClosed && (await currentRun(store, run.month))?.run.statement.status === "closed") {
@@ -57,7 +57,7 @@ export async function queueAsItStands(store: ObjectStore, run: Run, request: Sen
 
 async function whyOpen(store: ObjectStore, run: Run, request: SendRequest): Promise<string[]> {
   const { asOf, policy, inForce, failures = [] } = request;
-  const { obstacles } = await review(store, run, { asOf, policy: inForce ? policy : undefined });
+  const { obstacles } = await closeObstacles(store, run, { asOf, policy: inForce ? policy : undefined });
   const reasons = [...failures, ...obstacles.map(({ message }) => message)];
   if (policy.close === "manual") reasons.push("The policy leaves the close to a person.");
   const command = `gpuledger close --month ${run.month} --store ${store.locate("")}`;

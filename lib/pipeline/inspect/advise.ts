@@ -1,7 +1,7 @@
 import { mapLimited } from "../../core/collections.js";
 import { addMonths, type Instant, monthInterval, parseTime } from "../../core/time.js";
 import type { DayActivity } from "../../domain/activity/day-activity.js";
-import { type History, HistoryBuilder } from "../../domain/advice/lookback.js";
+import { type Lookback, LookbackBuilder } from "../../domain/advice/lookback.js";
 import { type Review, review } from "../../domain/advice/review.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
 import { decode, getDocument, getFile } from "../../store/files.js";
@@ -19,13 +19,13 @@ type DayReader = (summary: DaySummary, activity: DayActivity) => void;
  *
  * @param onDay Is shown each of the run's own days, newest first, which spares the caller reading them again.
  */
-export async function reviewOf(store: ObjectStore, run: Run, onDay?: DayReader): Promise<Review> {
+export async function readReview(store: ObjectStore, run: Run, onDay?: DayReader): Promise<Review> {
   const { month, statement, bill } = run;
   const months = (await reconciledMonths(store)).filter((each) => each < month && each >= addMonths(month, -12));
   const earlier = (await mapLimited(months, 8, (each) => currentRun(store, each))).flatMap((each) => each?.run ?? []);
   const before = earlier.find((each) => each.month === addMonths(month, -1));
   const running = bill ? !bill.overview.final : (parseTime(statement.generatedAt) ?? 0) < monthInterval(month).end;
-  return review(await historyOf(store, run, before, onDay), {
+  return review(await readLookback(store, run, before, onDay), {
     statement,
     earlier: earlier.map((each) => each.statement),
     running: running && statement.status !== "closed",
@@ -39,8 +39,13 @@ function billedUntil({ bill, statement }: Run): Instant | null {
   return statement.pending ? gpuUntil : (ec2Until ?? gpuUntil);
 }
 
-async function historyOf(store: ObjectStore, run: Run, before: Run | undefined, onDay?: DayReader): Promise<History> {
-  const builder = new HistoryBuilder(run.month, policyOf(run), billedUntil(run));
+async function readLookback(
+  store: ObjectStore,
+  run: Run,
+  before: Run | undefined,
+  onDay?: DayReader,
+): Promise<Lookback> {
+  const builder = new LookbackBuilder(run.month, policyOf(run), billedUntil(run));
   const fetch = async (day: DayFiles): Promise<[DayFiles, DaySummary, Uint8Array]> =>
     Promise.all([day, getDocument<DaySummary>(store, day.summary), getFile(store, day.activity)]);
   for (const days of [run.days, before?.days ?? []]) {

@@ -18,12 +18,12 @@ export async function withdrawProvisional(store: ObjectStore, month: Month): Pro
 
 /** Leaves out those whose reader already has the same statement waiting, on whatever occasion. */
 export async function notWaiting(store: ObjectStore, messages: readonly TextMessage[]): Promise<TextMessage[]> {
-  const waiting = new Set((await waitingStatements(store)).map(({ message }) => subjectOf(message)));
-  return messages.filter((message) => !waiting.has(subjectOf(message)));
+  const waiting = new Set((await waitingStatements(store)).map(({ message }) => statementIdentity(message)));
+  return messages.filter((message) => !waiting.has(statementIdentity(message)));
 }
 
 /** Which statement a message holds, and for whom. */
-export function subjectOf(message: Message): string {
+export function statementIdentity(message: Message): string {
   const attributes = message.channel === "text" ? message.attributes : undefined;
   return [attributes?.month, attributes?.status, audienceKey(message.audience)].join("/");
 }

@@ -5,16 +5,16 @@ import type { Policy } from "../../domain/policy/schema.js";
 import type { MonthView } from "../../render/documents/month-view.js";
 import { sha256, toJson } from "../../store/files.js";
 import { policyOf, type Run } from "../../store/runs.js";
-import { reviewOf } from "../inspect/advise.js";
+import { readReview } from "../inspect/advise.js";
 import type { ObjectStore } from "../ports.js";
 
 /** Reads what the pages show from the days' summaries and activity. The ledger itself is not read. */
-export async function viewOf(store: ObjectStore, run: Run): Promise<MonthView> {
+export async function readMonthView(store: ObjectStore, run: Run): Promise<MonthView> {
   const { statement } = run;
   const policy = policyOf(run);
   const days: DaySummary[] = [];
   const activity = new Map<string, TeamMonth>();
-  const review = await reviewOf(store, run, (summary, dayActivity) => {
+  const review = await readReview(store, run, (summary, dayActivity) => {
     days.unshift(summary);
     addActivity(activity, dayActivity);
   });

@@ -21,7 +21,7 @@ import { currentRun, type Run } from "../../store/runs.js";
 import type { Audience } from "../mail/notifier.js";
 import type { ObjectStore } from "../ports.js";
 import { writeLedgerTables } from "./ledger-tables.js";
-import { viewOf } from "./month-view.js";
+import { readMonthView } from "./month-view.js";
 
 /**
  * Writes the documents that are quick to make: the HTML pages, the statement as JSON, the small tables and the journal.
@@ -29,14 +29,14 @@ import { viewOf } from "./month-view.js";
  */
 export function writePages(store: ObjectStore, run: Run): Promise<DocumentIndex> {
   return whileCurrent(store, run, async (current) => {
-    return (await storedDocuments(store, current)) ?? putPages(store, current, await viewOf(store, current));
+    return (await storedDocuments(store, current)) ?? putPages(store, current, await readMonthView(store, current));
   });
 }
 
 /** Writes all that `writePages` does, and the PDFs, the ledger lines as CSV and the FOCUS export. */
 export function writeDocuments(store: ObjectStore, run: Run): Promise<DocumentIndex> {
   return whileCurrent(store, run, async (current) => {
-    const view = await viewOf(store, current);
+    const view = await readMonthView(store, current);
     const pages = await putPages(store, current, view);
     // Loading the PDF library takes longer than making all the pages.
     const { renderPdf } = await import("../../render/page/pdf.js");
@@ -66,7 +66,7 @@ export async function storedDocuments(store: ObjectStore, run: Run): Promise<Doc
 
 /** Makes each reader's summary as HTML that mail programs can show. A team that is not on the statement has none. */
 export async function mailBodies(store: ObjectStore, run: Run): Promise<(audience: Audience) => string | undefined> {
-  const view = await viewOf(store, run);
+  const view = await readMonthView(store, run);
   return (audience) => {
     if (audience.kind !== "team")
       return renderMailHtml((audience.kind === "finance" ? financePage : platformPage)(view));

@@ -6,7 +6,7 @@ import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { requireNoCycle } from "../../domain/statement/rules/shared.js";
 import { unitsOf } from "../../domain/statement/units.js";
-import { type Attempt, leave, type RunRef, Superseded } from "../../store/attempts.js";
+import { type Attempt, type RunRef, Superseded, writeStageOutput } from "../../store/attempts.js";
 import { exportingClusters, hashOfExports, listExports } from "../../store/exports.js";
 import {
   currentRun,
@@ -83,7 +83,7 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
   const intact = await intactPartsOf(store, latest);
   const knownScans = intact.scans.filter((scan) => days.some(({ day, key }) => day === scan.day && key === scan.key));
   const run = { month, generation: (latest?.generation ?? 0) + 1, token };
-  await leave(store, run, "attempt", {
+  await writeStageOutput(store, run, "attempt", {
     asOf,
     base: { pointer: closed ? restatementKey(month) : manifestKey(month), etag: head?.etag ?? null },
     policy: { source: policy.source, catalog: policy.catalog },

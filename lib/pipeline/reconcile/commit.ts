@@ -1,9 +1,9 @@
 import {
+  attemptFolder,
   type Base,
-  folderOf,
   generationOfKey,
   type RunRef,
-  recall,
+  readStageOutput,
   Superseded,
   unlessSuperseded,
 } from "../../store/attempts.js";
@@ -16,10 +16,10 @@ export function commit(store: ObjectStore, ref: RunRef): Promise<Run> {
   return unlessSuperseded(async () => {
     const heads = await headsOf(store, ref);
     // A retry can find its own write in place, and its notes already cleaned up.
-    const done = heads.find((run) => run.transfers.key.startsWith(folderOf(ref)));
+    const done = heads.find((run) => run.transfers.key.startsWith(attemptFolder(ref)));
     if (done) return done;
-    const { base } = await recall(store, ref, "attempt");
-    const run = await getDocument<Run>(store, (await recall(store, ref, "settled")).key);
+    const { base } = await readStageOutput(store, ref, "attempt");
+    const run = await getDocument<Run>(store, (await readStageOutput(store, ref, "settled")).key);
     await switchTo(store, base, run, heads);
     return run;
   });
@@ -44,7 +44,7 @@ export async function switchTo(store: ObjectStore, base: Base, run: Run, before:
 
 /** Removes an attempt's files. Only for one that has not come to `commit`, whose write may work and still fail. */
 export async function abandon(store: ObjectStore, ref: RunRef): Promise<void> {
-  await store.delete((await store.list(folderOf(ref))).map(({ key }) => key));
+  await store.delete((await store.list(attemptFolder(ref))).map(({ key }) => key));
 }
 
 async function headsOf(store: ObjectStore, { month }: RunRef): Promise<Run[]> {

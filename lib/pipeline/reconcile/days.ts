@@ -5,7 +5,13 @@ import type { PackedRows } from "../../domain/bill/aws/rows.js";
 import { DayLedger } from "../../domain/ledger/day-ledger.js";
 import type { DaySlice } from "../../domain/ledger/day-slice.js";
 import { DayScanner } from "../../domain/usage/membership.js";
-import { folderOf, leave, type RunRef, recall, unlessSuperseded } from "../../store/attempts.js";
+import {
+  attemptFolder,
+  type RunRef,
+  readStageOutput,
+  unlessSuperseded,
+  writeStageOutput,
+} from "../../store/attempts.js";
 import { hashOfExports, listExports, readHours } from "../../store/exports.js";
 import { encode, type FileRef, getDocument, putFile } from "../../store/files.js";
 import { LedgerWriter } from "../../store/parquet.js";
@@ -16,21 +22,24 @@ import { dayKey, scanKey } from "./cache-keys.js";
 /** Reads a day's `nodes` files alone, to learn which instance belongs to which cluster. */
 export function scanDay({ store, exports }: DayPorts, run: RunRef, day: Day): Promise<void> {
   return unlessSuperseded(async () => {
-    const attempt = await recall(store, run, "attempt");
+    const attempt = await readStageOutput(store, run, "attempt");
     const policy = policyOf(attempt);
     const files = (await listExports(exports, attempt.clusters, day)).filter((file) => file.kind === "nodes");
     const scanner = new DayScanner(day, policy.catalog);
     for await (const { clusters } of readHours(exports, day, files))
       for (const cluster of clusters) scanner.add(cluster);
-    const scan = await putFile(store, folderOf(run), `${day}.scan.json.gz`, encode(scanner.finish()));
-    await leave(store, run, `scan-${day}`, { day, key: scanKey(policy, hashOfExports(files)), scan });
+    const scan = await putFile(store, attemptFolder(run), `${day}.scan.json.gz`, encode(scanner.finish()));
+    await writeStageOutput(store, run, `scan-${day}`, { day, key: scanKey(policy, hashOfExports(files)), scan });
   });
 }
 
 /** Turns one day of the bill and of all clusters' exports into ledger lines, holding one hour at a time. */
 export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day): Promise<void> {
   return unlessSuperseded(async () => {
-    const [attempt, plan] = await Promise.all([recall(store, run, "attempt"), recall(store, run, "plan")]);
+    const [attempt, plan] = await Promise.all([
+      readStageOutput(store, run, "attempt"),
+      readStageOutput(store, run, "plan"),
+    ]);
     const inputs = plan.toAllocate.find((each) => each.day === day);
     invariant(inputs, `the plan does not ask for ${day}`);
     const policy = policyOf(attempt);
@@ -48,10 +57,10 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
     }
 
     const put = (name: string, bytes: Uint8Array): Promise<FileRef> =>
-      putFile(store, folderOf(run), `${day}.${name}`, bytes);
+      putFile(store, attemptFolder(run), `${day}.${name}`, bytes);
     // The key is of the files that were read, which may be newer than those that the plan saw.
     const exportsHash = hashOfExports(files);
-    await leave(store, run, `day-${day}`, {
+    await writeStageOutput(store, run, `day-${day}`, {
       ...inputs,
       key: dayKey(policy, inputs, exportsHash),
       exports: exportsHash,

@@ -9,7 +9,7 @@ import { currentRun, type Run, reconciledMonths, restatedRun } from "../../store
 import type { ObjectStore } from "../ports.js";
 
 /** What a month takes from the others. */
-export interface History {
+export interface OtherMonths {
   /** Up to twelve, oldest first. */
   readonly earlier: Statement[];
   /** Changes to closed months that are this month's to book. */
@@ -18,7 +18,7 @@ export interface History {
   readonly open: Month[];
 }
 
-export async function historyOf(store: ObjectStore, month: Month, policy: Policy): Promise<History> {
+export async function otherMonthsOf(store: ObjectStore, month: Month, policy: Policy): Promise<OtherMonths> {
   const others = (await reconciledMonths(store)).filter((each) => each !== month);
   const runs = (await mapLimited(others, 8, (each) => currentRun(store, each))).flatMap((each) => each?.run ?? []);
   const before = runs.filter((run) => run.month < month);
@@ -30,7 +30,7 @@ export async function historyOf(store: ObjectStore, month: Month, policy: Policy
     const latest = (await restatedRun(store, closed.month))?.run;
     if (!latest) return undefined;
     const carried = booked.filter((carry) => carry.month === closed.month);
-    const cause = causeOf(closed, latest) + alreadyCarried(carried);
+    const cause = restatementCause(closed, latest) + alreadyCarried(carried);
     return carryFor({ closed: closed.statement, latest: latest.statement, cause, carried }, policy);
   });
   return {
@@ -47,7 +47,7 @@ export async function monthsHeld(store: ObjectStore): Promise<string> {
 }
 
 /** Which inputs of a closed month differ now, in words. */
-export function causeOf(closed: Run, latest: Run): string {
+export function restatementCause(closed: Run, latest: Run): string {
   const differs = (viewOf: (statement: Statement) => readonly unknown[]): boolean => {
     const textOf = ({ statement }: Run): string => viewOf(statement).map(toJson).sort().join();
     return textOf(closed) !== textOf(latest);

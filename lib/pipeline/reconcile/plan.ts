@@ -12,13 +12,13 @@ import type { Policy } from "../../domain/policy/schema.js";
 import { type DayScan, Membership } from "../../domain/usage/membership.js";
 import {
   type Attempt,
-  folderOf,
-  leave,
+  attemptFolder,
   type Plan,
   type RunRef,
-  recall,
+  readStageOutput,
   Superseded,
   unlessSuperseded,
+  writeStageOutput,
 } from "../../store/attempts.js";
 import { encode, type FileRef, getDocument, putFile, sha256 } from "../../store/files.js";
 import { type DayFiles, policyOf, type ScanFile } from "../../store/runs.js";
@@ -40,12 +40,13 @@ interface Planning {
 export function plan(ports: Ports, run: RunRef): Promise<{ days: Day[] }> {
   return unlessSuperseded(async () => {
     const { store } = ports;
-    const attempt = await recall(store, run, "attempt");
+    const attempt = await readStageOutput(store, run, "attempt");
     const policy = policyOf(attempt);
     const membership = new Membership();
     const scans: ScanFile[] = [];
     for (const { day } of attempt.exports.filter((each) => each.hasNodes)) {
-      const scan = attempt.knownScans.find((each) => each.day === day) ?? (await recall(store, run, `scan-${day}`));
+      const scan =
+        attempt.knownScans.find((each) => each.day === day) ?? (await readStageOutput(store, run, `scan-${day}`));
       membership.add(await getDocument<DayScan>(store, scan.scan));
       scans.push(scan);
     }
@@ -69,7 +70,7 @@ export function plan(ports: Ports, run: RunRef): Promise<{ days: Day[] }> {
       else toAllocate.push(inputs);
     }
     const bill = attempt.bill && { ...attempt.bill, terms: attempt.terms, invoices };
-    await leave(store, run, "plan", { bill, scans, kept, toAllocate });
+    await writeStageOutput(store, run, "plan", { bill, scans, kept, toAllocate });
     return { days: toAllocate.map(({ day }) => day) };
   });
 }
@@ -91,7 +92,7 @@ async function dayInput(
     const known = attempt.knownDays.find((each) => each.day === day)?.[name];
     return known?.sha256 === sha256(bytes)
       ? known
-      : putFile(ports.store, folderOf(run), `${day}.${name}.json.gz`, bytes);
+      : putFile(ports.store, attemptFolder(run), `${day}.${name}.json.gz`, bytes);
   };
   return isEmpty ? lazily(encode(content), write) : written(await write(encode(content)));
 }

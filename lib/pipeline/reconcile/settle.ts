@@ -6,12 +6,18 @@ import type { MonthFacts } from "../../domain/statement/facts.js";
 import { settleMonth } from "../../domain/statement/settle.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { gpuGroups } from "../../domain/statement/tie-out.js";
-import { folderOf, leave, type RunRef, recall, unlessSuperseded } from "../../store/attempts.js";
+import {
+  attemptFolder,
+  type RunRef,
+  readStageOutput,
+  unlessSuperseded,
+  writeStageOutput,
+} from "../../store/attempts.js";
 import { encode, getDocument, sha256, toJson } from "../../store/files.js";
 import { LedgerWriter } from "../../store/parquet.js";
 import { currentRun, manifestKey, policyOf, type Run, runKeyBeside } from "../../store/runs.js";
 import type { ObjectStore, Ports } from "../ports.js";
-import { historyOf } from "./other-months.js";
+import { otherMonthsOf } from "./other-months.js";
 
 /** A run before its month-level rules. */
 export type Unsettled = Omit<Run, "statement" | "transfers" | "version">;
@@ -28,10 +34,13 @@ export function settle(ports: Ports, run: RunRef): Promise<void> {
   return unlessSuperseded(async () => {
     const { store } = ports;
     const { month, generation } = run;
-    const [attempt, plan] = await Promise.all([recall(store, run, "attempt"), recall(store, run, "plan")]);
+    const [attempt, plan] = await Promise.all([
+      readStageOutput(store, run, "attempt"),
+      readStageOutput(store, run, "plan"),
+    ]);
     const policy = policyOf(attempt);
-    const allocated = await mapLimited(plan.toAllocate, 8, ({ day }) => recall(store, run, `day-${day}`));
-    const history = await historyOf(store, month, policy);
+    const allocated = await mapLimited(plan.toAllocate, 8, ({ day }) => readStageOutput(store, run, `day-${day}`));
+    const history = await otherMonthsOf(store, month, policy);
     const closed = attempt.base.pointer === manifestKey(month) ? undefined : (await currentRun(store, month))?.run;
     const groups = closed || !plan.bill ? null : await ports.costExplorer?.costs(month, policy.accounts);
     const inputs: Unsettled = {
@@ -47,12 +56,12 @@ export function settle(ports: Ports, run: RunRef): Promise<void> {
       scans: plan.scans,
       days: sortedBy([...plan.kept, ...allocated], ({ day }) => day),
     };
-    const settled = await workOut(store, inputs, attempt.asOf, history.earlier);
-    await leave(store, run, "settled", { key: (await putRun(store, run, settled)).key });
+    const settled = await settleFromSummaries(store, inputs, attempt.asOf, history.earlier);
+    await writeStageOutput(store, run, "settled", { key: (await putRun(store, run, settled)).key });
   });
 }
 
-export async function workOut(
+export async function settleFromSummaries(
   store: ObjectStore,
   inputs: Unsettled,
   asOf: Instant,
@@ -73,7 +82,7 @@ export async function putRun(
 ): Promise<{ run: Run; key: string }> {
   const content = { ...inputs, generation: ref.generation, version: VERSION, statement };
   const file = {
-    key: `${folderOf(ref)}${sha256(toJson(content)).slice(0, 12)}/transfers.parquet`,
+    key: `${attemptFolder(ref)}${sha256(toJson(content)).slice(0, 12)}/transfers.parquet`,
     sha256: sha256(transfers),
   };
   const run: Run = { ...content, transfers: file };

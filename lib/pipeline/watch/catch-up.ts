@@ -2,11 +2,11 @@ import { groupBy, total } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { DAY, type Day, dayOf, HOUR, hourStart, type Instant } from "../../core/time.js";
 import {
+  addExportedHour,
   type ClusterHistory,
   emptyHistory,
   HISTORY_DAYS,
   LATE_SECONDS,
-  observe,
 } from "../../domain/alerts/history/cluster.js";
 import type { FleetRules } from "../../domain/alerts/history/fleet-hour.js";
 import type { ClusterHour } from "../../domain/usage/cluster-hour.js";
@@ -41,7 +41,7 @@ export async function catchUp(known: readonly ClusterHistory[], reading: Reading
     for await (const { exported, bytes } of newHours(reading, folder, Math.max(oldest, history.read))) {
       histories.set(name, history);
       if (!tails.has(name) && isAwaited(history, exported, reading.now)) tails.set(name, structuredClone(history));
-      observe(tails.get(name) ?? history, exported, reading.rules);
+      addExportedHour(tails.get(name) ?? history, exported, reading.rules);
       const settled = [...histories.values()];
       if (!(await reading.goOn(settled, bytes))) return { settled, current: null };
     }

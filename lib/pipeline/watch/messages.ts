@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/collections.js";
 import { DAY, formatTime, type Instant } from "../../core/time.js";
-import type { Change } from "../../domain/alerts/lifecycle.js";
+import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import type { WeeklySummary } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
@@ -28,8 +28,8 @@ export function roomsOf(policy: Policy): Room[] {
 }
 
 /** One digest for each recipient with news, and one for each chat room. */
-export function digests(changes: readonly Change[], policy: Policy, now: Instant): Message[] {
-  const hasNews = (some: readonly Change[]): boolean => some.some(({ isNews }) => isNews);
+export function digests(changes: readonly AlertChange[], policy: Policy, now: Instant): Message[] {
+  const hasNews = (some: readonly AlertChange[]): boolean => some.some(({ isNews }) => isNews);
   const mails = byRecipient(changes, policy, ({ alert }) => [
     mailedTo(alert.team, policy),
     ...(alert.kind === "rate-change" && policy.finance.email ? [{ kind: "finance" } as const] : []),

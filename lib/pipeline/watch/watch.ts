@@ -1,10 +1,10 @@
 import { Refusal } from "../../core/errors.js";
 import { DAY, dayOf, type Instant } from "../../core/time.js";
-import type { Evidence } from "../../domain/alerts/alert.js";
+import type { AlertInputs } from "../../domain/alerts/alert.js";
 import type { BillFacts } from "../../domain/alerts/bill-facts.js";
-import { evaluate } from "../../domain/alerts/evaluate.js";
+import { evaluateRules } from "../../domain/alerts/evaluate.js";
 import { type ClusterHistory, HISTORY_DAYS } from "../../domain/alerts/history/cluster.js";
-import { advance, type Change } from "../../domain/alerts/lifecycle.js";
+import { type AlertChange, advanceAlerts } from "../../domain/alerts/lifecycle.js";
 import { Prices } from "../../domain/alerts/prices.js";
 import { lastWeek, weeklySummaries } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
@@ -39,14 +39,14 @@ export interface Watched {
   readonly outcome: "judged" | "reading" | "behind";
   /** The time that the store now stands at. */
   readonly asOf: Instant;
-  readonly changes: readonly Change[];
+  readonly changes: readonly AlertChange[];
   /** How many alerts are open, and how many clusters are known. */
   readonly open: number;
   readonly clusters: number;
   readonly delivery: Delivery;
 }
 
-type Step = Pick<Watched, "outcome" | "changes"> & { readonly state: WatchState };
+type WatchResult = Pick<Watched, "outcome" | "changes"> & { readonly state: WatchState };
 
 const MAX_ATTEMPTS = 8;
 /** A long read saves its progress after this many bytes of exports. */
@@ -68,7 +68,7 @@ export async function watch(ports: WatchPorts, request: WatchRequest): Promise<W
     const file = await StateFile.open(store, asOf);
     await enqueue(store, "alerts", file.state.messages);
     try {
-      const { state, outcome, changes } = await step(ports, request, file, report);
+      const { state, outcome, changes } = await runWatchOnce(ports, request, file, report);
       await enqueue(store, "alerts", state.messages);
       const delivery = await sendWaiting(ports, "alerts", asOf);
       if (dayOf(file.state.asOf) < dayOf(asOf)) await forgetSent(store, asOf);
@@ -81,7 +81,12 @@ export async function watch(ports: WatchPorts, request: WatchRequest): Promise<W
   throw new Refusal(`Other watches keep changing ${store.locate(STATE_KEY)}. Run this one again when they are done.`);
 }
 
-async function step(ports: WatchPorts, request: WatchRequest, file: StateFile, report?: RecentBill): Promise<Step> {
+async function runWatchOnce(
+  ports: WatchPorts,
+  request: WatchRequest,
+  file: StateFile,
+  report?: RecentBill,
+): Promise<WatchResult> {
   const { asOf, policy, outOfTime } = request;
   if (asOf < file.state.asOf) return { outcome: "behind", changes: [], state: file.state };
   const before: WatchState = { ...file.state, asOf, messages: [] };
@@ -102,32 +107,31 @@ async function step(ports: WatchPorts, request: WatchRequest, file: StateFile, r
     },
   });
   const read = { ...before, clusters: settled };
-  const next: Step = current
-    ? judge(read, await gather(ports.store, request, read, current, bill))
+  const next: WatchResult = current
+    ? evaluateAlerts(read, await loadAlertInputs(ports.store, request, read, current, bill))
     : { outcome: "reading", changes: [], state: read };
   await file.save(next.state);
   return next;
 }
 
-async function gather(
+async function loadAlertInputs(
   store: ObjectStore,
   { asOf: now, policy, expected }: WatchRequest,
   { startedAt }: WatchState,
   clusters: readonly ClusterHistory[],
   recent: RecentBill | undefined,
-): Promise<Evidence> {
+): Promise<AlertInputs> {
   const bill = (await recent?.facts(clusters)) ?? (expected?.bill ? NO_BILL : null);
   const prices = new Prices(clusters, bill?.rates ?? [], policy, now);
   const statements = (await recentRuns(store, now)).map(({ statement }) => statement);
   return { now, policy, clusters, bill, prices, statements, startedAt, expectedClusters: expected?.clusters ?? [] };
 }
 
-function judge(state: WatchState, evidence: Evidence): Step {
-  const { now, policy } = evidence;
-  const { tracked, changes } = advance(state.alerts, evaluate(evidence), policy, now);
+function evaluateAlerts(state: WatchState, inputs: AlertInputs): WatchResult {
+  const { now, policy } = inputs;
+  const { tracked, changes } = advanceAlerts(state.alerts, evaluateRules(inputs), policy, now);
   const week = lastWeek(now);
-  const summaries =
-    week > state.summarized && policy.alerts.weeklySummary.enabled ? weeklySummaries(week, evidence) : [];
+  const summaries = week > state.summarized && policy.alerts.weeklySummary.enabled ? weeklySummaries(week, inputs) : [];
   const messages = [...digests(changes, policy, now), ...weeklies(summaries, policy, now)];
   return { outcome: "judged", changes, state: { ...state, alerts: tracked, summarized: week, messages } };
 }

@@ -101,10 +101,10 @@ function poolDays({ name, pool, days }: PoolMonth): Block {
 
 function leastUsedSection(view: MonthView): Section | undefined {
   const workloads = [...view.activity].flatMap(([team, { workloads }]) =>
-    [...workloads.values()].flatMap((tally) => {
-      const { readSeconds, usedSeconds, gpuSeconds } = tally.use;
-      const unused = toDollars(tally.cost) * (ratio(readSeconds - usedSeconds, gpuSeconds) ?? 0);
-      return unused >= 0.01 ? [{ team, tally, use: tally.use, unused }] : [];
+    [...workloads.values()].flatMap((named) => {
+      const { readSeconds, usedSeconds, gpuSeconds } = named.use;
+      const unused = toDollars(named.cost) * (ratio(readSeconds - usedSeconds, gpuSeconds) ?? 0);
+      return unused >= 0.01 ? [{ team, named, use: named.use, unused }] : [];
     }),
   );
   const worst = largestFirst(workloads, ({ unused }) => unused).slice(0, LEAST_USED);
@@ -115,10 +115,10 @@ function leastUsedSection(view: MonthView): Section | undefined {
         "The workloads whose GPUs cost most while they were not busy. Their teams pay for this time: it is not part of idle.",
       ),
     tableOf(worst, [
-      { title: "Workload", cell: ({ tally }) => ({ text: tally.name, note: tally.place }) },
+      { title: "Workload", cell: ({ named }) => ({ text: named.name, note: named.place }) },
       { title: "Team", holds: "text", cell: ({ team }) => team },
       ...use,
-      { title: "Cost", cell: ({ tally }) => formatUsd(tally.cost) },
+      { title: "Cost", cell: ({ named }) => formatUsd(named.cost) },
       { title: "Not used", holds: "main", cell: ({ unused }) => formatUsd(fromDollars(unused)) },
     ]),
     teamsHeatMap(view),

@@ -1,4 +1,4 @@
-import { reviewOf } from "../../../lib/pipeline/inspect/advise.js";
+import { readReview } from "../../../lib/pipeline/inspect/advise.js";
 import { Fleet, G6E, hours } from "../../support/fleet.js";
 
 /** October 2026 begins on a Thursday, and has 744 hours. */
@@ -17,7 +17,7 @@ export function fleetOf(names, options = {}, policy = {}) {
 
 export async function advise(fleet, options = {}) {
   const run = await fleet.write().run(options);
-  return { ...(await reviewOf(fleet.store, run)), statement: run.statement };
+  return { ...(await readReview(fleet.store, run)), statement: run.statement };
 }
 
 /** `[kind, dollars a month]` for each item. */

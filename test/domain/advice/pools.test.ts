@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { NODE } from "../../../lib/domain/activity/day-evidence.js";
+import { PARTS_OF_A_NODE } from "../../../lib/domain/activity/day-evidence.js";
 import { nodesFor } from "../../../lib/domain/advice/packing.js";
 import { Fleet, G6E, GPU, hours, instanceId, P5 } from "../../support/fleet.js";
 import {
@@ -254,7 +254,7 @@ describe("autoscale-pool", () => {
 
 describe("packing", () => {
   it("agrees with placing the pods one at a time", () => {
-    const pods = fc.array(fc.tuple(fc.integer({ min: 1, max: NODE }), fc.integer({ min: 0, max: 12 })), {
+    const pods = fc.array(fc.tuple(fc.integer({ min: 1, max: PARTS_OF_A_NODE }), fc.integer({ min: 0, max: 12 })), {
       maxLength: 8,
     });
     fc.assert(
@@ -262,7 +262,7 @@ describe("packing", () => {
         const rooms = [];
         for (const size of counts.flatMap(([each, count]) => Array(count).fill(each)).sort((a, b) => b - a)) {
           const fullest = rooms.sort((a, b) => a - b).findIndex((room) => room >= size);
-          if (fullest < 0) rooms.push(NODE - size);
+          if (fullest < 0) rooms.push(PARTS_OF_A_NODE - size);
           else rooms[fullest] -= size;
         }
         expect(nodesFor(counts)).toBe(rooms.length);

@@ -8,7 +8,7 @@ import { composeMail } from "../../../lib/adapters/mime.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { close } from "../../../lib/pipeline/close/close.js";
 import { finishCloses } from "../../../lib/pipeline/close/conclude.js";
-import { queueAsItStands } from "../../../lib/pipeline/close/queue-statements.js";
+import { queueStatements } from "../../../lib/pipeline/close/queue-statements.js";
 import { verify } from "../../../lib/pipeline/inspect/verify.js";
 import { MAX_ATTACHED_BYTES } from "../../../lib/pipeline/mail/attachments.js";
 import { sendWaiting } from "../../../lib/pipeline/mail/deliver.js";
@@ -124,7 +124,7 @@ describe("a close", () => {
 describe("an open month's statements", () => {
   const queue = async (fleet, more = {}) => {
     const policy = parsePolicy(fleet.policyText);
-    await queueAsItStands(fleet.store, await stored(fleet, OCT), {
+    await queueStatements(fleet.store, await stored(fleet, OCT), {
       asOf: LATER,
       now: LATER,
       policy,
@@ -181,7 +181,7 @@ test("ledger lines too large for a mail go compressed, or else by their address"
   await store.put(lines("search"), repetitive);
   await store.put(lines("ads"), randomBytes(MAX_ATTACHED_BYTES));
   const policy = parsePolicy(fleet.policyText);
-  await queueAsItStands(store, await stored(fleet, OCT), {
+  await queueStatements(store, await stored(fleet, OCT), {
     asOf: LATER,
     now: LATER,
     policy,

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { startOf } from "../../../lib/core/time.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { conclude, finishCloses } from "../../../lib/pipeline/close/conclude.js";
-import { queueAsItStands } from "../../../lib/pipeline/close/queue-statements.js";
+import { queueStatements } from "../../../lib/pipeline/close/queue-statements.js";
 import { fileNameOf, sendWaiting } from "../../../lib/pipeline/mail/deliver.js";
 import { begin } from "../../../lib/pipeline/reconcile/begin.js";
 import { newToken } from "../../../lib/pipeline/reconcile/reconcile.js";
@@ -75,7 +75,7 @@ export class World {
     await this.#task(async (ports) => {
       await finishCloses(ports.store, request());
       const run = (await currentRun(ports.store, OCT))?.run;
-      if (run) await queueAsItStands(ports.store, run, { ...request(), inForce: true });
+      if (run) await queueStatements(ports.store, run, { ...request(), inForce: true });
       await sendWaiting(ports, "statements", request().now);
     }).catch(expected);
   }

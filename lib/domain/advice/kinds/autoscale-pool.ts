@@ -1,14 +1,14 @@
 import { type Advice, adviceOf } from "../advice.js";
-import { lingering, type NodeGroup } from "../node-group.js";
+import { autoscaledNodes, type NodeGroup } from "../node-group.js";
 import type { Period } from "../period.js";
 import { canBeSized, consolidation, resize } from "../snippets.js";
 import { counted } from "../words.js";
-import { holdings, mostOver, slackOf, stopped, titleOf } from "./pool-facts.js";
+import { holdingsSentence, mostOver, savingArithmetic, slackOf, titleOf } from "./pool-facts.js";
 
 /** A pool that keeps whole nodes which its pods do not need, at hours that no schedule would catch. */
 export function autoscalePool(group: NodeGroup, period: Period): Advice[] {
   const { needed, hours } = group;
-  const removal = slackOf(group, period, "stoppable", (hour) => group.nodesAt(hour) - lingering(needed, hour));
+  const removal = slackOf(group, period, "stoppable", (hour) => group.nodesAt(hour) - autoscaledNodes(needed, hour));
   if (!removal) return [];
   removal.apply();
   const peak = mostOver(hours, (hour) => needed[hour]);
@@ -22,9 +22,9 @@ export function autoscalePool(group: NodeGroup, period: Period): Advice[] {
       cluster: group.cluster,
       pool: group.pool,
       evidence: [
-        holdings(group),
+        holdingsSentence(group),
         "Packed together, they left whole nodes empty for more than an hour at a time.",
-        stopped(removal, period),
+        savingArithmetic(removal, period),
       ],
       snippet: canBeSized(group) ? resize(title, group, period, `minSize=${least}`) : consolidation(group),
     }),

@@ -7,7 +7,14 @@ import { command, shell } from "../snippets.js";
 import { counted, figure, lasting, listed, nameOf } from "../words.js";
 import { countsOf, peakOf, type Workload } from "../workloads.js";
 import { isLatest } from "./pool-facts.js";
-import { adviseTeams, type Candidates, type Move, unignored, type Vacated, Vacating } from "./workload-change.js";
+import {
+  adviseTeams,
+  type Candidates,
+  DemandAfterMoves,
+  type Move,
+  type TakenMove,
+  unignored,
+} from "./workload-change.js";
 
 /** More than a CUDA context takes by itself. */
 const CONTEXT_MIB = 2048;
@@ -23,7 +30,7 @@ interface Stretch extends Move {
   readonly idleNodes: readonly string[];
 }
 
-type Stop = Omit<Stretch, "pods"> & Vacated;
+type Stop = Omit<Stretch, "pods"> & TakenMove;
 
 /** Nodes whose pods are all idle. No autoscaler removes them, since their GPUs are held. */
 export function idleNodes(candidates: Candidates): Advice[] {
@@ -41,19 +48,19 @@ function stopIdle(
   wanted: (stretch: Stretch) => boolean,
 ): Advice[] {
   const { group, period } = candidates;
-  const vacating = new Vacating(candidates);
+  const afterMoves = new DemandAfterMoves(candidates);
   const stops = unignored(candidates, kind).flatMap((workload): Stop[] => {
     const stretch = workload.notebook ? undefined : stretchOf(workload, candidates);
     if (!stretch || !wanted(stretch)) return [];
     const { pods: _, ...facts } = stretch;
-    const vacated = vacating.take(stretch);
-    return vacated.gpuHours > 0 ? [{ ...facts, ...vacated }] : [];
+    const taken = afterMoves.take(stretch);
+    return taken.gpuHours > 0 ? [{ ...facts, ...taken }] : [];
   });
   if (!period.isWorthwhile(sumBy(stops, (stop) => costOf(stop.workload, stop.gpuHours)))) return [];
   const { idleBelow } = period.policy.advice;
   return adviseTeams(
     candidates,
-    { moves: stops, removal: group.change(vacating.demand) },
+    { moves: stops, removal: group.change(afterMoves.demand) },
     {
       kind,
       message(own) {

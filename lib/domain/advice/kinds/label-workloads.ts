@@ -3,14 +3,14 @@ import { formatUsd, sumBy } from "../../../core/money.js";
 import { HOUR } from "../../../core/time.js";
 import { admissionPolicy } from "../admission-policy.js";
 import { type Advice, adviceOf } from "../advice.js";
-import type { History } from "../lookback.js";
+import type { Lookback } from "../lookback.js";
 import { COVERAGE_FOR_CHARGEBACK } from "../outlook/readiness.js";
 import { counted, nameOf, percent } from "../words.js";
 
 const MOST_LISTED = 10;
 
 /** Workloads with no owner, while there are too many of them to charge back. */
-export function labelWorkloads({ workloads, period }: History, coverage: number | null): Advice[] {
+export function labelWorkloads({ workloads, period }: Lookback, coverage: number | null): Advice[] {
   if (coverage === null || coverage > COVERAGE_FOR_CHARGEBACK) return [];
   const { policy } = period;
   const unowned = workloads.filter((each) => each.unowned && !period.ignores("label-workloads", each));

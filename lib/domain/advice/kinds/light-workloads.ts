@@ -1,20 +1,20 @@
 import { specOf } from "../../../core/catalog.js";
 import { entry } from "../../../core/collections.js";
 import { HOUR } from "../../../core/time.js";
-import { addAt, NODE } from "../../activity/day-evidence.js";
+import { addAt, PARTS_OF_A_NODE } from "../../activity/day-evidence.js";
 import type { AdviceKind } from "../../policy/advice.js";
-import type { Removal, Series } from "../node-group.js";
+import type { HourlyFigures, Removal } from "../node-group.js";
 import { DAY_HOURS } from "../period.js";
 import { figure, nameOf, percent } from "../words.js";
 import { countsOf, peakOf, type Workload } from "../workloads.js";
-import { type Candidates, unignored, type Vacated, Vacating } from "./workload-change.js";
+import { type Candidates, DemandAfterMoves, type TakenMove, unignored } from "./workload-change.js";
 
 /** A peak is trusted only if this share of the workload's time has readings of both kinds. */
 const MEASURED = 0.9;
 const RUNNING_WITHIN = DAY_HOURS * 3;
 
 /** A workload whose pods have a card each, and what one of them needs of it, headroom included. */
-export interface Light {
+export interface LightWorkload {
   readonly workload: Workload;
   /** A share of the card. */
   readonly compute: number;
@@ -22,7 +22,7 @@ export interface Light {
   readonly cardMemoryMib: number;
 }
 
-export function lightWorkloads(candidates: Candidates, kind: AdviceKind): Light[] {
+export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightWorkload[] {
   const { group, period } = candidates;
   const { headroom, idleBelow } = period.policy.advice;
   const catalogMemory = specOf(period.policy.catalog, group.instanceType)?.gpuMemoryMib;
@@ -59,14 +59,14 @@ export interface Share {
   readonly unit: "card" | "node";
 }
 
-export type Shared = Vacated & { readonly share: Share };
+export type Shared = TakenMove & { readonly share: Share };
 
 /** The cards or nodes that are shared in one way. */
-interface Cut {
+interface SharedUnits {
   readonly share: Share;
   readonly podsEach: number;
   host: number;
-  readonly pods: Series;
+  readonly pods: HourlyFigures;
 }
 
 export interface SharingChange {
@@ -82,12 +82,12 @@ export interface SharingChange {
  */
 export function shareCards(
   candidates: Candidates,
-  lights: readonly Light[],
-  shareFor: (light: Light) => Share | undefined,
+  lights: readonly LightWorkload[],
+  shareFor: (light: LightWorkload) => Share | undefined,
 ): SharingChange | undefined {
   const { group, period } = candidates;
-  const vacating = new Vacating(candidates);
-  const cuts = new Map<string, Cut>();
+  const afterMoves = new DemandAfterMoves(candidates);
+  const cuts = new Map<string, SharedUnits>();
   const moves = lights.flatMap((light) => {
     const { workload } = light;
     const share = shareFor(light);
@@ -95,22 +95,22 @@ export function shareCards(
     if (!share) return [];
     const cards = share.unit === "node" ? Math.floor(group.cards) : 1;
     // The node's CPU and memory must hold the pods too.
-    const podsEach = Math.min(share.perCard * cards, Math.floor(NODE / host));
+    const podsEach = Math.min(share.perCard * cards, Math.floor(PARTS_OF_A_NODE / host));
     if (podsEach <= cards) return [];
     const cut = entry(cuts, `${share.name}/${podsEach}`, () => ({ share, podsEach, host, pods: group.series() }));
     cut.host = Math.max(cut.host, host);
     const pods = countsOf(workload, "pods", group.length);
-    const vacated = vacating.take({ workload, pods }, (hour, count) => addAt(cut.pods, hour, count));
-    return vacated.gpuHours > 0 ? [{ ...vacated, share }] : [];
+    const taken = afterMoves.take({ workload, pods }, (hour, count) => addAt(cut.pods, hour, count));
+    return taken.gpuHours > 0 ? [{ ...taken, share }] : [];
   });
   if (moves.length === 0) return undefined;
   const units = new Map<string, number>();
   for (const { share, podsEach, host, pods } of cuts.values()) {
-    const size = share.unit === "node" ? NODE : Math.max(group.cardSize, podsEach * host);
-    const taken = group.podsOf(vacating.demand, size);
+    const size = share.unit === "node" ? PARTS_OF_A_NODE : Math.max(group.cardSize, podsEach * host);
+    const taken = group.podsOf(afterMoves.demand, size);
     for (const hour of group.hours) addAt(taken, hour, Math.ceil((pods[hour] ?? 0) / podsEach));
     units.set(share.name, (units.get(share.name) ?? 0) + Math.ceil(Math.max(...pods) / podsEach));
   }
-  const removal = group.change(vacating.demand);
+  const removal = group.change(afterMoves.demand);
   return period.isWorthwhile(removal.saved + removal.prepaid) ? { moves, removal, units } : undefined;
 }

@@ -3,13 +3,13 @@ import type { Advice, Snippet } from "../advice.js";
 import { type MigProfile, migProfiles } from "../cards.js";
 import { yaml } from "../snippets.js";
 import { counted, listed } from "../words.js";
-import { type Light, lightWorkloads, peaksOf, type Share, type Shared, shareCards } from "./light-workloads.js";
+import { type LightWorkload, lightWorkloads, peaksOf, type Share, type Shared, shareCards } from "./light-workloads.js";
 import { adviseTeams, type Candidates } from "./workload-change.js";
 
 /** Pods that have a whole card and would fit a MIG slice of it. */
 export function migSlice(candidates: Candidates): Advice[] {
   const { model } = candidates.group;
-  const profileFor = ({ compute, memoryMib, cardMemoryMib }: Light): Share | undefined => {
+  const profileFor = ({ compute, memoryMib, cardMemoryMib }: LightWorkload): Share | undefined => {
     const fits = (profile: MigProfile): boolean =>
       compute <= profile.compute && memoryMib <= profile.memory * cardMemoryMib;
     const profile = migProfiles(model, cardMemoryMib).find(fits);

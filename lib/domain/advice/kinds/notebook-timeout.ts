@@ -7,14 +7,14 @@ import { command, shell, yaml } from "../snippets.js";
 import { counted, figure, lasting, nameOf } from "../words.js";
 import { countsOf } from "../workloads.js";
 import { costOf } from "./idle-workload.js";
-import { adviseTeams, type Candidates, unignored, type Vacated, Vacating } from "./workload-change.js";
+import { adviseTeams, type Candidates, DemandAfterMoves, type TakenMove, unignored } from "./workload-change.js";
 
 /** Notebooks that keep their GPUs through hours of idleness. */
 export function notebookTimeout(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
   const { notebookTimeout: timeout, idleBelow } = period.policy.advice;
   const grace = Math.ceil(timeout / HOUR);
-  const vacating = new Vacating(candidates);
+  const afterMoves = new DemandAfterMoves(candidates);
   const moves = unignored(candidates, "notebook-timeout").flatMap((workload) => {
     if (!workload.notebook) return [];
     const idle = countsOf(workload, "idle", group.length);
@@ -26,13 +26,13 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
       )
     )
       return [];
-    const vacated = vacating.take({ workload, pods });
-    return vacated.gpuHours > 0 ? [vacated] : [];
+    const taken = afterMoves.take({ workload, pods });
+    return taken.gpuHours > 0 ? [taken] : [];
   });
   if (!period.isWorthwhile(sumBy(moves, (move) => costOf(move.workload, move.gpuHours)))) return [];
   return adviseTeams(
     candidates,
-    { moves, removal: group.change(vacating.demand) },
+    { moves, removal: group.change(afterMoves.demand) },
     {
       kind: "notebook-timeout",
       message: (own) =>
@@ -50,7 +50,7 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
   );
 }
 
-function culler(moves: readonly Vacated[], timeout: number): Snippet {
+function culler(moves: readonly TakenMove[], timeout: number): Snippet {
   if (!moves.some(({ workload }) => workload.workload.startsWith("Notebook/"))) {
     return yaml("For JupyterHub, in the chart's values", { cull: { enabled: true, timeout, every: 5 * MINUTE } });
   }

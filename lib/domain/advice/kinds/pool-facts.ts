@@ -54,7 +54,7 @@ export function slackOf(
   return stillThere && isMuch(late, group.hours.filter(isLate)) ? removal : undefined;
 }
 
-export function holdings(group: NodeGroup): string {
+export function holdingsSentence(group: NodeGroup): string {
   const mean = total(group.hours, (hour) => group.heldGpus[hour] ?? 0) / group.hours.length;
   const most = mostOver(group.hours, (hour) => group.heldGpus[hour]);
   const hours = counted(group.hours.length, "observed hour");
@@ -64,7 +64,7 @@ export function holdings(group: NodeGroup): string {
 }
 
 /** The arithmetic of a saving. */
-export function stopped({ saved, stoppedHours }: Removal, { hours }: Period): string | false {
+export function savingArithmetic({ saved, stoppedHours }: Removal, { hours }: Period): string | false {
   const price = formatUsd(saved === 0n ? 0n : pricePer(saved, stoppedHours));
   const span = counted(hours / 24, "day");
   return (
@@ -78,7 +78,9 @@ function pricePer(cost: Money, hours: number): Money {
 
 /** `a Capacity Block that ends on …` */
 export function commitmentsOf(group: NodeGroup, period: Period): string {
-  const kinds = new Set(group.hours.flatMap((hour) => group.lots[hour]?.flatMap((lot) => lot.commitment ?? []) ?? []));
+  const kinds = new Set(
+    group.hours.flatMap((hour) => group.pricedNodes[hour]?.flatMap((priced) => priced.commitment ?? []) ?? []),
+  );
   return listed([...kinds].map((kind) => describeCommitment(kind, group.instanceType, period)));
 }
 

@@ -2,20 +2,21 @@ import { groupBy, keyOf, total } from "../../../core/collections.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
 import { hoursIn } from "../../../core/time.js";
 import { type Advice, adviceOf } from "../advice.js";
-import type { History } from "../lookback.js";
-import { lingering, type NodeGroup } from "../node-group.js";
+import type { Lookback } from "../lookback.js";
+import { autoscaledNodes, type NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period } from "../period.js";
 import { counted, listed } from "../words.js";
 import { lastHourOf } from "../workloads.js";
-import { blockEnd, commitmentsOf, describeCommitment, holdings, slackOf, titleOf } from "./pool-facts.js";
+import { blockEnd, commitmentsOf, describeCommitment, holdingsSentence, slackOf, titleOf } from "./pool-facts.js";
 
 const RECENT = 3 * DAY_HOURS;
 
 /** Whole nodes that stand empty, and would cost the same if they were stopped. */
 export function prepaidIdle(group: NodeGroup, period: Period): Advice[] {
   const paidFor = commitmentsOf(group, period);
-  const prepaidAt = (hour: number): number => total(group.lots[hour] ?? [], (lot) => (lot.commitment ? lot.nodes : 0));
-  const removal = slackOf(group, period, "prepaid", (hour) => prepaidAt(hour) - lingering(group.needed, hour));
+  const prepaidAt = (hour: number): number =>
+    total(group.pricedNodes[hour] ?? [], (priced) => (priced.commitment ? priced.nodes : 0));
+  const removal = slackOf(group, period, "prepaid", (hour) => prepaidAt(hour) - autoscaledNodes(group.needed, hour));
   if (!removal) return [];
   removal.apply();
   const empty = counted(removal.prepaidHours / group.hours.length, "prepaid node");
@@ -27,7 +28,7 @@ export function prepaidIdle(group: NodeGroup, period: Period): Advice[] {
       cluster: group.cluster,
       pool: group.pool,
       evidence: [
-        holdings(group),
+        holdingsSentence(group),
         `${counted(removal.prepaidHours, "empty node-hour")} cost ${formatUsd(removal.prepaid)}.`,
         `They are paid for through ${paidFor}, so stopping them saves nothing until that ends.`,
       ],
@@ -36,7 +37,7 @@ export function prepaidIdle(group: NodeGroup, period: Period): Advice[] {
 }
 
 /** Commitments in which no instance ran at all. */
-export function unusedCommitments({ unused, period }: History): Advice[] {
+export function unusedCommitments({ unused, period }: Lookback): Advice[] {
   if (period.ignores("prepaid-idle", { cluster: null }) || !period.isLongEnough(period.hours)) return [];
   const within = unused.filter(({ offset }) => offset < period.end && offset + DAY_HOURS > period.first);
   return [...groupBy(within, (day) => keyOf(day.instanceType, day.purchaseOption)).values()].flatMap((days) => {

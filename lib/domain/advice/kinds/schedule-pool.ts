@@ -5,7 +5,7 @@ import type { NodeGroup } from "../node-group.js";
 import { type Period, WEEK_HOURS } from "../period.js";
 import { canBeSized, command, nodeGroupFlags, regionFlag, shell } from "../snippets.js";
 import { counted } from "../words.js";
-import { holdings, mostOver, nodesOf, stopped, titleOf } from "./pool-facts.js";
+import { holdingsSentence, mostOver, nodesOf, savingArithmetic, titleOf } from "./pool-facts.js";
 
 /** Cron's days, from Sunday. East of UTC, the working week begins on what is still Sunday there. */
 const WEEKS = [
@@ -57,11 +57,11 @@ export function schedulePool(group: NodeGroup, period: Period): Advice[] {
       cluster: group.cluster,
       pool: group.pool,
       evidence: [
-        holdings(group),
+        holdingsSentence(group),
         low === 0
           ? "No pod ran outside those hours."
           : `Outside those hours they always fit on ${counted(low, "node")}.`,
-        stopped(removal, period),
+        savingArithmetic(removal, period),
         `Nodes start ${LEAD_MINUTES} minutes early, which takes a little of that back.`,
       ],
       snippet: canBeSized(group) ? scheduledActions(group, period, window, { full, kept }) : null,

@@ -3,7 +3,7 @@ import type { NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 import { canBeSized, consolidation, resize } from "../snippets.js";
 import { counted, listed } from "../words.js";
-import { holdings, isLatest, mostOver, nodesOf, stopped, titleOf } from "./pool-facts.js";
+import { holdingsSentence, isLatest, mostOver, nodesOf, savingArithmetic, titleOf } from "./pool-facts.js";
 
 /** A node that is spare for less of the last day than this is being replaced or scaled, and not forgotten. */
 const MOST_OF_THE_DAY = 0.75;
@@ -31,11 +31,11 @@ export function shrinkPool(group: NodeGroup, period: Period): Advice[] {
       cluster: group.cluster,
       pool: group.pool,
       evidence: [
-        holdings(group),
+        holdingsSentence(group),
         peak > 0 && `At their busiest they fit on ${counted(peak, "node")} of ${counted(group.cards, "GPU")}.`,
         kept > peak && `${counted(kept - peak, "more node")} would save nothing by going, being prepaid.`,
         group.unlisted.length > 0 && `AWS bills ${listed(group.unlisted)}, which the cluster does not list as a node.`,
-        stopped(removal, period),
+        savingArithmetic(removal, period),
       ],
       snippet: canBeSized(group)
         ? resize(

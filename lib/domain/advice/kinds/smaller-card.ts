@@ -7,8 +7,8 @@ import type { NodeGroup } from "../node-group.js";
 import { yaml } from "../snippets.js";
 import { listed } from "../words.js";
 import { countsOf, peakOf } from "../workloads.js";
-import { type Light, lightWorkloads, peaksOf } from "./light-workloads.js";
-import { adviseTeams, type Candidates, Vacating } from "./workload-change.js";
+import { type LightWorkload, lightWorkloads, peaksOf } from "./light-workloads.js";
+import { adviseTeams, type Candidates, DemandAfterMoves } from "./workload-change.js";
 
 /** The share of a node's CPU and memory that is left for a pod, after the system and DaemonSets. */
 const ALLOCATABLE = 0.85;
@@ -24,16 +24,16 @@ interface Offer {
 /** Pods that a cheaper kind of card would serve, one to a node. */
 export function smallerCard(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
-  const vacating = new Vacating(candidates);
+  const afterMoves = new DemandAfterMoves(candidates);
   const moves = lightWorkloads(candidates, "smaller-card").flatMap((light) => {
     const offer = cheapestFor(light, group, period.policy.catalog);
     if (!offer) return [];
     const { workload } = light;
-    const vacated = vacating.take({ workload, pods: countsOf(workload, "pods", group.length) });
-    return vacated.gpuHours > 0 ? [{ ...vacated, offer }] : [];
+    const taken = afterMoves.take({ workload, pods: countsOf(workload, "pods", group.length) });
+    return taken.gpuHours > 0 ? [{ ...taken, offer }] : [];
   });
   if (moves.length === 0) return [];
-  const removal = group.change(vacating.demand);
+  const removal = group.change(afterMoves.demand);
   const spent = sumBy(moves, ({ offer, podHours }) => times(offer.price, podHours));
   if (!period.isWorthwhile(removal.saved - spent) || spent > times(removal.saved, 1 - MARGIN)) return [];
   return adviseTeams(
@@ -57,7 +57,11 @@ export function smallerCard(candidates: Candidates): Advice[] {
   );
 }
 
-function cheapestFor({ workload, compute, memoryMib }: Light, group: NodeGroup, catalog: Catalog): Offer | undefined {
+function cheapestFor(
+  { workload, compute, memoryMib }: LightWorkload,
+  group: NodeGroup,
+  catalog: Catalog,
+): Offer | undefined {
   const current = specOf(catalog, group.instanceType)?.listPrice;
   const [vcpus, memoryGib] = [peakOf(workload, (day) => day.vcpus), peakOf(workload, (day) => day.memoryGib)];
   const offers = Object.entries(catalog).flatMap(([type, { model, listPrice, ...spec }]) => {

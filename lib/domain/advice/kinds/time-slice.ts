@@ -1,7 +1,7 @@
 import type { Advice, Snippet } from "../advice.js";
 import { yaml, yamlText } from "../snippets.js";
 import { counted, listed } from "../words.js";
-import { type Light, lightWorkloads, peaksOf, type Share, shareCards } from "./light-workloads.js";
+import { type LightWorkload, lightWorkloads, peaksOf, type Share, shareCards } from "./light-workloads.js";
 import { adviseTeams, type Candidates } from "./workload-change.js";
 
 const REPLICAS = [4, 3, 2];
@@ -26,7 +26,7 @@ export function timeSlice(candidates: Candidates): Advice[] {
   });
 }
 
-function replicasFor({ compute, memoryMib, cardMemoryMib }: Light): Share | undefined {
+function replicasFor({ compute, memoryMib, cardMemoryMib }: LightWorkload): Share | undefined {
   const perCard = REPLICAS.find((replicas) => replicas * Math.max(compute, memoryMib / cardMemoryMib) <= 1);
   return perCard === undefined ? undefined : { name: configName(perCard), perCard, unit: "node" };
 }

@@ -4,11 +4,11 @@ import { addAt } from "../../activity/day-evidence.js";
 import type { AdviceKind } from "../../policy/advice.js";
 import { inForce } from "../../policy/fields.js";
 import { type Advice, adviceOf, type Snippet } from "../advice.js";
-import type { Demand, NodeGroup, Removal, Series } from "../node-group.js";
+import type { Demand, HourlyFigures, NodeGroup, Removal } from "../node-group.js";
 import type { Period } from "../period.js";
 import { counted, percent } from "../words.js";
 import type { Workload } from "../workloads.js";
-import { commitmentsOf, stopped, titleOf } from "./pool-facts.js";
+import { commitmentsOf, savingArithmetic, titleOf } from "./pool-facts.js";
 
 const MOST_LISTED = 5;
 
@@ -23,28 +23,28 @@ export interface Candidates {
 export interface Move {
   readonly workload: Workload;
   /** How many pods, in each hour. */
-  readonly pods: Series;
+  readonly pods: HourlyFigures;
 }
 
 /** A move that has been taken out of a pool's demand. */
-export interface Vacated {
+export interface TakenMove {
   readonly workload: Workload;
   readonly podHours: number;
   readonly gpuHours: number;
 }
 
 /** Takes pods out of a copy of a group's demand. */
-export class Vacating {
+export class DemandAfterMoves {
   readonly demand: Demand;
   /** The cards that each team's reservations would keep, were it to stop using them. */
-  readonly #kept = new Map<string, Series>();
+  readonly #kept = new Map<string, HourlyFigures>();
 
   constructor(private readonly candidates: Candidates) {
     this.demand = candidates.group.copyOfDemand();
   }
 
   /** @param onLeave Told of the pods that do leave in an hour. */
-  take({ workload, pods }: Move, onLeave?: (hour: number, pods: number) => void): Vacated {
+  take({ workload, pods }: Move, onLeave?: (hour: number, pods: number) => void): TakenMove {
     const { group, period } = this.candidates;
     const kept = this.#keptFor(workload.team);
     let [podHours, gpuHours] = [0, 0];
@@ -65,7 +65,7 @@ export class Vacating {
     return { workload, podHours, gpuHours };
   }
 
-  #keptFor(team: string): Series {
+  #keptFor(team: string): HourlyFigures {
     const known = this.#kept.get(team);
     if (known) return known;
     const { group, period } = this.candidates;
@@ -101,7 +101,7 @@ export interface Wording<T> {
  *
  * @param spent What the change costs elsewhere.
  */
-export function adviseTeams<T extends Vacated>(
+export function adviseTeams<T extends TakenMove>(
   { group, period, workloads }: Candidates,
   change: { readonly moves: readonly T[]; readonly removal: Removal; readonly spent?: Money },
   wording: Wording<T>,
@@ -137,7 +137,7 @@ export function adviseTeams<T extends Vacated>(
         own.length > MOST_LISTED && `There are ${own.length - MOST_LISTED} more like them.`,
         ...(wording.notes?.(own) ?? []),
         removal.saved > 0n &&
-          `${titleOf(group)} could then do without whole nodes, if it scales down. ${stopped(removal, period)}`,
+          `${titleOf(group)} could then do without whole nodes, if it scales down. ${savingArithmetic(removal, period)}`,
         spent > 0n && `The new nodes would have cost ${formatUsd(spent)} at list price, which is taken off.`,
         frees &&
           teams.length > 1 &&

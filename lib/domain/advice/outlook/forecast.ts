@@ -2,7 +2,7 @@ import { amountOf, formatCents, type Money, sum, sumBy } from "../../../core/mon
 import { DAY, formatTime, monthInterval } from "../../../core/time.js";
 import { termHours } from "../../bill/aws/blocks.js";
 import type { Amount, Statement } from "../../statement/statement.js";
-import type { History } from "../lookback.js";
+import type { Lookback } from "../lookback.js";
 
 const DAYS_OF_EVIDENCE = 7;
 /** A day of the week is told by the same day of the week before, once there is a whole week to go by. */
@@ -20,7 +20,7 @@ export interface Forecast {
 }
 
 /** Null for a month that is over, or that has no whole day to go by. */
-export function forecastOf({ period, costs }: History, statement: Statement): Forecast | null {
+export function forecastOf({ period, costs }: Lookback, statement: Statement): Forecast | null {
   const month = monthInterval(period.month);
   const through = Math.floor(period.instantOf(period.end) / DAY) * DAY;
   const since = Math.max(through - WEEK, period.instantOf(period.first));

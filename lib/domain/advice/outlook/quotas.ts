@@ -1,7 +1,7 @@
 import { groupBy, keyOf, sortedBy, total } from "../../../core/collections.js";
 import { hoursIn } from "../../../core/time.js";
 import { tidy } from "../../statement/figures.js";
-import type { History } from "../lookback.js";
+import type { Lookback } from "../lookback.js";
 import { DAY_HOURS } from "../period.js";
 
 /** A namespace's quota against what it really held. */
@@ -21,7 +21,7 @@ export interface QuotaUse {
 }
 
 /** The quotas that are still in force. */
-export function quotaUses({ quotas, workloads, period }: History): QuotaUse[] {
+export function quotaUses({ quotas, workloads, period }: Lookback): QuotaUse[] {
   const placeOf = (each: { cluster: string | null; namespace: string }): string => keyOf(each.cluster, each.namespace);
   const holders = groupBy(workloads, placeOf);
   return sortedBy(groupBy(quotas, placeOf), ([key]) => key).flatMap(([key, days]) => {

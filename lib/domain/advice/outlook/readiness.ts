@@ -3,7 +3,7 @@ import { formatCents, type Money, sumBy, toDollars } from "../../../core/money.j
 import { DAY, HOUR, monthInterval, parseTime } from "../../../core/time.js";
 import { tidy } from "../../statement/figures.js";
 import type { Amount, Statement } from "../../statement/statement.js";
-import type { DayCost, History } from "../lookback.js";
+import type { DayCost, Lookback } from "../lookback.js";
 import type { NodeGroup } from "../node-group.js";
 import { LOOKBACK, type Period, WEEK_HOURS } from "../period.js";
 import { counted, listed, percent } from "../words.js";
@@ -74,7 +74,7 @@ function isWhole({ month, status, generatedAt, ownerCoverage }: Statement, start
 }
 
 /** Call once the advice has been taken out of the groups, so that no waste is committed to. */
-export function commitmentReadiness({ period, costs, groups }: History): CommitmentReadiness {
+export function commitmentReadiness({ period, costs, groups }: Lookback): CommitmentReadiness {
   const [start, end] = [period.instantOf(period.first), period.instantOf(period.end)];
   const recent = costs.filter((day) => day.start < end && day.start + DAY > Math.max(start, end - LOOKBACK));
   const dollars = (part: (day: DayCost) => Money): number => toDollars(sumBy(recent, part));
@@ -118,8 +118,8 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
       return Math.floor((levels[Math.floor(levels.length * (1 - STEADY))] ?? 0) + 1e-6);
     };
     const nodes = Math.min(levelOver(hours), levelOver(hours.filter((hour) => period.isRecent(hour, WEEK_HOURS))));
-    const lots = same.flatMap((group) => group.lots.slice(period.first, period.end).flat());
-    const price = lots.findLast((lot) => !lot.commitment && !lot.spot && lot.nodes > 0)?.price;
+    const pricedNodes = same.flatMap((group) => group.pricedNodes.slice(period.first, period.end).flat());
+    const price = pricedNodes.findLast((priced) => !priced.commitment && !priced.spot && priced.nodes > 0)?.price;
     if (!instanceType || nodes === 0 || price === undefined) return [];
     return { instanceType, region, nodes, gpus: nodes * cards, hourlyCost: formatCents(price * BigInt(nodes)) };
   });
@@ -127,7 +127,7 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
 
 /** Nodes that are prepaid or on Spot serve the need first. */
 function neededOnDemand(group: NodeGroup, hour: number): number {
-  const lots = group.lots[hour] ?? [];
-  const others = total(lots, (lot) => (lot.commitment || lot.spot ? lot.nodes : 0));
+  const pricedNodes = group.pricedNodes[hour] ?? [];
+  const others = total(pricedNodes, (priced) => (priced.commitment || priced.spot ? priced.nodes : 0));
   return Math.max(0, Math.min(group.nodesAt(hour), group.needed[hour] ?? 0) - others);
 }

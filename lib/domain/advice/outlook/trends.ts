@@ -1,7 +1,7 @@
 import { groupBy, ratio, total } from "../../../core/collections.js";
 import { poolKey } from "../../ledger/rules/usage-basis.js";
 import { tidy } from "../../statement/figures.js";
-import type { History } from "../lookback.js";
+import type { Lookback } from "../lookback.js";
 import { WEEK_HOURS } from "../period.js";
 
 /** Whole weeks, so that weekends weigh the same in each. */
@@ -16,7 +16,7 @@ export interface PoolTrend {
   readonly change: number | null;
 }
 
-export function trendsOf({ groups, period }: History): PoolTrend[] {
+export function trendsOf({ groups, period }: Lookback): PoolTrend[] {
   const weeks = Math.floor(period.hours / WEEK_HOURS);
   if (weeks === 0) return [];
   return [...groupBy(groups.values(), poolKey).values()].map((types) => {

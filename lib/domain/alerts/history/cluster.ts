@@ -3,11 +3,11 @@ import { DAY, HOUR, type Instant } from "../../../core/time.js";
 import type { ClusterHour } from "../../usage/cluster-hour.js";
 import { addHour, type DayUse, emptyDay, trimWorkloads } from "./days.js";
 import { type FleetHour, type FleetRules, fleetHour } from "./fleet-hour.js";
-import { addToRhythms, type Rhythms, rhythmKey } from "./hourly-profiles.js";
+import { addToProfiles, type HourlyProfiles, profileKey } from "./hourly-profiles.js";
 import { followDevices, type IdleDevices } from "./idle-devices.js";
 import { followPools, type IdlePool } from "./idle-pools.js";
 import { followJobs, forgetJobs, type JobRuns } from "./job-runs.js";
-import type { Shape, ShapeKey } from "./node-class.js";
+import type { NodeClass, NodeClassKey } from "./node-class.js";
 
 /** How far a first run reads back, and how long a day's totals are kept. */
 export const HISTORY_DAYS = 35;
@@ -28,14 +28,14 @@ export interface ClusterHistory {
   hasReadings: boolean;
   /** Why the hours since then could not be read, if files are there. */
   problem: string | null;
-  shapes: Record<ShapeKey, Shape>;
+  shapes: Record<NodeClassKey, NodeClass>;
   /** By instance id, to find the pool of a bill's row. */
-  instances: Record<string, { readonly shape: ShapeKey; readonly seen: Instant }>;
+  instances: Record<string, { readonly shape: NodeClassKey; readonly seen: Instant }>;
   /** The EC2 instances listed in each of the latest hours. */
   counts: { readonly hour: Instant; readonly types: readonly { readonly type: string; readonly count: number }[] }[];
   /** Oldest first. */
   days: DayUse[];
-  rhythms: Rhythms;
+  rhythms: HourlyProfiles;
   readonly idle: IdleDevices;
   idlePools: IdlePool[];
   readonly jobs: JobRuns;
@@ -60,7 +60,7 @@ export function emptyHistory(name: string): ClusterHistory {
 }
 
 /** Takes in one more hour. Hours come in order. */
-export function observe(history: ClusterHistory, exported: ClusterHour, rules: FleetRules): void {
+export function addExportedHour(history: ClusterHistory, exported: ClusterHour, rules: FleetRules): void {
   history.read = exported.hour + HOUR;
   if (!exported.observed) {
     history.problem = exported.problems[0] ?? `its latest hour has no ${exported.listed ? "pods" : "nodes"} file`;
@@ -72,9 +72,9 @@ export function observe(history: ClusterHistory, exported: ClusterHour, rules: F
   history.idlePools = followPools(history.idlePools, fleet, policy);
   followJobs(history.jobs, fleet, history.through);
   noteNodes(history, fleet);
-  addToRhythms(history.rhythms, fleet.hour, [
-    ...fleet.held.map(({ team, gpuSeconds }) => [rhythmKey("team", team), gpuSeconds] as const),
-    ...fleet.nodes.map(({ node, shape }) => [rhythmKey("pool", shape.pool), shape.cards * node.seconds] as const),
+  addToProfiles(history.rhythms, fleet.hour, [
+    ...fleet.held.map(({ team, gpuSeconds }) => [profileKey("team", team), gpuSeconds] as const),
+    ...fleet.nodes.map(({ node, shape }) => [profileKey("pool", shape.pool), shape.cards * node.seconds] as const),
   ]);
   history.through = fleet.hour + HOUR;
   history.hasReadings = exported.readings.rows.length > 0;

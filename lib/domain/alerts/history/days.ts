@@ -1,12 +1,12 @@
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
 import { DAY, HOUR, type HourMask, type Instant } from "../../../core/time.js";
 import { familyOf, workloadOf } from "../../usage/workload.js";
-import type { FleetHour, Held } from "./fleet-hour.js";
-import { addTime, type GpuTime, type ShapeKey } from "./node-class.js";
+import type { FleetHour, TeamHolding } from "./fleet-hour.js";
+import { addTime, type GpuTime, type NodeClassKey } from "./node-class.js";
 
 export interface TeamUse {
   readonly team: string;
-  readonly shape: ShapeKey;
+  readonly shape: NodeClassKey;
   gpuSeconds: number;
   /** The part that has a reading, that part × its utilization, and the part that was idle. */
   readSeconds: number;
@@ -17,7 +17,7 @@ export interface TeamUse {
 /** The runs of one job count as one workload. */
 export interface WorkloadUse {
   readonly team: string;
-  readonly shape: ShapeKey;
+  readonly shape: NodeClassKey;
   readonly namespace: string;
   readonly family: string;
   /** The workload; for several runs, a pattern. */
@@ -41,7 +41,7 @@ export function emptyDay(hour: Instant): DayUse {
   return { start: hour - (hour % DAY), hours: 0, capacity: {}, teams: {}, workloads: {} };
 }
 
-export function addHour(day: DayUse, fleet: FleetHour, idleSeconds: ReadonlyMap<Held, number>): void {
+export function addHour(day: DayUse, fleet: FleetHour, idleSeconds: ReadonlyMap<TeamHolding, number>): void {
   day.hours |= 1 << ((fleet.hour - day.start) / HOUR);
   for (const { node, shape, key } of fleet.nodes) addTime(day.capacity, key, shape.cards * node.seconds);
   for (const held of fleet.held) {

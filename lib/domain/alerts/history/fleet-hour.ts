@@ -8,25 +8,25 @@ import type { ClusterHour } from "../../usage/cluster-hour.js";
 import { type Holding, holdingsOn } from "../../usage/holdings.js";
 import { hardwareOf, type ListedNode, poolOf } from "../../usage/nodes.js";
 import type { Readings } from "../../usage/readings.js";
-import { type Shape, type ShapeKey, shapeKey } from "./node-class.js";
+import { type NodeClass, type NodeClassKey, nodeClassKey } from "./node-class.js";
 
-export interface Held extends Holding {
+export interface TeamHolding extends Holding {
   readonly team: string;
-  readonly shape: ShapeKey;
+  readonly shape: NodeClassKey;
 }
 
 export interface GpuNode {
   readonly node: ListedNode;
-  readonly shape: Shape;
-  readonly key: ShapeKey;
-  readonly held: readonly Held[];
+  readonly shape: NodeClass;
+  readonly key: NodeClassKey;
+  readonly held: readonly TeamHolding[];
 }
 
 /** An observed cluster-hour, with its GPUs counted and its holdings given to teams, as the ledger does it. */
 export interface FleetHour {
   readonly hour: Instant;
   readonly nodes: readonly GpuNode[];
-  readonly held: readonly Held[];
+  readonly held: readonly TeamHolding[];
   readonly readings: Readings;
 }
 
@@ -46,7 +46,7 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
     const hardware = hardwareOf(node.record, policy.catalog);
     if (!hardware?.cards) return [];
     const ec2 = node.record.instanceId !== null;
-    const shape: Shape = {
+    const shape: NodeClass = {
       ...hardware,
       cards: hardware.cards,
       cluster,
@@ -55,7 +55,7 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
       kwh: metered && !ec2 ? (readings.energyOf(node).kwh * HOUR) / node.seconds : 0,
       seen: hour,
     };
-    const key = shapeKey(shape);
+    const key = nodeClassKey(shape);
     const holdings = holdingsOn(node, shape, policy.timeSlicing).filter((each) => each.gpuSeconds > 0);
     const scale = Math.min(1, (shape.cards * node.seconds) / total(holdings, (each) => each.gpuSeconds));
     const where = { cluster, hour, account: accounts.get(node.id) ?? usual };

@@ -2,15 +2,15 @@ import { keyOf, total } from "../../../core/collections.js";
 import { DAY, HOUR, HOURS_OF_DAY, type HourMask, hoursIn, type Instant } from "../../../core/time.js";
 
 /** For each team and pool, its card-seconds in each hour of the day, with recent days counting most. */
-export type Rhythms = Record<string, number[]>;
+export type HourlyProfiles = Record<string, number[]>;
 
 const FADE = 0.95;
 
-export function rhythmKey(of: "team" | "pool", name: string): string {
+export function profileKey(of: "team" | "pool", name: string): string {
   return keyOf(of, name);
 }
 
-export function addToRhythms(rhythms: Rhythms, hour: Instant, uses: Iterable<readonly [string, number]>): void {
+export function addToProfiles(rhythms: HourlyProfiles, hour: Instant, uses: Iterable<readonly [string, number]>): void {
   const index = (hour % DAY) / HOUR;
   for (const hours of Object.values(rhythms)) hours[index] = Math.floor((hours[index] ?? 0) * FADE);
   for (const [key, gpuSeconds] of uses) {
@@ -21,7 +21,7 @@ export function addToRhythms(rhythms: Rhythms, hour: Instant, uses: Iterable<rea
 }
 
 /** The share of a usual day's use that falls in these hours. A team that works by day misses little of a night. */
-export function shareOfDay(rhythms: Rhythms, key: string, hours: HourMask): number {
+export function shareOfDay(rhythms: HourlyProfiles, key: string, hours: HourMask): number {
   const rhythm = rhythms[key] ?? [];
   const whole = total(rhythm, Number);
   return whole > 0 ? total(hoursIn(hours), (hour) => rhythm[hour] ?? 0) / whole : hoursIn(hours).length / 24;

@@ -4,13 +4,13 @@ import type { AlertSettings } from "../../policy/alerts.js";
 import { utilizationOf } from "../../usage/readings.js";
 import type { DcgmRecord } from "../../usage/records.js";
 import { podKey, workloadOf } from "../../usage/workload.js";
-import type { FleetHour, Held } from "./fleet-hour.js";
-import { addTime, type GpuTime, type ShapeKey } from "./node-class.js";
+import type { FleetHour, TeamHolding } from "./fleet-hour.js";
+import { addTime, type GpuTime, type NodeClassKey } from "./node-class.js";
 
 type Settings = AlertSettings["idleGpu"];
 
 /** Time in which a device was measured as idle, with no reading in between that says otherwise. */
-export interface Spell {
+export interface IdlePeriod {
   readonly since: Instant;
   until: Instant;
   seconds: number;
@@ -27,13 +27,13 @@ export interface IdleDevice {
   pod: string;
   podKey: string;
   device: string;
-  shape: ShapeKey;
+  shape: NodeClassKey;
   cards: number;
   /** How long its pod was seen for. */
   heldUntil: Instant;
   /** Little work and much free memory; and next to no work, whatever the memory. */
-  empty: Spell | null;
-  loaded: Spell | null;
+  empty: IdlePeriod | null;
+  loaded: IdlePeriod | null;
 }
 
 export interface IdleDevices {
@@ -45,15 +45,15 @@ export interface IdleDevices {
 /** A workload that is away for longer has not restarted, but ended. */
 const RESTART_SECONDS = HOUR;
 
-/** The spell that has lasted long enough to count, or the longer of two. */
-export function provenSpell({ empty, loaded }: IdleDevice, settings: Settings): Spell | undefined {
+/** The period that has lasted long enough to count, or the longer of two. */
+export function provenIdlePeriod({ empty, loaded }: IdleDevice, settings: Settings): IdlePeriod | undefined {
   const first = empty && empty.seconds >= settings.for ? empty : undefined;
   const second = loaded && loaded.seconds >= settings.loaded.for ? loaded : undefined;
   return first && second && second.since < first.since ? second : (first ?? second);
 }
 
 /** Follows each held device through one more hour. Returns the card-seconds that each holding left idle. */
-export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Settings): Map<Held, number> {
+export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Settings): Map<TeamHolding, number> {
   const ends = new Map<string, Instant>();
   const starts: IdleDevices["starts"] = {};
   const inOrder = fleet.held.toSorted((a, b) => a.pod.start - b.pod.start);
@@ -64,8 +64,8 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
   }
   for (const device of state.devices) device.heldUntil = ends.get(device.podKey) ?? device.heldUntil;
 
-  const followed = new Followed(state.devices);
-  const idleSeconds = new Map<Held, number>();
+  const followed = new FollowedDevices(state.devices);
+  const idleSeconds = new Map<TeamHolding, number>();
   for (const held of inOrder) {
     const key = podKey(held.pod);
     const ready = (starts[key] ?? 0) + settings.startup;
@@ -76,7 +76,7 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
       device.heldUntil = ends.get(key) ?? held.pod.end;
       device.cards = cardsOf(held, byDevice.size);
       for (const row of windows) {
-        const seconds = read(device, row, held, ready, settings);
+        const seconds = addWindow(device, row, held, ready, settings);
         if (seconds > 0) idleSeconds.set(held, (idleSeconds.get(held) ?? 0) + seconds * device.cards);
       }
     }
@@ -89,7 +89,7 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
 }
 
 /** The devices being followed, by pod and by workload. */
-class Followed {
+class FollowedDevices {
   readonly #byPod = new Map<string, IdleDevice>();
   readonly #byWorkload: Map<string, IdleDevice[]>;
 
@@ -102,7 +102,7 @@ class Followed {
     return [...this.#byPod.values()];
   }
 
-  deviceOf({ pod, team, shape }: Held, name: string, ready: Instant): IdleDevice {
+  deviceOf({ pod, team, shape }: TeamHolding, name: string, ready: Instant): IdleDevice {
     const here = { team, shape, pod: pod.pod, podKey: podKey(pod), device: name };
     const key = keyOf(here.podKey, name);
     const known = this.#byPod.get(key);
@@ -117,8 +117,8 @@ class Followed {
     if (before) {
       this.#byPod.delete(keyOf(before.podKey, before.device));
       // The restart is neither idle time nor a gap in the readings.
-      for (const spell of [before.empty, before.loaded])
-        if (spell) spell.until += Math.max(0, ready - before.heldUntil);
+      for (const period of [before.empty, before.loaded])
+        if (period) period.until += Math.max(0, ready - before.heldUntil);
     }
     const device = before
       ? Object.assign(before, here)
@@ -130,29 +130,29 @@ class Followed {
 }
 
 /** The busiest of the row's signals, so that all must agree before a device is idle. */
-function activityOf(row: DcgmRecord, { sharing }: Held): number | null {
+function activityOf(row: DcgmRecord, { sharing }: TeamHolding): number | null {
   const highest = Math.max(utilizationOf(row, sharing === "mig") ?? -1, row.grEngineActive ?? -1, row.smActive ?? -1);
   return highest < 0 ? null : highest;
 }
 
 /** One device's part of a holding. Several slots of a time-sliced pod may lie on one card. */
-function cardsOf({ pod, gpuSeconds, devices, sharing }: Held, devicesRead: number): number {
+function cardsOf({ pod, gpuSeconds, devices, sharing }: TeamHolding, devicesRead: number): number {
   const cards = gpuSeconds / (pod.end - pod.start);
   return cards / Math.max(devicesRead, sharing === "time-sliced" ? Math.ceil(cards - 1e-9) : devices);
 }
 
-/** Takes one window into the device's spells, and returns its seconds if they were idle. */
-function read(device: IdleDevice, row: DcgmRecord, held: Held, ready: Instant, settings: Settings): number {
+/** Takes one window into the device's idle periods, and returns its seconds if they were idle. */
+function addWindow(device: IdleDevice, row: DcgmRecord, held: TeamHolding, ready: Instant, settings: Settings): number {
   const { pod } = held;
   const [start, end] = [Math.max(row.start, pod.start, ready), Math.min(row.end, pod.end)];
   const activity = activityOf(row, held);
   if (end <= start || activity === null) return 0;
   const { fbUsedMib: used, fbFreeMib: free } = row;
   const roomy = used !== null && free !== null && free > settings.memoryFree * (used + free);
-  const extend = (spell: Spell | null, needed: number): Spell => {
-    // A gap in the readings may hide work. A short one is let pass, as is any once the spell has proved itself.
-    const goesOn = spell && (spell.seconds >= needed || start - spell.until <= needed / 8);
-    const next = goesOn ? spell : { since: start, until: start, seconds: 0, used: 0, time: {} };
+  const extend = (period: IdlePeriod | null, needed: number): IdlePeriod => {
+    // A gap in the readings may hide work. A short one is let pass, as is any once the period has proved itself.
+    const goesOn = period && (period.seconds >= needed || start - period.until <= needed / 8);
+    const next = goesOn ? period : { since: start, until: start, seconds: 0, used: 0, time: {} };
     const seconds = Math.max(0, end - Math.max(start, next.until));
     next.until = Math.max(next.until, end);
     next.seconds += seconds;

@@ -3,7 +3,7 @@ import type { Instant } from "../../../core/time.js";
 import type { Hardware } from "../../usage/nodes.js";
 
 /** The nodes of a pool that share one price. */
-export interface Shape extends Hardware {
+export interface NodeClass extends Hardware {
   readonly cluster: string;
   readonly pool: string;
   readonly cards: number;
@@ -13,16 +13,16 @@ export interface Shape extends Hardware {
   seen: Instant;
 }
 
-export type ShapeKey = string;
+export type NodeClassKey = string;
 
 /** Card-seconds by shape. History holds no money: pricing it afresh keeps a new rate from looking like new usage. */
-export type GpuTime = Record<ShapeKey, number>;
+export type GpuTime = Record<NodeClassKey, number>;
 
-export function shapeKey({ cluster, pool, instanceType, model, cards, ec2 }: Shape): ShapeKey {
+export function nodeClassKey({ cluster, pool, instanceType, model, cards, ec2 }: NodeClass): NodeClassKey {
   return keyOf(cluster, pool, instanceType, model, cards, ec2 ? "ec2" : "");
 }
 
-export function addTime(time: GpuTime, shape: ShapeKey, seconds: number): void {
+export function addTime(time: GpuTime, shape: NodeClassKey, seconds: number): void {
   time[shape] = (time[shape] ?? 0) + seconds;
 }
 
@@ -33,7 +33,10 @@ export function sumTime(times: Iterable<GpuTime>): GpuTime {
 }
 
 /** One line of GPU time, or many, as a `GpuTime`. */
-export function timeOf(uses: Iterable<{ readonly shape: ShapeKey; readonly gpuSeconds: number }>, scale = 1): GpuTime {
+export function timeOf(
+  uses: Iterable<{ readonly shape: NodeClassKey; readonly gpuSeconds: number }>,
+  scale = 1,
+): GpuTime {
   const time: GpuTime = {};
   for (const { shape, gpuSeconds } of uses) addTime(time, shape, gpuSeconds * scale);
   return time;

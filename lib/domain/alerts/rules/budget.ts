@@ -1,20 +1,23 @@
 import { keyOf } from "../../../core/collections.js";
 import { formatUsd } from "../../../core/money.js";
 import { formatMonth, monthOf, startOf } from "../../../core/time.js";
-import type { Alert, Evidence, Verdict } from "../alert.js";
-import { type Course, courseOf } from "../budget-progress.js";
+import type { Alert, AlertInputs, Verdict } from "../alert.js";
+import { type BudgetProgress, budgetProgress } from "../budget-progress.js";
 import { roughUsd } from "../words.js";
 
-export function budget(evidence: Evidence): Verdict {
-  const month = monthOf(evidence.now);
-  const courses = Object.entries(evidence.policy.teams).flatMap(([team, { budget }]) =>
-    budget === undefined ? [] : [{ team, key: keyOf(team, month), course: { ...courseOf(team, evidence), budget } }],
+export function budget(inputs: AlertInputs): Verdict {
+  const month = monthOf(inputs.now);
+  const budgets = Object.entries(inputs.policy.teams).flatMap(([team, { budget }]) =>
+    budget === undefined
+      ? []
+      : [{ team, key: keyOf(team, month), progress: { ...budgetProgress(team, inputs), budget } }],
   );
   // A forecast that hovers about the budget must fall well below it before the alert resolves.
-  const isClose = ({ forecast, budget }: Course): boolean => forecast === null || forecast * 10n > (budget ?? 0n) * 9n;
+  const isClose = ({ forecast, budget }: BudgetProgress): boolean =>
+    forecast === null || forecast * 10n > (budget ?? 0n) * 9n;
   return {
-    firing: courses.flatMap(({ team, key, course }): Alert[] => {
-      const { budget, spent, forecast, reconciled } = course;
+    firing: budgets.flatMap(({ team, key, progress }): Alert[] => {
+      const { budget, spent, forecast, reconciled } = progress;
       const isSpent = spent > budget;
       if (!isSpent && (forecast ?? 0n) <= budget) return [];
       const plan = `its ${formatMonth(month)} budget of ${formatUsd(budget).replace(/\.00$/, "")}`;
@@ -37,6 +40,6 @@ export function budget(evidence: Evidence): Verdict {
         },
       ];
     }),
-    undecided: (open) => courses.some(({ key, course }) => key === open.key && isClose(course)),
+    undecided: (open) => budgets.some(({ key, progress }) => key === open.key && isClose(progress)),
   };
 }

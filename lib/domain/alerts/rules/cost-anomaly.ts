@@ -1,20 +1,20 @@
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
 import { fromDollars, type Money, sumBy, times, toDollars } from "../../../core/money.js";
 import { DAY, dayOf, HOUR, hoursIn, type Instant } from "../../../core/time.js";
-import type { Alert, Evidence, Subject, Verdict } from "../alert.js";
+import type { Alert, AlertInputs, AlertSubject, Verdict } from "../alert.js";
 import { baselineOf, limitOf, MIN_HISTORY_DAYS } from "../baseline.js";
 import { type ClusterHistory, DETAIL_DAYS, HISTORY_DAYS, LATE_SECONDS } from "../history/cluster.js";
 import type { DayUse, WorkloadUse } from "../history/days.js";
-import { rhythmKey, shareOfDay } from "../history/hourly-profiles.js";
+import { profileKey, shareOfDay } from "../history/hourly-profiles.js";
 import { type GpuTime, sumTime, timeOf } from "../history/node-class.js";
 import { estimated, HOURS_A_MONTH, listed, roughUsd } from "../words.js";
 
 /** A team's held GPUs, or all of a pool's. */
-interface Series {
+interface Spender {
   readonly key: string;
-  readonly subject: Subject;
+  readonly subject: AlertSubject;
   readonly name: string;
-  readonly rhythm: string;
+  readonly profile: string;
   readonly clusters: readonly ClusterHistory[];
   timeOn(day: DayUse): GpuTime;
   includes(workload: WorkloadUse): boolean;
@@ -31,17 +31,17 @@ const MIN_HOURS = 16;
 /** A day with gaps is scaled up to a whole one, but by no more than this. */
 const MAX_SCALE = 4;
 
-export function costAnomaly(evidence: Evidence): Verdict {
-  const { now } = evidence;
+export function costAnomaly(inputs: AlertInputs): Verdict {
+  const { now } = inputs;
   const day = now - (now % DAY) - DAY;
   // A cluster that has just begun to export would look like a rise in the cost of every team on it.
-  const clusters = evidence.clusters.filter(
+  const clusters = inputs.clusters.filter(
     (cluster) => useOn(cluster, day) && (cluster.days[0]?.start ?? day) <= day - MIN_HISTORY_DAYS * DAY,
   );
-  const isArriving = now < day + DAY + LATE_SECONDS && evidence.clusters.some(({ through }) => through < day + DAY);
+  const isArriving = now < day + DAY + LATE_SECONDS && inputs.clusters.some(({ through }) => through < day + DAY);
   return {
-    firing: [...teamSeries(clusters, day), ...poolSeries(clusters, day, evidence)].flatMap(
-      (series) => judge(series, day, evidence) ?? [],
+    firing: [...teamSpenders(clusters, day), ...poolSpenders(clusters, day, inputs)].flatMap(
+      (spender) => alertFor(spender, day, inputs) ?? [],
     ),
     undecided: () => isArriving,
   };
@@ -51,7 +51,7 @@ function useOn({ days }: ClusterHistory, start: Instant): DayUse | undefined {
   return days.find((day) => day.start === start);
 }
 
-function teamSeries(clusters: readonly ClusterHistory[], day: Instant): Series[] {
+function teamSpenders(clusters: readonly ClusterHistory[], day: Instant): Spender[] {
   const teamsOf = (days: readonly (DayUse | undefined)[]): Set<string> =>
     new Set(days.flatMap((each) => Object.values(each?.teams ?? {}).map(({ team }) => team)));
   const known = new Map(clusters.map((cluster) => [cluster, teamsOf(cluster.days)]));
@@ -62,21 +62,21 @@ function teamSeries(clusters: readonly ClusterHistory[], day: Instant): Series[]
     key: keyOf("team", team),
     subject: { team },
     name: `Team ${team}`,
-    rhythm: rhythmKey("team", team),
+    profile: profileKey("team", team),
     clusters: clusters.filter((cluster) => known.get(cluster)?.has(team)),
     timeOn: (each) => timeOf(byTeam.get(each)?.get(team) ?? []),
     includes: (workload) => workload.team === team,
   }));
 }
 
-function poolSeries(clusters: readonly ClusterHistory[], day: Instant, { policy, prices }: Evidence): Series[] {
+function poolSpenders(clusters: readonly ClusterHistory[], day: Instant, { policy, prices }: AlertInputs): Spender[] {
   const poolOf = (shape: string): string => prices.shape(shape)?.pool ?? "";
   return clusters.flatMap((cluster) =>
     [...new Set(Object.keys(useOn(cluster, day)?.capacity ?? {}).map(poolOf))].map((pool) => ({
       key: keyOf("pool", cluster.name, pool),
       subject: { team: policy.idle.to, cluster: cluster.name, pool },
       name: `Pool ${pool} in ${cluster.name}`,
-      rhythm: rhythmKey("pool", pool),
+      profile: profileKey("pool", pool),
       clusters: [cluster],
       timeOn: ({ capacity }) =>
         Object.fromEntries(Object.entries(capacity).filter(([shape]) => poolOf(shape) === pool)),
@@ -86,26 +86,26 @@ function poolSeries(clusters: readonly ClusterHistory[], day: Instant, { policy,
 }
 
 /** Dollars for the whole of a day, going by its observed hours. Null if a cluster has too few of them. */
-function dollarsOn(series: Series, start: Instant, minHours: number, { prices }: Evidence): number | null {
+function dollarsOn(spender: Spender, start: Instant, minHours: number, { prices }: AlertInputs): number | null {
   let dollars = 0;
-  for (const cluster of series.clusters) {
+  for (const cluster of spender.clusters) {
     const day = useOn(cluster, start);
     if (!day || hoursIn(day.hours).length < minHours) return null;
-    const share = shareOfDay(cluster.rhythms, series.rhythm, day.hours);
-    dollars += toDollars(prices.cost(series.timeOn(day))) / Math.max(share, 1 / MAX_SCALE);
+    const share = shareOfDay(cluster.rhythms, spender.profile, day.hours);
+    dollars += toDollars(prices.cost(spender.timeOn(day))) / Math.max(share, 1 / MAX_SCALE);
   }
   return dollars;
 }
 
-function judge(series: Series, day: Instant, evidence: Evidence): Alert | undefined {
-  const settings = evidence.policy.alerts.costAnomaly;
-  const seen = series.clusters.flatMap((cluster) => useOn(cluster, day) ?? []);
-  const cost = evidence.prices.estimate(sumTime(seen.map(series.timeOn)));
+function alertFor(spender: Spender, day: Instant, inputs: AlertInputs): Alert | undefined {
+  const settings = inputs.policy.alerts.costAnomaly;
+  const seen = spender.clusters.flatMap((cluster) => useOn(cluster, day) ?? []);
+  const cost = inputs.prices.estimate(sumTime(seen.map(spender.timeOn)));
   if (!cost || cost.amount < settings.minRise) return undefined;
   const earlier = Array.from({ length: HISTORY_DAYS - 1 }, (_, index) => day - (HISTORY_DAYS - 1 - index) * DAY);
-  const history = earlier.map((start) => ({ start, dollars: dollarsOn(series, start, MIN_HOURS, evidence) }));
+  const history = earlier.map((start) => ({ start, dollars: dollarsOn(spender, start, MIN_HOURS, inputs) }));
   const baseline = baselineOf(history.map(({ dollars }) => dollars));
-  const whole = dollarsOn(series, day, 1, evidence);
+  const whole = dollarsOn(spender, day, 1, inputs);
   if (!baseline || !whole || whole <= limitOf(baseline, settings)) return undefined;
   // The figures that people see are those of the observed hours alone.
   const usual = fromDollars((baseline.usual * toDollars(cost.amount)) / whole);
@@ -113,24 +113,24 @@ function judge(series: Series, day: Instant, evidence: Evidence): Alert | undefi
   if (rise < settings.minRise) return undefined;
   const hours = seen.some((each) => hoursIn(each.hours).length < 24) ? "the exported hours of " : "";
 
-  const causes = causesOf(series, day, usualDay(history, day, baseline.usual), evidence);
+  const causes = causesOf(spender, day, usualDay(history, day, baseline.usual), inputs);
   const weekday = new Date(day * 1000).toLocaleString("en-US", { weekday: "long", timeZone: "UTC" });
   const monthlyCost = times(rise, (HOURS_A_MONTH * HOUR) / DAY);
   const [main] = causes.filter((cause) => cause.rise * 5n >= rise * 4n);
-  const place = main && evidence.prices.shape(main.workload.shape);
+  const place = main && inputs.prices.shape(main.workload.shape);
   return {
     kind: "cost-anomaly",
-    key: series.key,
+    key: spender.key,
     ...(main && {
       cluster: place?.cluster,
       pool: place?.pool,
       namespace: main.workload.namespace,
       workload: main.workload.name,
     }),
-    ...series.subject,
+    ...spender.subject,
     since: day,
-    title: `${series.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekday}`,
-    detail: whatChanged(series, causes, rise),
+    title: `${spender.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekday}`,
+    detail: whatChanged(spender, causes, rise),
     costSoFar: rise,
     monthlyCost,
     costText: `${roughUsd(rise)} more that day, and ${roughUsd(monthlyCost)} more a month if it goes on (${estimated(cost)}).`,
@@ -154,11 +154,11 @@ function usualDay(
 }
 
 /** The workloads that cost more than on a usual day, by how much more. */
-function causesOf(series: Series, day: Instant, usual: Instant, { prices }: Evidence): Cause[] {
-  const causes = series.clusters.flatMap(({ days }) => {
+function causesOf(spender: Spender, day: Instant, usual: Instant, { prices }: AlertInputs): Cause[] {
+  const causes = spender.clusters.flatMap(({ days }) => {
     const workloadsOn = (test: (start: Instant) => boolean): Map<string, [WorkloadUse, ...WorkloadUse[]]> =>
       groupBy(
-        days.flatMap((each) => (test(each.start) ? Object.values(each.workloads).filter(series.includes) : [])),
+        days.flatMap((each) => (test(each.start) ? Object.values(each.workloads).filter(spender.includes) : [])),
         ({ team, namespace, family }) => keyOf(team, namespace, family),
       );
     const [then, ever] = [workloadsOn((start) => start === usual), workloadsOn((start) => start < day)];
@@ -174,7 +174,7 @@ function causesOf(series: Series, day: Instant, usual: Instant, { prices }: Evid
   );
 }
 
-function whatChanged({ subject }: Series, causes: readonly Cause[], rise: Money): string {
+function whatChanged({ subject }: Spender, causes: readonly Cause[], rise: Money): string {
   const grown = sumBy(causes, (cause) => cause.rise);
   const share = (part: Money): number => Math.round((toDollars(part) / toDollars(grown > rise ? grown : rise)) * 100);
   const named = causes.slice(0, 3).filter((cause) => share(cause.rise) >= 5);

@@ -4,13 +4,13 @@ import { fromDollars, type Money, sumBy, times } from "../../../core/money.js";
 import { formatMinute, HOUR, hourStart, type Instant } from "../../../core/time.js";
 import type { PricedTerm } from "../../bill/aws/blocks.js";
 import type { Charge, PricedHour } from "../../bill/aws/priced-day.js";
-import { type Alert, type Evidence, isSilent, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import { perUnit } from "../prices.js";
 import { counted, HOURS_A_MONTH, listed, NO_COST, roughUsd } from "../words.js";
 
 /** Capacity Blocks and capacity reservations that are paid for while no instance runs in them. */
-export function emptyCommitments(evidence: Evidence): Verdict {
-  const { now, bill, policy, clusters } = evidence;
+export function emptyCommitments(inputs: AlertInputs): Verdict {
+  const { now, bill, policy, clusters } = inputs;
   const billed = bill?.terms ?? [];
   const unbilled = policy.capacityBlocks
     .filter(({ id, start }) => !billed.some((term) => term.id === id && term.start === start))
@@ -20,19 +20,19 @@ export function emptyCommitments(evidence: Evidence): Verdict {
     terms.filter(({ start, end }) => start <= now && now < end),
     (term) => term.instanceType,
   );
-  const blocks = [...running].map(([type, own]) => ({ type, alert: emptyBlock(type, own, evidence) }));
+  const blocks = [...running].map(([type, own]) => ({ type, alert: emptyBlock(type, own, inputs) }));
   const isBehind = (bill?.through ?? now) < now - policy.alerts.staleBill.after;
   return {
-    firing: [...blocks.flatMap(({ alert }) => alert ?? []), ...(isBehind ? [] : emptyReservations(terms, evidence))],
+    firing: [...blocks.flatMap(({ alert }) => alert ?? []), ...(isBehind ? [] : emptyReservations(terms, inputs))],
     undecided: ({ key }) =>
       key.startsWith("block")
-        ? blocks.some(({ type }) => key === keyOf("block", type)) && clusters.some((each) => isSilent(each, evidence))
+        ? blocks.some(({ type }) => key === keyOf("block", type)) && clusters.some((each) => isSilent(each, inputs))
         : isBehind,
   };
 }
 
 /** The instances of a type that the clusters listed in an hour. Undefined if one that has such nodes did not export. */
-function listedAt(type: string, hour: Instant, { clusters }: Evidence): number | undefined {
+function listedAt(type: string, hour: Instant, { clusters }: AlertInputs): number | undefined {
   const counts = clusters.flatMap(({ counts, shapes }) => {
     const types = counts.find((each) => each.hour === hour)?.types;
     if (types) return [types.find((each) => each.type === type)?.count ?? 0];
@@ -45,9 +45,9 @@ function listedAt(type: string, hour: Instant, { clusters }: Evidence): number |
  * The exports show an empty block within hours. The bill's last hour corrects them where the block's instances run
  * outside every cluster, and where on-demand nodes of the same type hide that it is empty.
  */
-function emptyInstances(type: string, terms: readonly PricedTerm[], evidence: Evidence): (hour: Instant) => number {
-  const last = evidence.bill?.lastHours.at(-1);
-  const then = last && listedAt(type, last.hour, evidence);
+function emptyInstances(type: string, terms: readonly PricedTerm[], inputs: AlertInputs): (hour: Instant) => number {
+  const last = inputs.bill?.lastHours.at(-1);
+  const then = last && listedAt(type, last.hour, inputs);
   const nodes = last?.nodes.filter(({ instanceType }) => instanceType === type) ?? [];
   const inBlock = nodes.filter(({ purchaseOption }) => purchaseOption === "capacity-block").length;
   const others = nodes.length - inBlock;
@@ -55,20 +55,20 @@ function emptyInstances(type: string, terms: readonly PricedTerm[], evidence: Ev
   const isWhole = then !== undefined && nodes.length >= then;
   const elsewhere = Math.max(0, inBlock - (then ?? inBlock));
   return (hour) => {
-    const listed = listedAt(type, hour, evidence);
+    const listed = listedAt(type, hour, inputs);
     if (listed === undefined) return 0;
     const size = total(terms, (term) => (term.start <= hour ? term.instances : 0));
     const filled = Math.min(listed + elsewhere, isWhole && others > 0 ? inBlock + Math.max(0, listed - then) : size);
-    return size - filled > evidence.policy.alerts.idleCapacity.above * size ? size - filled : 0;
+    return size - filled > inputs.policy.alerts.idleCapacity.above * size ? size - filled : 0;
   };
 }
 
-function emptyBlock(type: string, terms: readonly PricedTerm[], evidence: Evidence): Alert | undefined {
-  const { now, policy } = evidence;
-  const emptyIn = emptyInstances(type, terms, evidence);
+function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInputs): Alert | undefined {
+  const { now, policy } = inputs;
+  const emptyIn = emptyInstances(type, terms, inputs);
   let end = hourStart(now);
   // The latest hour's exports may still be on their way.
-  if (listedAt(type, end - HOUR, evidence) === undefined) end -= HOUR;
+  if (listedAt(type, end - HOUR, inputs) === undefined) end -= HOUR;
   let [since, instanceHours] = [end, 0];
   for (; emptyIn(since - HOUR) > 0; since -= HOUR) instanceHours += emptyIn(since - HOUR);
   if (end - since < policy.alerts.idleCapacity.for) return undefined;
@@ -76,7 +76,7 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], evidence: Eviden
   const [empty, size] = [emptyIn(end - HOUR), total(terms, (term) => term.instances)];
   const endsAt = Math.max(...terms.map((term) => term.end));
   const ids = listed([...new Set(terms.map(({ id }) => id))]);
-  const price = instanceHourPrice(type, terms, evidence);
+  const price = instanceHourPrice(type, terms, inputs);
   const cost = price && {
     costSoFar: times(price, instanceHours),
     monthlyCost: times(price, empty * Math.min(HOURS_A_MONTH, (endsAt - end) / HOUR)),
@@ -99,7 +99,7 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], evidence: Eviden
   };
 }
 
-function instanceHourPrice(type: string, terms: readonly PricedTerm[], { policy }: Evidence): Money | undefined {
+function instanceHourPrice(type: string, terms: readonly PricedTerm[], { policy }: AlertInputs): Money | undefined {
   const priced = terms.filter(({ fee }) => fee !== null);
   const hours = total(priced, ({ instances, start, end }) => (instances * (end - start)) / HOUR);
   const list = specOf(policy.catalog, type)?.listPrice;
@@ -111,8 +111,8 @@ function instanceHourPrice(type: string, terms: readonly PricedTerm[], { policy 
 }
 
 /** Only the bill shows an On-Demand Capacity Reservation, as `UnusedBox` hours. */
-function emptyReservations(terms: readonly PricedTerm[], evidence: Evidence): Alert[] {
-  const { bill, policy, clusters } = evidence;
+function emptyReservations(terms: readonly PricedTerm[], inputs: AlertInputs): Alert[] {
+  const { bill, policy, clusters } = inputs;
   const settings = policy.alerts.idleCapacity;
   const hours = bill?.lastHours ?? [];
   const unusedIn = ({ charges }: PricedHour): Map<string, Charge[]> =>
@@ -128,15 +128,19 @@ function emptyReservations(terms: readonly PricedTerm[], evidence: Evidence): Al
   const latest = Math.max(...clusters.map(({ through }) => through)) - HOUR;
   return [...unusedIn(last)].flatMap(([key, charges]): Alert[] => {
     const instancesOf = (some: readonly Charge[] = []): number => total(some, (charge) => charge.billedHours);
-    const spell = unused.slice(unused.findLastIndex((each) => instancesOf(each.get(key)) < 1) + 1);
+    const emptyHours = unused.slice(unused.findLastIndex((each) => instancesOf(each.get(key)) < 1) + 1);
     const [id, type] = [charges[0]?.resourceId, charges[0]?.instanceType ?? ""];
-    const started = (listedAt(type, latest, evidence) ?? 0) - (listedAt(type, last.hour, evidence) ?? Infinity);
+    const started = (listedAt(type, latest, inputs) ?? 0) - (listedAt(type, last.hour, inputs) ?? Infinity);
     const costOf = (some: readonly Charge[] = []): Money => sumBy(some, ({ costs }) => costs.cost);
     const monthlyCost = times(costOf(charges), HOURS_A_MONTH);
-    if (spell.length * HOUR < settings.for || started >= instancesOf(charges) || monthlyCost < settings.minMonthlyCost)
+    if (
+      emptyHours.length * HOUR < settings.for ||
+      started >= instancesOf(charges) ||
+      monthlyCost < settings.minMonthlyCost
+    )
       return [];
-    const since = last.hour + HOUR - spell.length * HOUR;
-    const costSoFar = sumBy(spell, (each) => costOf(each.get(key)));
+    const since = last.hour + HOUR - emptyHours.length * HOUR;
+    const costSoFar = sumBy(emptyHours, (each) => costOf(each.get(key)));
     return [
       {
         kind: "idle-capacity",

@@ -1,26 +1,26 @@
 import { keyOf, total } from "../../../core/collections.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
-import { type Alert, type Evidence, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { IdlePool } from "../history/idle-pools.js";
 import { counted, formatDuration, listed, runningCost } from "../words.js";
 import { emptyCommitments } from "./empty-commitments.js";
 
-export function idleCapacity(evidence: Evidence): Verdict {
-  const settings = evidence.policy.alerts.idleCapacity;
-  const pools = liveClusters(evidence).flatMap(({ name, idlePools }) =>
-    idlePools.filter(({ seconds }) => seconds >= settings.for).map((pool) => alertFor(name, pool, evidence)),
+export function idleCapacity(inputs: AlertInputs): Verdict {
+  const settings = inputs.policy.alerts.idleCapacity;
+  const pools = liveClusters(inputs).flatMap(({ name, idlePools }) =>
+    idlePools.filter(({ seconds }) => seconds >= settings.for).map((pool) => alertFor(name, pool, inputs)),
   );
-  const commitments = emptyCommitments(evidence);
+  const commitments = emptyCommitments(inputs);
   return {
     firing: [
       ...pools.filter(({ monthlyCost }) => monthlyCost === null || monthlyCost >= settings.minMonthlyCost),
       ...commitments.firing,
     ],
-    undecided: (open) => (open.cluster ? inSilentCluster(open, evidence) : (commitments.undecided?.(open) ?? false)),
+    undecided: (open) => (open.cluster ? inSilentCluster(open, inputs) : (commitments.undecided?.(open) ?? false)),
   };
 }
 
-function alertFor(cluster: string, idle: IdlePool, { policy, prices }: Evidence): Alert {
+function alertFor(cluster: string, idle: IdlePool, { policy, prices }: AlertInputs): Alert {
   const { pool, since, until, gpus, hourly, emptyNodes } = idle;
   const unheld = total(Object.values(hourly), Number) / HOUR;
   const nodes =

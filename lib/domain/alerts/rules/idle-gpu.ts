@@ -1,64 +1,64 @@
 import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
 import { formatMinute, HOUR, MINUTE } from "../../../core/time.js";
-import { type Alert, type Evidence, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
-import { type IdleDevice, provenSpell, type Spell } from "../history/idle-devices.js";
+import { type IdleDevice, type IdlePeriod, provenIdlePeriod } from "../history/idle-devices.js";
 import { sumTime, timeOf } from "../history/node-class.js";
 import { counted, formatDuration, kubectlLine, listed, runningCost } from "../words.js";
 
-type Proven = { readonly device: IdleDevice; readonly spell: Spell };
+type Proven = { readonly device: IdleDevice; readonly period: IdlePeriod };
 
 /** A window may close a little before the hour does. */
 const READING_SLACK = 10 * MINUTE;
 
-export function idleGpu(evidence: Evidence): Verdict {
-  const settings = evidence.policy.alerts.idleGpu;
+export function idleGpu(inputs: AlertInputs): Verdict {
+  const settings = inputs.policy.alerts.idleGpu;
   // Restarting, or held with no reading: not known to be idle, and not known to be busy.
   const unread = new Set(
-    evidence.clusters.flatMap((cluster) =>
-      provenIn(cluster, evidence).flatMap((each) => (isCurrent(each, cluster) ? [] : [keyFor(cluster, each.device)])),
+    inputs.clusters.flatMap((cluster) =>
+      provenIn(cluster, inputs).flatMap((each) => (isCurrent(each, cluster) ? [] : [keyFor(cluster, each.device)])),
     ),
   );
   return {
-    firing: idleWorkloads(evidence).filter(
+    firing: idleWorkloads(inputs).filter(
       ({ monthlyCost }) => (monthlyCost ?? settings.minMonthlyCost) >= settings.minMonthlyCost,
     ),
-    undecided: (open) => unread.has(open.key) || inSilentCluster(open, evidence),
+    undecided: (open) => unread.has(open.key) || inSilentCluster(open, inputs),
   };
 }
 
 /** Every workload that holds an idle GPU now, however little that costs. */
-export function idleWorkloads(evidence: Evidence): Alert[] {
-  return liveClusters(evidence).flatMap((cluster) => {
-    const current = provenIn(cluster, evidence).filter((each) => isCurrent(each, cluster));
+export function idleWorkloads(inputs: AlertInputs): Alert[] {
+  return liveClusters(inputs).flatMap((cluster) => {
+    const current = provenIn(cluster, inputs).filter((each) => isCurrent(each, cluster));
     const workloads = groupBy(current, ({ device }) => keyFor(cluster, device));
-    return [...workloads.values()].map((group) => alertFor(cluster, group, evidence));
+    return [...workloads.values()].map((group) => alertFor(cluster, group, inputs));
   });
 }
 
-function provenIn({ idle }: ClusterHistory, { policy }: Evidence): Proven[] {
+function provenIn({ idle }: ClusterHistory, { policy }: AlertInputs): Proven[] {
   return idle.devices.flatMap((device) => {
-    const spell = provenSpell(device, policy.alerts.idleGpu);
-    return spell ? [{ device, spell }] : [];
+    const period = provenIdlePeriod(device, policy.alerts.idleGpu);
+    return period ? [{ device, period }] : [];
   });
 }
 
-function isCurrent({ device, spell }: Proven, { through }: ClusterHistory): boolean {
-  return device.heldUntil >= through - MINUTE && spell.until >= through - READING_SLACK && spell.until <= through;
+function isCurrent({ device, period }: Proven, { through }: ClusterHistory): boolean {
+  return device.heldUntil >= through - MINUTE && period.until >= through - READING_SLACK && period.until <= through;
 }
 
 function keyFor({ name }: ClusterHistory, { team, namespace, workload }: IdleDevice): string {
   return keyOf(team, name, namespace, workload);
 }
 
-function alertFor(cluster: ClusterHistory, group: readonly [Proven, ...Proven[]], evidence: Evidence): Alert {
-  const { prices } = evidence;
-  const longest = group.reduce((best, each) => (each.spell.since < best.spell.since ? each : best));
+function alertFor(cluster: ClusterHistory, group: readonly [Proven, ...Proven[]], inputs: AlertInputs): Alert {
+  const { prices } = inputs;
+  const longest = group.reduce((best, each) => (each.period.since < best.period.since ? each : best));
   const { team, namespace, workload, pod, shape } = longest.device;
-  const { since } = longest.spell;
+  const { since } = longest.period;
   const { pool, model } = prices.shape(shape) ?? {};
   const gpus = total(group, ({ device }) => device.cards);
-  const utilization = total(group, ({ spell }) => spell.used) / total(group, ({ spell }) => spell.seconds);
+  const utilization = total(group, ({ period }) => period.used) / total(group, ({ period }) => period.seconds);
   const pods = largestFirst(
     groupBy(group, ({ device }) => device.pod),
     ([, devices]) => devices.length,
@@ -80,7 +80,7 @@ function alertFor(cluster: ClusterHistory, group: readonly [Proven, ...Proven[]]
       `${isLoaded ? "with memory in use, as when a model is loaded and gets no traffic" : "with memory to spare"}. ` +
       `Cluster ${cluster.name}, pool ${pool}${model ? ` (${model})` : ""}, ` +
       `${pods.length === 1 ? "pod" : "pods"} ${listed(pods.map(([name]) => name))}.`,
-    ...runningCost(prices.estimate(sumTime(group.map(({ spell }) => spell.time))), prices.estimate(hourly)),
+    ...runningCost(prices.estimate(sumTime(group.map(({ period }) => period.time))), prices.estimate(hourly)),
     nextStep: isLoaded
       ? "If nothing calls it any more, scale it to zero."
       : "If nobody is using it, stop it or have it ask for fewer GPUs.",

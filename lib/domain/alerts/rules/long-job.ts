@@ -1,19 +1,19 @@
 import { keyOf } from "../../../core/collections.js";
 import { formatMinute } from "../../../core/time.js";
-import { type Alert, type Evidence, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import { familyKey, type JobRun } from "../history/job-runs.js";
 import { median } from "../statistics.js";
 import { counted, formatDuration, kubectlLine, runningCost } from "../words.js";
 
-export function longJob(evidence: Evidence): Verdict {
+export function longJob(inputs: AlertInputs): Verdict {
   return {
-    firing: liveClusters(evidence).flatMap((cluster) =>
-      Object.values(cluster.jobs.running).flatMap((run) => judge(run, cluster, evidence) ?? []),
+    firing: liveClusters(inputs).flatMap((cluster) =>
+      Object.values(cluster.jobs.running).flatMap((run) => alertFor(run, cluster, inputs) ?? []),
     ),
     undecided: (open) =>
-      inSilentCluster(open, evidence) ||
-      evidence.clusters.some((cluster) =>
+      inSilentCluster(open, inputs) ||
+      inputs.clusters.some((cluster) =>
         Object.values(cluster.jobs.running).some((run) => keyFor(cluster, run) === open.key),
       ),
   };
@@ -23,7 +23,7 @@ function keyFor({ name }: ClusterHistory, { namespace, workload, start }: JobRun
   return keyOf(name, namespace, workload, start);
 }
 
-function judge(run: JobRun, cluster: ClusterHistory, { policy, prices }: Evidence): Alert | undefined {
+function alertFor(run: JobRun, cluster: ClusterHistory, { policy, prices }: AlertInputs): Alert | undefined {
   const settings = policy.alerts.longJob;
   const earlier = cluster.jobs.finished[familyKey(run)]?.seconds ?? [];
   if (run.end < cluster.through || earlier.length < settings.runs) return undefined;

@@ -3,12 +3,12 @@ import { abs, fromDollars, sumBy, times, toDollars } from "../../../core/money.j
 import { DAY, dayOf, HOUR } from "../../../core/time.js";
 import { formatRate } from "../../../render/figures.js";
 import type { PurchaseOption } from "../../bill/aws/rows.js";
-import type { Alert, Evidence, Verdict } from "../alert.js";
+import type { Alert, AlertInputs, Verdict } from "../alert.js";
 import type { BilledRate } from "../bill-facts.js";
 import { median, quantile } from "../statistics.js";
 import { HOURS_A_MONTH, roughUsd } from "../words.js";
 
-type PoolDay = readonly [BilledRate, ...BilledRate[]];
+type DayRates = readonly [BilledRate, ...BilledRate[]];
 
 const MIN_EARLIER_DAYS = 3;
 /** After this many days beyond those that it takes to open, the new rate is simply the rate. */
@@ -33,8 +33,8 @@ const FALLBACKS: Readonly<Partial<Record<string, string>>> = {
   "capacity-block": "A Capacity Block ended",
 };
 
-export function rateChange(evidence: Evidence): Verdict {
-  const { bill, now, policy } = evidence;
+export function rateChange(inputs: AlertInputs): Verdict {
+  const { bill, now, policy } = inputs;
   const through = Math.min(now, bill?.through ?? 0);
   const whole = bill?.rates.filter(({ day, pool }) => pool !== null && day + DAY <= through) ?? [];
   const pools = groupBy(whole, ({ cluster, pool }) => keyOf(cluster, pool));
@@ -42,7 +42,7 @@ export function rateChange(evidence: Evidence): Verdict {
   const firing = [...pools].flatMap(([key, rates]) => {
     const days = [...groupBy(rates, ({ day }) => day).values()];
     const isRunning = at(rates, rates.length - 1).day + 3 * DAY > through;
-    return (isRunning && !isBehind && shiftOf(key, days, evidence)) || [];
+    return (isRunning && !isBehind && shiftOf(key, days, inputs)) || [];
   });
   return { firing, undecided: () => isBehind };
 }
@@ -56,8 +56,8 @@ function rateOf(rates: readonly BilledRate[]): number {
 }
 
 /** The longest run of latest days that all lie to one side of the days before, beyond the range that those kept to. */
-function shiftOf(key: string, days: readonly PoolDay[], evidence: Evidence): Alert | undefined {
-  const { by, days: least } = evidence.policy.alerts.rateChange;
+function shiftOf(key: string, days: readonly DayRates[], inputs: AlertInputs): Alert | undefined {
+  const { by, days: least } = inputs.policy.alerts.rateChange;
   const rates = days.map(rateOf);
   for (let first = MIN_EARLIER_DAYS; first <= days.length - least; first++) {
     const [before, after] = [rates.slice(0, first), rates.slice(first)];
@@ -65,16 +65,16 @@ function shiftOf(key: string, days: readonly PoolDay[], evidence: Evidence): Ale
     const low = Math.min(median(before) * (1 - by), quantile(before, 0.1) * (1 - by / 2));
     if (Math.min(...after) < high - 1e-9 && Math.max(...after) > low + 1e-9) continue;
     if (after.length > least + NEWS_DAYS) return undefined;
-    return alertFor(key, days.slice(0, first), days.slice(first), evidence);
+    return alertFor(key, days.slice(0, first), days.slice(first), inputs);
   }
   return undefined;
 }
 
 function alertFor(
   key: string,
-  before: readonly PoolDay[],
-  after: readonly PoolDay[],
-  { policy }: Evidence,
+  before: readonly DayRates[],
+  after: readonly DayRates[],
+  { policy }: AlertInputs,
 ): Alert | undefined {
   const [{ cluster, pool, day: since }] = at(after, 0);
   const [was, is] = [median(before.map(rateOf)), rateOf(after.flat())];

@@ -1,9 +1,9 @@
 import { formatMinute } from "../../../core/time.js";
-import { type Evidence, isSilent, type Verdict } from "../alert.js";
+import { type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import { formatDuration, NO_COST } from "../words.js";
 
-export function staleBill(evidence: Evidence): Verdict {
-  const { now, bill, policy, clusters, startedAt } = evidence;
+export function staleBill(inputs: AlertInputs): Verdict {
+  const { now, bill, policy, clusters, startedAt } = inputs;
   const since = bill?.through ?? startedAt;
   if (!bill || now - since <= policy.alerts.staleBill.after) return { firing: [] };
   // A fleet that has scaled to nothing adds no rows to the bill.
@@ -11,7 +11,7 @@ export function staleBill(evidence: Evidence): Verdict {
     clusters.length > 0 &&
     clusters.every(
       (cluster) =>
-        !isSilent(cluster, evidence) && !Object.values(cluster.shapes).some(({ ec2, seen }) => ec2 && seen >= since),
+        !isSilent(cluster, inputs) && !Object.values(cluster.shapes).some(({ ec2, seen }) => ec2 && seen >= since),
     );
   if (hasNothingToBill) return { firing: [] };
   return {

@@ -1,11 +1,11 @@
 import { times } from "../../../core/money.js";
 import { formatMinute, HOUR, hourStart, hoursIn, type Instant } from "../../../core/time.js";
-import { type Alert, type Evidence, isSilent, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import { type CostFields, estimated, formatDuration, HOURS_A_MONTH, NO_COST, roughUsd } from "../words.js";
 
-export function staleExports(evidence: Evidence): Verdict {
-  const { now, policy, clusters, expectedClusters, startedAt } = evidence;
+export function staleExports(inputs: AlertInputs): Verdict {
+  const { now, policy, clusters, expectedClusters, startedAt } = inputs;
   const alertFor = (
     cluster: string,
     since: Instant,
@@ -21,7 +21,7 @@ export function staleExports(evidence: Evidence): Verdict {
   const reason = (history: ClusterHistory | undefined): string =>
     history?.problem ? ` The latest files cannot be used: ${history.problem}.` : "";
 
-  const silent = clusters.filter((cluster) => cluster.through > 0 && isSilent(cluster, evidence));
+  const silent = clusters.filter((cluster) => cluster.through > 0 && isSilent(cluster, inputs));
   const never = [...new Set([...expectedClusters, ...clusters.map(({ name }) => name)])]
     .map((name) => ({ name, history: clusters.find((cluster) => cluster.name === name) }))
     .filter(({ history }) => !history?.through && now - startedAt >= policy.alerts.staleExports.after);
@@ -31,7 +31,7 @@ export function staleExports(evidence: Evidence): Verdict {
         ...alertFor(history.name, history.through),
         title: `Cluster ${history.name} has exported nothing usable for ${formatDuration(hourStart(now) - history.through)}`,
         detail: `Its last whole hour ended at ${formatMinute(history.through)}.${reason(history)} ${blind}`,
-        ...unobservedCost(history, evidence),
+        ...unobservedCost(history, inputs),
       })),
       ...never.map(({ name, history }) => ({
         ...alertFor(name, startedAt),
@@ -44,7 +44,7 @@ export function staleExports(evidence: Evidence): Verdict {
 }
 
 /** What its GPUs cost while nobody can be charged, if it kept the size of its last day. */
-function unobservedCost({ days, through }: ClusterHistory, { now, prices }: Evidence): CostFields {
+function unobservedCost({ days, through }: ClusterHistory, { now, prices }: AlertInputs): CostFields {
   const last = days.at(-1);
   const daily = last && prices.estimate(last.capacity);
   if (!last || !daily) return NO_COST;

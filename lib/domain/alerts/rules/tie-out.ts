@@ -2,7 +2,7 @@ import { largestFirst } from "../../../core/collections.js";
 import { abs, amountOf, formatUsd, type Money, sumBy, times } from "../../../core/money.js";
 import { DAY, formatMinute, formatMonth, monthInterval, parseTime } from "../../../core/time.js";
 import type { CostExplorerTieOut, Statement } from "../../statement/statement.js";
-import type { Alert, Evidence, Verdict } from "../alert.js";
+import type { Alert, AlertInputs, Verdict } from "../alert.js";
 import { NO_COST } from "../words.js";
 
 /** Cost Explorer and the report each refresh at least daily, at times of their own. */
@@ -10,8 +10,8 @@ const REFRESH_GAP = 2 * DAY;
 /** By then both have the last hours of the month. */
 const SETTLED_AFTER = 5 * DAY;
 
-export function tieOut(evidence: Evidence): Verdict {
-  const failing = evidence.statements.flatMap((statement) => {
+export function tieOut(inputs: AlertInputs): Verdict {
+  const failing = inputs.statements.flatMap((statement) => {
     const { costExplorer } = statement.tieOut;
     return statement.status !== "closed" && costExplorer && !costExplorer.ok ? [{ statement, costExplorer }] : [];
   });
@@ -19,38 +19,42 @@ export function tieOut(evidence: Evidence): Verdict {
     firing: failing
       .filter(
         ({ statement, costExplorer }) =>
-          abs(amountOf(costExplorer.difference)) > timingGap(statement, costExplorer, evidence),
+          abs(amountOf(costExplorer.difference)) > timingGap(statement, costExplorer, inputs),
       )
-      .map(({ statement, costExplorer }) => alertFor(statement, costExplorer, evidence)),
+      .map(({ statement, costExplorer }) => alertFor(statement, costExplorer, inputs)),
     undecided: ({ key }) => failing.some(({ statement }) => statement.month === key),
   };
 }
 
 /** How far apart the two can be merely because one has hours that the other has yet to get. */
-function timingGap(statement: Statement, { report, amount }: CostExplorerTieOut, evidence: Evidence): Money {
+function timingGap(statement: Statement, { report, amount }: CostExplorerTieOut, inputs: AlertInputs): Money {
   const { start, end } = monthInterval(statement.month);
-  const made = parseTime(statement.generatedAt) ?? evidence.now;
+  const made = parseTime(statement.generatedAt) ?? inputs.now;
   const billed = parseTime(statement.billedThrough ?? "") ?? start;
   const isFinal = !statement.findings.some(({ code }) => code === "bill-not-final");
   if (isFinal || made >= end + SETTLED_AFTER) return 0n;
   if (billed <= start) return abs(amountOf(amount) - amountOf(report));
   // A fleet that has just grown spends more in a day than the month's mean.
   const latest = [1, 2].map((age) =>
-    sumBy(evidence.clusters, ({ days }) => {
+    sumBy(inputs.clusters, ({ days }) => {
       const day = days.find((each) => each.start === made - (made % DAY) - age * DAY);
-      return evidence.prices.cost(day?.capacity ?? {});
+      return inputs.prices.cost(day?.capacity ?? {});
     }),
   );
   const [daily = 0n] = largestFirst([...latest, times(amountOf(report), DAY / (billed - start))], (each) => each);
   return times(daily, Math.max(REFRESH_GAP, Math.min(made, end) - billed) / DAY);
 }
 
-function alertFor(statement: Statement, { amount, report, difference }: CostExplorerTieOut, evidence: Evidence): Alert {
-  const since = parseTime(statement.generatedAt) ?? evidence.now;
+function alertFor(
+  statement: Statement,
+  { amount, report, difference }: CostExplorerTieOut,
+  inputs: AlertInputs,
+): Alert {
+  const since = parseTime(statement.generatedAt) ?? inputs.now;
   return {
     kind: "tie-out",
     key: statement.month,
-    team: evidence.policy.idle.to,
+    team: inputs.policy.idle.to,
     since,
     title: `${formatMonth(statement.month)} is ${formatUsd(abs(amountOf(difference)))} apart from Cost Explorer`,
     detail:

@@ -1,4 +1,4 @@
-import { at, groupBy, keyOf, Tally } from "../../../core/collections.js";
+import { at, groupBy, keyOf, TotalsByName } from "../../../core/collections.js";
 import { split, sum, sumBy, weight } from "../../../core/money.js";
 import { type Costs, splitCosts, sumCosts } from "../../bill/costs.js";
 import type { Policy } from "../../policy/schema.js";
@@ -34,7 +34,7 @@ export function blendRates(placements: readonly Placement[]): void {
  */
 export function weighByUsage(held: readonly LedgerLine[], basis: Policy["basis"]): void {
   for (const line of held) line.usageCost = line.cost;
-  const pools = new Tally<LedgerLine[]>();
+  const pools = new TotalsByName<LedgerLine[]>();
   for (const line of held) if (line.utilization !== null) pools.of([line.cluster, line.pool], () => []).push(line);
   for (const pool of pools.values) {
     const weights = pool.map((line) => weight(line.gpuSeconds * (line.utilization ?? 0)));

@@ -3,7 +3,7 @@ import { type Money, split, sumBy, weight } from "../../../core/money.js";
 import { HOUR, type Month, monthInterval, overlapSeconds } from "../../../core/time.js";
 import type { DaySummary } from "../../ledger/summary.js";
 import type { Policy } from "../../policy/schema.js";
-import { type Books, type Key, quantityKey } from "../books.js";
+import { type Books, quantityKey, type SharingKey } from "../books.js";
 
 /** A volume outlives the pods that show whose it is, so on days with none it follows its namespace's main team. */
 export function reownStorage(books: Books, days: readonly DaySummary[]): void {
@@ -48,7 +48,7 @@ function spreadByCluster(
   books: Books,
   kind: "idle" | "overhead",
   platform: string,
-  keyFor: (cluster: string | null) => Key,
+  keyFor: (cluster: string | null) => SharingKey,
 ): void {
   const clusters = groupBy(
     books.cells.filter((cell) => cell.kind === kind),

@@ -1,7 +1,7 @@
 import { InputError } from "../../../core/errors.js";
 import { ownership } from "../../policy/ownership.js";
 import type { Policy } from "../../policy/schema.js";
-import { type Books, type Key, quantityKey } from "../books.js";
+import { type Books, quantityKey, type SharingKey } from "../books.js";
 import type { Units } from "../units.js";
 
 export type SharedRule = Policy["shared"][number];
@@ -21,7 +21,7 @@ export function shareEndpoints(books: Books, policy: Policy, units: readonly Uni
   });
 }
 
-function costKey({ by, among }: SharedRule, books: Books, emptied: ReadonlySet<string>): Key {
+function costKey({ by, among }: SharedRule, books: Books, emptied: ReadonlySet<string>): SharingKey {
   if (among && by === "even")
     return quantityKey(
       "equal parts",
@@ -33,7 +33,7 @@ function costKey({ by, among }: SharedRule, books: Books, emptied: ReadonlySet<s
   );
 }
 
-function unitsKey({ team, by, among }: SharedRule, policy: Policy, units: readonly Units[]): Key | undefined {
+function unitsKey({ team, by, among }: SharedRule, policy: Policy, units: readonly Units[]): SharingKey | undefined {
   if (by === "even" || by === "proportional") return undefined;
   const owners = ownership(policy);
   const consumed = new Map<string, number>();

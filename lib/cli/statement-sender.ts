@@ -10,7 +10,7 @@ import type { ObjectStore } from "../pipeline/ports.js";
 import { stackOf } from "./deployed.js";
 
 /** How a store's statements leave: to the stack's subscribers, or into the store's own outbox. */
-export interface StatementPost {
+export interface StatementSender {
   /** The deployed policy; undefined where no stack manages the store. */
   readonly deployed: Policy | undefined;
   /** The clock by which mail is claimed and expires. A stack shares it, so there it is the real one. */
@@ -18,10 +18,10 @@ export interface StatementPost {
   notifier(policy: Policy): Notifier;
 }
 
-export async function postOf(
+export async function statementSender(
   store: ObjectStore,
   options: { readonly store: string; readonly policy?: string; readonly asOf: Instant },
-): Promise<StatementPost> {
+): Promise<StatementSender> {
   const { asOf } = options;
   const stack = await stackOf(store, options);
   if (!stack) return { deployed: undefined, now: asOf, notifier: (policy) => new Outbox(store, policy, asOf) };
@@ -33,19 +33,21 @@ export async function postOf(
 /** Sends every statement that waits. @param done What has been achieved even if this fails, as a sentence. */
 export async function sendStatements(
   store: ObjectStore,
-  post: StatementPost,
+  sender: StatementSender,
   policy: Policy,
   done: string,
 ): Promise<Delivery> {
   try {
-    return await sendWaiting({ store, notifier: post.notifier(policy) }, "statements", post.now);
+    return await sendWaiting({ store, notifier: sender.notifier(policy) }, "statements", sender.now);
   } catch (cause) {
-    const next = post.deployed ? "The stack's next daily run sends what waits." : "Run this again to send what waits.";
+    const next = sender.deployed
+      ? "The stack's next daily run sends what waits."
+      : "Run this again to send what waits.";
     throw new Error(`${done} ${messageOf(cause)}\n${next}`, { cause });
   }
 }
 
-export interface Posted {
+export interface ReportedDelivery {
   readonly audience: Message["audience"];
   readonly address: string | null;
   /** `unreachable` and `claimed` ones still wait. */
@@ -54,19 +56,24 @@ export interface Posted {
   readonly file: string | null;
 }
 
-export function postedOf(store: ObjectStore, post: StatementPost, policy: Policy, delivery: Delivery): Posted[] {
+export function deliveryReport(
+  store: ObjectStore,
+  sender: StatementSender,
+  policy: Policy,
+  delivery: Delivery,
+): ReportedDelivery[] {
   return (["sent", "claimed", "unreachable", "expired"] as const).flatMap((state) =>
     delivery[state].map((message) => ({
       audience: message.audience,
       address: addressOf(policy, message.audience) ?? null,
       state,
-      file: state === "sent" && !post.deployed ? store.locate(outboxKey(message)) : null,
+      file: state === "sent" && !sender.deployed ? store.locate(outboxKey(message)) : null,
     })),
   );
 }
 
-export function describePosted(store: ObjectStore, posted: readonly Posted[]): string[] {
-  const sent = posted.some(({ file }) => file) ? `In the outbox, ${store.locate("outbox")}, for` : "Sent to";
+export function describeDeliveries(store: ObjectStore, deliveries: readonly ReportedDelivery[]): string[] {
+  const sent = deliveries.some(({ file }) => file) ? `In the outbox, ${store.locate("outbox")}, for` : "Sent to";
   const headings: Record<keyof Delivery, string> = {
     sent,
     claimed: "Another run is sending to",
@@ -74,7 +81,7 @@ export function describePosted(store: ObjectStore, posted: readonly Posted[]): s
     expired: "Dropped, having waited too long, for",
   };
   return Object.entries(headings).flatMap(([state, heading]) => {
-    const readers = posted
+    const readers = deliveries
       .filter((each) => each.state === state)
       .map(({ audience }) => (audience.kind === "team" ? printable(audience.team) : audience.kind));
     return readers.length > 0 ? [`${heading}: ${readers.join(", ")}.`] : [];
