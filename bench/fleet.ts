@@ -7,7 +7,7 @@ import { writeFile } from "../lib/cli/demo/inputs.js";
 import { hexOf, seededRandom } from "../lib/cli/demo/random.js";
 import { at, groupBy } from "../lib/core/collections.js";
 import { formatTime, HOUR, type Instant, startOf } from "../lib/core/time.js";
-import { exportKey } from "../lib/domain/usage/layout.js";
+import { exportKey } from "../lib/store/export-keys.js";
 
 export const MONTH = "2026-10";
 export const DAYS = 31;

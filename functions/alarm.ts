@@ -1,9 +1,9 @@
 import { SNSClient } from "@aws-sdk/client-sns";
 import * as z from "zod";
-import { readLastRun } from "../lib/adapters/aws/run-record.js";
 import { publishText } from "../lib/adapters/aws/sns-notifier.js";
 import { messageOf } from "../lib/core/errors.js";
 import { formatMinute } from "../lib/core/time.js";
+import { readLastRun } from "../lib/store/host.js";
 import { handlerOf, setting } from "./runtime/handler.js";
 import { store } from "./runtime/stores.js";
 

@@ -1,4 +1,4 @@
-import { allocateDay } from "../lib/pipeline/reconcile/stages.js";
+import { allocateDay } from "../lib/pipeline/reconcile/days.js";
 import { dayEvent } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";
 import { stores } from "./runtime/stores.js";

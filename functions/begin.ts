@@ -1,17 +1,19 @@
-import { createHash } from "node:crypto";
 import * as z from "zod";
-import { Ec2BlockTerms } from "../lib/adapters/aws/block-terms.js";
-import { deployedPolicy, readDeployment, UNITS_PREFIX } from "../lib/adapters/aws/deployment.js";
-import { firstWait } from "../lib/adapters/aws/run-record.js";
+import { blockTermsFromEc2 } from "../lib/adapters/aws/block-terms.js";
+import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { keyOf } from "../lib/core/collections.js";
 import { InputError } from "../lib/core/errors.js";
+import { sha256 } from "../lib/core/hash.js";
 import { DAY, startOf } from "../lib/core/time.js";
-import { MonthNotInBill } from "../lib/domain/bill/aws/overview.js";
+import { MonthNotInBill } from "../lib/domain/bill/summary.js";
+import { begin } from "../lib/pipeline/reconcile/begin.js";
 import { isUnrevised, reasonToWait } from "../lib/pipeline/reconcile/schedule.js";
-import { begin } from "../lib/pipeline/reconcile/stages.js";
 import { unitsIn } from "../lib/pipeline/reconcile/units.js";
+import { readDeployment } from "../lib/store/deployment.js";
+import { firstWait } from "../lib/store/host.js";
+import { UNITS_PREFIX } from "../lib/store/layout.js";
 import { currentRun } from "../lib/store/runs.js";
-import { billOf } from "./runtime/bill.js";
+import { billSources } from "./runtime/bill.js";
 import { monthJob } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
 import { store, stores } from "./runtime/stores.js";
@@ -30,15 +32,12 @@ export const handler = handlerOf(monthJob.extend({ execution: z.string() }), asy
     if (!job.requested) return { waiting: problem };
     throw new InputError(month, problem, "To settle a difference, add a `corrections` entry to the policy.");
   }
-  const token = createHash("sha256")
-    .update(keyOf(execution, asOf, month, attempt))
-    .digest("hex")
-    .slice(0, 20);
-  const bill = billOf(deployment, token, invocation);
+  const token = sha256(keyOf(execution, asOf, month, attempt)).slice(0, 20);
+  const termsFromEc2 = () => blockTermsFromEc2(store, deployment.capacityBlocks, (problem) => log.warn(problem));
+  const bills = billSources(deployment, token, invocation, termsFromEc2);
   const isRecheck = !job.requested && stored?.statement.status === "closed";
-  if (isRecheck && (await isUnrevised(store, bill, stored))) return { unchanged: true };
-  const blockTerms = new Ec2BlockTerms(store, deployment.capacityBlocks, (problem) => log.warn(problem));
-  const ports = { ...stores, bill, blockTerms, units: unitsIn(store, UNITS_PREFIX) };
+  if (isRecheck && (await isUnrevised(store, bills, stored))) return { unchanged: true };
+  const ports = { ...stores, bills, units: unitsIn(store, UNITS_PREFIX) };
   try {
     return await begin(ports, { month, asOf, policy: deployedPolicy(deployment), token });
   } catch (error) {

@@ -1,4 +1,4 @@
-import { commit } from "../lib/pipeline/reconcile/stages.js";
+import { commit } from "../lib/pipeline/reconcile/commit.js";
 import { runEvent } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";
 import { store } from "./runtime/stores.js";

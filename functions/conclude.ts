@@ -1,7 +1,8 @@
-import { deployedPolicy, readDeployment } from "../lib/adapters/aws/deployment.js";
+import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { clock } from "../lib/adapters/clock.js";
 import { conclude } from "../lib/pipeline/close/conclude.js";
 import { isDueToClose } from "../lib/pipeline/reconcile/schedule.js";
+import { readDeployment } from "../lib/store/deployment.js";
 import { monthJob } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
 import { store } from "./runtime/stores.js";

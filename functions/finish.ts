@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { LAST_RUN_KEY, type LastRun } from "../lib/adapters/aws/run-record.js";
 import { clock } from "../lib/adapters/clock.js";
+import { LAST_RUN, type LastRun } from "../lib/store/host.js";
+import { LAST_RUN_KEY } from "../lib/store/layout.js";
 import { caught, causeOf, outcomes } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";
 import { store } from "./runtime/stores.js";
@@ -24,7 +25,7 @@ export const handler = handlerOf(event, async ({ execution, state: { outcomes, e
     waiting: outcomes.flatMap(({ month, waiting }) => (waiting ? [`${month}: ${waiting}`] : [])),
     failures: error ? [...failures, causeOf(error)] : failures,
   };
-  await store.put(LAST_RUN_KEY, JSON.stringify(run));
+  await store.put(LAST_RUN_KEY, LAST_RUN.encode(run));
   if (run.failures.length > 0) throw new RunFailed(run.failures.join("\n\n"));
   return run;
 });

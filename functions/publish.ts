@@ -1,10 +1,11 @@
-import { deployedPolicy, readDeployment } from "../lib/adapters/aws/deployment.js";
+import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { statementNotifier } from "../lib/adapters/aws/ses-notifier.js";
 import { clock } from "../lib/adapters/clock.js";
 import { finishCloses } from "../lib/pipeline/close/conclude.js";
 import { queueStatements } from "../lib/pipeline/close/queue-statements.js";
 import { sendWaiting } from "../lib/pipeline/mail/deliver.js";
-import type { Message } from "../lib/pipeline/mail/notifier.js";
+import { readDeployment } from "../lib/store/deployment.js";
+import type { Message } from "../lib/store/messages.js";
 import { currentRun } from "../lib/store/runs.js";
 import { agenda, causeOf, outcomes } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { CostExplorerApi } from "../lib/adapters/aws/cost-explorer.js";
-import { readDeployment } from "../lib/adapters/aws/deployment.js";
-import { settle } from "../lib/pipeline/reconcile/stages.js";
+import { settle } from "../lib/pipeline/reconcile/settle.js";
+import { readDeployment } from "../lib/store/deployment.js";
 import { runEvent } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";
 import { store, stores } from "./runtime/stores.js";

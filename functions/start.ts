@@ -1,10 +1,11 @@
 import * as z from "zod";
-import { deployedPolicy, readDeployment } from "../lib/adapters/aws/deployment.js";
+import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { InputError } from "../lib/core/errors.js";
 import { parseSettings } from "../lib/core/input/settings.js";
 import { addMonths, DAY, formatTime, monthOf } from "../lib/core/time.js";
 import { month, time } from "../lib/domain/policy/fields.js";
 import { isCatchUpDay, monthsToCheck } from "../lib/pipeline/reconcile/schedule.js";
+import { readDeployment } from "../lib/store/deployment.js";
 import type { Agenda } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";
 import { store, stores } from "./runtime/stores.js";

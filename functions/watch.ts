@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { watchDeployment } from "../lib/adapters/aws/deployed-watch.js";
-import { readDeployment } from "../lib/adapters/aws/deployment.js";
 import { clock } from "../lib/adapters/clock.js";
 import { formatMinute } from "../lib/core/time.js";
 import { alertId } from "../lib/domain/alerts/lifecycle.js";
 import { time } from "../lib/domain/policy/fields.js";
-import { STATE_KEY } from "../lib/store/watch-state.js";
+import { readDeployment } from "../lib/store/deployment.js";
+import { WATCH_STATE_KEY } from "../lib/store/layout.js";
 import { handlerOf, log } from "./runtime/handler.js";
 import { store, stores } from "./runtime/stores.js";
 
@@ -29,7 +29,7 @@ export const handler = handlerOf(z.strictObject({ asOf: time.optional() }), asyn
   } else if (outcome === "reading") {
     log.warn("There are more exports than one run can read. The next run goes on from here.");
   } else {
-    log.warn(`A run stood at ${formatMinute(asOf)}. If that was a mistake, delete ${store.locate(STATE_KEY)}.`);
+    log.warn(`A run stood at ${formatMinute(asOf)}. If that was a mistake, delete ${store.locate(WATCH_STATE_KEY)}.`);
   }
   return { outcome, open, sent: sent.length };
 });

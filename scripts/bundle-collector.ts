@@ -1,14 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { brotliCompressSync } from "node:zlib";
-import { build, type Plugin } from "esbuild";
-
-/** The collector shares the CLI's flag parsing but reads no policy, so the policy's parser can go unbundled. */
-const withoutPolicyParser: Plugin = {
-  name: "without-policy-parser",
-  setup(bundler) {
-    bundler.onResolve({ filter: /policy\/parse\.js$/ }, ({ path }) => ({ path, external: true, sideEffects: false }));
-  },
-};
+import { build } from "esbuild";
 
 const { outputFiles } = await build({
   entryPoints: ["bin/collector.ts"],
@@ -21,7 +13,7 @@ const { outputFiles } = await build({
   mainFields: ["module", "main"],
   // The chart's loader gives the bundle `require` and no module loader.
   supported: { "dynamic-import": false },
-  plugins: [withoutPolicyParser],
+
   write: false,
 });
 

@@ -1,8 +1,17 @@
 import { AthenaBill } from "../../lib/adapters/aws/athena-bill.js";
-import type { Deployment } from "../../lib/adapters/aws/deployment.js";
+import { awsSource } from "../../lib/adapters/sql/aws-source.js";
+import type { KnownTerm } from "../../lib/domain/bill/aws/blocks.js";
+import type { BillSource } from "../../lib/pipeline/ports.js";
+import type { Deployment } from "../../lib/store/deployment.js";
 import type { Invocation } from "./handler.js";
 
-/** It waits for Athena during half of the function's time, which leaves the other half to work on the rows. */
-export function billOf({ bill, region }: Deployment, identity: string, invocation: Invocation): AthenaBill {
-  return new AthenaBill(bill, { region, identity, waitUntil: Date.now() + invocation.getRemainingTimeInMillis() / 2 });
+/** Athena is waited for during half of the function's time, which leaves the other half to work on the rows. */
+export function billSources(
+  { bill, region }: Deployment,
+  identity: string,
+  invocation: Invocation,
+  termsFromEc2?: () => Promise<KnownTerm[]>,
+): BillSource[] {
+  const waitUntil = Date.now() + invocation.getRemainingTimeInMillis() / 2;
+  return [awsSource(new AthenaBill(bill, { region, identity, waitUntil }), termsFromEc2)];
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { month } from "../../lib/domain/policy/fields.js";
-import { runRefSchema } from "../../lib/pipeline/reconcile/stages.js";
+import { runRefSchema } from "../../lib/store/attempts.js";
 
 export const monthJob = z.object({
   month,

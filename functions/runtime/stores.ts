@@ -1,6 +1,6 @@
-import { EXPORTS_PREFIX } from "../../lib/adapters/aws/deployment.js";
 import { S3Store, s3Client } from "../../lib/adapters/aws/s3-store.js";
 import type { DayPorts } from "../../lib/pipeline/ports.js";
+import { EXPORTS_PREFIX } from "../../lib/store/layout.js";
 import { setting } from "./handler.js";
 
 const client = s3Client();

@@ -3,9 +3,10 @@ import { createTransport } from "nodemailer";
 import { invariant } from "../core/errors.js";
 import { printable } from "../core/input/text.js";
 import type { Instant } from "../core/time.js";
-import { fileNameOf } from "../pipeline/mail/deliver.js";
-import { audienceKey, type TextMessage, type Topic } from "../pipeline/mail/notifier.js";
-import type { ObjectStore } from "../pipeline/ports.js";
+import { audienceKey } from "../pipeline/mail/notifier.js";
+import { fileNameOf } from "../store/layout.js";
+import type { TextMessage, Topic } from "../store/messages.js";
+import type { ObjectStore } from "../store/object-store.js";
 
 const composer = createTransport({ streamTransport: true, buffer: true, newline: "windows" });
 

@@ -1,4 +1,4 @@
-import type { ObjectStore } from "../pipeline/ports.js";
+import type { ObjectStore } from "../store/object-store.js";
 import { FolderStore } from "./local/folder-store.js";
 
 export function isS3Url(location: string): boolean {

@@ -1,6 +1,6 @@
-import { formatMonth } from "../core/time.js";
+import { formatMonth, formatTime } from "../core/time.js";
 import { type Closed, close } from "../pipeline/close/close.js";
-import { policyOf } from "../store/runs.js";
+import { openExistingStore, type StoredMonthOptions } from "./open-month.js";
 import {
   deliveryReport,
   describeDeliveries,
@@ -8,7 +8,6 @@ import {
   sendStatements,
   statementSender,
 } from "./statement-sender.js";
-import { openExistingStore, type StoredMonthOptions } from "./stored-month.js";
 
 export interface CloseOptions extends StoredMonthOptions {
   readonly force?: string;
@@ -28,14 +27,14 @@ export async function closeMonth(options: CloseOptions): Promise<ClosedMonth> {
   const store = await openExistingStore(options);
   const sender = await statementSender(store, { store: options.store, asOf });
   const closed = await close(store, { month, asOf, force, policy: sender.deployed, now: sender.now });
-  const policy = sender.deployed ?? policyOf(closed.run);
+  const policy = sender.deployed ?? closed.run.policy;
   const delivery = await sendStatements(store, sender, policy, `${month} is closed, and its documents are written.`);
   const deliveries = deliveryReport(store, sender, policy, delivery);
   const financePage = store.locate(closed.documents.finance.page);
   const summary = [
     closed.wasOpen
       ? `${formatMonth(month)} is closed.`
-      : `${formatMonth(month)} was already closed, at ${closed.run.statement.closed?.at}.`,
+      : `${formatMonth(month)} was already closed, at ${formatTime(closed.run.statement.closed?.at ?? asOf)}.`,
     ...(deliveries.length > 0
       ? describeDeliveries(store, deliveries)
       : ["No mail was due. `gpuledger send` sends a statement again."]),

@@ -1,18 +1,29 @@
-import { parentPort, workerData } from "node:worker_threads";
-import { messageOf } from "../core/errors.js";
-import { DAY_STAGES } from "../pipeline/reconcile/days.js";
-import type { DayFailure, DayTask } from "./day-threads.js";
-import { openDayPorts } from "./locations.js";
+// What each thread of the pool runs.
 
-const ports = await openDayPorts(workerData);
+import type { Day } from "../core/time.js";
+import type { DayPorts } from "../pipeline/ports.js";
+import { DAY_STAGES, type DayStage } from "../pipeline/reconcile/days.js";
+import type { RunRef } from "../store/layout.js";
+import { Superseded } from "../store/object-store.js";
+import { type Locations, openDayPorts } from "./locations.js";
 
-parentPort?.on("message", async ({ stage, run, day }: DayTask) => {
-  let failure: DayFailure | null = null;
+export interface DayTask {
+  readonly locations: Locations;
+  readonly stage: DayStage;
+  readonly run: RunRef;
+  readonly day: Day;
+}
+
+let ports: Promise<DayPorts> | undefined;
+
+/** An error loses its class between threads, so the message of a `Superseded` is returned instead. */
+export default async function runDay({ locations, stage, run, day }: DayTask): Promise<string | undefined> {
+  ports ??= openDayPorts(locations);
   try {
-    await DAY_STAGES[stage](ports, run, day);
+    await DAY_STAGES[stage](await ports, run, day);
+    return undefined;
   } catch (error) {
-    const { name = "Error", stack = undefined } = error instanceof Error ? error : {};
-    failure = { name, stack, message: messageOf(error) };
+    if (error instanceof Superseded) return error.message;
+    throw error;
   }
-  parentPort?.postMessage(failure);
-});
+}

@@ -1,8 +1,9 @@
-import type { Deployment } from "../adapters/aws/deployment.js";
+import { deployedPolicy } from "../adapters/aws/deployment.js";
 import { isS3Url } from "../adapters/open-store.js";
 import { InputError } from "../core/errors.js";
 import type { Policy } from "../domain/policy/schema.js";
-import type { ObjectStore } from "../pipeline/ports.js";
+import { type Deployment, findDeployment } from "../store/deployment.js";
+import type { ObjectStore } from "../store/object-store.js";
 
 /**
  * The stack that manages a store, if one does. A copy of its bucket in a folder holds the deployment's record too,
@@ -13,7 +14,7 @@ export async function stackOf(
   options: { readonly store: string; readonly policy?: string },
 ): Promise<{ deployment: Deployment; policy: Policy } | undefined> {
   if (!isS3Url(options.store)) return undefined;
-  const { findDeployment, deployedPolicy } = await import("../adapters/aws/deployment.js");
+
   const deployment = await findDeployment(store);
   if (deployment && options.policy) {
     const mend = "Leave the flag out, or change the deployment's policy and deploy it.";

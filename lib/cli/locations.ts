@@ -2,8 +2,9 @@ import { stat } from "node:fs/promises";
 import { FolderStore } from "../adapters/local/folder-store.js";
 import { ScratchStore } from "../adapters/local/scratch-store.js";
 import { isS3Url, openStore } from "../adapters/open-store.js";
+import { awsSource } from "../adapters/sql/aws-source.js";
 import { InputError } from "../core/errors.js";
-import type { DayPorts } from "../pipeline/ports.js";
+import type { BillSource, DayPorts } from "../pipeline/ports.js";
 
 /** Where the stores are, in a form that can be sent to a thread. */
 export interface Locations {
@@ -21,14 +22,34 @@ export async function openDayPorts(locations: Locations): Promise<DayPorts> {
   };
 }
 
+/** @param instead What to do in place of a `--cur` in S3. */
+export async function requireInputs(
+  { exports, store, cur }: Locations & { readonly cur?: string },
+  instead: string,
+): Promise<void> {
+  await requireFolder(exports, "--exports");
+  await requireFolder(store, "--store", { mayBeNew: true });
+  if (cur && isS3Url(cur)) throw new InputError(cur, "--cur reads local files only.", instead);
+}
+
+/** Opens the bill sources that the flags name, for as long as `work` runs. DuckDB is loaded only if there is one. */
+export async function withBills<T>(
+  { cur }: { readonly cur?: string },
+  work: (bills: BillSource[]) => Promise<T>,
+): Promise<T> {
+  const report = cur ? await (await import("../adapters/local/duckdb-bill.js")).openDuckDbBill(cur) : undefined;
+  try {
+    return await work(report ? [awsSource(report)] : []);
+  } finally {
+    await report?.close();
+  }
+}
+
 /** A mistyped folder would otherwise read as an empty one. */
 export async function requireFolder(location: string, flag: string, { mayBeNew = false } = {}): Promise<void> {
   if (isS3Url(location)) return;
   const info = await stat(location).catch(() => undefined);
   if (info ? info.isDirectory() : mayBeNew) return;
-  throw new InputError(
-    location,
-    info ? "this is a file, not a folder." : "there is no such folder.",
-    `Check the path given to ${flag}.`,
-  );
+  const problem = info ? "this is a file, not a folder." : "there is no such folder.";
+  throw new InputError(location, problem, `Check the path given to ${flag}.`);
 }

@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
-import { Command, CommanderError } from "commander";
+import { Command } from "commander";
+import { reportFailure } from "../adapters/command-line.js";
 import { writeFailure } from "../adapters/local/write-failure.js";
-import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { codeOf } from "../core/errors.js";
 import { VERSION } from "../core/version.js";
 
 const HELP_ORDER = ["demo", "reconcile", "watch", "close", "send", "explain", "advise", "compare", "verify", "collect"];
@@ -10,7 +11,7 @@ const HELP_ORDER = ["demo", "reconcile", "watch", "close", "send", "explain", "a
 export async function main(argv: readonly string[]): Promise<void> {
   process.stdout.on("error", (error) => {
     // A reader that has seen enough, such as `head`, closes the pipe.
-    if (codeOf(error) !== "EPIPE") process.exitCode = report(writeFailure("The output", error));
+    if (codeOf(error) !== "EPIPE") process.exitCode = reportFailure(writeFailure("The output", error));
   });
   const program = new Command("gpuledger")
     .description("Turns the AWS bill for GPU nodes into a statement that finance can book.")
@@ -27,7 +28,7 @@ export async function main(argv: readonly string[]): Promise<void> {
   try {
     await program.parseAsync([...argv]);
   } catch (error) {
-    process.exitCode = report(error);
+    process.exitCode = reportFailure(error);
   }
 }
 
@@ -37,11 +38,4 @@ function commandNames(): string[] {
   return readdirSync(new URL("commands", import.meta.url))
     .flatMap((file) => /^([a-z]+)\.js$/.exec(file)?.[1] ?? [])
     .sort((a, b) => rank(a) - rank(b));
-}
-
-function report(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const trace = process.env.GPULEDGER_DEBUG && error instanceof Error ? error.stack : undefined;
-  process.stderr.write(`gpuledger: ${trace ?? messageOf(error)}\n`);
-  return error instanceof InputError ? 2 : 1;
 }

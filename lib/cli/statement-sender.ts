@@ -1,12 +1,14 @@
 import { clock } from "../adapters/clock.js";
-import { Outbox, outboxKey } from "../adapters/local/outbox.js";
+import { Outbox } from "../adapters/local/outbox.js";
 import { messageOf } from "../core/errors.js";
 import { printable } from "../core/input/text.js";
 import type { Instant } from "../core/time.js";
 import type { Policy } from "../domain/policy/schema.js";
 import { type Delivery, sendWaiting } from "../pipeline/mail/deliver.js";
-import { addressOf, type Message, type Notifier } from "../pipeline/mail/notifier.js";
-import type { ObjectStore } from "../pipeline/ports.js";
+import { addressOf, type Notifier } from "../pipeline/mail/notifier.js";
+import { OUTBOX_PREFIX, outboxKey } from "../store/layout.js";
+import type { Message } from "../store/messages.js";
+import type { ObjectStore } from "../store/object-store.js";
 import { stackOf } from "./deployed.js";
 
 /** How a store's statements leave: to the stack's subscribers, or into the store's own outbox. */
@@ -73,7 +75,7 @@ export function deliveryReport(
 }
 
 export function describeDeliveries(store: ObjectStore, deliveries: readonly ReportedDelivery[]): string[] {
-  const sent = deliveries.some(({ file }) => file) ? `In the outbox, ${store.locate("outbox")}, for` : "Sent to";
+  const sent = deliveries.some(({ file }) => file) ? `In the outbox, ${store.locate(OUTBOX_PREFIX)}, for` : "Sent to";
   const headings: Record<keyof Delivery, string> = {
     sent,
     claimed: "Another run is sending to",

@@ -1,11 +1,11 @@
 import { clock } from "../adapters/clock.js";
+import type { CommonOptions } from "../adapters/command-line.js";
 import { Outbox } from "../adapters/local/outbox.js";
-import { isS3Url } from "../adapters/open-store.js";
 import { InputError } from "../core/errors.js";
 import { type Watched, watch } from "../pipeline/watch/watch.js";
 import { stackOf } from "./deployed.js";
-import { type Locations, openDayPorts, requireFolder } from "./locations.js";
-import { type CommonOptions, readPolicy } from "./options.js";
+import { type Locations, openDayPorts, requireInputs, withBills } from "./locations.js";
+import { readPolicy } from "./options.js";
 
 export interface WatchOptions extends Pick<CommonOptions, "asOf">, Pick<Locations, "store" | "exports"> {
   readonly cur?: string;
@@ -17,27 +17,20 @@ export interface WatchOptions extends Pick<CommonOptions, "asOf">, Pick<Location
  * manages the store: the two share one state, so what this run reports must reach the stack's subscribers.
  */
 export async function watchLocally(options: WatchOptions): Promise<Watched & { isDeployed: boolean }> {
-  const { asOf, store, exports, cur } = options;
+  const { asOf, store, exports } = options;
   const policy = await readPolicy(options.policy);
-  await requireFolder(exports, "--exports");
-  await requireFolder(store, "--store", { mayBeNew: true });
-  if (cur && isS3Url(cur)) {
-    throw new InputError(cur, "--cur reads local files only.", "Leave it out to take rates from the store's ledger.");
-  }
+  await requireInputs(options, "Leave it out to take rates from the store's ledger.");
   const ports = await openDayPorts({ store, exports });
   const stack = await stackOf(ports.store, options);
   if (stack && asOf > clock()) {
     throw new InputError("--as-of", "the stack's own watch would stand still until then.", "Leave the flag out.");
   }
-  const bill = cur ? await (await import("../adapters/local/duckdb-bill.js")).openDuckDbBill(cur) : undefined;
-  try {
+  return withBills(options, async (bills) => {
     if (!stack) {
       const notifier = new Outbox(ports.store, policy, asOf);
-      return { ...(await watch({ ...ports, bill, notifier }, { asOf, policy })), isDeployed: false };
+      return { ...(await watch({ ...ports, bills, notifier }, { asOf, policy })), isDeployed: false };
     }
     const { watchDeployment } = await import("../adapters/aws/deployed-watch.js");
-    return { ...(await watchDeployment({ ...ports, bill }, stack.deployment, { asOf })), isDeployed: true };
-  } finally {
-    await bill?.close();
-  }
+    return { ...(await watchDeployment({ ...ports, bills }, stack.deployment, { asOf })), isDeployed: true };
+  });
 }

@@ -1,6 +1,6 @@
 import { clock } from "../adapters/clock.js";
+import { print } from "../adapters/command-line.js";
 import { openStore } from "../adapters/open-store.js";
-import { print } from "../cli/options.js";
 import { InputError, Refusal } from "../core/errors.js";
 import { formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../core/time.js";
 import { collectHours } from "./collect-hours.js";

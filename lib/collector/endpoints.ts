@@ -1,5 +1,6 @@
 import { X509Certificate } from "node:crypto";
-import { readText } from "../cli/options.js";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { readNamedFile } from "../adapters/command-line.js";
 import { InputError } from "../core/errors.js";
 import type { Endpoint } from "./http.js";
 import type { CollectOptions } from "./options.js";
@@ -51,7 +52,7 @@ async function endpointAt(url: URL, { tokenFile, username, caFile, header }: Acc
   if (username && !tokenFile) {
     throw new InputError("--username", "it has no password.", "Put that in a file, and name it with --token-file.");
   }
-  if (tokenFile && !/^[ -~]+$/.test((await readText(tokenFile, "--token-file")).trim())) {
+  if (tokenFile && !/^[ -~]+$/.test(legacyHookDecode(await readNamedFile(tokenFile, "--token-file")).trim())) {
     throw new InputError(tokenFile, "this is not a token.", "The file should hold the token alone, on one line.");
   }
   const ca = caFile === undefined ? undefined : await readCertificates(caFile);
@@ -59,7 +60,7 @@ async function endpointAt(url: URL, { tokenFile, username, caFile, header }: Acc
 }
 
 async function readCertificates(path: string): Promise<string> {
-  const pem = await readText(path, "--ca-file");
+  const pem = legacyHookDecode(await readNamedFile(path, "--ca-file"));
   try {
     new X509Certificate(pem);
     return pem;

@@ -1,15 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { DAY, dayOf, formatTime, type Instant, startOf } from "../core/time.js";
-import {
-  clusterPrefix,
-  dayPrefix,
-  type ExportKind,
-  type ExportName,
-  exportKey,
-  parseExportKey,
-} from "../domain/usage/layout.js";
-import type { ObjectStore } from "../pipeline/ports.js";
+import type { ExportKind, ExportName } from "../domain/usage/records.js";
+import { clusterPrefix, dayPrefix, exportKey, parseExportKey } from "../store/export-keys.js";
+import type { ObjectStore } from "../store/object-store.js";
 import { causeOf, Unreachable } from "./http.js";
 import type { HourRecords } from "./records.js";
 

@@ -3,8 +3,9 @@ import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { codeOf, messageOf } from "../core/errors.js";
-import { decodeText, printable } from "../core/input/text.js";
+import { printable } from "../core/input/text.js";
 
 export type Headers = Readonly<Record<string, string>>;
 
@@ -53,7 +54,7 @@ export function placeOf({ url }: Pick<Endpoint, "url">): string {
 
 export async function headersOf({ headers, tokenFile, username }: Endpoint): Promise<Headers> {
   if (tokenFile === undefined) return { ...headers };
-  const token = decodeText(await readFile(tokenFile)).trim();
+  const token = legacyHookDecode(await readFile(tokenFile)).trim();
   const basic = username && `Basic ${Buffer.from(`${username}:${token}`).toString("base64")}`;
   return { ...headers, authorization: basic || `Bearer ${token}` };
 }

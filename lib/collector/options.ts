@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { addCommand, type CommonOptions, timeArgument } from "../cli/options.js";
+import { addCommand, type CommonOptions, timeArgument } from "../adapters/command-line.js";
 import { DAY, HOUR, type Instant, MINUTE } from "../core/time.js";
 import { DCGM_FIELDS, type DcgmField } from "./records.js";
 

@@ -77,6 +77,30 @@ export function sortedBy<T>(items: Iterable<T>, textOf: (item: T) => string): T[
     .map(({ item }) => item);
 }
 
+/** The groups of `groupBy`, in the order of their keys. */
+export function sortedGroups<T, K extends string | null>(
+  items: Iterable<T>,
+  keyOf: (item: T) => K,
+): [K, [T, ...T[]]][] {
+  return sortedBy(groupBy(items, keyOf), ([key]) => key ?? "");
+}
+
+/** Leaves out the items that do not apply, which are written as `condition && item`. */
+export function present<T>(items: readonly (T | false | null | undefined)[]): T[] {
+  return items.filter((item): item is T => item !== false && item !== null && item !== undefined);
+}
+
+export function isRecord(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function mapValues<V, R>(
+  record: Readonly<Record<string, V>>,
+  map: (value: V, key: string) => R,
+): Record<string, R> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}
+
 /** Largest first; ties keep their order. */
 export function largestFirst<T>(items: Iterable<T>, sizeOf: (item: T) => number | bigint): T[] {
   return [...items].sort((a, b) => (sizeOf(a) > sizeOf(b) ? -1 : sizeOf(a) < sizeOf(b) ? 1 : 0));
@@ -99,6 +123,11 @@ export function at<T>(items: ArrayLike<T>, index: number): T {
   const item = items[index];
   if (item === undefined) invariant(false, `no item at ${index} of ${items.length}`);
   return item;
+}
+
+/** Pairs the items of two lists of the same length. */
+export function zip<A, B>(first: readonly A[], second: readonly B[]): [A, B][] {
+  return first.map((item, index) => [item, at(second, index)]);
 }
 
 /** A record's own value. Keys come from users, and `constructor` is a fine name for a team. */

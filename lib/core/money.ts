@@ -1,10 +1,24 @@
+import { zip } from "./collections.js";
 import { invariant } from "./errors.js";
 
-/** A whole number of 10⁻¹⁰ dollars, the Cost and Usage Report's own precision. */
-export type Money = bigint;
+/**
+ * A whole number of 10⁻¹⁰ dollars, the Cost and Usage Report's own precision. Only this file makes one, so a weight
+ * or a count cannot pass for an amount. Nothing is nothing in any unit, so `0n` can.
+ */
+export type Money = (bigint & { readonly unit: "10⁻¹⁰ dollars" }) | 0n;
 
-export const DOLLAR: Money = 10_000_000_000n;
-export const CENT: Money = DOLLAR / 100n;
+/** For a number that is known to count 10⁻¹⁰ dollars, as the bill's queries give them. */
+export function fromUnits(units: bigint): Money {
+  return units as Money;
+}
+
+export const DOLLAR = fromUnits(10_000_000_000n);
+export const CENT = fromUnits(DOLLAR / 100n);
+
+/** Within data that is written out, every bigint is an amount. */
+export function isMoney(value: unknown): value is Money {
+  return typeof value === "bigint";
+}
 
 /** Reads a decimal such as `12.5` or `1.0E-5` exactly. Digits beyond the tenth decimal are rounded. */
 export function parseMoney(text: string): Money | undefined {
@@ -15,14 +29,12 @@ export function parseMoney(text: string): Money | undefined {
   const shift = 10 + Number(exponent) - fraction.length;
   const digits = BigInt(whole + fraction);
   const size = shift >= 0 ? digits * 10n ** BigInt(shift) : divideRounded(digits, 10n ** BigInt(-shift));
-  return sign === "-" ? -size : size;
+  return fromUnits(sign === "-" ? -size : size);
 }
 
 /** For a figure that a person typed, such as a price in the policy. */
 export function fromDollars(dollars: number): Money {
-  const amount = parseMoney(dollars.toFixed(10));
-  invariant(amount !== undefined, `${dollars} is not an amount of money`);
-  return amount;
+  return amountOf(dollars.toFixed(10));
 }
 
 /** For rates, ratios and charts. The result must never be summed into an amount. */
@@ -30,25 +42,49 @@ export function toDollars(amount: Money): number {
   return Number(amount) / 1e10;
 }
 
+export function plus(a: Money, b: Money): Money {
+  return fromUnits(a + b);
+}
+
+export function minus(a: Money, b: Money): Money {
+  return fromUnits(a - b);
+}
+
+export function negated(amount: Money): Money {
+  return fromUnits(-amount);
+}
+
 export function sum(amounts: Iterable<Money>): Money {
-  let total = 0n;
-  for (const amount of amounts) total += amount;
-  return total;
+  return sumBy(amounts, (amount) => amount);
 }
 
 export function sumBy<T>(items: Iterable<T>, amountOf: (item: T) => Money): Money {
   let total = 0n;
   for (const item of items) total += amountOf(item);
-  return total;
+  return fromUnits(total);
 }
 
 export function abs(amount: Money): Money {
-  return amount < 0n ? -amount : amount;
+  return amount < 0n ? negated(amount) : amount;
+}
+
+export function atLeastZero(amount: Money): Money {
+  return amount > 0n ? amount : 0n;
 }
 
 /** A price times a quantity. To divide an amount that must be conserved, use `split`. */
 export function times(price: Money, quantity: number): Money {
-  return divideRounded(price * BigInt(Math.round(quantity * 1e12)), 10n ** 12n);
+  return fromUnits(divideRounded(price * BigInt(Math.round(quantity * 1e12)), 10n ** 12n));
+}
+
+/** The price of one unit, where a quantity of them cost this amount. */
+export function perUnit(amount: Money, quantity: number): Money {
+  return fromUnits(divideRounded(amount * weight(1), weight(quantity) || 1n));
+}
+
+/** A part as a share of a whole; null where the whole is not above zero. */
+export function shareOf(part: Money, whole: Money): number | null {
+  return whole > 0n ? Number(part) / Number(whole) : null;
 }
 
 /** A quantity as a weight for `split`, to nine decimals. */
@@ -61,30 +97,37 @@ export function weight(quantity: number): bigint {
  * remainders, and to the earlier share on a tie. Weights are not negative, and not all zero.
  */
 export function split(amount: Money, weights: readonly bigint[]): Money[] {
-  const whole = sum(weights);
+  const whole = weights.reduce((all, each) => all + each, 0n);
   invariant(whole > 0n, "an amount was split by weights that add up to nothing");
-  if (amount < 0n) return split(-amount, weights).map((share) => -share);
-  return apportion(
-    amount,
-    weights.map((each) => amount * each),
-    whole,
-  );
+  if (amount < 0n) return split(negated(amount), weights).map(negated);
+  const numerators = weights.map((each) => amount * each);
+  return apportion(amount, numerators, whole).map(fromUnits);
+}
+
+/** Like `split`, with each item beside its share. */
+export function splitAmong<T>(amount: Money, items: readonly T[], weightOf: (item: T) => bigint): [T, Money][] {
+  return zip(items, split(amount, items.map(weightOf)));
+}
+
+/** Like `split`, for an amount of whole cents whose shares must be whole cents too. */
+export function splitCents(amount: Money, weights: readonly bigint[]): Money[] {
+  return split(fromUnits(amount / CENT), weights).map((cents) => fromUnits(cents * CENT));
 }
 
 /** Rounds to whole cents, half away from zero. */
 export function roundToCents(amount: Money): Money {
-  return divideRounded(amount, CENT) * CENT;
+  return fromUnits(divideRounded(amount, CENT) * CENT);
 }
 
 /** Rounds signed amounts to whole cents that add up to `total`, which is their sum rounded either way. */
 export function roundTogether(amounts: readonly Money[], total: Money = roundToCents(sum(amounts))): Money[] {
-  return apportion(total / CENT, amounts, CENT).map((cents) => cents * CENT);
+  return apportion(total / CENT, amounts, CENT).map((cents) => fromUnits(cents * CENT));
 }
 
 /** Rounds amounts to whole cents that come as close as they can to a total which was rounded elsewhere. */
 export function roundToward(amounts: readonly Money[], total: Money): Money[] {
-  const floor = (amount: Money): Money => amount - (((amount % CENT) + CENT) % CENT);
-  const [least, most] = [sumBy(amounts, floor), -sumBy(amounts, (amount) => floor(-amount))];
+  const floor = (amount: Money): Money => fromUnits(amount - (((amount % CENT) + CENT) % CENT));
+  const [least, most] = [sumBy(amounts, floor), negated(sumBy(amounts.map(negated), floor))];
   return roundTogether(amounts, total < least ? least : total > most ? most : total);
 }
 
@@ -99,10 +142,21 @@ export function formatExact(amount: Money): string {
   return `${amount < 0n ? "-" : ""}${digits.slice(0, -10)}.${digits.slice(-10)}`;
 }
 
-/** `$1,234.50`, for people. Takes an amount or its JSON form. */
-export function formatUsd(amount: Money | string): string {
-  const text = typeof amount === "string" ? amount : formatCents(amount);
-  return text.replace(/^(-?)/, "$1$$").replace(/\d(?=(\d{3})+\.)/g, "$&,");
+/** `$1,234.50`, for people. */
+export function formatUsd(amount: Money): string {
+  return formatCents(amount)
+    .replace(/^(-?)/, "$1$$")
+    .replace(/\d(?=(\d{3})+\.)/g, "$&,");
+}
+
+/** `+$1,234.50`, for a change. */
+export function signedUsd(amount: Money): string {
+  return `${amount > 0n ? "+" : ""}${formatUsd(amount)}`;
+}
+
+/** JSON for users, in which every amount is text with two decimals. */
+export function jsonWithAmounts(value: unknown): string {
+  return JSON.stringify(value, (_, each) => (isMoney(each) ? formatCents(each) : each), 2);
 }
 
 /** Reads back an amount that `formatCents` or `formatExact` wrote. */
@@ -134,6 +188,6 @@ function apportion(total: bigint, numerators: readonly bigint[], divisor: bigint
 }
 
 function divideRounded(dividend: bigint, divisor: bigint): bigint {
-  const size = (abs(dividend) * 2n + divisor) / (divisor * 2n);
+  const size = ((dividend < 0n ? -dividend : dividend) * 2n + divisor) / (divisor * 2n);
   return dividend < 0n ? -size : size;
 }

@@ -1,18 +1,20 @@
 import { entry, keyOf, sortedBy } from "./collections.js";
-import type { Money } from "./money.js";
+import { type Money, plus } from "./money.js";
 
-export type NoteCode =
-  | "bad-export"
-  | "block-terms-unknown"
-  | "missing-power"
-  | "overlapping-hours"
-  | "pending"
-  | "unbilled-node"
-  | "unbilled-node-no-price"
-  | "unknown-instance-type"
-  | "unlisted-node"
-  | "unobserved-hours"
-  | "unpriced-hours";
+export const NOTE_CODES = [
+  "bad-export",
+  "block-terms-unknown",
+  "missing-power",
+  "overlapping-hours",
+  "pending",
+  "unbilled-node",
+  "unbilled-node-no-price",
+  "unknown-instance-type",
+  "unlisted-node",
+  "unobserved-hours",
+  "unpriced-hours",
+] as const;
+export type NoteCode = (typeof NOTE_CODES)[number];
 
 /** Something that a day's work came across. The month's notes become findings. */
 export interface Note {
@@ -20,24 +22,24 @@ export interface Note {
   /** The file, node, type or cluster. Empty for all those beyond the first few. */
   readonly subject: string;
   /** Hours, or a count. */
-  readonly quantity: number;
-  readonly amount: Money;
+  quantity: number;
+  amount: Money;
 }
 
 const SUBJECTS_PER_CODE = 20;
 
 /** Adds notes up by subject. However bad the input, it stays small. */
 export class Notes {
-  readonly #notes = new Map<string, { code: NoteCode; subject: string; quantity: number; amount: Money }>();
+  readonly #notes = new Map<string, Note>();
   readonly #subjects = new Map<NoteCode, Set<string>>();
 
   add(code: NoteCode, about: string, quantity: number, amount: Money = 0n): void {
     const subjects = entry(this.#subjects, code, () => new Set());
     if (subjects.size < SUBJECTS_PER_CODE) subjects.add(about);
     const subject = subjects.has(about) ? about : "";
-    const note = entry(this.#notes, keyOf(code, subject), () => ({ code, subject, quantity: 0, amount: 0n }));
+    const note = entry(this.#notes, keyOf(code, subject), (): Note => ({ code, subject, quantity: 0, amount: 0n }));
     note.quantity += quantity;
-    note.amount += amount;
+    note.amount = plus(note.amount, amount);
   }
 
   all(): Note[] {

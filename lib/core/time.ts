@@ -67,6 +67,20 @@ export function hourStart(instant: Instant): Instant {
   return Math.floor(instant / HOUR) * HOUR;
 }
 
+export function dayStart(instant: Instant): Instant {
+  return Math.floor(instant / DAY) * DAY;
+}
+
+/** From 0 to 23. */
+export function hourOfDay(instant: Instant): number {
+  return Math.floor((instant % DAY) / HOUR);
+}
+
+/** The starts of a day's 24 hours. */
+export function hoursOfDay(day: Day): Instant[] {
+  return HOURS_OF_DAY.map((hour) => startOf(day) + hour * HOUR);
+}
+
 /** The first instant of a month or a day. */
 export function startOf(period: Month | Day): Instant {
   return Date.parse(`${period.length === 7 ? `${period}-01` : period}T00:00:00Z`) / 1000;
@@ -87,12 +101,18 @@ export function daysOf(month: Month): Day[] {
   return Array.from({ length: (end - start) / DAY }, (_, index) => dayOf(start + index * DAY));
 }
 
-export function hasHour(mask: HourMask, hourOfDay: number): boolean {
-  return ((mask >> hourOfDay) & 1) === 1;
+/** The mask of the one hour that holds an instant. */
+export function hourMask(instant: Instant): HourMask {
+  return 1 << hourOfDay(instant);
+}
+
+/** Whether the mask of an instant's day holds that instant's hour. */
+export function hasHour(mask: HourMask, instant: Instant): boolean {
+  return (mask & hourMask(instant)) !== 0;
 }
 
 export function hoursIn(mask: HourMask): number[] {
-  return HOURS_OF_DAY.filter((hour) => hasHour(mask, hour));
+  return HOURS_OF_DAY.filter((hour) => hasHour(mask, hour * HOUR));
 }
 
 export function overlapSeconds(a: Interval, b: Interval): number {

@@ -1,51 +1,42 @@
-import type { Month } from "../core/time.js";
-import type { KnownTerm } from "../domain/bill/aws/blocks.js";
-import type { BillRow, BillScope, QueryName } from "../domain/bill/aws/queries.js";
-import type { CostGroup } from "../domain/statement/tie-out.js";
+// What the pipeline reaches the world through, beside the store.
+
+import type { Instant, Month } from "../core/time.js";
+import type { PricedTerm } from "../domain/bill/aws/blocks.js";
+import type { CostGroup } from "../domain/bill/aws/cost-explorer.js";
+import type { DayBill, MonthBill } from "../domain/bill/providers.js";
+import type { GpuEstate, RelatedRow } from "../domain/bill/related.js";
+import type { Policy } from "../domain/policy/schema.js";
 import type { TextFile } from "../domain/statement/units.js";
+import type { ObjectStore } from "../store/object-store.js";
 
-export interface StoredObject {
-  readonly body: Uint8Array;
-  /** Names this content in a conditional `put`. */
-  readonly etag: string;
+export interface BillRequest {
+  readonly month: Month;
+  readonly policy: Policy;
 }
 
-export interface ListedObject {
-  readonly key: string;
-  readonly size: number;
-  /** Changes whenever the object does. Compare it only with other listings. */
-  readonly version: string;
-}
-
-export type WriteCondition = { readonly ifAbsent: true } | { readonly ifMatch: string };
-
-/** An S3 prefix or a folder. Keys use `/`, and prefixes are empty or end in one. */
-export interface ObjectStore {
-  /** Where a key is, for people: a path or an `s3://` URL. */
-  locate(key: string): string;
-  /** What stands before a key in a manifest. Athena needs whole URLs; a folder stays movable with none. */
-  readonly linkPrefix: string;
-  get(key: string): Promise<StoredObject | undefined>;
-  /** Writes whole or not at all. False means that the condition did not hold. */
-  put(key: string, body: Uint8Array | string, condition?: WriteCondition): Promise<boolean>;
-  /** Everything under the prefix, in key order. */
-  list(prefix: string): Promise<ListedObject[]>;
-  /** The names of the folders directly under the prefix, in order. */
-  folders(prefix: string): Promise<string[]>;
-  /** Keys that do not exist are no error. */
-  delete(keys: readonly string[]): Promise<void>;
-}
-
-/** The Cost and Usage Report behind a query engine: Athena or DuckDB. */
-export interface Bill {
+/** One provider's bill. A method that takes a `MonthBill` is given the one that this same source made. */
+export interface BillSource {
   /** The path or table, for messages. */
   readonly place: string;
-  /** Changes whenever AWS rewrites the month's report. Read before and after the queries. */
+  /** Changes whenever the provider rewrites the month. */
   version(month: Month): Promise<string>;
-  /** The billing months that the report holds, to tell a user who asked for another. */
+  /** The billing months that it holds. */
   months(): Promise<Month[]>;
-  /** Runs one file of `queries/` and streams its rows, in the query's order. */
-  query(name: QueryName, scope: BillScope): AsyncIterable<BillRow>;
+  /**
+   * @param remembered The Capacity Block terms that earlier runs knew.
+   * @throws InputError if it cannot give an honest statement, and MonthNotInBill if it lacks the month.
+   */
+  summary(request: BillRequest, remembered: readonly PricedTerm[]): Promise<MonthBill>;
+  /** Every day of the month in order, the empty ones too. `priceDay` makes priced hours of each. */
+  days(request: BillRequest, bill: MonthBill): AsyncIterable<DayBill>;
+  /** The GPU platform's storage, transfer and overhead, for the same days. */
+  related(
+    request: BillRequest,
+    bill: MonthBill,
+    estate: GpuEstate,
+  ): AsyncIterable<{ related: RelatedRow; invoice: string | null }[]>;
+  /** The instances billed in the first or last hour of a month. It may leave out any that are not among `ids`. */
+  billedAmong(ids: readonly string[], hour: Instant, policy: Policy): Promise<string[]>;
 }
 
 /** Cost Explorer's API, or a saved response. */
@@ -54,24 +45,18 @@ export interface CostExplorer {
   costs(month: Month, accounts: readonly string[] | undefined): Promise<CostGroup[] | null>;
 }
 
-/** Capacity Block terms that the host knows beyond the policy's, from EC2. */
-export interface BlockTerms {
-  terms(): Promise<KnownTerm[]>;
-}
-
 /** Counts of requests, tokens and the like. */
 export type UnitFiles = () => Promise<TextFile[]>;
 
-/** What the stages of a reconcile reach the world through. */
-export interface Ports {
+/** The stages that work on one day need no more than this. */
+export interface DayPorts {
   readonly store: ObjectStore;
   readonly exports: ObjectStore;
-  /** Absent for a fleet that rate cards alone price. */
-  readonly bill?: Bill;
-  readonly costExplorer?: CostExplorer;
-  readonly blockTerms?: BlockTerms;
-  readonly units?: UnitFiles;
 }
 
-/** The stages that work on one day need no more than this. */
-export type DayPorts = Pick<Ports, "store" | "exports">;
+export interface Ports extends DayPorts {
+  /** Empty for a fleet that rate cards alone price. Every stage of a run is given them in the same order. */
+  readonly bills: readonly BillSource[];
+  readonly costExplorer?: CostExplorer;
+  readonly units?: UnitFiles;
+}

@@ -1,19 +1,16 @@
 import { formatUsd } from "../core/money.js";
+import { counted, formatHours, formatNumber, formatPercent, roughNumber, UNKNOWN } from "../core/words.js";
 import type { Review } from "../domain/advice/review.js";
-import { counted, figure } from "../domain/advice/words.js";
-import { wrap } from "./columns.js";
-import { formatHours, formatPercent, UNKNOWN } from "./figures.js";
+import { paragraphs, wrap } from "./columns.js";
 import { type TerminalStyle, table } from "./terminal.js";
 
 const RUNS_SHOWN = 5;
 
 /** What `advise` prints below the advice. */
 export function renderOutlook(review: Review, style: TerminalStyle): string {
-  return [forecast, readiness, trends, quotas, purposes, trainingRuns]
-    .map((section) => section(review, style))
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(
+    [forecast, readiness, trends, quotas, purposes, trainingRuns].map((section) => section(review, style)),
+  );
 }
 
 function forecast({ forecast: ahead }: Review, { paint, width }: TerminalStyle): string[] {
@@ -35,8 +32,8 @@ function readiness({ readiness: { chargeback, commitment } }: Review, style: Ter
   const rows = commitment.steadyBase.map(({ instanceType, region, nodes, gpus, hourlyCost }) => [
     instanceType,
     region ?? UNKNOWN,
-    figure(nodes),
-    figure(gpus),
+    roughNumber(nodes),
+    roughNumber(gpus),
     formatUsd(hourlyCost),
   ]);
   const header = ["Steady base, after advice", "Region", "Nodes", "GPUs", "On demand, an hour"];
@@ -48,19 +45,19 @@ function trends(review: Review, style: TerminalStyle): string[] {
     value > 0 && text !== "0" ? `+${text}` : text.replace(/^-0$/, "0");
   const rows = review.trends.map(({ cluster, pool, weeklyGpus, change }) => [
     `${cluster}/${pool}`,
-    ...weeklyGpus.map((gpus) => (gpus === null ? UNKNOWN : figure(gpus))),
-    change === null ? UNKNOWN : `${signed(figure(Math.round(change * 100)), change)}%`,
+    ...weeklyGpus.map((gpus) => (gpus === null ? UNKNOWN : formatNumber(gpus, 1))),
+    change === null ? UNKNOWN : `${signed(roughNumber(Math.round(change * 100)), change)}%`,
   ]);
-  const weeks = review.trends[0]?.weeklyGpus.map((_, week) => `Week ${week + 1}`);
-  return weeks ? table([["GPUs held", ...weeks, "Change"], ...rows], style) : [];
+  const weeks = review.trends[0]?.weeklyGpus.map((_, week) => `Week ${week + 1}`) ?? [];
+  return table([["GPUs held", ...weeks, "Change"], ...rows], style);
 }
 
 function quotas(review: Review, style: TerminalStyle): string[] {
   const rows = review.quotas.map(({ cluster, namespace, quotaGpus, peakGpus, meanGpus, hoursAtQuota }) => [
     `${cluster}/${namespace}`,
-    ...[quotaGpus, peakGpus, meanGpus, hoursAtQuota].map(figure),
+    ...[quotaGpus, peakGpus, meanGpus, hoursAtQuota].map(roughNumber),
   ]);
-  return rows.length > 0 ? table([["Namespace", "Quota", "Peak", "Mean", "Hours at quota"], ...rows], style) : [];
+  return table([["Namespace", "Quota", "Peak", "Mean", "Hours at quota"], ...rows], style);
 }
 
 function purposes(review: Review, style: TerminalStyle): string[] {
@@ -70,7 +67,7 @@ function purposes(review: Review, style: TerminalStyle): string[] {
     formatUsd(cost),
     formatPercent(share),
   ]);
-  return rows.length > 0 ? table([["Purpose", "GPU-hours", "GPU cost", "Share"], ...rows], style) : [];
+  return table([["Purpose", "GPU-hours", "GPU cost", "Share"], ...rows], style);
 }
 
 function trainingRuns(
@@ -86,7 +83,7 @@ function trainingRuns(
       formatHours(run.gpuHours),
       formatPercent(run.utilization),
       formatUsd(run.cost),
-      figure(run.runs),
+      roughNumber(run.runs),
       formatUsd(run.costPerRun),
     ]);
   return [

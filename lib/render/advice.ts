@@ -1,9 +1,9 @@
 import { formatUsd } from "../core/money.js";
 import { formatMonth } from "../core/time.js";
+import { counted } from "../core/words.js";
 import type { Advice } from "../domain/advice/advice.js";
 import type { Review, TeamReview } from "../domain/advice/review.js";
-import { counted } from "../domain/advice/words.js";
-import { wrap } from "./columns.js";
+import { paragraphs, wrap } from "./columns.js";
 import type { TerminalStyle } from "./terminal.js";
 
 const IN_FULL = 10;
@@ -16,21 +16,18 @@ export function renderAdvice(review: Review | TeamReview, style: TerminalStyle, 
   ]);
   const shortened = !all && items.length > IN_FULL;
   const gaps = "gaps" in review ? review.gaps : [];
-  return [
+  return paragraphs([
     heading(review, style),
     ...items,
     shortened ? [style.paint("dim", "--all prints the evidence and snippets of every item.")] : [],
     gaps.flatMap((gap) => wrap(`! ${gap}`, style.width).map((line) => style.paint("yellow", line))),
-  ]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  ]);
 }
 
 function heading(review: Review | TeamReview, { paint, width }: TerminalStyle): string[] {
   const { month, period, monthlySaving, advice } = review;
   const title = `Advice for ${"team" in review ? `${review.team}, ` : ""}${formatMonth(month)}`;
-  const saving = monthlySaving === "0.00" ? "" : `, to save ${formatUsd(monthlySaving)} a month`;
+  const saving = monthlySaving === 0n ? "" : `, to save ${formatUsd(monthlySaving)} a month`;
   const minute = (time: string): string => time.slice(0, 16).replace("T", " ");
   const basis = period && `From ${minute(period.start)} to ${minute(period.end)} UTC.`;
   const rule = saving && " Savings count whole nodes that would leave the bill, and each dollar once.";
@@ -43,8 +40,8 @@ function heading(review: Review | TeamReview, { paint, width }: TerminalStyle): 
 function headline(advice: Advice, index: number, { paint, width }: TerminalStyle): string[] {
   const { kind, message, monthlySaving, prepaid, team, cluster, pool } = advice;
   const amounts = [
-    monthlySaving !== "0.00" && paint("green", `saves ${formatUsd(monthlySaving)} a month`),
-    prepaid !== "0.00" && paint("yellow", `${formatUsd(prepaid)} a month is prepaid`),
+    monthlySaving !== 0n && paint("green", `saves ${formatUsd(monthlySaving)} a month`),
+    prepaid !== 0n && paint("yellow", `${formatUsd(prepaid)} a month is prepaid`),
   ];
   const place = [cluster, pool].filter(Boolean).join("/");
   const facts = [...amounts, paint("dim", [kind, team && `team ${team}`, place].filter(Boolean).join(" · "))];

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
-import { formatCents } from "../core/money.js";
+import { sha256 } from "../core/hash.js";
+import type { Money } from "../core/money.js";
 import { formatTime } from "../core/time.js";
 import { type AlertChange, alertId } from "../domain/alerts/lifecycle.js";
 import type { AlertKind } from "../domain/policy/alerts.js";
@@ -18,8 +18,8 @@ export interface AlertEntry {
   readonly workload: string | null;
   readonly since: string;
   /** Estimates, in dollars with two decimals. */
-  readonly costSoFar: string | null;
-  readonly monthlyCost: string | null;
+  readonly costSoFar: Money | null;
+  readonly monthlyCost: Money | null;
   readonly title: string;
   readonly message: string;
   readonly command: string | null;
@@ -28,7 +28,7 @@ export interface AlertEntry {
 export function alertEntry({ state, alert }: Pick<AlertChange, "state" | "alert">): AlertEntry {
   const { kind, team, cluster = null, pool = null, namespace = null, workload = null, costSoFar, monthlyCost } = alert;
   return {
-    id: createHash("sha256").update(alertId(alert)).digest("hex").slice(0, 16),
+    id: sha256(alertId(alert)).slice(0, 16),
     kind,
     state,
     team,
@@ -37,8 +37,8 @@ export function alertEntry({ state, alert }: Pick<AlertChange, "state" | "alert"
     namespace,
     workload,
     since: formatTime(alert.since),
-    costSoFar: costSoFar === null ? null : formatCents(costSoFar),
-    monthlyCost: monthlyCost === null ? null : formatCents(monthlyCost),
+    costSoFar,
+    monthlyCost,
     title: alert.title,
     message: alertMessage({ state, alert }),
     command: alert.command ?? null,

@@ -1,12 +1,12 @@
 import { printable } from "../core/input/text.js";
 import { DAY, dayOf, formatMinute, type Instant } from "../core/time.js";
+import { counted, formatHours, formatPercent } from "../core/words.js";
 import type { Alert } from "../domain/alerts/alert.js";
 import type { BudgetProgress } from "../domain/alerts/budget-progress.js";
 import { type AlertChange, costliestFirst } from "../domain/alerts/lifecycle.js";
 import type { WeeklySummary } from "../domain/alerts/weekly.js";
-import { counted, estimated, roughUsd } from "../domain/alerts/words.js";
-import { wrap } from "./columns.js";
-import { formatHours, formatPercent } from "./figures.js";
+import { estimated, roughUsd } from "../domain/alerts/words.js";
+import { paragraphs, wrap } from "./columns.js";
 
 export interface Mail {
   readonly subject: string;
@@ -69,7 +69,7 @@ export function digestMail(
     inBrief("Resolved:", resolved, IN_FULL, ({ title }) => title),
     wrap("To silence an alert until a date, add it to `alerts.mute` in the gpuledger policy.", WIDTH),
   ];
-  return { subject: digestSubject(changes), body: joined(blocks) };
+  return { subject: digestSubject(changes), body: `${paragraphs(blocks)}\n` };
 }
 
 function withCost({ title, monthlyCost }: Alert): string {
@@ -87,11 +87,6 @@ function inBrief(
   return [heading, ...lines, ...(items.length > most ? [`- and ${items.length - most} more`] : [])];
 }
 
-function joined(blocks: readonly (readonly string[])[]): string {
-  const paragraphs = blocks.filter((lines) => lines.length > 0).map((lines) => lines.join("\n"));
-  return `${paragraphs.join("\n\n")}\n`;
-}
-
 /** One recipient's summaries: its own, and for platform those of the teams with no address. */
 export function weeklyMail(summaries: readonly [WeeklySummary, ...WeeklySummary[]]): Mail {
   const [{ team, start }] = summaries;
@@ -99,7 +94,7 @@ export function weeklyMail(summaries: readonly [WeeklySummary, ...WeeklySummary[
   const whose = summaries.length > 1 ? counted(summaries.length, "team") : team;
   return {
     subject: printable(`GPU week of ${whose}, ${week}`),
-    body: joined(summaries.flatMap((summary) => weeklyBlocks(summary, week))),
+    body: `${paragraphs(summaries.flatMap((summary) => weeklyBlocks(summary, week)))}\n`,
   };
 }
 

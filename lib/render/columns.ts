@@ -1,5 +1,6 @@
 import stringWidth from "string-width";
 import { printable } from "../core/input/text.js";
+import { shortened } from "../core/words.js";
 
 const MAX_CELL_CHARS = 96;
 
@@ -9,7 +10,7 @@ const MAX_CELL_CHARS = 96;
  * @param textColumns How many columns, from the left, hold text. The others hold figures, and are aligned right.
  */
 export function alignColumns(rows: readonly (readonly string[])[], textColumns = 1): string[] {
-  const cells = rows.map((row) => row.map((cell) => shorten(printable(cell))));
+  const cells = rows.map((row) => row.map((cell) => shortened(printable(cell), MAX_CELL_CHARS)));
   const widths: number[] = [];
   for (const row of cells)
     for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell));
@@ -24,6 +25,11 @@ export function alignColumns(rows: readonly (readonly string[])[], textColumns =
   );
 }
 
+/** Joins blocks of lines with an empty line between them, and leaves out those that have none. */
+export function paragraphs(blocks: readonly (readonly string[])[]): string {
+  return blocks.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
+}
+
 /** Breaks text at spaces, and indents every line. */
 export function wrap(text: string, width: number, indent = ""): string[] {
   const lines: string[] = [];
@@ -33,9 +39,4 @@ export function wrap(text: string, width: number, indent = ""): string[] {
     else lines.push(indent + word);
   }
   return lines;
-}
-
-function shorten(cell: string): string {
-  const characters = [...cell];
-  return characters.length > MAX_CELL_CHARS ? `${characters.slice(0, MAX_CELL_CHARS - 1).join("")}…` : cell;
 }

@@ -1,15 +1,15 @@
+import { quote } from "shlex";
 import { at } from "../core/collections.js";
 import { printable } from "../core/input/text.js";
 import { amountOf, formatUsd, toDollars } from "../core/money.js";
 import { formatMinute, formatMonth, parseTime } from "../core/time.js";
-import { formatNumber } from "../core/words.js";
+import { counted, formatNumber, formatPercent } from "../core/words.js";
 import type { BillRows } from "../domain/explain/bill-rows.js";
 import type { Breakdown, Explanation, KindExplanation, Subtotal } from "../domain/explain/explanation.js";
 import type { LineTrace } from "../domain/explain/line.js";
 import { type Figure, type Operator, type Step, USD, USD_PER_GPU_HOUR } from "../domain/explain/steps.js";
-import { alignColumns, wrap } from "./columns.js";
-import { formatPercent } from "./figures.js";
-import { type TerminalStyle, table } from "./terminal.js";
+import { alignColumns, paragraphs, wrap } from "./columns.js";
+import { type TerminalStyle, table, withBoldTotal } from "./terminal.js";
 
 const SIGNS: Readonly<Record<Operator, string>> = { "+": "+", "-": "−", "*": "×", "/": "÷" };
 const FIGURES = ["GPU-hours", "Per GPU-hour", "Amount"];
@@ -31,7 +31,7 @@ export function renderExplanation(explanation: Explanation, store: string, style
     ...lines.map((line) => lineWorking(line, selection.hour === undefined, style)),
     further(explanation, store, style),
   ];
-  return blocks.flatMap((block) => (block.length > 0 ? block.join("\n") : [])).join("\n\n");
+  return paragraphs(blocks);
 }
 
 function heading(explanation: Explanation, { paint, width }: TerminalStyle): string[] {
@@ -39,7 +39,7 @@ function heading(explanation: Explanation, { paint, width }: TerminalStyle): str
   const title = `${paint("bold", `${printable(team)}, ${formatMonth(month)}: ${formatUsd(total)}`)} (${status})`;
   const flags = flagsOf(selection);
   if (kinds.length === 0) return [title, flags ? `No ledger line matches ${flags}.` : "The team has no charge."];
-  const lines = `${formatNumber(lineCount)} hourly ledger ${lineCount === 1 ? "line" : "lines"}`;
+  const lines = counted(lineCount, "hourly ledger line");
   return flags ? [title, ...wrap(`Selected by ${flags}: ${formatUsd(amount)}, with ${lines}.`, width)] : [title];
 }
 
@@ -93,10 +93,6 @@ function othersName({ count }: { count: number | null }): string {
 function figures({ gpuHours, ratePerGpuHour, amount }: Subtotal): string[] {
   if (ratePerGpuHour === null) return ["", "", formatUsd(amount)];
   return [formatNumber(gpuHours, 4), dollars(ratePerGpuHour), formatUsd(amount)];
-}
-
-function withBoldTotal(lines: readonly string[], { paint }: TerminalStyle): string[] {
-  return lines.map((line, index) => (index === lines.length - 1 ? paint("bold", line) : line));
 }
 
 function ruleWorkings(kinds: readonly KindExplanation[], style: TerminalStyle): string[] {
@@ -198,10 +194,8 @@ function further(explanation: Explanation, store: string, { paint }: TerminalSty
 }
 
 function flagsOf(values: object): string {
-  const word = (text: string): string =>
-    /^[\w/.][\w/.:@-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
   return Object.entries(values)
-    .flatMap(([flag, value]) => (typeof value === "string" ? `--${flag} ${word(printable(value))}` : []))
+    .flatMap(([flag, value]) => (typeof value === "string" ? `--${flag} ${quote(printable(value))}` : []))
     .join(" ");
 }
 

@@ -1,12 +1,11 @@
 import { styleText } from "node:util";
 import { total } from "../core/collections.js";
-import { amountOf, formatUsd, sumBy } from "../core/money.js";
-import { formatMonth } from "../core/time.js";
-import { formatNumber } from "../core/words.js";
+import { formatUsd, type Money, minus, sumBy } from "../core/money.js";
+import { formatMonth, formatTime } from "../core/time.js";
+import { formatHours, formatNumber, formatPercent, formatRate } from "../core/words.js";
 import { KINDS, type Kind } from "../domain/ledger/line.js";
 import type { CostsByKind, Finding, Statement } from "../domain/statement/statement.js";
-import { alignColumns, wrap } from "./columns.js";
-import { formatHours, formatPercent, formatRate } from "./figures.js";
+import { alignColumns, paragraphs, wrap } from "./columns.js";
 
 type Emphasis = "bold" | "dim" | "red" | "yellow" | "green";
 
@@ -23,21 +22,26 @@ export function terminalStyle(stream: { isTTY?: boolean; columns?: number; hasCo
   };
 }
 
-/** A table with a quiet header. */
+/** A table with a quiet header, or nothing if there is no row under the header. */
 export function table(rows: readonly (readonly string[])[], style: TerminalStyle, textColumns = 1): string[] {
-  return alignColumns(rows, textColumns).map((line, index) => (index === 0 ? style.paint("dim", line) : line));
+  return alignColumns(rows.length > 1 ? rows : [], textColumns).map((line, index) =>
+    index === 0 ? style.paint("dim", line) : line,
+  );
+}
+
+export function withBoldTotal(lines: readonly string[], { paint }: TerminalStyle): string[] {
+  return lines.map((line, index) => (index === lines.length - 1 ? paint("bold", line) : line));
 }
 
 /** The statement as a person reads it in a terminal. */
 export function renderTerminal(statement: Statement, style: TerminalStyle): string {
   const sections = [heading, teams, otherCosts, pools, owned, products, checks, findings];
-  const blocks = sections.map((section) => section(statement, style)).filter((lines) => lines.length > 0);
-  return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+  return `${paragraphs(sections.map((section) => section(statement, style)))}\n`;
 }
 
 function heading(statement: Statement, { paint }: TerminalStyle): string[] {
   const { month, status, mode, total, previousTotal, closed } = statement;
-  const change = previousTotal === null ? null : amountOf(total) - amountOf(previousTotal);
+  const change = previousTotal === null ? null : minus(total, previousTotal);
   const versus = change === null ? "" : `, ${change < 0n ? "" : "+"}${formatUsd(change)} on the month before`;
   return [
     `${paint("bold", `GPU cost for ${formatMonth(month)}: ${formatUsd(total)}`)}${versus} (${status}, ${mode})`,
@@ -51,8 +55,8 @@ const OTHER_KINDS = KINDS.filter((kind) => !MAIN_KINDS.includes(kind));
 function teams(statement: Statement, style: TerminalStyle): string[] {
   const hasOther = statement.teams.some((team) => OTHER_KINDS.some((kind) => team.costs[kind]));
   const byUsage = statement.basis !== "usage" && statement.teams.some((team) => team.utilization !== null);
-  const amounts = (costs: CostsByKind, sum: string): string[] => {
-    const other = sumBy(OTHER_KINDS, (kind) => amountOf(costs[kind] ?? "0"));
+  const amounts = (costs: CostsByKind, sum: Money): string[] => {
+    const other = sumBy(OTHER_KINDS, (kind) => costs[kind] ?? 0n);
     const main = MAIN_KINDS.map((kind) => (costs[kind] ? formatUsd(costs[kind]) : ""));
     return [...main, ...(hasOther ? [other === 0n ? "" : formatUsd(other)] : []), formatUsd(sum)];
   };
@@ -83,7 +87,7 @@ function teams(statement: Statement, style: TerminalStyle): string[] {
     ],
     style,
   );
-  return lines.map((line, index) => (index === lines.length - 1 ? style.paint("bold", line) : line));
+  return withBoldTotal(lines, style);
 }
 
 function otherCosts(statement: Statement, style: TerminalStyle): string[] {
@@ -104,9 +108,7 @@ function pools(statement: Statement, style: TerminalStyle): string[] {
     formatPercent(pool.idleShare),
     formatUsd(pool.idleCost),
   ]);
-  return rows.length > 0
-    ? table([["Pool", "Type", "Per GPU-hour", "GPU-hours", "Used", "Idle", "Idle cost"], ...rows], style, 2)
-    : [];
+  return table([["Pool", "Type", "Per GPU-hour", "GPU-hours", "Used", "Idle", "Idle cost"], ...rows], style, 2);
 }
 
 function owned(statement: Statement, style: TerminalStyle): string[] {
@@ -116,9 +118,7 @@ function owned(statement: Statement, style: TerminalStyle): string[] {
     formatRate(fleet.ratePerGpuHour),
     formatRate(fleet.cloudRatePerGpuHour),
   ]);
-  return rows.length > 0
-    ? table([["On a rate card", "Like", "Per GPU-hour", "EC2 list price"], ...rows], style, 2)
-    : [];
+  return table([["On a rate card", "Like", "Per GPU-hour", "EC2 list price"], ...rows], style, 2);
 }
 
 function products(statement: Statement, style: TerminalStyle): string[] {
@@ -129,15 +129,15 @@ function products(statement: Statement, style: TerminalStyle): string[] {
     formatRate(trend.at(-1)?.unitCost ?? null),
     formatRate(hostedPrice),
   ]);
-  return rows.length > 0 ? table([["Product", "Per", "Unit cost", "Before", "Hosted price"], ...rows], style, 2) : [];
+  return table([["Product", "Per", "Unit cost", "Before", "Hosted price"], ...rows], style, 2);
 }
 
 function checks({ tieOut, restatements, pending, billedThrough }: Statement, style: TerminalStyle): string[] {
   const { billed, rateCards, adjustments, costExplorer } = tieOut;
   const sources = [
     `${formatUsd(billed)} from the AWS bill`,
-    ...(rateCards === "0.00" ? [] : [`${formatUsd(rateCards)} priced by the policy`]),
-    ...(adjustments === "0.00" ? [] : [`${formatUsd(adjustments)} of adjustments`]),
+    ...(rateCards === 0n ? [] : [`${formatUsd(rateCards)} priced by the policy`]),
+    ...(adjustments === 0n ? [] : [`${formatUsd(adjustments)} of adjustments`]),
   ];
   const sentences = [
     `The total is ${sources.join(" + ")}.`,
@@ -146,7 +146,9 @@ function checks({ tieOut, restatements, pending, billedThrough }: Statement, sty
       ({ month, amount, cause }) => `It carries ${formatUsd(amount)} for ${formatMonth(month)}: ${cause}.`,
     ),
     ...(pending
-      ? [`${formatHours(pending.gpuHours)} GPU-hours since ${billedThrough ?? "the month began"} are not billed yet.`]
+      ? [
+          `${formatHours(pending.gpuHours)} GPU-hours since ${billedThrough === null ? "the month began" : formatTime(billedThrough)} are not billed yet.`,
+        ]
       : []),
   ];
   return wrap(sentences.join(" "), style.width);

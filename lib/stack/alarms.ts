@@ -12,7 +12,7 @@ import { FilterPattern, MetricFilter } from "aws-cdk-lib/aws-logs";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
-import { LAST_RUN_KEY } from "../adapters/aws/run-record.js";
+import { LAST_RUN_KEY } from "../store/layout.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
 
 export interface AlarmsProps {

@@ -3,8 +3,8 @@ import { CfnNamedQuery, CfnWorkGroup } from "aws-cdk-lib/aws-athena";
 import { CfnDatabase, CfnTable } from "aws-cdk-lib/aws-glue";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import { Construct } from "constructs";
-import { ATHENA_PREFIX } from "../adapters/aws/deployment.js";
 import { LEDGER_COLUMNS } from "../domain/ledger/columns.js";
+import { ATHENA_PREFIX } from "../store/layout.js";
 import { EXPORT_COLUMNS } from "./report-export.js";
 import { SAVED_QUERIES } from "./saved-queries.js";
 

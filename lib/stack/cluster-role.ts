@@ -9,8 +9,8 @@ import {
 } from "aws-cdk-lib/aws-iam";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
-import { EXPORTS_PREFIX } from "../adapters/aws/deployment.js";
-import { clusterPrefix } from "../domain/usage/layout.js";
+import { clusterPrefix } from "../store/export-keys.js";
+import { EXPORTS_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import type { ClusterSettings } from "./settings.js";
 

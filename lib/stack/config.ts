@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { decodeText } from "../core/input/decode.js";
 import { parseSettings } from "../core/input/settings.js";
-import { decodeText } from "../core/input/text.js";
 import { parsePolicy } from "../domain/policy/parse.js";
 import type { Policy } from "../domain/policy/schema.js";
 import { findOverlap, findScopeMistake } from "./scopes.js";

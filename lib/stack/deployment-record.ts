@@ -2,8 +2,9 @@ import { Stack } from "aws-cdk-lib";
 import { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { PhysicalResourceId } from "aws-cdk-lib/custom-resources";
 import type { Construct } from "constructs";
-import { DEPLOYMENT_KEY, type Deployment } from "../adapters/aws/deployment.js";
 import { InputError } from "../core/errors.js";
+import type { Deployment } from "../store/deployment.js";
+import { DEPLOYMENT_KEY } from "../store/layout.js";
 import type { FunctionHost } from "./ledger-function.js";
 import { SdkCall } from "./sdk-call.js";
 

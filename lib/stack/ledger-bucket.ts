@@ -2,7 +2,7 @@ import { Duration, RemovalPolicy } from "aws-cdk-lib";
 import { ArnPrincipal, type IGrantable, PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { BlockPublicAccess, Bucket, BucketEncryption, ObjectOwnership } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
-import { ATHENA_PREFIX, EXPORTS_PREFIX, REPORT_PREFIX, UNITS_PREFIX } from "../adapters/aws/deployment.js";
+import { ATHENA_PREFIX, EXPORTS_PREFIX, REPORT_PREFIX, UNITS_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import type { Settings } from "./settings.js";
 

@@ -6,8 +6,8 @@ import { Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { Architecture, Code, Function as LambdaFunction, LoggingFormat, Runtime } from "aws-cdk-lib/aws-lambda";
 import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
-import { DEPLOYMENT_KEY } from "../adapters/aws/deployment.js";
 import { InputError } from "../core/errors.js";
+import { DEPLOYMENT_KEY } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import type { LedgerBucket, StoreAccess } from "./ledger-bucket.js";
 

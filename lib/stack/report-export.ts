@@ -5,8 +5,8 @@ import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import { PhysicalResourceId, PhysicalResourceIdReference } from "aws-cdk-lib/custom-resources";
 import { Construct } from "constructs";
-import { REPORT_PREFIX } from "../adapters/aws/deployment.js";
 import { REPORT_COLUMNS } from "../adapters/sql/projection.js";
+import { REPORT_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import { SdkCall } from "./sdk-call.js";
 

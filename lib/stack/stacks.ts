@@ -1,6 +1,6 @@
 import { CfnOutput, Stack } from "aws-cdk-lib";
 import type { Construct } from "constructs";
-import { EXPORTS_PREFIX, UNITS_PREFIX } from "../adapters/aws/deployment.js";
+import { EXPORTS_PREFIX, UNITS_PREFIX } from "../store/layout.js";
 import { CapacityBlockReader } from "./block-reader.js";
 import type { ConfiguredDeployment } from "./config.js";
 import { GpuLedger } from "./gpu-ledger.js";

@@ -1,10 +1,15 @@
 import { Stack } from "aws-cdk-lib";
 import { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { Construct } from "constructs";
-import { BLOCKS_KEY } from "../adapters/aws/block-record.js";
-import { COST_EXPLORER_PREFIX, EXPORTS_PREFIX, UNITS_PREFIX } from "../adapters/aws/deployment.js";
-import { FIRST_WAIT_KEY, LAST_RUN_KEY } from "../adapters/aws/run-record.js";
-import { RECEIPTS_PREFIX } from "../store/close-receipt.js";
+import {
+  BLOCKS_KEY,
+  COST_EXPLORER_PREFIX,
+  EXPORTS_PREFIX,
+  FIRST_WAIT_KEY,
+  LAST_RUN_KEY,
+  RECEIPTS_PREFIX,
+  UNITS_PREFIX,
+} from "../store/layout.js";
 import { describeBlocks, readingRolePath } from "./block-reader.js";
 import { type FunctionHost, LedgerFunction, type LedgerFunctionProps } from "./ledger-function.js";
 import type { Report } from "./report.js";

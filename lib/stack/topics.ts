@@ -6,16 +6,10 @@ import { Construct } from "constructs";
 import { groupBy } from "../core/collections.js";
 import { InputError } from "../core/errors.js";
 import type { Policy } from "../domain/policy/schema.js";
-import { deliveriesPrefix } from "../pipeline/mail/deliver.js";
-import {
-  addressOf,
-  audienceKey,
-  recipientsOf,
-  roomOf,
-  TOPICS,
-  type Topic as TopicName,
-} from "../pipeline/mail/notifier.js";
+import { addressOf, audienceKey, recipientsOf, roomOf } from "../pipeline/mail/notifier.js";
 import { roomsOf } from "../pipeline/watch/messages.js";
+import { deliveriesPrefix } from "../store/layout.js";
+import { TOPICS, type Topic as TopicName } from "../store/messages.js";
 import type { LedgerBucket } from "./ledger-bucket.js";
 
 /** Two resources an address or a chat room, within CloudFormation's 500 a stack and SNS's 200 filters a topic. */

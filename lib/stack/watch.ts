@@ -5,9 +5,7 @@ import { FilterPattern, MetricFilter } from "aws-cdk-lib/aws-logs";
 import { Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/aws-scheduler";
 import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import { Construct } from "constructs";
-import { EXPORTS_PREFIX } from "../adapters/aws/deployment.js";
-import { SENT_PREFIX } from "../pipeline/watch/watch.js";
-import { STATE_KEY } from "../store/watch-state.js";
+import { EXPORTS_PREFIX, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import type { Alarms } from "./alarms.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
@@ -37,7 +35,11 @@ export class Watch extends Construct {
       entry: "watch",
       description: "Reads the new hours of the exports, and sends the alerts that are due",
       large: true,
-      access: { read: [...BOOKS, EXPORTS_PREFIX, STATE_KEY], write: [STATE_KEY], delete: [`${SENT_PREFIX}*`] },
+      access: {
+        read: [...BOOKS, EXPORTS_PREFIX, WATCH_STATE_KEY],
+        write: [WATCH_STATE_KEY],
+        delete: [`${WATCH_SENT_PREFIX}*`],
+      },
     });
     const { lambda, role } = this.function;
     topics.allowDelivery(role, "alerts");

@@ -1,95 +1,70 @@
+// What the stages of one attempt at a month leave for each other.
+
 import * as z from "zod";
-import type { Day, Instant } from "../core/time.js";
-import type { PricedTerm } from "../domain/bill/aws/blocks.js";
-import type { MonthBill } from "../domain/statement/facts.js";
-import type { Units } from "../domain/statement/units.js";
-import type { ObjectStore } from "../pipeline/ports.js";
-import { encode, type FileRef, getDocument, MissingFile } from "./files.js";
-import { type DayFiles, runsPrefix, type ScanFile, type StoredPolicy } from "./runs.js";
+import type { Day } from "../core/time.js";
+import { Format, MissingFile, UnreadableFile } from "./files.js";
+import { type RunRef, stageOutputKey } from "./layout.js";
+import { type ObjectStore, Superseded } from "./object-store.js";
+import { monthBill } from "./schemas/bills.js";
+import { day, fileRef, listOf, month, number, text, textOrNull } from "./schemas/fields.js";
+import { storedPolicy } from "./schemas/policy.js";
+import { dayFiles, scanFile, units } from "./schemas/run.js";
 
-/** Names one attempt at a month. It is all that passes between stages; the data is in the store. */
-export const runRefSchema = z.object({
-  month: z.string().regex(/^\d{4}-\d\d$/),
-  generation: z.int().positive(),
-  token: z.string().regex(/^[a-z0-9]{8,32}$/),
-});
-export type RunRef = z.infer<typeof runRefSchema>;
+export const runRefSchema = z.object({ month, generation: z.int().positive(), token: text.regex(/^[a-z0-9]{8,32}$/) });
 
-/** Another run was committed first, or AWS rewrote the report meanwhile. Begin again. */
-export class Superseded extends Error {
-  override readonly name = "Superseded";
-}
-
-/** What an attempt commits to: a pointer, as it was before any input was read. */
-export interface Base {
-  readonly pointer: string;
-  readonly etag: string | null;
-}
+const FORMAT = { format: 2, layout: "gzip" } as const;
+const bills = z.array(monthBill).readonly();
+const [scans, days] = [z.array(scanFile).readonly(), z.array(dayFiles).readonly()];
 
 /** What `begin` found. */
-export interface Attempt {
-  readonly asOf: Instant;
-  readonly base: Base;
-  readonly policy: StoredPolicy;
-  readonly billVersion: string | null;
-  readonly bill: Omit<MonthBill, "invoices" | "terms"> | null;
-  readonly terms: readonly PricedTerm[];
-  readonly units: readonly Units[];
-  readonly clusters: readonly string[];
+const attempt = z.object({
+  ...{ asOf: number, policy: storedPolicy, billVersion: textOrNull, bills, units, clusters: z.array(text) },
+  /** What it will commit to: a pointer, as it was before any input was read. */
+  base: z.object({ pointer: text, etag: textOrNull }),
   /** The hash of each day's export files. */
-  readonly exports: readonly { readonly day: Day; readonly hash: string; readonly hasNodes: boolean }[];
+  exports: listOf({ day, hash: text, hasNodes: z.boolean() }),
   /** What the base run holds that may serve again. */
-  readonly knownScans: readonly ScanFile[];
-  readonly knownDays: readonly DayFiles[];
+  knownScans: scans,
+  knownDays: days,
+});
+export type Attempt = z.infer<typeof attempt>;
+
+/** What `plan` decided. The bills' invoices now include their storage, transfer and overhead. */
+const plan = z.object({ bills, scans, kept: days, toAllocate: listOf({ day, slice: fileRef, related: fileRef }) });
+
+export interface StageOutput<T> {
+  readonly name: string;
+  readonly format: Format<T>;
 }
 
-/** What `plan` decided. */
-export interface Plan {
-  readonly bill: MonthBill | null;
-  readonly scans: readonly ScanFile[];
-  readonly kept: readonly DayFiles[];
-  readonly toAllocate: readonly { readonly day: Day; readonly slice: FileRef; readonly related: FileRef }[];
-}
+export const BEGUN = { name: "attempt", format: new Format(attempt, FORMAT) };
+export const PLANNED = { name: "plan", format: new Format(plan, FORMAT) };
+export const SETTLED = { name: "settled", format: new Format(z.object({ key: text }), FORMAT) };
+export const scanned = (of: Day) => ({ name: `scan-${of}`, format: new Format(scanFile, FORMAT) });
+export const allocated = (of: Day) => ({ name: `day-${of}`, format: new Format(dayFiles, FORMAT) });
 
-/** The notes that stages leave for each other, by name. */
-interface StageOutputs {
-  attempt: Attempt;
-  plan: Plan;
-  settled: { readonly key: string };
-  [scan: `scan-${string}`]: ScanFile;
-  [day: `day-${string}`]: DayFiles;
-}
-
-export function attemptFolder({ month, generation, token }: RunRef): string {
-  return `${runsPrefix(month)}${String(generation).padStart(6, "0")}-${token}/`;
-}
-
-export function generationOfKey(key: string): number {
-  return Number(/^runs\/[^/]+\/(\d+)-/.exec(key)?.[1] ?? Number.POSITIVE_INFINITY);
-}
-
-export async function writeStageOutput<N extends keyof StageOutputs>(
+export async function writeStageOutput<T>(
   store: ObjectStore,
-  run: RunRef,
-  name: N,
-  note: StageOutputs[N],
+  ref: RunRef,
+  { name, format }: StageOutput<T>,
+  value: T,
 ): Promise<void> {
-  await store.put(`${attemptFolder(run)}work/${name}.json.gz`, encode(note));
+  await store.put(stageOutputKey(ref, name), format.encode(value));
 }
 
-export function readStageOutput<N extends keyof StageOutputs>(
-  store: ObjectStore,
-  run: RunRef,
-  name: N,
-): Promise<StageOutputs[N]> {
-  return getDocument(store, `${attemptFolder(run)}work/${name}.json.gz`);
+/** One that cannot be read, as after an upgrade in the middle of a run, is made again by a new attempt. */
+export function readStageOutput<T>(store: ObjectStore, ref: RunRef, { name, format }: StageOutput<T>): Promise<T> {
+  return unlessSuperseded(() => format.read(store, stageOutputKey(ref, name)), UnreadableFile);
 }
 
 /** The run that commits first removes its rivals' files, and that is how a rival learns that it has lost. */
-export async function unlessSuperseded<T>(work: () => Promise<T>): Promise<T> {
+export async function unlessSuperseded<T>(
+  work: () => Promise<T>,
+  sign: typeof UnreadableFile = MissingFile,
+): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw error instanceof MissingFile ? new Superseded(error.message, { cause: error }) : error;
+    throw error instanceof sign ? new Superseded(error.message, { cause: error }) : error;
   }
 }

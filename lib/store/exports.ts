@@ -1,11 +1,12 @@
 import { entry, groupBy, mapLimited } from "../core/collections.js";
+import { sha256 } from "../core/hash.js";
 import { printable } from "../core/input/text.js";
-import { type Day, HOUR, HOURS_OF_DAY, type Instant, startOf } from "../core/time.js";
+import { type Day, HOUR, hoursOfDay, type Instant, startOf } from "../core/time.js";
 import { type ClusterHour, clusterMemory, type ExportFile, readClusterHour } from "../domain/usage/cluster-hour.js";
-import { clusterOfFolder, dayPrefix, type ExportName, parseExportKey } from "../domain/usage/layout.js";
 import { MAX_EXPORT_BYTES } from "../domain/usage/parse.js";
-import type { ListedObject, ObjectStore } from "../pipeline/ports.js";
-import { sha256 } from "./files.js";
+import type { ExportName } from "../domain/usage/records.js";
+import { clusterOfFolder, dayPrefix, parseExportKey } from "./export-keys.js";
+import type { ListedObject, ObjectStore } from "./object-store.js";
 
 export type ListedExport = ListedObject & ExportName;
 
@@ -49,7 +50,7 @@ export async function* readHours(
   };
   const memories = new Map<string, ReturnType<typeof clusterMemory>>();
   let next = fetchHour(startOf(day));
-  for (const hour of HOURS_OF_DAY.map((hourOfDay) => startOf(day) + hourOfDay * HOUR)) {
+  for (const hour of hoursOfDay(day)) {
     const byCluster = groupBy(await next, (file) => file.cluster);
     next = fetchHour(hour + HOUR);
     yield {

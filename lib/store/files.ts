@@ -1,11 +1,14 @@
-import { createHash } from "node:crypto";
-import { gunzipSync, gzipSync } from "node:zlib";
-import { messageOf, Refusal } from "../core/errors.js";
-import { amountOf, formatExact } from "../core/money.js";
-import type { ObjectStore } from "../pipeline/ports.js";
+// Reading stored files with every check, and what a user is told when one fails.
 
-const FORMAT = 1;
-const MONEY = "$usd";
+import { gunzipSync, gzipSync } from "node:zlib";
+import * as z from "zod";
+import { isRecord } from "../core/collections.js";
+import { messageOf, Refusal } from "../core/errors.js";
+import { sha256 } from "../core/hash.js";
+import { printable } from "../core/input/text.js";
+import type { ObjectStore } from "./object-store.js";
+
+const RESTORE = "Restore it from a backup or from the bucket's earlier versions.";
 
 /** A stored file that never changes. */
 export interface FileRef {
@@ -13,99 +16,110 @@ export interface FileRef {
   readonly sha256: string;
 }
 
+export class UnreadableFile extends Refusal {
+  override readonly name: string = "UnreadableFile";
+
+  constructor(
+    readonly place: string,
+    readonly problem: string,
+    readonly mend = RESTORE,
+  ) {
+    super(`${place} ${problem}. ${mend}`);
+  }
+}
+
 /** A file that a run names is gone: the run has been superseded and cleaned up, or the store is damaged. */
-export class MissingFile extends Refusal {
+export class MissingFile extends UnreadableFile {
   override readonly name = "MissingFile";
 
   constructor(place: string) {
-    super(`${place} is missing from the store. Restore it from a backup or from the bucket's earlier versions.`);
+    super(place, "is missing from the store");
   }
 }
 
-export function sha256(content: Uint8Array | string): string {
-  return createHash("sha256").update(content).digest("hex");
-}
-
-/** JSON in which amounts keep every digit. */
-export function toJson(value: unknown): string {
-  return JSON.stringify(value, (_, each) => (typeof each === "bigint" ? { [MONEY]: formatExact(each) } : each));
-}
-
-/** A value as gzipped JSON, with a format number. */
-export function encode(value: object): Uint8Array {
-  return gzipSync(toJson({ format: FORMAT, ...value }), { level: 3 });
-}
-
-/** Reads what `encode` wrote. Its shape is trusted: the store has no other writer, and a run's files are hashed. */
-export function decode<T>(bytes: Uint8Array, place: string): T {
-  let text: string;
-  try {
-    text = gunzipSync(bytes).toString();
-  } catch (error) {
-    throw new Refusal(`${place} is damaged (${messageOf(error)}). Restore it from a backup.`);
+export class ChangedFile extends UnreadableFile {
+  constructor(place: string, mend?: string) {
+    super(place, "has changed since it was written", mend);
   }
-  const value = JSON.parse(text);
-  if (value.format !== FORMAT) {
-    throw new Refusal(`${place} has format ${value.format}, which a newer gpuledger wrote. Upgrade to read it.`);
-  }
-  reviveMoney(value);
-  return value;
 }
 
-/** A walk afterwards is several times faster than a reviver, which is called for every value. */
-function reviveMoney(holder: unknown[] | Record<string, unknown>): void {
-  if (Array.isArray(holder)) {
-    for (let index = 0; index < holder.length; index++) {
-      const value = holder[index];
-      if (isHolder(value)) holder[index] = revived(value);
+export function requireFormat(place: string, found: unknown, expected: number, mend?: string): void {
+  if (found === expected) return;
+  if (typeof found !== "number" || !(found > expected))
+    throw new UnreadableFile(place, `is not in format ${expected}`, mend);
+  throw new UnreadableFile(place, `has format ${found}, which a newer gpuledger wrote`, "Upgrade to read it.");
+}
+
+/** Reads a file that must be there, and checks its hash if it has one. */
+export async function getFile(store: ObjectStore, file: FileRef | string): Promise<Uint8Array> {
+  const key = typeof file === "string" ? file : file.key;
+  const body = (await store.get(key))?.body;
+  if (!body) throw new MissingFile(store.locate(key));
+  if (typeof file !== "string" && sha256(body) !== file.sha256) throw new ChangedFile(store.locate(key));
+  return body;
+}
+
+export type Json = Readonly<Record<string, unknown>>;
+
+interface FormatOptions {
+  /** Raise it when a reader of the last release would misread the new shape. */
+  readonly format: number;
+  readonly layout?: "gzip" | "indented";
+  /** What to do about a damaged file, if there is more than restoring it. */
+  readonly mend?: string;
+  /** Is shown what was read before the schema changes its keys' order. False means that it has been changed. */
+  isIntact?(json: Json): boolean;
+}
+
+/** One kind of stored JSON. Its schema leads from the stored shape to the type in memory, and back. */
+export class Format<T> {
+  constructor(
+    private readonly schema: z.ZodType<T, object>,
+    private readonly options: FormatOptions,
+  ) {}
+
+  toJson(value: T): Json {
+    return { format: this.options.format, ...z.encode(this.schema, value) };
+  }
+
+  encode(value: T): Uint8Array {
+    const { layout } = this.options;
+    const json = this.toJson(value);
+    if (layout === "gzip") return gzipSync(JSON.stringify(json), { level: 3 });
+    return Buffer.from(layout === "indented" ? `${JSON.stringify(json, null, 2)}\n` : JSON.stringify(json));
+  }
+
+  /** @throws UnreadableFile */
+  decode(bytes: Uint8Array, place: string): T {
+    const { format, layout, mend, isIntact } = this.options;
+    const damaged = (cause: string): Error => new UnreadableFile(place, `is damaged (${printable(cause)})`, mend);
+    let json: unknown;
+    try {
+      json = JSON.parse((layout === "gzip" ? gunzipSync(bytes) : Buffer.from(bytes)).toString());
+    } catch (error) {
+      throw damaged(messageOf(error));
     }
-    return;
+    if (!isRecord(json)) throw damaged("it is no JSON object");
+    requireFormat(place, json.format, format, mend);
+    if (isIntact?.(json) === false) throw new ChangedFile(place, mend);
+    const { data, error } = this.schema.safeParse(json);
+    if (error) throw damaged(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
+    return data;
   }
-  for (const key in holder) {
-    const value = holder[key];
-    if (isHolder(value)) holder[key] = revived(value);
+
+  /** For an object that may not exist yet. */
+  async find(store: ObjectStore, key: string): Promise<{ value: T; etag: string } | undefined> {
+    const object = await store.get(key);
+    return object && { value: this.decode(object.body, store.locate(key)), etag: object.etag };
+  }
+
+  async read(store: ObjectStore, file: FileRef | string): Promise<T> {
+    return this.decode(await getFile(store, file), store.locate(typeof file === "string" ? file : file.key));
   }
 }
 
-function revived(value: Record<string, unknown>): unknown {
-  const amount = value[MONEY];
-  if (typeof amount === "string") return amountOf(amount);
-  reviveMoney(value);
-  return value;
-}
-
-function isHolder(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null;
-}
-
-/**
- * Writes a file under a name that holds its hash, so that a late repeat of a stage cannot change what a run names.
- *
- * @param name Such as `2026-10-17.ledger.parquet`; the hash goes before the first dot.
- */
-export async function putFile(store: ObjectStore, folder: string, name: string, bytes: Uint8Array): Promise<FileRef> {
-  const hash = sha256(bytes);
-  const key = folder + name.replace(".", `.${hash.slice(0, 12)}.`);
-  await store.put(key, bytes);
-  return { key, sha256: hash };
-}
-
-export async function getBytes(store: ObjectStore, key: string): Promise<Uint8Array> {
-  const object = await store.get(key);
-  if (!object) throw new MissingFile(store.locate(key));
-  return object.body;
-}
-
-/** Reads a file and checks its hash. */
-export async function getFile(store: ObjectStore, file: FileRef): Promise<Uint8Array> {
-  const bytes = await getBytes(store, file.key);
-  if (sha256(bytes) !== file.sha256) {
-    throw new Refusal(`${store.locate(file.key)} has changed since it was written. Restore it from a backup.`);
-  }
-  return bytes;
-}
-
-export async function getDocument<T>(store: ObjectStore, file: FileRef | string): Promise<T> {
-  if (typeof file === "string") return decode(await getBytes(store, file), store.locate(file));
-  return decode(await getFile(store, file), store.locate(file.key));
+/** For a file that can be made again, or whose damage someone else reports. Use it in a `catch`. */
+export function unlessUnreadable(error: unknown): undefined {
+  if (error instanceof UnreadableFile) return undefined;
+  throw error;
 }

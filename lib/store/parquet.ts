@@ -1,10 +1,11 @@
 import { parquetMetadata, parquetRead } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
 import { at } from "../core/collections.js";
-import { invariant } from "../core/errors.js";
 import { NO_COSTS } from "../domain/bill/costs.js";
 import { LEDGER_COLUMNS, type LedgerColumn } from "../domain/ledger/columns.js";
 import { type LedgerLine, ledgerLine, NO_ORIGIN } from "../domain/ledger/line.js";
+import { type FileRef, getFile, requireFormat } from "./files.js";
+import type { ObjectStore } from "./object-store.js";
 
 type SchemaElement = ConstructorParameters<typeof ParquetWriter>[0]["schema"][number];
 
@@ -103,18 +104,19 @@ function emptyColumns(): (ColumnSource & { data: unknown[]; read(line: LedgerLin
 }
 
 /**
- * Reads a ledger file, one row group at a time.
+ * Reads a ledger file, which is checked against its hash, one row group at a time.
  *
  * @param fields The only fields to fill, which is much faster than reading all.
  */
 export async function* readLedger(
-  bytes: Uint8Array,
+  store: ObjectStore,
+  ref: FileRef,
   fields?: readonly (keyof LedgerLine)[],
 ): AsyncGenerator<LedgerLine[]> {
-  const file = new Uint8Array(bytes).buffer;
+  const file = new Uint8Array(await getFile(store, ref)).buffer;
   const metadata = parquetMetadata(file);
   const format = metadata.key_value_metadata?.find(({ key }) => key === FORMAT.key)?.value;
-  invariant(format === FORMAT.value, `a ledger file has format ${format}`);
+  requireFormat(store.locate(ref.key), Number(format), Number(FORMAT.value));
   // The reader would turn decimals into floats and times into dates; as plain integers they stay exact.
   metadata.schema = metadata.schema.map((each) =>
     each.type === "INT64" ? { name: each.name, type: each.type, repetition_type: each.repetition_type } : each,

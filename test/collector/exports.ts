@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { formatTime, startOf } from "../../lib/core/time.js";
-import { exportKey } from "../../lib/domain/usage/layout.js";
+import { exportKey } from "../../lib/store/export-keys.js";
 
 export const GPU = "nvidia.com/gpu";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { startOf } from "../../lib/core/time.js";
 import { freeze } from "../../lib/pipeline/close/freeze.js";
-import { mailBodies, writePages } from "../../lib/pipeline/publish/pages.js";
+import { writePages } from "../../lib/pipeline/publish/pages.js";
 import { Fleet, hours, LATER } from "../support/fleet.js";
 import { CHARGEBACK, documentsOf, everyRule, published, readable, twoTeams } from "./months.js";
 

@@ -8,14 +8,15 @@ import { onTestFinished } from "vitest";
 import { stringify as toYaml } from "yaml";
 import { openDuckDbBill } from "../../lib/adapters/local/duckdb-bill.js";
 import { FolderStore } from "../../lib/adapters/local/folder-store.js";
+import { awsSource } from "../../lib/adapters/sql/aws-source.js";
 import { BUILT_IN_CATALOG } from "../../lib/core/catalog.js";
 import { formatTime, HOUR, monthOf, startOf } from "../../lib/core/time.js";
 import { parsePolicy } from "../../lib/domain/policy/parse.js";
-import { exportKey } from "../../lib/domain/usage/layout.js";
 import { reconcile } from "../../lib/pipeline/reconcile/reconcile.js";
 import { unitsIn } from "../../lib/pipeline/reconcile/units.js";
-import { getFile } from "../../lib/store/files.js";
+import { exportKey } from "../../lib/store/export-keys.js";
 import { readLedger } from "../../lib/store/parquet.js";
+import { statementJson } from "../../lib/store/schemas/statement.js";
 
 export const ACCOUNT = "123456789012";
 export const P5 = "p5.48xlarge";
@@ -86,7 +87,7 @@ export function finding(statement, code) {
 export async function linesOf(store, run) {
   const lines = [];
   for (const file of [...run.days.map((day) => day.ledger), run.transfers]) {
-    for await (const group of readLedger(await getFile(store, file))) lines.push(...group);
+    for await (const group of readLedger(store, file)) lines.push(...group);
   }
   return lines;
 }
@@ -226,21 +227,24 @@ export class Fleet {
   }
 
   /** Reconciles what is on disk, in this process, and returns the run. */
-  async run({ month = this.month, asOf = LATER, ...ports } = {}) {
+  async run({ month = this.month, asOf = LATER, termsFromEc2 = undefined, ...ports } = {}) {
     const bill = this.rows.length > 0 ? await openDuckDbBill(join(this.root, "cur")) : undefined;
     const exports = new FolderStore(join(this.root, "exports"));
     const units = unitsIn(new FolderStore(this.root), "units/");
     const policy = parsePolicy(this.policyText);
     try {
-      return await reconcile({ store: this.store, exports, bill, units, ...ports }, { month, asOf, policy });
+      return await reconcile(
+        { store: this.store, exports, bills: bill ? [awsSource(bill, termsFromEc2)] : [], units, ...ports },
+        { month, asOf, policy },
+      );
     } finally {
       await bill?.close();
     }
   }
 
-  /** Writes the inputs, reconciles them and returns the statement. */
+  /** Writes the inputs, reconciles them and returns the statement as JSON. */
   async statement(options = {}) {
-    return (await this.write().run(options)).statement;
+    return statementJson((await this.write().run(options)).statement);
   }
 
   /** The flags of `gpuledger reconcile` for what is on disk. */

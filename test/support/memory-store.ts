@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { ObjectStore, WriteCondition } from "../../lib/pipeline/ports.js";
+import type { ObjectStore, WriteCondition } from "../../lib/store/object-store.js";
 
 /** A store with S3's rules. `before` and `after` run around every call, to delay it or to throw. */
 export class MemoryStore implements ObjectStore {

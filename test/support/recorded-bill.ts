@@ -2,12 +2,11 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openDuckDbBill } from "../../lib/adapters/local/duckdb-bill.js";
-import type { Bill } from "../../lib/pipeline/ports.js";
-import { allRows } from "../../lib/pipeline/reconcile/bill.js";
-import { sha256 } from "../../lib/store/files.js";
+import { allRows, type ReportEngine } from "../../lib/adapters/sql/aws-source.js";
+import { sha256 } from "../../lib/core/hash.js";
 
 /** A CSV report that DuckDB is asked each question of only once. */
-export function recordedBill(csv: string): Bill {
+export function recordedBill(csv: string): ReportEngine {
   const answers = new Map();
   const ask = async (question) => {
     const folder = mkdtempSync(join(tmpdir(), "gpuledger-test-"));

@@ -2,16 +2,16 @@ import { AthenaClient } from "@aws-sdk/client-athena";
 import { GlueClient } from "@aws-sdk/client-glue";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { keyOf } from "../../core/collections.js";
+import { sha256 } from "../../core/hash.js";
 import { addMonths, isMonth, type Month } from "../../core/time.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
-import type { Bill } from "../../pipeline/ports.js";
-import { Superseded } from "../../pipeline/reconcile/stages.js";
-import { sha256 } from "../../store/files.js";
+import type { BillSettings } from "../../store/deployment.js";
+import { Superseded } from "../../store/object-store.js";
 import { clock } from "../clock.js";
+import type { ReportEngine } from "../sql/aws-source.js";
 import { billSql, requireReportColumns } from "../sql/compose.js";
 import { sqlName, sqlString } from "../sql/text.js";
 import { QueryStillRunning, resultRows, runQuery } from "./athena-query.js";
-import type { BillSettings } from "./deployment.js";
 import { isBeingWritten, type ReportFile, reportFiles } from "./report-files.js";
 import { describeTable, isByMonth, placeOf, pruning, type ReportTable, type TableSettings } from "./report-table.js";
 import { s3Client } from "./s3-store.js";
@@ -30,7 +30,7 @@ export interface AthenaOptions {
 }
 
 /** A Cost and Usage Report, legacy or 2.0, behind a Glue table. */
-export class AthenaBill implements Bill {
+export class AthenaBill implements ReportEngine {
   readonly place: string;
   readonly #clients: { athena: AthenaClient; glue: GlueClient; s3: S3Client };
   #table?: ReportTable;

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
@@ -11,6 +10,7 @@ import type { S3Client } from "@aws-sdk/client-s3";
 import { parse } from "csv-parse";
 import { keyOf } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
+import { sha256 } from "../../core/hash.js";
 import type { BillRow } from "../../domain/bill/aws/queries.js";
 import { readInRanges } from "./s3-read.js";
 
@@ -42,9 +42,7 @@ export async function runQuery(athena: AthenaClient, query: Query): Promise<stri
   for (let attempt = 1; ; attempt++) {
     // Athena answers a token that it has seen with that execution's id, so a resumed stage needs no state: it walks
     // past the attempts that failed and arrives at the one that runs.
-    const token = createHash("sha256")
-      .update(keyOf(query.identity, attempt, query.sql))
-      .digest("hex");
+    const token = sha256(keyOf(query.identity, attempt, query.sql));
     const { QueryExecutionId: id } = await athena.send(
       new StartQueryExecutionCommand({
         QueryString: query.sql,

@@ -8,12 +8,13 @@ import {
 import { fromTemporaryCredentials } from "@aws-sdk/credential-providers";
 import { keyOf, mapLimited, sortedBy } from "../../core/collections.js";
 import { messageOf } from "../../core/errors.js";
+import { hashOf } from "../../core/hash.js";
 import { formatTime, type Instant } from "../../core/time.js";
 import type { KnownTerm } from "../../domain/bill/aws/blocks.js";
-import type { BlockTerms, ObjectStore } from "../../pipeline/ports.js";
-import { readRecord } from "../../store/records.js";
-import { BLOCKS_KEY, type BlockRecord, blockRecordSchema, type SeenTerm } from "./block-record.js";
-import type { BlockSettings } from "./deployment.js";
+import type { BlockSettings } from "../../store/deployment.js";
+import { BLOCKS, type SeenTerm } from "../../store/host.js";
+import { BLOCKS_KEY } from "../../store/layout.js";
+import { type ObjectStore, replace } from "../../store/object-store.js";
 
 const NEVER_PAID: readonly (string | undefined)[] = ["payment-pending", "payment-failed", "failed"];
 
@@ -21,31 +22,25 @@ const NEVER_PAID: readonly (string | undefined)[] = ["payment-pending", "payment
  * Capacity Block terms from EC2. They are kept in the store, because EC2 forgets a block some time after it ends.
  * A region or account that cannot be read does not stop the month: hours that no term explains block its close.
  */
-export class Ec2BlockTerms implements BlockTerms {
-  constructor(
-    private readonly store: ObjectStore,
-    private readonly settings: BlockSettings,
-    private readonly warn: (problem: string) => void,
-  ) {}
-
-  async terms(): Promise<KnownTerm[]> {
-    const { regions, roles } = this.settings;
-    const sources = [undefined, ...roles].flatMap((role) => regions.map((region) => ({ role, region })));
-    const problems: string[] = [];
-    const readings = await mapLimited(sources, 8, ({ role, region }) =>
-      readTerms(clientFor(region, role)).catch((error: unknown) => {
-        problems.push(`${region}${role ? ` through ${role}` : ""}: ${messageOf(error)}`);
-        return [];
-      }),
-    );
-    for (const problem of problems) this.warn(`Capacity Blocks could not be read in ${problem}`);
-    for (;;) {
-      const stored = await readRecord(this.store, BLOCKS_KEY, blockRecordSchema);
-      const terms = merged(stored?.value.terms ?? [], readings.flat());
-      const text = JSON.stringify({ format: 1, terms, problems: problems.sort() } satisfies BlockRecord);
-      if (text === JSON.stringify(stored?.value)) return terms;
-      if (await this.store.put(BLOCKS_KEY, text, stored ? { ifMatch: stored.etag } : { ifAbsent: true })) return terms;
-    }
+export async function blockTermsFromEc2(
+  store: ObjectStore,
+  { regions, roles }: BlockSettings,
+  warn: (problem: string) => void,
+): Promise<KnownTerm[]> {
+  const sources = [undefined, ...roles].flatMap((role) => regions.map((region) => ({ role, region })));
+  const problems: string[] = [];
+  const readings = await mapLimited(sources, 8, ({ role, region }) =>
+    readTerms(clientFor(region, role)).catch((error: unknown) => {
+      problems.push(`${region}${role ? ` through ${role}` : ""}: ${messageOf(error)}`);
+      return [];
+    }),
+  );
+  for (const problem of problems) warn(`Capacity Blocks could not be read in ${problem}`);
+  for (;;) {
+    const stored = await BLOCKS.find(store, BLOCKS_KEY);
+    const record = { terms: merged(stored?.value.terms ?? [], readings.flat()), problems: problems.sort() };
+    const isNew = hashOf(record) !== hashOf(stored?.value ?? null);
+    if (!isNew || (await replace(store, BLOCKS_KEY, BLOCKS.encode(record), stored?.etag ?? null))) return record.terms;
   }
 }
 

@@ -4,28 +4,19 @@ import {
   GetCostAndUsageCommand,
   type GetCostAndUsageCommandInput,
 } from "@aws-sdk/client-cost-explorer";
-import * as z from "zod";
 import { InputError } from "../../core/errors.js";
 import { addMonths, HOUR, type Instant, type Month, monthOf } from "../../core/time.js";
-import { costGroupsOf } from "../../domain/bill/aws/cost-explorer.js";
-import type { CostGroup } from "../../domain/statement/tie-out.js";
-import type { CostExplorer, ObjectStore } from "../../pipeline/ports.js";
-import { readRecord } from "../../store/records.js";
-import { COST_EXPLORER_PREFIX } from "./deployment.js";
+import { type CostGroup, costGroupsOf } from "../../domain/bill/aws/cost-explorer.js";
+import type { CostExplorer } from "../../pipeline/ports.js";
+import { COST_EXPLORER_ANSWER } from "../../store/host.js";
+import { costExplorerKey } from "../../store/layout.js";
+import type { ObjectStore } from "../../store/object-store.js";
 
 /** Each page costs a cent, and Cost Explorer refreshes about as often as the report does. */
 const FRESH_SECONDS = 6 * HOUR;
 const HISTORY_MONTHS = 13;
 const PAGING_TRIES = 3;
 const PAGES_OUTDATED = ["RequestChangedException", "InvalidNextTokenException", "BillExpirationException"];
-
-const answerSchema = z.object({
-  format: z.literal(1),
-  at: z.number(),
-  accounts: z.string(),
-  /** Null when Cost Explorer had no data. */
-  pages: z.array(z.unknown()).nullable(),
-});
 
 /** Cost Explorer's API. Answers are kept in the store, so retries and reruns ask at most four times a day. */
 export class CostExplorerApi implements CostExplorer {
@@ -37,12 +28,12 @@ export class CostExplorerApi implements CostExplorer {
 
   async costs(month: Month, accounts: readonly string[] | undefined): Promise<CostGroup[] | null> {
     if (month < addMonths(monthOf(this.now), -HISTORY_MONTHS)) return null;
-    const key = `${COST_EXPLORER_PREFIX}${month}.json`;
+    const key = costExplorerKey(month);
     const whose = accounts?.toSorted().join() ?? "all";
-    let answer = (await readRecord(this.store, key, answerSchema))?.value;
+    let answer = (await COST_EXPLORER_ANSWER.find(this.store, key))?.value;
     if (answer?.accounts !== whose || Math.abs(this.now - answer.at) >= FRESH_SECONDS) {
-      answer = { format: 1, at: this.now, accounts: whose, pages: await this.#ask(requestFor(month, accounts)) };
-      await this.store.put(key, JSON.stringify(answer));
+      answer = { at: this.now, accounts: whose, pages: await this.#ask(requestFor(month, accounts)) };
+      await this.store.put(key, COST_EXPLORER_ANSWER.encode(answer));
     }
     return answer.pages && costGroupsOf(answer.pages, month, "Cost Explorer");
   }

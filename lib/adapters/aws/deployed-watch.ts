@@ -1,5 +1,6 @@
 import { type Watched, type WatchPorts, type WatchRequest, watch } from "../../pipeline/watch/watch.js";
-import { type Deployment, deployedPolicy } from "./deployment.js";
+import type { Deployment } from "../../store/deployment.js";
+import { deployedPolicy } from "./deployment.js";
 import { SnsNotifier } from "./sns-notifier.js";
 
 /** The watch under a deployment's policy, on its topics, expecting its clusters and its bill. */

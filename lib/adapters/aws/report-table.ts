@@ -2,8 +2,8 @@ import { EntityNotFoundException, GetTableCommand, type GlueClient, paginateGetP
 import { own } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { isMonth, type Month } from "../../core/time.js";
+import type { BillSettings } from "../../store/deployment.js";
 import { sqlName, sqlString } from "../sql/text.js";
-import type { BillSettings } from "./deployment.js";
 
 export const PLACEHOLDER = /\$\{(\w+)\}/g;
 

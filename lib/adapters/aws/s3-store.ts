@@ -7,7 +7,7 @@ import {
   S3Client,
   S3ServiceException,
 } from "@aws-sdk/client-s3";
-import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../pipeline/ports.js";
+import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../store/object-store.js";
 import { readWhole } from "./s3-read.js";
 import { splitS3Url } from "./s3-url.js";
 
@@ -62,9 +62,7 @@ export class S3Store implements ObjectStore {
       } catch (error) {
         if (!guard || !(error instanceof S3ServiceException)) throw error;
         const status = error.$metadata.httpStatusCode;
-        if (status === 412 || error.name === "NoSuchKey") {
-          return (error.$metadata.attempts ?? 1) > 1 && (await this.#holds(key, body));
-        }
+        if (status === 412 || error.name === "NoSuchKey") return false;
         // 409 means that another conditional write was in flight, and says nothing about who won.
         if (status !== 409 || tries === CONFLICT_TRIES) throw error;
         await sleep(Math.random() * 50 * 2 ** tries);
@@ -101,12 +99,6 @@ export class S3Store implements ObjectStore {
       const [failure] = reply.Errors ?? [];
       if (failure) throw new Error(`Could not delete s3://${this.#bucket}/${failure.Key}: ${failure.Message}`);
     }
-  }
-
-  /** When a write succeeds and its reply is lost, the retry is refused because of that very write. */
-  async #holds(key: string, body: Uint8Array | string): Promise<boolean> {
-    const current = await this.get(key);
-    return current !== undefined && Buffer.from(body).equals(current.body);
   }
 
   #pages(prefix: string, Delimiter?: string): ReturnType<typeof paginateListObjectsV2> {

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SESv2Client, SESv2ServiceException, SendEmailCommand } from "@aws-sdk/client-sesv2";
 import type { Policy } from "../../domain/policy/schema.js";
-import { addressOf, type Message, type Notifier, type TextMessage, type Topic } from "../../pipeline/mail/notifier.js";
-import type { ObjectStore } from "../../pipeline/ports.js";
+import { addressOf, type Notifier } from "../../pipeline/mail/notifier.js";
+import type { Deployment } from "../../store/deployment.js";
+import type { Message, TextMessage, Topic } from "../../store/messages.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { clock } from "../clock.js";
 import { composeMail } from "../mime.js";
-import { type Deployment, deployedPolicy } from "./deployment.js";
+import { deployedPolicy } from "./deployment.js";
 import { SnsNotifier } from "./sns-notifier.js";
 
 /** An account in SES's sandbox may send one mail a second. */

@@ -2,17 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type MessageAttributeValue, PublishCommand, SNSClient } from "@aws-sdk/client-sns";
 import { own } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
-import { fileNameOf } from "../../pipeline/mail/deliver.js";
-import {
-  audienceKey,
-  type ChatMessage,
-  type Message,
-  type Notifier,
-  roomOf,
-  type TextMessage,
-  type Topic,
-  Unreachable,
-} from "../../pipeline/mail/notifier.js";
+import { audienceKey, type Notifier, roomOf, Unreachable } from "../../pipeline/mail/notifier.js";
+import { fileNameOf } from "../../store/layout.js";
+import type { ChatMessage, Message, TextMessage, Topic } from "../../store/messages.js";
 import { reaches, type Subscription, subscriptionsOf } from "./sns-subscriptions.js";
 
 const MAX_SUBJECT_BYTES = 99;

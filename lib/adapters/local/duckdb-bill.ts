@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { groupBy, keyOf } from "../../core/collections.js";
 import { InputError, messageOf } from "../../core/errors.js";
+import { sha256 } from "../../core/hash.js";
 import type { Month } from "../../core/time.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
-import type { Bill } from "../../pipeline/ports.js";
-import { sha256 } from "../../store/files.js";
+import type { ReportEngine } from "../sql/aws-source.js";
 import { type BillTable, billSql, requireReportColumns } from "../sql/compose.js";
 import { projection } from "../sql/projection.js";
 import { sqlString } from "../sql/text.js";
@@ -36,7 +36,7 @@ export async function openDuckDbBill(path: string): Promise<DuckDbBill> {
   return new DuckDbBill(path, await temporaryFolder());
 }
 
-class DuckDbBill implements Bill {
+class DuckDbBill implements ReportEngine {
   readonly #sources = new Map<string, Promise<Source | undefined>>();
 
   /** @param scratch A folder for staged files and for what does not fit in memory. `close` removes it. */

@@ -1,14 +1,10 @@
 import type { Instant } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { fileNameOf } from "../../pipeline/mail/deliver.js";
-import { addressOf, type Message, type Notifier, type Topic } from "../../pipeline/mail/notifier.js";
-import type { ObjectStore } from "../../pipeline/ports.js";
+import { addressOf, type Notifier } from "../../pipeline/mail/notifier.js";
+import { outboxKey } from "../../store/layout.js";
+import type { Message, Topic } from "../../store/messages.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { composeMail } from "../mime.js";
-
-/** Where the outbox keeps a message, within the store. */
-export function outboxKey(message: Message): string {
-  return `outbox/${fileNameOf(message.id)}.${message.channel === "chat" ? "json" : "eml"}`;
-}
 
 /** Writes each message into the store's `outbox/` as a file that mail programs open. Nothing is transmitted. */
 export class Outbox implements Notifier {

@@ -1,11 +1,15 @@
-import { createReadStream } from "node:fs";
-import { open } from "node:fs/promises";
-import { pipeline } from "node:stream";
+import { createReadStream, createWriteStream } from "node:fs";
+import { open, rm } from "node:fs/promises";
+import { pipeline, type Readable } from "node:stream";
+import { pipeline as copyStream } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { InputError, messageOf } from "../../core/errors.js";
+import iconv from "iconv-lite";
+import isGzip from "is-gzip";
+import { InputError, invariant, messageOf } from "../../core/errors.js";
+import { decodeText, encodingOf } from "../../core/input/decode.js";
 import { findHeader, type Header, MAX_LINE_CHARS } from "../../core/input/table.js";
-import { decodeText, encodingOf, squash } from "../../core/input/text.js";
+import { squash } from "../../core/input/text.js";
 import { requireReportColumns } from "../sql/compose.js";
 import { REPORT_COLUMNS } from "../sql/projection.js";
 import { sqlName, sqlString } from "../sql/text.js";
@@ -13,7 +17,6 @@ import { sqlName, sqlString } from "../sql/text.js";
 const TYPES = new Map(REPORT_COLUMNS.map(({ name, type }) => [squash(name), type]));
 TYPES.set("tags", "map").set("productregion", "string");
 const NEEDED_IN_EVERY_ROW = new Set(["lineitemusagestartdate", "lineitemlineitemtype"]);
-const ENCODINGS = { "utf-8": "utf-8", "utf-16le": "utf-16", latin1: "latin-1" };
 
 export const MEND_REPORT = "Download the report again, and use it as AWS wrote it.";
 
@@ -40,11 +43,16 @@ interface Conversion {
 export async function stageCsv(connection: DuckDBConnection, path: string, target: string): Promise<boolean> {
   const layout = await layoutOf(path);
   if (!layout) return false;
+  // DuckDB reads UTF-8, so any other report is first written out as that.
+  const recoded = layout.encoding === "utf-8" ? undefined : `${target}.csv`;
+  const sql = (parallel: boolean): string =>
+    recoded ? stagingSql(recoded, { ...layout, gzip: false }, parallel) : stagingSql(path, layout, parallel);
   const copy = (parallel: boolean): Promise<unknown> =>
-    connection.run(
-      `COPY (${stagingSql(path, layout, parallel)}) TO ${sqlString(target)} (FORMAT parquet, ROW_GROUP_SIZE 40000)`,
-    );
+    connection.run(`COPY (${sql(parallel)}) TO ${sqlString(target)} (FORMAT parquet, ROW_GROUP_SIZE 40000)`);
   try {
+    if (recoded) {
+      await copyStream(contentOf(path, layout.gzip), iconv.decodeStream(layout.encoding), createWriteStream(recoded));
+    }
     // The parallel reader cannot pad short rows in a file that has line breaks within quotes.
     await copy(true).catch((error) => (/parallel/i.test(messageOf(error)) ? copy(false) : Promise.reject(error)));
   } catch (error) {
@@ -57,6 +65,8 @@ export async function stageCsv(connection: DuckDBConnection, path: string, targe
       `the file is cut off or damaged. ${problem} ${detail.slice(0, 200)}`.trim(),
       MEND_REPORT,
     );
+  } finally {
+    if (recoded) await rm(recoded, { force: true });
   }
   const bad = await connection.runAndReadAll(
     `SELECT file_row_number, problem FROM read_parquet(${sqlString(target)}, file_row_number = true)
@@ -88,7 +98,7 @@ export async function firstBytes(path: string, count: number): Promise<Buffer> {
 }
 
 async function layoutOf(path: string): Promise<Layout | undefined> {
-  const gzip = (await firstBytes(path, 1))[0] === 0x1f;
+  const gzip = isGzip(await firstBytes(path, 3));
   const head = await headOf(path, gzip);
   // Cutting at a line's end keeps a character that the cut would split from looking like another encoding.
   const whole = head.length < MAX_LINE_CHARS ? head : head.subarray(0, head.lastIndexOf(10) + 1 || undefined);
@@ -96,13 +106,15 @@ async function layoutOf(path: string): Promise<Layout | undefined> {
   if (text.trim() === "") return undefined;
   const header = findHeader(text, new Set([...TYPES.keys(), "billedcost", "chargeperiodstart"]));
   requireReportColumns(path, header?.names ?? []);
-  const encoding = encodingOf(whole);
-  if (!header || encoding === "utf-16be")
-    throw new InputError(path, "the file is big-endian UTF-16.", "Save it as UTF-8.");
+  invariant(header, "a report with the needed columns has a header");
   const known = header.names.map(squash).filter((name) => TYPES.has(name));
   const repeated = known.find((name, index) => known.indexOf(name) < index);
   if (repeated) throw new InputError(path, `the header has the column ${repeated} twice.`, MEND_REPORT);
-  return { ...header, gzip, encoding: ENCODINGS[encoding] };
+  return { ...header, gzip, encoding: encodingOf(whole) };
+}
+
+function contentOf(path: string, gzip: boolean): Readable {
+  return gzip ? pipeline(createReadStream(path), createGunzip(), () => undefined) : createReadStream(path);
 }
 
 async function headOf(path: string, gzip: boolean): Promise<Buffer> {
@@ -110,7 +122,7 @@ async function headOf(path: string, gzip: boolean): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
-    for await (const chunk of pipeline(createReadStream(path), createGunzip(), () => undefined)) {
+    for await (const chunk of contentOf(path, gzip)) {
       chunks.push(chunk);
       size += chunk.length;
       if (size >= MAX_LINE_CHARS) break;
@@ -122,7 +134,7 @@ async function headOf(path: string, gzip: boolean): Promise<Buffer> {
 }
 
 function stagingSql(path: string, layout: Layout, parallel: boolean): string {
-  const { names, delimiter, skip, gzip, encoding } = layout;
+  const { names, delimiter, skip, gzip } = layout;
   const conversions = names.flatMap(
     (name, index) => conversionOf(name, `nullif(trim(c${index}), '')`, delimiter) ?? [],
   );
@@ -130,7 +142,7 @@ function stagingSql(path: string, layout: Layout, parallel: boolean): string {
   const columns = Array.from({ length: names.length + 1 }, (_, index) => `'c${index}': 'VARCHAR'`);
   const source = `read_csv(${literalPath(path)}, auto_detect = false, header = true, skip = ${skip}, hive_partitioning = false,
     delim = ${sqlString(delimiter)}, quote = '"', escape = '"', strict_mode = false, null_padding = true, nullstr = chr(1),
-    parallel = ${parallel}, encoding = '${encoding}', compression = '${gzip ? "gzip" : "none"}', columns = {${columns.join(", ")}})`;
+    parallel = ${parallel}, compression = '${gzip ? "gzip" : "none"}', columns = {${columns.join(", ")}})`;
   const problems = conversions.map(({ name, expected, required }, index) => {
     const wrong = `v${index} IS NULL${required ? "" : ` AND t${index} IS NOT NULL`}`;
     return `WHEN ${wrong} THEN ${sqlString(`${name} is `)} || coalesce('"' || left(t${index}, 60) || '", not ${expected}', 'empty')`;

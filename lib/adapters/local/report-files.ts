@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
 import { groupBy, largestFirst } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
-import { decodeText } from "../../core/input/text.js";
+import { decodeText } from "../../core/input/decode.js";
 import type { Month } from "../../core/time.js";
 import { FolderStore } from "./folder-store.js";
 

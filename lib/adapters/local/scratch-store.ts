@@ -1,5 +1,5 @@
 import { sortedBy } from "../../core/collections.js";
-import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../pipeline/ports.js";
+import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../store/object-store.js";
 
 /** Reads through to a store, and keeps every write to itself: a what-if runs on it and changes nothing. */
 export class ScratchStore implements ObjectStore {

@@ -1,9 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { existsSync, readlinkSync } from "node:fs";
 import { lstat, mkdir, readdir, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { codeOf } from "../../core/errors.js";
+import { sha256 } from "../../core/hash.js";
 import { writeFailure } from "./write-failure.js";
 
 const FOLDER_PREFIX = "gpuledger-";
@@ -11,10 +12,7 @@ const FOLDER_PREFIX = "gpuledger-";
 const ABANDONED_AFTER_MS = 24 * 3600 * 1000;
 /** Containers can share a host name and a folder, and still count their processes apart. */
 const PID_NAMESPACE = "/proc/self/ns/pid";
-const HOST = createHash("sha256")
-  .update(hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ""))
-  .digest("hex")
-  .slice(0, 8);
+const HOST = sha256(hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : "")).slice(0, 8);
 
 /** A new name that says which process made it. */
 export function temporaryName(prefix: string): string {

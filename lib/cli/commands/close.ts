@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { addCommand, print } from "../../adapters/command-line.js";
 import { printable } from "../../core/input/text.js";
 import { CannotClose } from "../../pipeline/close/freeze.js";
 import { renderTerminal, terminalStyle } from "../../render/terminal.js";
+import { statementJson } from "../../store/schemas/statement.js";
 import { type CloseOptions, closeMonth } from "../closing.js";
-import { addCommand, print } from "../options.js";
-import { addStoredMonthFlags } from "../stored-month.js";
+import { addStoredMonthFlags } from "../open-month.js";
 
 const MAX_REASON_CHARS = 400;
 
@@ -20,7 +21,7 @@ export function register(program: Command): void {
       });
       print(
         options,
-        run.statement,
+        statementJson(run.statement),
         () => `${renderTerminal(run.statement, terminalStyle(process.stdout))}\n${summary}`,
       );
     });

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { cp, readdir, rename, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { Command } from "commander";
+import { addCommand, type CommonOptions, print } from "../../adapters/command-line.js";
 import { FolderStore } from "../../adapters/local/folder-store.js";
 import { temporaryFolder } from "../../adapters/local/temporary.js";
 import { isS3Url } from "../../adapters/open-store.js";
@@ -10,13 +11,14 @@ import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import { readReview } from "../../pipeline/inspect/advise.js";
 import { alertEntry } from "../../render/alert-json.js";
 import { terminalStyle } from "../../render/terminal.js";
-import { currentRun } from "../../store/runs.js";
+import { OUTBOX_PREFIX } from "../../store/layout.js";
+import { closedRun } from "../../store/months.js";
+import { statementJson } from "../../store/schemas/statement.js";
 import { closeMonth } from "../closing.js";
 import { CLOSED_AT, MONTH, WATCHED_AT } from "../demo/fleet.js";
 import { type DemoInputs, demoInputsIn, writeDemoInputs, writeFile } from "../demo/inputs.js";
 import { renderTour } from "../demo/tour.js";
 import { requireFolder } from "../locations.js";
-import { addCommand, type CommonOptions, print } from "../options.js";
 import { reconcileLocally } from "../reconciling.js";
 import { watchLocally } from "../watching.js";
 
@@ -32,13 +34,13 @@ export function register(program: Command): void {
       const month = { store, month: MONTH, asOf: CLOSED_AT };
       const inputs = await step("Writing a month of bills and cluster exports", () => inputsOf(store));
       const alerts = await step("Watching for idle GPUs", () => idleAlerts(store, inputs));
-      if ((await currentRun(ledger, MONTH))?.run.statement.status !== "closed") {
+      if (!(await closedRun(ledger, MONTH))) {
         await step("Reconciling", () => reconcileLocally({ ...inputs, ...month }));
       }
       const { run, wasOpen, financePage: page } = await step("Closing the month", () => closeMonth(month));
       const review = await readReview(ledger, run);
       const { statement } = run;
-      print(options, { ...statement, demo: { page, alerts: alerts.map(alertEntry) } }, () =>
+      print(options, { ...statementJson(statement), demo: { page, alerts: alerts.map(alertEntry) } }, () =>
         renderTour(
           { statement, alerts, review, inputs, store, page, isRerun: !wasOpen, program: programName() },
           terminalStyle(process.stdout),
@@ -75,7 +77,7 @@ async function idleAlerts(store: string, inputs: DemoInputs): Promise<AlertChang
   try {
     const { changes, delivery } = await watchLocally({ ...inputs, store: scratch, asOf: WATCHED_AT });
     if (delivery.sent.length > 0) {
-      await cp(join(scratch, "outbox"), join(store, "outbox"), { recursive: true, force: false });
+      await cp(join(scratch, OUTBOX_PREFIX), join(store, OUTBOX_PREFIX), { recursive: true, force: false });
     }
     return changes.filter(({ alert }) => alert.kind === "idle-gpu");
   } finally {

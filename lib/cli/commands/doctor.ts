@@ -1,14 +1,17 @@
 import type { Command } from "commander";
+import { addCommand, type CommonOptions, print } from "../../adapters/command-line.js";
 import { isS3Url, openStore } from "../../adapters/open-store.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import type { Instant } from "../../core/time.js";
+import { counted } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
+import { findDeployment } from "../../store/deployment.js";
 import { type Check, examine, ok, warning } from "../doctor/check.js";
 import { checkExports } from "../doctor/exports.js";
 import { checkReport } from "../doctor/report.js";
 import { checkStore } from "../doctor/store.js";
-import { addCommand, type CommonOptions, print, readPolicy } from "../options.js";
+import { readPolicy } from "../options.js";
 
 interface Options extends CommonOptions {
   readonly store?: string;
@@ -39,7 +42,7 @@ async function ofStore({ store: location, asOf }: Options): Promise<Check[]> {
   if (location === undefined) return [];
   const store = await openStore(location);
   if (!isS3Url(location)) return examine("store", () => checkStore(store));
-  const { findDeployment } = await import("../../adapters/aws/deployment.js");
+
   const { checkDeployment } = await import("../doctor/deployment.js");
   return examine("store", async () => {
     const deployment = await findDeployment(store);
@@ -74,9 +77,7 @@ function render(checks: readonly Check[]): string {
       (line, index) => `${(index === 0 ? status : "").padEnd(9)}${printable(line)}`,
     ),
   );
-  const count = (status: Check["status"]): string => {
-    const { length } = checks.filter((check) => check.status === status);
-    return `${length} ${status}${length === 1 ? "" : "s"}`;
-  };
+  const count = (status: Check["status"]): string =>
+    counted(checks.filter((check) => check.status === status).length, status);
   return [...lines, "", `${count("problem")}, ${count("warning")}.`].join("\n");
 }

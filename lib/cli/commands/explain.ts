@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { addCommand, print, timeArgument } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { type Day, dayOf, hourStart, monthInterval, overlapSeconds, parseTime } from "../../core/time.js";
 import { MAX_GROUPS } from "../../domain/explain/costliest-groups.js";
@@ -7,8 +8,7 @@ import { KINDS } from "../../domain/ledger/line.js";
 import { explain } from "../../pipeline/inspect/explain.js";
 import { renderExplanation } from "../../render/explain.js";
 import { terminalStyle } from "../../render/terminal.js";
-import { addCommand, print, timeArgument } from "../options.js";
-import { addStoredMonthFlags, openExistingStore, requireRun, type StoredMonthOptions } from "../stored-month.js";
+import { addStoredMonthFlags, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
 
 interface ExplainOptions extends StoredMonthOptions, Selection {
   readonly team: string;
@@ -34,8 +34,8 @@ export function register(program: Command): void {
         const [flag, within] = selection.hour === undefined ? ["--day", month] : ["--hour", selection.day ?? month];
         throw new InputError(flag, `this is not within ${within}.`, `Name a time in ${month}, in UTC.`);
       }
-      const store = await openExistingStore(options);
-      const explanation = await explain(store, await requireRun(store, month), { team, selection, limit });
+      const { store, run } = await openStoredMonth(options);
+      const explanation = await explain(store, run, { team, selection, limit });
       print(options, explanation, () => renderExplanation(explanation, location, terminalStyle(process.stdout)));
     });
 }

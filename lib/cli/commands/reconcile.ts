@@ -1,12 +1,15 @@
 import type { Command } from "commander";
-import { amountOf, formatUsd } from "../../core/money.js";
-import type { ObjectStore } from "../../pipeline/ports.js";
+import { addCommand, print } from "../../adapters/command-line.js";
+import { hashOf } from "../../core/hash.js";
+import { formatUsd, minus } from "../../core/money.js";
 import { writePages } from "../../pipeline/publish/pages.js";
 import { restatementCause } from "../../pipeline/reconcile/other-months.js";
 import { renderTerminal, terminalStyle } from "../../render/terminal.js";
-import type { DocumentIndex } from "../../store/document-index.js";
-import { currentRun, type Run } from "../../store/runs.js";
-import { addCommand, print } from "../options.js";
+import type { DocumentIndex } from "../../store/documents.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import { currentRun } from "../../store/runs.js";
+import type { Run } from "../../store/schemas/run.js";
+import { statementJson } from "../../store/schemas/statement.js";
 import { addReconcileFlags, type ReconcileOptions, reconcileLocally } from "../reconciling.js";
 
 export function register(program: Command): void {
@@ -18,7 +21,11 @@ export function register(program: Command): void {
         current?.statement.status === "closed" && current.generation < run.generation ? current : undefined;
       const { statement } = closed ?? run;
       const ending = closed ? restatementNote(closed, run) : pagesNote(await writePages(store, run), store);
-      print(options, statement, () => `${renderTerminal(statement, terminalStyle(process.stdout))}\n${ending}`);
+      print(
+        options,
+        statementJson(statement),
+        () => `${renderTerminal(statement, terminalStyle(process.stdout))}\n${ending}`,
+      );
     },
   );
 }
@@ -28,10 +35,9 @@ function pagesNote({ finance }: DocumentIndex, store: ObjectStore): string {
 }
 
 function restatementNote(closed: Run, latest: Run): string {
-  const totals = ({ statement }: Run): string =>
-    JSON.stringify(statement.teams.map(({ name, total }) => [name, total]));
+  const totals = ({ statement }: Run): string => hashOf(statement.teams.map(({ name, total }) => [name, total]));
   if (totals(closed) === totals(latest)) return "This month is closed, and its inputs still give the same figures.";
-  const change = amountOf(latest.statement.total) - amountOf(closed.statement.total);
+  const change = minus(latest.statement.total, closed.statement.total);
   return (
     `This month is closed, so the statement above stands. Its inputs now give ${formatUsd(latest.statement.total)} ` +
     `(${change < 0n ? "" : "+"}${formatUsd(change)}): ${restatementCause(closed, latest)}.\n` +

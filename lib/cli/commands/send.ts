@@ -1,17 +1,19 @@
 import type { Command } from "commander";
+import { addCommand, print } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { formatMonth, formatTime } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { queueStatements } from "../../pipeline/close/queue-statements.js";
 import { teamNamed } from "../../pipeline/inspect/explain.js";
-import { type Audience, addressOf } from "../../pipeline/mail/notifier.js";
+import { addressOf } from "../../pipeline/mail/notifier.js";
 import { statementIdentity } from "../../pipeline/mail/waiting-statements.js";
 import { newToken } from "../../pipeline/reconcile/reconcile.js";
-import { policyOf, type Run } from "../../store/runs.js";
-import { addCommand, print, readPolicy } from "../options.js";
+import type { Audience } from "../../store/messages.js";
+import type { Run } from "../../store/schemas/run.js";
+import { addStoredMonthFlags, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { readPolicy } from "../options.js";
 import { deliveryReport, describeDeliveries, sendStatements, statementSender } from "../statement-sender.js";
-import { addStoredMonthFlags, openExistingStore, requireRun, type StoredMonthOptions } from "../stored-month.js";
 
 interface SendOptions extends StoredMonthOptions {
   readonly finance?: boolean;
@@ -26,10 +28,9 @@ export function register(program: Command): void {
     .option("--policy <file>", "take the addresses from this policy, where no stack manages the store")
     .action(async (options: SendOptions) => {
       const { month, asOf } = options;
-      const store = await openExistingStore(options);
-      const run = await requireRun(store, month);
+      const { store, run } = await openStoredMonth(options);
       const sender = await statementSender(store, options);
-      const policy = sender.deployed ?? (options.policy ? await readPolicy(options.policy) : policyOf(run));
+      const policy = sender.deployed ?? (options.policy ? await readPolicy(options.policy) : run.policy);
       const { now } = sender;
       const occasion = `${formatTime(now)}/${newToken()}`;
       const only = readersOf(options, run, policy);
@@ -50,7 +51,7 @@ export function register(program: Command): void {
 /** Undefined for everyone. */
 function readersOf({ finance, team: names = [] }: SendOptions, run: Run, policy: Policy): Audience[] | undefined {
   const teams = names.map((name): Audience => {
-    const team = teamNamed(run.statement, policyOf(run), name);
+    const team = teamNamed(run.statement, run.policy, name);
     const refuse = (problem: string, mend: string) =>
       new InputError("--team", printable(`${team} ${problem}`), printable(mend));
     if (!run.statement.teams.some((each) => each.name === team)) {

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
+import { addCommand, print } from "../../adapters/command-line.js";
 import { printable } from "../../core/input/text.js";
 import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { formatNumber } from "../../core/words.js";
 import { type Verification, verify } from "../../pipeline/inspect/verify.js";
-import { addCommand, print } from "../options.js";
-import { addStoredMonthFlags, openExistingStore, type StoredMonthOptions } from "../stored-month.js";
+import { manifestKey } from "../../store/layout.js";
+import { addStoredMonthFlags, openExistingStore, type StoredMonthOptions } from "../open-month.js";
 
 const MAX_SHOWN = 50;
 
@@ -22,7 +23,7 @@ export function register(program: Command): void {
 function passed({ month, status, total, lines, files, restated }: Verification): string {
   return [
     `${formatMonth(month)} (${status}) is intact.`,
-    `  ${formatNumber(lines)} ledger lines add up to ${formatUsd(total ?? "0.00")}, and to each team's charge by kind.`,
+    `  ${formatNumber(lines)} ledger lines add up to ${formatUsd(total ?? 0n)}, and to each team's charge by kind.`,
     `  ${files} files match their hashes, and the manifest lists each ledger file once.`,
     ...(restated ? ["  The same holds for its latest restatement."] : []),
   ].join("\n");
@@ -34,7 +35,7 @@ function failed({ month, status, problems }: Verification): string {
   const mend =
     status === "closed"
       ? "A document under statements/ can instead be deleted, and `gpuledger close` writes it again."
-      : `Or delete ledger/month=${month}/manifest and reconcile the month again.`;
+      : `Or delete ${manifestKey(month)} and reconcile the month again.`;
   return [
     `${formatMonth(month)} does not verify.`,
     ...problems.slice(0, MAX_SHOWN).map(({ message }) => `  ${printable(message)}`),

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
+import { addCommand, type CommonOptions, print } from "../../adapters/command-line.js";
 import { formatMinute, formatTime } from "../../core/time.js";
+import { counted } from "../../core/words.js";
 import { HISTORY_DAYS } from "../../domain/alerts/history/cluster.js";
-import { counted } from "../../domain/alerts/words.js";
 import type { Watched } from "../../pipeline/watch/watch.js";
 import { alertEntry } from "../../render/alert-json.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
 import { terminalStyle } from "../../render/terminal.js";
-import { WATCH_PREFIX } from "../../store/watch-state.js";
-import { addCommand, type CommonOptions, print } from "../options.js";
+import { OUTBOX_PREFIX, WATCH_PREFIX } from "../../store/layout.js";
 import { type WatchOptions, watchLocally } from "../watching.js";
 
 export function register(program: Command): void {
@@ -45,7 +45,7 @@ function summaryOf(
   { asOf, changes, open, delivery, isDeployed }: Watched & { isDeployed: boolean },
   { store }: WatchOptions,
 ): string {
-  const where = isDeployed ? "sent." : `written to ${within(store, "outbox/")}`;
+  const where = isDeployed ? "sent." : `written to ${within(store, OUTBOX_PREFIX)}`;
   const sent = delivery.sent.length;
   return [
     ...(changes.length === 0 ? ["Nothing changed."] : []),

@@ -1,5 +1,5 @@
 import { formatTime, HOUR, type Instant, type Interval } from "../../core/time.js";
-import type { ExportKind } from "../../domain/usage/layout.js";
+import type { ExportKind } from "../../domain/usage/records.js";
 import { hexOf } from "./random.js";
 import type { DemoNode, DemoPod } from "./scene.js";
 

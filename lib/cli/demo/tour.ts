@@ -1,8 +1,8 @@
 import { formatUsd } from "../../core/money.js";
 import { DAY, formatMinute } from "../../core/time.js";
+import { counted } from "../../core/words.js";
 import type { Review } from "../../domain/advice/review.js";
 import { command } from "../../domain/advice/snippets.js";
-import { counted } from "../../domain/advice/words.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
@@ -49,7 +49,7 @@ function caught({ alerts }: Tour, style: TerminalStyle): string[] {
 }
 
 function savings({ review: { advice, monthlySaving } }: Tour, { paint, width }: TerminalStyle): string[] {
-  const saving = advice.filter((each) => each.monthlySaving !== "0.00");
+  const saving = advice.filter((each) => each.monthlySaving !== 0n);
   const indent = " ".repeat(AMOUNT_WIDTH + 2);
   const items = saving.slice(0, ADVICE_SHOWN).flatMap((each) => {
     const [first = "", ...rest] = wrap(each.message, width, indent);

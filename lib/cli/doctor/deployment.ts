@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { SNSClient } from "@aws-sdk/client-sns";
 import { AthenaBill } from "../../adapters/aws/athena-bill.js";
-import { BLOCKS_KEY, blockRecordSchema } from "../../adapters/aws/block-record.js";
-import { type Deployment, deployedPolicy, EXPORTS_PREFIX } from "../../adapters/aws/deployment.js";
-import { readLastRun } from "../../adapters/aws/run-record.js";
+import { deployedPolicy } from "../../adapters/aws/deployment.js";
 import { S3Store, s3Client } from "../../adapters/aws/s3-store.js";
 import { subscriptionsOf } from "../../adapters/aws/sns-subscriptions.js";
 import { formatMinute, HOUR, type Instant } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { TOPICS } from "../../pipeline/mail/notifier.js";
-import type { ObjectStore } from "../../pipeline/ports.js";
-import { readRecord } from "../../store/records.js";
+import type { Deployment } from "../../store/deployment.js";
+import { BLOCKS, readLastRun } from "../../store/host.js";
+import { BLOCKS_KEY, EXPORTS_PREFIX } from "../../store/layout.js";
+import { TOPICS } from "../../store/messages.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { type Check, examine, ok, problem, warning } from "./check.js";
 import { checkExports } from "./exports.js";
 import { checkReport } from "./report.js";
@@ -79,7 +79,7 @@ async function checkLastRun(store: ObjectStore, asOf: Instant): Promise<Check[]>
 }
 
 async function checkBlocks(store: ObjectStore): Promise<Check[]> {
-  const record = (await readRecord(store, BLOCKS_KEY, blockRecordSchema))?.value;
+  const record = (await BLOCKS.find(store, BLOCKS_KEY))?.value;
   if (!record) return [];
   const mend =
     "Deploy that account's gpuledger-<name>-blocks-<account> stack, or correct `capacityBlocks` in the config. " +

@@ -1,7 +1,8 @@
 import { groupBy, mapLimited } from "../../core/collections.js";
 import { dayOf, formatMinute, HOUR, type Instant } from "../../core/time.js";
-import { clusterOfFolder, clusterPrefix, type ExportName, parseExportKey } from "../../domain/usage/layout.js";
-import type { ObjectStore } from "../../pipeline/ports.js";
+import type { ExportName } from "../../domain/usage/records.js";
+import { clusterOfFolder, clusterPrefix, parseExportKey } from "../../store/export-keys.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { type Check, ok, problem, warning } from "./check.js";
 
 const SILENT_SECONDS = 3 * HOUR;

@@ -1,15 +1,16 @@
+import type { ReportEngine } from "../../adapters/sql/aws-source.js";
 import { formatMinute, HOUR, type Instant, monthOf } from "../../core/time.js";
-import { type BillGroup, billGroupOf, overviewOf } from "../../domain/bill/aws/overview.js";
+import { overviewOf } from "../../domain/bill/aws/overview.js";
 import type { BillScope } from "../../domain/bill/aws/queries.js";
+import { type BillGroup, billGroupOf } from "../../domain/bill/aws/rows.js";
 import { billScope } from "../../domain/bill/aws/scope.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import type { Bill } from "../../pipeline/ports.js";
 import { type Check, ok, problem, warning } from "./check.js";
 
 const STALE_SECONDS = 48 * HOUR;
 
 /** Reads the latest month with the queries, and by the rules, of a reconcile. */
-export async function checkReport(bill: Bill, policy: Policy, asOf: Instant): Promise<Check[]> {
+export async function checkReport(bill: ReportEngine, policy: Policy, asOf: Instant): Promise<Check[]> {
   const month = (await bill.months()).findLast((each) => each <= monthOf(asOf));
   const scope = month === undefined ? undefined : billScope(policy, month);
   const groups: BillGroup[] = [];
@@ -18,10 +19,10 @@ export async function checkReport(bill: Bill, policy: Policy, asOf: Instant): Pr
     const mend = "Check that the report is being delivered, and that the table's partitions point at its files.";
     return [problem("report", `${bill.place} gives no rows for ${month ?? "any month so far"}.`, mend)];
   }
-  const { ec2Until } = overviewOf(groups, bill.place);
-  const until = ec2Until ?? Math.max(...groups.map((group) => group.lastHour + HOUR));
+  const { machinesUntil } = overviewOf(groups, bill.place);
+  const until = machinesUntil ?? Math.max(...groups.map((group) => group.lastHour + HOUR));
   return [
-    ec2Until === null
+    machinesUntil === null
       ? warning("report", `The report has no EC2 instance hours in ${month}.`, "Check which accounts are covered.")
       : ok("report", `The report is hourly and has resource ids (${month}).`),
     freshness(until, asOf),
@@ -36,7 +37,7 @@ function freshness(until: Instant, asOf: Instant): Check {
   return problem("report-freshness", `${reaches}, which is ${Math.floor((asOf - until) / HOUR)} hours ago.`, mend);
 }
 
-async function clusterTag(bill: Bill, scope: BillScope): Promise<Check> {
+async function clusterTag(bill: ReportEngine, scope: BillScope): Promise<Check> {
   for await (const row of bill.query("gpu-rows", scope)) {
     if (row.role === "instance" && row.cluster_tag)
       return ok("cluster-tag", "GPU instances carry their cluster's tag.");

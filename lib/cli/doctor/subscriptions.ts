@@ -1,7 +1,9 @@
+import { join as shellCommand } from "shlex";
 import { reaches, type Subscription } from "../../adapters/aws/sns-subscriptions.js";
 import { groupBy } from "../../core/collections.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { type Audience, addressOf, audienceKey, recipientsOf, type Topic } from "../../pipeline/mail/notifier.js";
+import { addressOf, audienceKey, recipientsOf } from "../../pipeline/mail/notifier.js";
+import type { Audience, Topic } from "../../store/messages.js";
 import { type Check, ok, problem } from "./check.js";
 
 /** Who must hear from each topic, whether or not the policy has an address for them. */
@@ -33,7 +35,15 @@ export function checkSubscriptions(topic: Topic, arn: string, subscriptions: Sub
 /** SNS drops a subscription that stays unconfirmed for two days, and deploying again does not bring it back. */
 function subscribeCommand(arn: string, address: string, audiences: readonly Audience[]): string {
   const filter = JSON.stringify({ audience: audiences.map(audienceKey) });
-  const attributes = JSON.stringify({ FilterPolicy: filter }).replaceAll("'", "'\\''");
-  const topic = `--region ${arn.split(":")[3]} --topic-arn ${arn}`;
-  return `aws sns subscribe ${topic} --protocol email --notification-endpoint "${address}" --attributes '${attributes}'`;
+  const topic = ["--region", arn.split(":")[3] ?? "", "--topic-arn", arn];
+  const endpoint = ["--protocol", "email", "--notification-endpoint", address];
+  return shellCommand([
+    "aws",
+    "sns",
+    "subscribe",
+    ...topic,
+    ...endpoint,
+    "--attributes",
+    JSON.stringify({ FilterPolicy: filter }),
+  ]);
 }

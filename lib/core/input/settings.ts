@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import * as z from "zod";
+import { isRecord, mapValues } from "../collections.js";
 import { InputError, messageOf } from "../errors.js";
 
 export type Path = readonly PropertyKey[];
@@ -8,6 +9,8 @@ export type Path = readonly PropertyKey[];
 /** A checked settings file, and a way to blame one of its keys for a mistake that the schema cannot see. */
 export interface Settings<T> {
   readonly value: T;
+  /** What the file says, before the schema has filled in or converted anything. */
+  readonly written: unknown;
   mistake(path: Path, problem: string, mend: string): InputError;
 }
 
@@ -33,8 +36,9 @@ export function parseSettings<S extends z.ZodType>(
     const problem = `this is not valid YAML: ${syntax.message}.`;
     throw new InputError(placeOf(syntax.pos[0]), problem, "Check the indentation (spaces, not tabs) and the quotes.");
   }
-  const result = schema.safeParse(valuesOf(document, place), { reportInput: true });
-  if (result.success) return { value: result.data, mistake };
+  const written = valuesOf(document, place);
+  const result = schema.safeParse(written, { reportInput: true });
+  if (result.success) return { value: result.data, written, mistake };
 
   const issues = result.error.issues.flatMap(innermost);
   const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
@@ -64,18 +68,40 @@ export function nearestOf(word: string, candidates: readonly string[]): string |
   return best !== undefined && gap(best) <= Math.max(2, best.length / 2) ? best : undefined;
 }
 
-/** An empty value is an absent one. A number written with leading zeros is an id, so it stays text. */
-function valuesOf(document: Document, place: string): unknown {
+/** A number written with leading zeros is an id, such as the cost center 0042, so it stays text. */
+export function keepLeadingZeros(document: Document): void {
   visit(document, {
     Scalar(_, node) {
       if (typeof node.value === "number" && /^0\d+$/.test(node.source ?? "")) node.value = node.source;
     },
   });
+}
+
+/** What a valid file says, with each default of its schema written out as a user would write it. */
+export function withDefaults(schema: z.core.$ZodType, written: unknown): unknown {
+  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
+    return withDefaults(schema.unwrap(), written ?? schema.def.defaultValue);
+  }
+  if (schema instanceof z.ZodOptional) return withDefaults(schema.unwrap(), written);
+  if (schema instanceof z.ZodPipe) return withDefaults(schema.in, written);
+  if (schema instanceof z.ZodUnion)
+    return schema.options.reduce((value, option) => withDefaults(option, value), written);
+  if (schema instanceof z.ZodArray && Array.isArray(written))
+    return written.map((each) => withDefaults(schema.element, each));
+  if (!isRecord(written)) return written;
+  if (schema instanceof z.ZodRecord) return mapValues(written, (each) => withDefaults(schema.valueType, each));
+  return schema instanceof z.ZodObject
+    ? mapValues(schema.shape, (each, key) => withDefaults(each, written[key]))
+    : written;
+}
+
+/** An empty value is an absent one. */
+function valuesOf(document: Document, place: string): unknown {
+  keepLeadingZeros(document);
   const withoutNulls = (value: unknown, depth: number): unknown => {
     if (depth > 30) throw new Error("it nests too deeply");
     if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth + 1));
-    if (typeof value !== "object" || value === null) return value ?? undefined;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutNulls(item, depth + 1)]));
+    return isRecord(value) ? mapValues(value, (item) => withoutNulls(item, depth + 1)) : (value ?? undefined);
   };
   try {
     return withoutNulls(document.toJS(), 0) ?? {};

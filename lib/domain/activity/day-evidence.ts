@@ -1,6 +1,10 @@
 import type { Money } from "../../core/money.js";
 import { HOURS_OF_DAY, type HourMask } from "../../core/time.js";
-import type { PurchaseOption } from "../bill/aws/rows.js";
+import type { PurchaseOption } from "../bill/priced-hour.js";
+import type { Use } from "../ledger/use.js";
+import type { OwnerSource } from "../policy/ownership.js";
+import type { Sharing } from "../usage/holdings.js";
+import type { Role } from "./purpose.js";
 
 /** Pod sizes are counted in these parts of a node, of which sevenths, eighths and fifths of a card are whole. */
 export const PARTS_OF_A_NODE = 6720;
@@ -97,4 +101,25 @@ export function hourlyZeros(): number[] {
 
 export function addAt(series: number[] | Float64Array, index: number, quantity: number): void {
   series[index] = (series[index] ?? 0) + quantity;
+}
+
+/** What one workload held in one pool on one day. */
+export interface WorkloadDay {
+  readonly team: string;
+  readonly cluster: string | null;
+  readonly pool: string | null;
+  readonly instanceType: string | null;
+  readonly namespace: string | null;
+  /** `Pod/<name>` for a pod that has none. */
+  readonly workload: string;
+  readonly labels: string | null;
+  readonly ownerSource: OwnerSource | null;
+  readonly sharing: Sharing | null;
+  /** Of the `gpu` kind. */
+  cost: Money;
+  readonly use: Use;
+  hours: HourMask;
+  role: Role | null;
+  /** Null unless it was idle for an hour, or light on one card all day. */
+  footprint: Footprint | null;
 }

@@ -1,10 +1,11 @@
 import { entry, keyOf } from "../../core/collections.js";
-import { DAY, HOUR, type HourMask } from "../../core/time.js";
+import { plus } from "../../core/money.js";
+import { type HourMask, hourMask, hourOfDay, type Instant } from "../../core/time.js";
+import type { HourLedger } from "../ledger/hour-ledger.js";
 import type { LedgerLine, Origin } from "../ledger/line.js";
-import type { Policy } from "../policy/schema.js";
+import { isBeforeStart, type Policy } from "../policy/schema.js";
 import type { ClusterHour } from "../usage/cluster-hour.js";
-import type { AllocatedHour, WorkloadDay } from "./day-activity.js";
-import { type DayEvidence, hourlyZeros, type QuotaDay, type UnusedDay } from "./day-evidence.js";
+import { type DayEvidence, hourlyZeros, type QuotaDay, type UnusedDay, type WorkloadDay } from "./day-evidence.js";
 import { FootprintRecorder } from "./footprints.js";
 import { GroupRecorder } from "./node-groups.js";
 import { type HeldLine, type PodSlot, peakQuotaGpus, slotsOn } from "./pod-slots.js";
@@ -26,9 +27,8 @@ export class EvidenceRecorder {
   }
 
   /** @param held The hour's `gpu` lines, in order. */
-  add({ hour, lines, placements, clusters }: AllocatedHour, held: readonly HeldLine[]): void {
-    if (hour < (this.policy.startDate ?? 0)) return;
-    const hourOfDay = (hour % DAY) / HOUR;
+  add({ hour, lines, placements, clusters }: HourLedger, held: readonly HeldLine[]): void {
+    if (isBeforeStart(this.policy, hour)) return;
     const observed = clusters.filter((each) => each.observed);
     const tenants: Tenants = new Map(
       observed.map(({ cluster, quotas }) => [cluster, new Map(quotas.map(({ namespace }) => [namespace, []]))]),
@@ -38,17 +38,17 @@ export class EvidenceRecorder {
     const byNode = heldByNode(held);
     for (const placement of placements) {
       const { origin, node, cards, usage } = placement;
-      if (origin.cluster !== null) this.#paidHours |= 1 << hourOfDay;
+      if (origin.cluster !== null) this.#paidHours |= hourMask(hour);
       if (!usage || !cards) continue;
       const slots = node ? slotsOn(node, cards, byNode.get(nodeKey(origin)) ?? []) : [];
       const inReservation = reservations.some((line) => isSameCapacity(line, origin));
-      this.#groups.addNode(hourOfDay, placement, slots, inReservation);
-      this.#footprints.add(hourOfDay, slots, usage.readings);
+      this.#groups.addNode(hourOfDay(hour), placement, slots, inReservation);
+      this.#footprints.add(hourOfDay(hour), slots, usage.readings);
       for (const slot of slots) tenants.get(origin.cluster)?.get(slot.pod.namespace)?.push(slot);
     }
-    for (const line of lines) if (line.kind === "reserved") this.#groups.addReserved(hourOfDay, line);
-    for (const line of unused) this.#addUnused(hourOfDay, line);
-    for (const each of observed) this.#addCluster(hourOfDay, each, tenants);
+    for (const line of lines) if (line.kind === "reserved") this.#groups.addReserved(hourOfDay(hour), line);
+    for (const line of unused) this.#addUnused(hour, line);
+    for (const each of observed) this.#addCluster(hour, each, tenants);
   }
 
   finish(workloads: readonly WorkloadDay[]): DayEvidence {
@@ -62,8 +62,8 @@ export class EvidenceRecorder {
     };
   }
 
-  #addCluster(hourOfDay: number, { cluster, quotas }: ClusterHour, tenants: Tenants): void {
-    const bit = 1 << hourOfDay;
+  #addCluster(hour: Instant, { cluster, quotas }: ClusterHour, tenants: Tenants): void {
+    const bit = hourMask(hour);
     entry(this.#observed, cluster, () => ({ cluster, hours: 0 })).hours |= bit;
     for (const { namespace, gpus } of quotas) {
       if (gpus === null) continue;
@@ -72,15 +72,15 @@ export class EvidenceRecorder {
       // Kubernetes enforces all of a namespace's quotas, so the lowest one binds.
       quota.gpus = quota.hours & bit ? Math.min(quota.gpus, gpus) : gpus;
       quota.hours |= bit;
-      quota.peaks[hourOfDay] = peakQuotaGpus(tenants.get(cluster)?.get(namespace) ?? []);
+      quota.peaks[hourOfDay(hour)] = peakQuotaGpus(tenants.get(cluster)?.get(namespace) ?? []);
     }
   }
 
-  #addUnused(hourOfDay: number, { instanceType, purchaseOption, resourceId, cost }: LedgerLine): void {
+  #addUnused(hour: Instant, { instanceType, purchaseOption, resourceId, cost }: LedgerLine): void {
     const make = (): UnusedDay => ({ instanceType, purchaseOption, resourceId, cost: 0n, hours: 0 });
     const unused = entry(this.#unused, keyOf(instanceType, purchaseOption, resourceId), make);
-    unused.cost += cost;
-    unused.hours |= 1 << hourOfDay;
+    unused.cost = plus(unused.cost, cost);
+    unused.hours |= hourMask(hour);
   }
 }
 

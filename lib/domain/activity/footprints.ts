@@ -1,13 +1,13 @@
-import { groupBy, keyOf, total } from "../../core/collections.js";
-import { HOUR } from "../../core/time.js";
+import { total } from "../../core/collections.js";
+import { HOUR, overlapSeconds } from "../../core/time.js";
+import { GIB } from "../ledger/rules/host-share.js";
 import type { Policy } from "../policy/schema.js";
-import { type Readings, utilizationOf } from "../usage/readings.js";
-import type { WorkloadDay } from "./day-activity.js";
-import { addAt, type Footprint, hourlyZeros } from "./day-evidence.js";
+import { type DeviceWindow, deviceWindows, isIdle } from "../usage/busy.js";
+import type { Readings } from "../usage/readings.js";
+import { addAt, type Footprint, hourlyZeros, type WorkloadDay } from "./day-evidence.js";
 import type { PodSlot } from "./pod-slots.js";
 import { roleReader } from "./purpose.js";
 
-const GIB = 2 ** 30;
 /** Nothing that keeps more than this much of a card busy can share it, or do with a slower one. */
 const LIGHT = 0.5;
 
@@ -19,7 +19,7 @@ export class FootprintRecorder {
 
   constructor(policy: Policy) {
     this.#roleOf = roleReader(policy);
-    this.#idleBelow = policy.advice.idleBelow / 100;
+    this.#idleBelow = policy.advice.idleBelow;
   }
 
   /** @param slots All those of one node. */
@@ -63,17 +63,14 @@ export class FootprintRecorder {
   }
 
   /** A pod that works on one card of eight has a low mean, so each of its cards must have been read, and be idle. */
-  #isIdle({ line, pod, cards }: PodSlot, readings: Readings): boolean {
-    if (line.utilization === null || line.utilization >= this.#idleBelow) return false;
-    if (cards < 1.5) return true;
-    const read = readings.rowsOf(pod).flatMap((row) => {
-      const utilization = utilizationOf(row, line.sharing === "mig");
-      return utilization === null ? [] : [{ device: keyOf(row.uuid, row.migId), utilization }];
-    });
-    const devices = [...groupBy(read, (row) => row.device).values()];
-    const isQuiet = (rows: typeof read): boolean =>
-      total(rows, (row) => row.utilization) / rows.length < this.#idleBelow;
-    return devices.length >= Math.round(cards) && devices.every(isQuiet);
+  #isIdle({ line, pod, end, cards }: PodSlot, readings: Readings): boolean {
+    if (line.utilization === null || !isIdle(line.utilization, this.#idleBelow)) return false;
+    const stay = { ...pod, end };
+    const seconds = ({ row }: DeviceWindow): number => overlapSeconds(row, stay);
+    const activities = [...deviceWindows(readings.rowsOf(stay), line.sharing === "mig").values()].map(
+      (windows) => total(windows, (each) => each.activity * seconds(each)) / total(windows, seconds),
+    );
+    return activities.length >= Math.round(cards) && activities.every((each) => isIdle(each, this.#idleBelow));
   }
 }
 

@@ -1,6 +1,6 @@
 import { entry, keyOf } from "../../core/collections.js";
 import { HOUR } from "../../core/time.js";
-import type { PurchaseOption } from "../bill/aws/rows.js";
+import type { PurchaseOption } from "../bill/priced-hour.js";
 import type { LedgerLine, Origin } from "../ledger/line.js";
 import type { Placement } from "../ledger/placement.js";
 import { labelReader } from "../policy/labels.js";

@@ -4,8 +4,7 @@ import type { LedgerLine } from "../ledger/line.js";
 import { gpuResource } from "../usage/devices.js";
 import type { ListedNode, Stay } from "../usage/nodes.js";
 import type { PodRecord } from "../usage/records.js";
-import type { WorkloadDay } from "./day-activity.js";
-import { PARTS_OF_A_NODE } from "./day-evidence.js";
+import { PARTS_OF_A_NODE, type WorkloadDay } from "./day-evidence.js";
 
 /** Sizes that no device count sets are rounded up to this, so that a pool has few distinct ones. */
 const STEP = PARTS_OF_A_NODE / 96;

@@ -1,7 +1,7 @@
 import { at, groupBy, largestFirst, ratio, total } from "../../core/collections.js";
-import { amountOf, type Money, roundToward, sumBy } from "../../core/money.js";
+import { type Money, roundToward, sumBy } from "../../core/money.js";
 import type { Day } from "../../core/time.js";
-import { poolKey } from "../ledger/rules/usage-basis.js";
+import { poolKey } from "../ledger/line.js";
 import type { DaySummary } from "../ledger/summary.js";
 import { meansOf, sumUse, type Use } from "../ledger/use.js";
 import type { PoolStatement, Statement } from "../statement/statement.js";
@@ -26,7 +26,7 @@ export interface PoolMonth {
   readonly days: readonly PoolOnDay[];
 }
 
-export const poolName = ({ cluster, pool }: { cluster: string; pool: string }): string => `${cluster}/${pool}`;
+export const poolTitle = ({ cluster, pool }: { cluster: string; pool: string }): string => `${cluster}/${pool}`;
 
 /** Costliest first. */
 export function poolMonths(statement: Statement, summaries: readonly DaySummary[]): PoolMonth[] {
@@ -34,11 +34,11 @@ export function poolMonths(statement: Statement, summaries: readonly DaySummary[
     summaries.flatMap(({ day, pools }) => pools.map((pool) => ({ ...pool, day }))),
     poolKey,
   );
-  return largestFirst(statement.pools, ({ cost }) => amountOf(cost)).map((pool) => {
+  return largestFirst(statement.pools, ({ cost }) => cost).map((pool) => {
     const byDay = [...groupBy(byPool.get(poolKey(pool)) ?? [], ({ day }) => day)];
     const idleCosts = roundToward(
       byDay.map(([, parts]) => sumBy(parts, (part) => part.idleCost)),
-      amountOf(pool.idleCost),
+      pool.idleCost,
     );
     const days = byDay.map(([day, parts], index): PoolOnDay => {
       const held = sumUse(parts.map((part) => part.held));
@@ -55,6 +55,6 @@ export function poolMonths(statement: Statement, summaries: readonly DaySummary[
         utilization: meansOf(held).utilization,
       };
     });
-    return { name: poolName(pool), pool, held: sumUse(days.map(({ held }) => held)), days };
+    return { name: poolTitle(pool), pool, held: sumUse(days.map(({ held }) => held)), days };
   });
 }

@@ -1,3 +1,5 @@
+// Decides what a workload is for: by its label, else by its kind.
+
 import { labelReader, matcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
 import type { PodRecord } from "../usage/records.js";

@@ -1,5 +1,5 @@
 import { entry, keyOf } from "../../core/collections.js";
-import type { Money } from "../../core/money.js";
+import { type Money, plus } from "../../core/money.js";
 import type { Day } from "../../core/time.js";
 import { addUse, noUse, type Use } from "../ledger/use.js";
 import type { DayActivity, TeamHours } from "./day-activity.js";
@@ -54,7 +54,7 @@ export function byLabel({ labelSets }: TeamMonth, label: string): NamedCost[] {
 }
 
 function count(costs: Map<string, NamedCost>, name: string, place: string, more: { cost: Money; use: Use }): void {
-  const named = entry(costs, keyOf(name, place), () => ({ name, place, cost: 0n, use: noUse() }));
-  named.cost += more.cost;
+  const named = entry(costs, keyOf(name, place), (): NamedCost => ({ name, place, cost: 0n, use: noUse() }));
+  named.cost = plus(named.cost, more.cost);
   addUse(named.use, more.use);
 }

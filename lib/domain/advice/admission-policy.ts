@@ -3,13 +3,12 @@ import type { Instant } from "../../core/time.js";
 import { inForce } from "../policy/fields.js";
 import { matcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
+import { RESERVATION_NAMESPACES } from "../usage/holdings.js";
 import type { Snippet } from "./advice.js";
 import { yaml } from "./snippets.js";
 
 const NAME = "gpu-pods-have-an-owner";
 const GPU_RESOURCE = "^(nvidia|amd)[.]com/(gpu([.]shared)?|mig-.+)$";
-/** Those that park a pod on each card that they divide. */
-const EXEMPT_NAMESPACES = ["kai-resource-reservation", "runai-reservation"];
 
 /** A JSON string is a CEL string too. */
 const literal = (text: string): string => JSON.stringify(text);
@@ -43,7 +42,7 @@ export function admissionPolicy(policy: Policy, cluster: string, now: Instant): 
     kind,
     metadata: { name: NAME },
   });
-  const notExempt = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: EXEMPT_NAMESPACES };
+  const notExempt = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: [...RESERVATION_NAMESPACES] };
   return yaml(
     `Apply in ${cluster} (Kubernetes 1.30 or later) once these are labelled. Use Warn in place of Deny to try it out`,
     {

@@ -1,6 +1,5 @@
-import { formatCents, type Money } from "../../core/money.js";
+import { type Money, roundToCents } from "../../core/money.js";
 import type { AdviceKind } from "../policy/advice.js";
-import type { Amount } from "../statement/statement.js";
 
 /** Text to review and apply by hand. gpuledger never runs it. */
 export interface Snippet {
@@ -20,9 +19,9 @@ export interface Advice {
   /** What to do. */
   readonly message: string;
   /** What would leave the bill. No dollar is in two items, so they add up. */
-  readonly monthlySaving: Amount;
+  readonly monthlySaving: Money;
   /** The monthly cost of prepaid nodes that stand free, or would. It is no saving while the commitment lasts. */
-  readonly prepaid: Amount;
+  readonly prepaid: Money;
   /** Null where it is for the platform's owner. A team's item names no other team. */
   readonly team: string | null;
   readonly cluster: string | null;
@@ -46,8 +45,8 @@ export function adviceOf(draft: Draft): Advice {
   return {
     kind: draft.kind,
     message: draft.message,
-    monthlySaving: formatCents(draft.saving ?? 0n),
-    prepaid: formatCents(draft.prepaid ?? 0n),
+    monthlySaving: roundToCents(draft.saving ?? 0n),
+    prepaid: roundToCents(draft.prepaid ?? 0n),
     team: draft.team ?? null,
     cluster: draft.cluster ?? null,
     pool: draft.pool ?? null,

@@ -1,18 +1,18 @@
-import { largestFirst, ratio, sortedBy } from "../../core/collections.js";
-import { abs, amountOf, formatCents, type Money, toDollars } from "../../core/money.js";
-import { KINDS } from "../ledger/line.js";
+import { largestFirst, sortedBy } from "../../core/collections.js";
+import { abs, type Money, minus, shareOf } from "../../core/money.js";
 import { tidy } from "../statement/figures.js";
-import type { Amount, CostsByKind, Statement, TeamStatement } from "../statement/statement.js";
+import type { CostsByKind, Statement, TeamStatement } from "../statement/statement.js";
+import { costsByKind } from "../statement/teams.js";
 
 export interface TeamComparison {
   readonly name: string;
   /** On the stored statement. */
-  readonly paid: Amount;
+  readonly paid: Money;
   /** Under the stored policy, on the inputs given. It differs from `paid` only if they have changed. */
-  readonly baseline: Amount;
-  readonly wouldPay: Amount;
+  readonly baseline: Money;
+  readonly wouldPay: Money;
   /** `wouldPay` less `baseline`: what the policy alone does. */
-  readonly change: Amount;
+  readonly change: Money;
   /** Of `baseline`. */
   readonly changeShare: number | null;
   /** They add up to `change`. */
@@ -35,22 +35,22 @@ export function compareTeams(statements: Record<"stored" | "baseline" | "other",
   const names = new Set([stored, baseline, other].flatMap(({ teams }) => teams.map(({ name }) => name)));
   const [paidBy, before, after] = [byName(stored), byName(baseline), byName(other)];
   const teams = sortedBy(names, (name) => name).map((name) => {
-    const difference = (figureOf: (team: TeamStatement | undefined) => Amount | undefined): Money =>
-      amountOf(figureOf(after.get(name)) ?? "0") - amountOf(figureOf(before.get(name)) ?? "0");
+    const difference = (figureOf: (team: TeamStatement | undefined) => Money | undefined): Money =>
+      minus(figureOf(after.get(name)) ?? 0n, figureOf(before.get(name)) ?? 0n);
     const change = difference((team) => team?.total);
-    const byKind = KINDS.map((kind) => [kind, difference((team) => team?.costs[kind])] as const);
-    const base = before.get(name)?.total ?? "0.00";
+
+    const base = before.get(name)?.total ?? 0n;
     return {
       name,
-      paid: paidBy.get(name)?.total ?? "0.00",
+      paid: paidBy.get(name)?.total ?? 0n,
       baseline: base,
-      wouldPay: after.get(name)?.total ?? "0.00",
-      change: formatCents(change),
-      changeShare: tidy(ratio(toDollars(change), toDollars(abs(amountOf(base))))),
-      changeByKind: Object.fromEntries(byKind.flatMap(([kind, moved]) => (moved ? [[kind, formatCents(moved)]] : []))),
+      wouldPay: after.get(name)?.total ?? 0n,
+      change,
+      changeShare: tidy(shareOf(change, abs(base))),
+      changeByKind: costsByKind((kind) => difference((team) => team?.costs[kind])),
     };
   });
-  return largestFirst(teams, ({ change }) => abs(amountOf(change)));
+  return largestFirst(teams, ({ change }) => abs(change));
 }
 
 function byName({ teams }: Statement): Map<string, TeamStatement> {

@@ -1,5 +1,5 @@
 import { entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
-import { type Money, sumBy, times } from "../../core/money.js";
+import { type Money, minus, perUnit, plus, sumBy } from "../../core/money.js";
 import {
   DAY,
   HOUR,
@@ -13,8 +13,9 @@ import {
 import type { DayActivity } from "../activity/day-activity.js";
 import type { Bought, GroupDay, QuotaDay, UnusedDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
+import { heldIdleCost, wasteOf } from "../activity/waste.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
-import { poolKey } from "../ledger/rules/usage-basis.js";
+import { type Kind, poolKey } from "../ledger/line.js";
 import type { DaySummary } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
 import { NodeGroup } from "./node-group.js";
@@ -34,7 +35,7 @@ export interface DayCost {
   readonly unobserved: Money;
   /** Of observed nodes and unused commitments. */
   readonly known: Money;
-  /** Of unheld GPUs, unused commitments and pods in their idle hours. */
+  /** Waste, and what teams held and left idle. */
   readonly wasted: Money;
 }
 
@@ -151,25 +152,23 @@ export class LookbackBuilder {
 function priceOf(group: GroupDay, { option }: Bought, { pools }: DaySummary): Money {
   const key = keyOf(groupKey(group), option);
   const billed = pools.find((pool) => pool.pool === group.pool && keyOf(groupKey(pool), pool.purchaseOption) === key);
-  if (!billed || billed.capacitySeconds <= 0) return 0n;
-  return (billed.cost * BigInt(Math.round(group.cards * HOUR * 1e3))) / BigInt(Math.ceil(billed.capacitySeconds * 1e3));
+  return billed && billed.capacitySeconds > 0 ? perUnit(billed.cost, billed.capacitySeconds / HOUR / group.cards) : 0n;
 }
 
 function costOf(summary: DaySummary, { workloads, evidence }: Pick<DayActivity, "workloads" | "evidence">): DayCost {
-  const ofKind = (wanted: string): Money => sumBy(summary.cells, ({ kind, cost }) => (kind === wanted ? cost : 0n));
+  const ofKind = (wanted: Kind): Money => sumBy(summary.cells, ({ kind, cost }) => (kind === wanted ? cost : 0n));
   const total = sumBy(summary.cells, (cell) => cell.cost);
   const monthlyFees = sumBy(evidence.unused, ({ purchaseOption, cost }) => (purchaseOption === "reserved" ? cost : 0n));
-  const heldIdle = sumBy(workloads, ({ footprint, cost, use }) => {
-    if (!footprint) return 0n;
-    const idleSeconds = footprint.idle.reduce((all, pods) => all + pods, 0) * footprint.cards * HOUR;
-    return idleSeconds > 0 ? times(cost, Math.min(1, idleSeconds / use.gpuSeconds)) : 0n;
-  });
+
   return {
     start: startOf(summary.day),
     blocks: summary.blockCost,
-    recurring: total - ofKind("credit") - summary.blockCost - monthlyFees,
+    recurring: minus(minus(minus(total, ofKind("credit")), summary.blockCost), monthlyFees),
     unobserved: ofKind("unobserved"),
-    known: sumBy(summary.pools, (pool) => pool.cost) + ofKind("unused"),
-    wasted: ofKind("idle") + ofKind("reserved") + ofKind("unused") + heldIdle,
+    known: plus(
+      sumBy(summary.pools, (pool) => pool.cost),
+      ofKind("unused"),
+    ),
+    wasted: plus(wasteOf(ofKind), sumBy(workloads, heldIdleCost)),
   };
 }

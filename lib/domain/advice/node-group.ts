@@ -1,5 +1,5 @@
 import { entry, total } from "../../core/collections.js";
-import { type Money, sumBy, times } from "../../core/money.js";
+import { type Money, minus, plus, sumBy, times } from "../../core/money.js";
 import { addAt, type Commitment, type GroupDay, PARTS_OF_A_NODE, type Scaler } from "../activity/day-evidence.js";
 import { nodesFor } from "./packing.js";
 
@@ -82,7 +82,7 @@ export class NodeGroup {
     for (const { size, pods } of day.demand) this.podsOf(this.demand, size).set(pods, offset);
     // The cheapest nodes go first, so that a saving is the least that it could be.
     const priced = day.bought.map((bought) => ({ ...bought, price: priceOf(bought) }));
-    for (const { option, commitment, price, nodeHours } of priced.sort((a, b) => Number(a.price - b.price))) {
+    for (const { option, commitment, price, nodeHours } of priced.sort((a, b) => Number(minus(a.price, b.price)))) {
       for (const [hour, nodes] of nodeHours.entries()) {
         if (nodes > 0) this.pricedNodes[offset + hour]?.push({ commitment, spot: option === "spot", price, nodes });
       }
@@ -113,7 +113,8 @@ export class NodeGroup {
 
   /** Takes whole nodes away in each hour, those that can be stopped before those that are prepaid. */
   remove(wanted: (hour: number) => number, { only }: { only?: "stoppable" | "prepaid" } = {}): Removal {
-    const result = { saved: 0n, prepaid: 0n, stoppedHours: 0, prepaidHours: 0, lastFreed: -1 };
+    const costs: Record<"saved" | "prepaid", Money> = { saved: 0n, prepaid: 0n };
+    const result = { ...costs, stoppedHours: 0, prepaidHours: 0, lastFreed: -1 };
     const taken: [PricedNodes, number][] = [];
     for (const hour of this.hours) {
       let left = Math.floor(wanted(hour) + 1e-6);
@@ -126,7 +127,8 @@ export class NodeGroup {
         if (nodes < 1e-6) continue;
         left -= nodes;
         taken.push([priced, nodes]);
-        result[priced.commitment ? "prepaid" : "saved"] += times(priced.price, nodes);
+        const field = priced.commitment ? "prepaid" : "saved";
+        result[field] = plus(result[field], times(priced.price, nodes));
         result[priced.commitment ? "prepaidHours" : "stoppedHours"] += nodes;
         result.lastFreed = hour;
       }

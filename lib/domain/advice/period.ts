@@ -1,10 +1,11 @@
-import { type Money, roundToCents } from "../../core/money.js";
+import { type Money, perUnit, roundToCents, times } from "../../core/money.js";
 import { DAY, HOUR, type Instant, type Month, monthInterval } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
 import type { AdviceKind } from "../policy/advice.js";
 import { inForce } from "../policy/fields.js";
 import { matcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
+import { workloadMatcher } from "../usage/workload.js";
 
 /** The least that advice looks back, into the month before if it must. */
 export const LOOKBACK = 30 * DAY;
@@ -44,7 +45,7 @@ export class Period {
   /** Scales an amount of the period to the month's length. Unobserved hours stay in the divisor: they save nothing. */
   monthly(amount: Money): Money {
     const { start, end } = monthInterval(this.month);
-    return this.hours === 0 ? 0n : roundToCents((amount * BigInt((end - start) / HOUR)) / BigInt(this.hours));
+    return this.hours === 0 ? 0n : roundToCents(times(perUnit(amount, this.hours), (end - start) / HOUR));
   }
 
   isWorthwhile(amount: Money): boolean {
@@ -68,7 +69,7 @@ export class Period {
         matcher(rule.cluster)(subject.cluster) &&
         matcher(rule.pool)(subject.pool) &&
         matcher(rule.namespace)(subject.namespace) &&
-        [subject.workload, subject.workload?.split("/")[1]].some(matcher(rule.workload)),
+        workloadMatcher(rule.workload)(subject.workload),
     );
   }
 }

@@ -1,7 +1,8 @@
 import { groupBy, largestFirst } from "../../core/collections.js";
-import { amountOf, formatCents, sumBy } from "../../core/money.js";
+import { type Money, sumBy } from "../../core/money.js";
 import { formatTime, type Month } from "../../core/time.js";
-import type { Amount, Statement } from "../statement/statement.js";
+import { formatPercent, listedBriefly } from "../../core/words.js";
+import { isRunning, type Statement } from "../statement/statement.js";
 import type { Advice } from "./advice.js";
 import { autoscalePool } from "./kinds/autoscale-pool.js";
 import { idleNodes, idleWorkloads } from "./kinds/idle-workload.js";
@@ -28,7 +29,7 @@ import {
 import type { PurposeCost, TrainingRuns } from "./outlook/spending.js";
 import { type PoolTrend, trendsOf } from "./outlook/trends.js";
 import type { Period } from "./period.js";
-import { lasting, listed, percent } from "./words.js";
+import { lasting } from "./words.js";
 
 /** Each works on what those before it have left, so no node is saved twice. The least disruptive come first. */
 const POOL_ADVICE = [shrinkPool, schedulePool, autoscalePool, prepaidIdle];
@@ -44,7 +45,7 @@ export interface Review {
   /** The hours that it is drawn from. Null if no cluster's node was paid for. */
   readonly period: { readonly start: string; readonly end: string } | null;
   /** Of all the advice. */
-  readonly monthlySaving: Amount;
+  readonly monthlySaving: Money;
   /** Only what someone should act on, the largest saving first. */
   readonly advice: readonly Advice[];
   /** What could not be judged, so that silence is not taken for health. */
@@ -57,28 +58,25 @@ export interface Review {
   readonly trainingRuns: TrainingRuns;
 }
 
-export interface Months {
-  readonly statement: Statement;
-  readonly earlier: readonly Statement[];
-  /** Whether more cost is still to come. */
-  readonly running: boolean;
-}
-
-/** Uses the history up: its groups are left as they would be after the advice. */
-export function review(history: Lookback, { statement, earlier, running }: Months): Review {
-  const { period, spending } = history;
-  const quotas = quotaUses(history);
-  const purposes = spending.purposes(amountOf(statement.costs.gpu ?? "0"));
-  const gaps = gapsIn(history, statement);
+/**
+ * Each piece of advice takes the nodes that it saves out of the lookback's groups, so a lookback serves one review.
+ *
+ * @param earlier The statements of up to twelve months before.
+ */
+export function review(lookback: Lookback, statement: Statement, earlier: readonly Statement[]): Review {
+  const { period, spending } = lookback;
+  const quotas = quotaUses(lookback);
+  const purposes = spending.purposes(statement.costs.gpu ?? 0n);
+  const gaps = gapsIn(lookback, statement);
   const found = [
-    ...savingsIn(history),
-    ...unusedCommitments(history),
-    ...labelWorkloads(history, statement.ownerCoverage),
+    ...savingsIn(lookback),
+    ...unusedCommitments(lookback),
+    ...labelWorkloads(lookback, statement.ownerCoverage),
     ...quotas.flatMap((quota) => lowerQuota(quota, period)),
   ];
   const advice = largestFirst(
-    largestFirst(found, (each) => amountOf(each.prepaid)),
-    (each) => amountOf(each.monthlySaving),
+    largestFirst(found, (each) => each.prepaid),
+    (each) => each.monthlySaving,
   );
   const [start, end] = [period.instantOf(period.first), period.instantOf(period.end)];
   return {
@@ -89,11 +87,11 @@ export function review(history: Lookback, { statement, earlier, running }: Month
     monthlySaving: savingOf(advice),
     advice,
     gaps,
-    forecast: running ? forecastOf(history, statement) : null,
-    trends: trendsOf(history),
+    forecast: isRunning(statement) ? forecastOf(lookback, statement) : null,
+    trends: trendsOf(lookback),
     readiness: {
       chargeback: chargebackReadiness(statement, earlier, period),
-      commitment: commitmentReadiness(history),
+      commitment: commitmentReadiness(lookback),
     },
     quotas,
     purposes,
@@ -111,8 +109,8 @@ export function reviewForTeam({ format, month, currency, period, advice }: Revie
   return { format, month, currency, team, period, monthlySaving: savingOf(own), advice: own };
 }
 
-function savingOf(advice: readonly Advice[]): Amount {
-  return formatCents(sumBy(advice, (each) => amountOf(each.monthlySaving)));
+function savingOf(advice: readonly Advice[]): Money {
+  return sumBy(advice, (each) => each.monthlySaving);
 }
 
 function savingsIn({ groups, workloads, period }: Lookback): Advice[] {
@@ -143,17 +141,17 @@ function gapsIn({ groups, period }: Lookback, { teams }: Statement): string[] {
   );
   const patchy = [...groupBy(all, (group) => group.cluster)].flatMap(([cluster, [{ hours }]]) => {
     const missing = 1 - hours.length / period.hours;
-    return missing > NOTABLE ? [`${cluster} (${percent(missing)} of the hours)`] : [];
+    return missing > NOTABLE ? [`${cluster} (${formatPercent(missing, 1)} of the hours)`] : [];
   });
   const unread = teams.filter(({ measured }) => measured !== null && measured < 1 - NOTABLE).map((team) => team.name);
   const history = lasting(period.policy.advice.minimumHistory / 3600);
   return [
     all.length === 0 && "No hour was observed, so nothing is known of how the GPUs were used.",
     young.length > 0 &&
-      `There is no advice yet for ${listed(young.map(titleOf))}: a pool must be observed for ${history}.`,
+      `There is no advice yet for ${listedBriefly(young.map(titleOf))}: a pool must be observed for ${history}.`,
     patchy.length > 0 &&
-      `Exports are missing for ${listed(patchy)}. Those hours save nothing, and may have been busier.`,
+      `Exports are missing for ${listedBriefly(patchy)}. Those hours save nothing, and may have been busier.`,
     unread.length > 0 &&
-      `DCGM readings are missing for pods of ${listed(unread)}. Such pods are never taken to be idle or light.`,
+      `DCGM readings are missing for pods of ${listedBriefly(unread)}. Such pods are never taken to be idle or light.`,
   ].filter((gap) => gap !== false);
 }

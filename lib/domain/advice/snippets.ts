@@ -1,3 +1,4 @@
+import { join as shellCommand } from "shlex";
 import { stringify } from "yaml";
 import { own } from "../../core/collections.js";
 import type { Snippet } from "./advice.js";
@@ -5,12 +6,8 @@ import type { NodeGroup } from "./node-group.js";
 import type { Period } from "./period.js";
 
 /** Names come from clusters, so any that a shell would read as more than a word is quoted. */
-function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-export function command(...words: readonly string[]): string {
-  return words.map(shellWord).join(" ");
+export function command(...words: string[]): string {
+  return shellCommand(words);
 }
 
 export function shell(title: string, lines: readonly string[]): Snippet {

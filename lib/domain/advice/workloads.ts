@@ -1,8 +1,7 @@
 import { groupBy, keyOf, sortedBy } from "../../core/collections.js";
-import type { Money } from "../../core/money.js";
+import { type Money, plus } from "../../core/money.js";
 import type { HourMask } from "../../core/time.js";
-import type { WorkloadDay } from "../activity/day-activity.js";
-import type { Footprint } from "../activity/day-evidence.js";
+import type { Footprint, WorkloadDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
 
 /** One workload in one node group, over the period. */
@@ -62,7 +61,7 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
   }
   known.lastHour = Math.max(known.lastHour, offset + lastHourOf(hours));
   known.whole &&= day.sharing === "whole";
-  known.cost += day.cost;
+  known.cost = plus(known.cost, day.cost);
   known.gpuSeconds += use.gpuSeconds;
   known.readSeconds += use.readSeconds;
   known.memoryReadSeconds += use.memoryReadSeconds;

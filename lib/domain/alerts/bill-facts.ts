@@ -1,11 +1,10 @@
 import { type Catalog, specOf } from "../../core/catalog.js";
 import { entry, keyOf } from "../../core/collections.js";
-import type { Money } from "../../core/money.js";
+import { type Money, plus } from "../../core/money.js";
 import { Notes } from "../../core/notes.js";
-import { HOUR, HOURS_OF_DAY, type Instant, startOf } from "../../core/time.js";
+import { type Day, HOUR, hoursOfDay, type Instant, startOf } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
-import { type DayBill, PricedDay, type PricedHour } from "../bill/aws/priced-day.js";
-import type { PurchaseOption } from "../bill/aws/rows.js";
+import { billedSeconds, type PricedDay, type PricedHour, type PurchaseOption } from "../bill/priced-hour.js";
 import type { DaySummary } from "../ledger/summary.js";
 import type { ClusterHistory } from "./history/cluster.js";
 
@@ -33,11 +32,8 @@ export interface BillFacts {
 }
 
 /** The hours of a day that ended by `until`. */
-export function pricedHours(bill: DayBill, catalog: Catalog, until: Instant): PricedHour[] {
-  const day = new PricedDay(bill, catalog);
-  return HOURS_OF_DAY.map((hour) => startOf(bill.day) + hour * HOUR)
-    .filter((hour) => hour + HOUR <= until)
-    .map((hour) => day.price(hour, new Notes()));
+export function pricedHours(day: Day, bill: PricedDay, until: Instant): PricedHour[] {
+  return hoursOfDay(day).flatMap((hour) => (hour + HOUR <= until ? [bill.price(hour, new Notes())] : []));
 }
 
 export function ratesOfSummary({ day, pools }: DaySummary): BilledRate[] {
@@ -58,17 +54,18 @@ export function ratesOfBill(
   catalog: Catalog,
 ): BilledRate[] {
   const rates = new Map<string, BilledRate>();
-  for (const { resourceId, instanceType, purchaseOption, costs, billedHours } of hours.flatMap(({ nodes }) => nodes)) {
+  for (const node of hours.flatMap(({ nodes }) => nodes)) {
+    const { resourceId, instanceType, purchaseOption, costs, billedHours } = node;
     const home = clusters.find(({ instances }) => Object.hasOwn(instances, resourceId ?? ""));
     const shape = home?.shapes[home.instances[resourceId ?? ""]?.shape ?? ""];
     const cards = specOf(catalog, instanceType)?.gpus ?? shape?.cards;
     if (!cards || costs.cost <= 0n || billedHours <= 0) continue;
     const { cluster = null, pool = null } = shape ?? {};
-    const rate = entry(rates, keyOf(cluster, pool, instanceType, purchaseOption), () => {
+    const rate = entry(rates, keyOf(cluster, pool, instanceType, purchaseOption), (): BilledRate => {
       return { day, cluster, pool, instanceType, purchaseOption: purchaseOption ?? "mixed", gpuSeconds: 0, cost: 0n };
     });
-    rate.gpuSeconds += cards * (resourceId === null ? billedHours : Math.min(1, billedHours)) * HOUR;
-    rate.cost += costs.cost;
+    rate.gpuSeconds += cards * billedSeconds(node);
+    rate.cost = plus(rate.cost, costs.cost);
   }
   return [...rates.values()];
 }

@@ -1,9 +1,11 @@
 import { own, total } from "../../core/collections.js";
-import { amountOf, type Money, sum, times } from "../../core/money.js";
-import { DAY, HOUR, hourStart, hoursIn, type Instant, monthInterval, monthOf, parseTime } from "../../core/time.js";
+import { type Money, plus, sum, sumBy, times } from "../../core/money.js";
+import { DAY, HOUR, hourStart, hoursIn, type Instant, monthInterval, monthOf } from "../../core/time.js";
+import { FORECAST_DAYS, type PastDay, projectedCost } from "../activity/forecast.js";
 import type { Statement } from "../statement/statement.js";
 import type { AlertInputs } from "./alert.js";
 import type { ClusterHistory } from "./history/cluster.js";
+import type { DayUse } from "./history/days.js";
 import { type GpuTime, type NodeClassKey, sumTime, timeOf } from "./history/node-class.js";
 
 /** How a team's month is going. */
@@ -28,7 +30,7 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
   const from = (shape: NodeClassKey): Instant =>
     statement ? statementReach(statement, prices.shape(shape)?.ec2 ?? true) : month.start;
   const unbilled = sumTime(clusters.map((cluster) => heldBetween(cluster, team, from, now)));
-  const spent = amountOf(charged?.total ?? "0") + prices.cost(unbilled);
+  const spent = plus(charged?.total ?? 0n, prices.cost(unbilled));
 
   // Idle, overhead and shared costs go on as the statement has had them so far. Adjustments and credits do not recur.
   const { gpu: _, adjustment: __, credit: ___, ...recurring } = charged?.costs ?? {};
@@ -36,12 +38,14 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
   const others =
     reached - month.start < MIN_PACE_HOURS * HOUR
       ? 0n
-      : times(sum(Object.values(recurring).map(amountOf)), (month.end - reached) / (reached - month.start));
-  const paces = clusters.flatMap((cluster) => paceOf(cluster, team, inputs) ?? []);
+      : times(sum(Object.values(recurring)), (month.end - reached) / (reached - month.start));
+  const weeks = clusters.map((cluster) => lastWeekOf(cluster, team, inputs));
+  const known = weeks.filter((days) => total(days, (day) => day.hours) >= MIN_PACE_HOURS);
+  const toCome = sumBy(known, (days) => projectedCost(days, (month.end - now) / HOUR));
   return {
     budget: own(policy.teams, team)?.budget,
     spent,
-    forecast: paces.length === 0 ? null : spent + others + times(sum(paces), (month.end - now) / HOUR),
+    forecast: known.length === 0 ? null : sum([spent, others, toCome]),
     reconciled: statement !== undefined,
   };
 }
@@ -49,8 +53,8 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
 /** A statement has EC2 nodes up to the bill's last hour, and other nodes up to the hour in which it was made. */
 function statementReach({ month, billedThrough, generatedAt, tieOut }: Statement, ec2: boolean): Instant {
   const { start, end } = monthInterval(month);
-  const made = hourStart(parseTime(generatedAt) ?? start);
-  const billed = parseTime(billedThrough ?? "") ?? (tieOut.rateCards === "0.00" ? start : made);
+  const made = hourStart(generatedAt);
+  const billed = billedThrough ?? (tieOut.rateCards === 0n ? start : made);
   return Math.min(end, ec2 ? billed : made);
 }
 
@@ -63,7 +67,7 @@ function heldBetween(
 ): GpuTime {
   return timeOf(
     cluster.days.flatMap((day) => {
-      const hours = hoursIn(day.hours).map((hour) => day.start + hour * HOUR);
+      const hours = observedHours(day);
       return Object.values(day.teams).flatMap(({ team: holder, shape, gpuSeconds }) => {
         const inside = holder === team ? hours.filter((hour) => hour >= from(shape) && hour < until).length : 0;
         return inside > 0 ? [{ shape, gpuSeconds: (gpuSeconds * inside) / hours.length }] : [];
@@ -72,13 +76,16 @@ function heldBetween(
   );
 }
 
-/** The team's cost in an observed hour of the last week. */
-function paceOf(cluster: ClusterHistory, team: string, { now, prices }: AlertInputs): Money | undefined {
-  const [end, start] = [hourStart(now), hourStart(now) - 7 * DAY];
-  const hours = total(
-    cluster.days,
-    (day) => hoursIn(day.hours).filter((hour) => day.start + hour * HOUR >= start).length,
-  );
-  if (hours < MIN_PACE_HOURS) return undefined;
-  return prices.cost(heldBetween(cluster, team, () => start, end)) / BigInt(hours);
+/** The team's cost in each 24 hours of the last week. */
+function lastWeekOf(cluster: ClusterHistory, team: string, { now, prices }: AlertInputs): PastDay[] {
+  const observed = cluster.days.flatMap(observedHours);
+  return Array.from({ length: FORECAST_DAYS }, (_, index) => {
+    const start = hourStart(now) - (FORECAST_DAYS - index) * DAY;
+    const hours = observed.filter((hour) => hour >= start && hour < start + DAY).length;
+    return { hours, cost: prices.cost(heldBetween(cluster, team, () => start, start + DAY)) };
+  });
+}
+
+function observedHours({ start, hours }: DayUse): Instant[] {
+  return hoursIn(hours).map((hour) => start + hour * HOUR);
 }

@@ -2,6 +2,7 @@ import type { Instant } from "../../core/time.js";
 import { matcher } from "../policy/labels.js";
 import { ownership } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
+import { workloadMatcher } from "../usage/workload.js";
 import type { Alert } from "./alert.js";
 
 /** Makes a test for the alerts that the policy mutes at an instant. */
@@ -16,6 +17,6 @@ export function muteTest(policy: Policy, now: Instant): (alert: Alert) => boolea
         matcher(cluster)(alert.cluster) &&
         matcher(pool)(alert.pool) &&
         matcher(namespace)(alert.namespace) &&
-        [alert.workload, alert.workload?.replace(/^[^/]*\//, "")].some(matcher(workload)),
+        workloadMatcher(workload)(alert.workload),
     );
 }

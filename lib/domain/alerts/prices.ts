@@ -1,6 +1,6 @@
 import { specOf } from "../../core/catalog.js";
 import { entry, groupBy, keyOf, total } from "../../core/collections.js";
-import { fromDollars, type Money, sumBy, times } from "../../core/money.js";
+import { fromDollars, type Money, perUnit, sumBy, times } from "../../core/money.js";
 import { HOUR, type Instant } from "../../core/time.js";
 import { rateCardCost, rateCardFor } from "../ledger/rules/rate-cards.js";
 import type { Policy } from "../policy/schema.js";
@@ -64,7 +64,7 @@ export class Prices {
   #priceOf(key: NodeClassKey): Price | null {
     return entry(this.#prices, key, () => {
       const shape = this.#shapes.get(key);
-      return (shape && (this.#billed(shape) ?? this.#carded(shape) ?? this.#listed(shape))) ?? null;
+      return (shape && (this.#billed(shape) ?? this.#carded(shape) ?? this.#listedBriefly(shape))) ?? null;
     });
   }
 
@@ -74,13 +74,8 @@ export class Prices {
     if (!rates) return undefined;
     const latest = rates.filter(({ day }) => day === rates.at(-1)?.day);
     const gpuHours = total(latest, ({ gpuSeconds }) => gpuSeconds) / HOUR;
-    return {
-      basis: "billed",
-      perGpuHour: perUnit(
-        sumBy(latest, ({ cost }) => cost),
-        gpuHours,
-      ),
-    };
+    const cost = sumBy(latest, (rate) => rate.cost);
+    return { basis: "billed", perGpuHour: perUnit(cost, gpuHours) };
   }
 
   #carded(shape: NodeClass): Price | undefined {
@@ -89,12 +84,8 @@ export class Prices {
     return card && { basis: "rate-card", perGpuHour: perUnit(rateCardCost(card, cards, HOUR, kwh), cards) };
   }
 
-  #listed({ instanceType, cards }: NodeClass): Price | undefined {
+  #listedBriefly({ instanceType, cards }: NodeClass): Price | undefined {
     const price = specOf(this.policy.catalog, instanceType)?.listPrice;
     return price === undefined ? undefined : { basis: "list", perGpuHour: perUnit(fromDollars(price), cards) };
   }
-}
-
-export function perUnit(amount: Money, quantity: number): Money {
-  return (amount * 1_000_000n) / BigInt(Math.max(1, Math.round(quantity * 1e6)));
 }

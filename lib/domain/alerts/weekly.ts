@@ -1,6 +1,7 @@
-import { groupBy, ratio, sortedBy, total } from "../../core/collections.js";
+import { groupBy, sortedBy, total } from "../../core/collections.js";
 import type { Money } from "../../core/money.js";
 import { DAY, HOUR, hoursIn, type Instant } from "../../core/time.js";
+import { addBusyTime, meanUtilization, noBusyTime } from "../usage/busy.js";
 import type { Alert, AlertInputs } from "./alert.js";
 import { type BudgetProgress, budgetProgress } from "./budget-progress.js";
 import { LATE_SECONDS } from "./history/cluster.js";
@@ -56,10 +57,7 @@ export function weeklySummaries(start: Instant, inputs: AlertInputs): WeeklySumm
     gpuHours: total(uses, (use) => use.gpuSeconds) / HOUR,
     cost: prices.estimate(timeOf(uses)),
     costBefore: prices.estimate(timeOf(before.get(team) ?? []))?.amount ?? null,
-    utilization: ratio(
-      total(uses, (use) => use.usedSeconds),
-      total(uses, (use) => use.readSeconds),
-    ),
+    utilization: meanUtilization(uses.reduce(addBusyTime, noBusyTime())),
     idleGpuHours: total(uses, (use) => use.idleSeconds) / HOUR,
     missingHours: Math.max(...uses.map((use) => use.missingHours)),
     progress: budgetProgress(team, inputs),

@@ -1,6 +1,7 @@
-import { formatUsd, type Money, times } from "../../core/money.js";
+import { join as shellCommand } from "shlex";
+import { formatUsd, type Money, times, toDollars } from "../../core/money.js";
 import { DAY, HOUR, MINUTE } from "../../core/time.js";
-import { formatNumber } from "../../core/words.js";
+import { counted, formatNumber, listedBriefly } from "../../core/words.js";
 import type { Alert } from "./alert.js";
 import type { Estimate, PriceBasis } from "./prices.js";
 
@@ -18,27 +19,15 @@ export function formatDuration(seconds: number): string {
   return seconds < 3 * DAY ? counted(Math.floor(seconds / HOUR), "hour") : counted(Math.floor(seconds / DAY), "day");
 }
 
-/** `1 GPU`, `0.43 GPUs` */
-export function counted(count: number, noun: string): string {
-  const figure = formatNumber(count, count < 10 ? 2 : 0);
-  return `${figure} ${noun}${figure === "1" ? "" : "s"}`;
-}
-
 /** Whole dollars from $100 up, where cents would claim more than an estimate knows. */
 export function roughUsd(amount: Money): string {
   const text = formatUsd(amount);
-  return text.length < "$100.00".length ? text : `$${formatNumber(Math.round(Number(amount) / 1e10))}`;
-}
-
-/** `a, b, c and 4 more` */
-export function listed(names: readonly string[], most = 3): string {
-  const shown = names.length > most ? [...names.slice(0, most), `${names.length - most} more`] : names;
-  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
+  return text.length < "$100.00".length ? text : `$${formatNumber(Math.round(toDollars(amount)))}`;
 }
 
 /** `an estimate at list price` */
 export function estimated({ bases, partial }: Estimate): string {
-  const at = `an estimate at ${listed(bases.map((basis) => BASES[basis]))}`;
+  const at = `an estimate at ${listedBriefly(bases.map((basis) => BASES[basis]))}`;
   return partial ? `${at}, without the GPUs that have no price` : at;
 }
 
@@ -62,6 +51,5 @@ export function runningCost(soFar: Estimate | null, hourly: Estimate | null): Co
 
 /** The line that shows a pod. Names come from the exports, so a shell must take them as plain words. */
 export function kubectlLine(verb: "describe" | "logs", namespace: string, pod: string): string {
-  const word = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-  return `kubectl -n ${word(namespace)} ${verb} ${word(`pod/${pod}`)}`;
+  return shellCommand(["kubectl", "-n", namespace, verb, `pod/${pod}`]);
 }

@@ -1,5 +1,5 @@
 import { at } from "../../core/collections.js";
-import { type Money, split } from "../../core/money.js";
+import { type Money, plus, split } from "../../core/money.js";
 
 /** The three views of a cost, which are always divided together. */
 export interface Costs {
@@ -18,8 +18,16 @@ export function costOnly(cost: Money): Costs {
   return { cost, listCost: 0n, billedCost: 0n };
 }
 
+export function hasCost({ cost, listCost, billedCost }: Costs): boolean {
+  return cost !== 0n || listCost !== 0n || billedCost !== 0n;
+}
+
 export function addCosts(a: Costs, b: Costs): Costs {
-  return { cost: a.cost + b.cost, listCost: a.listCost + b.listCost, billedCost: a.billedCost + b.billedCost };
+  return {
+    cost: plus(a.cost, b.cost),
+    listCost: plus(a.listCost, b.listCost),
+    billedCost: plus(a.billedCost, b.billedCost),
+  };
 }
 
 export function sumCosts(all: readonly Costs[]): Costs {

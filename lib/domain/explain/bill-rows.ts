@@ -1,8 +1,8 @@
 import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
-import { formatExact, type Money, sumBy } from "../../core/money.js";
+import { formatExact, type Money, plus, sumBy } from "../../core/money.js";
 import { formatMinute, HOUR } from "../../core/time.js";
-import type { PricedHour } from "../bill/aws/priced-day.js";
-import type { RelatedRow } from "../bill/aws/related.js";
+import type { PricedHour } from "../bill/priced-hour.js";
+import type { RelatedRow } from "../bill/related.js";
 import { count, type HourFacts, type Step, step, usd } from "./steps.js";
 
 export type PricedRows = PricedHour["rows"];
@@ -32,7 +32,7 @@ export interface Working {
 }
 
 export function costOfRows(rows: PricedRows): Money {
-  return sumBy(rows, ({ row, discount, blockShare }) => row.cost + discount + blockShare);
+  return sumBy(rows, ({ row, discount, blockShare }) => plus(plus(row.cost, discount), blockShare));
 }
 
 /** Alike rows stand as one, so that a pool of a thousand nodes still reads in a few lines. */

@@ -1,5 +1,5 @@
 import { largestFirst } from "../../core/collections.js";
-import { abs, type Money } from "../../core/money.js";
+import { abs, type Money, plus } from "../../core/money.js";
 import type { LedgerLine } from "../ledger/line.js";
 
 /** Some lines, added up. */
@@ -65,6 +65,6 @@ export class CostliestGroups {
 }
 
 function addTo(sum: Sum, line: LedgerLine): void {
-  sum.cost += line.cost;
+  sum.cost = plus(sum.cost, line.cost);
   sum.gpuSeconds += line.gpuSeconds;
 }

@@ -1,19 +1,9 @@
 import { at, keyOf, ratio, sortedBy, total } from "../../core/collections.js";
-import {
-  abs,
-  amountOf,
-  formatCents,
-  type Money,
-  roundToCents,
-  roundTogether,
-  sum,
-  sumBy,
-  toDollars,
-} from "../../core/money.js";
+import { abs, type Money, minus, plus, roundToCents, roundTogether, sum, sumBy, toDollars } from "../../core/money.js";
 import { DAY, dayOf, formatTime, HOUR, type Month } from "../../core/time.js";
 import { KINDS, type Kind, type LedgerLine } from "../ledger/line.js";
 import { gpuHours, tidy } from "../statement/figures.js";
-import type { Amount, Movement, Statement } from "../statement/statement.js";
+import type { Movement, Statement } from "../statement/statement.js";
 import { CostliestGroups, type Group, type Sum } from "./costliest-groups.js";
 import type { LineTrace } from "./line.js";
 import { movementStep, type RuleFacts } from "./movements.js";
@@ -24,7 +14,7 @@ export interface Subtotal {
   readonly gpuHours: number;
   /** The mean: amount ÷ GPU-hours. */
   readonly ratePerGpuHour: number | null;
-  readonly amount: Amount;
+  readonly amount: Money;
 }
 
 /** The rows and `others` add up to `total`. */
@@ -40,11 +30,11 @@ type Place = Pick<LedgerLine, "cluster" | "pool" | "instanceType" | "detail">;
 /** The places' total and the rules add up to `amount`. */
 export interface KindExplanation {
   readonly kind: Kind;
-  readonly amount: Amount;
+  readonly amount: Money;
   /** The hourly ledger lines. */
   readonly places: Breakdown<Place>;
   /** What the month-level rules added or took away. */
-  readonly rules: readonly (Pick<Movement, "rule" | "subject"> & { readonly amount: Amount; readonly step: Step })[];
+  readonly rules: readonly (Pick<Movement, "rule" | "subject"> & { readonly amount: Money; readonly step: Step })[];
 }
 
 /** A team's charge, or a part of it, from the total down to the bill. */
@@ -56,10 +46,10 @@ export interface Explanation {
   /** The team that idle GPUs and overhead are booked to before they are spread. */
   readonly platform: string;
   /** The team's total on the statement. */
-  readonly total: Amount;
+  readonly total: Money;
   readonly selection: Omit<Selection, "hour"> & { readonly hour?: string };
   /** What the selection comes to, and its kinds add up to. */
-  readonly amount: Amount;
+  readonly amount: Money;
   /** How many hourly ledger lines it holds. */
   readonly lineCount: number;
   readonly kinds: readonly KindExplanation[];
@@ -128,7 +118,7 @@ export class Explainer {
     const { hour, ...selection } = this.selection;
     const kinds = this.#kinds(statement, facts);
     const placed = (some: readonly Kind[]): Money =>
-      sumBy(kinds, ({ kind, places }) => (some.includes(kind) ? amountOf(places.total.amount) : 0n));
+      sumBy(kinds, ({ kind, places }) => (some.includes(kind) ? places.total.amount : 0n));
     const { limit } = this;
     const byPods = <Name>(grouping: CostliestGroups, nameOf: (line: LedgerLine) => Name): Breakdown<Name> =>
       breakdown(grouping, { amount: placed(POD_KINDS), limit, nameOf });
@@ -138,9 +128,9 @@ export class Explainer {
       status: statement.status,
       team: facts.team,
       platform: statement.platform,
-      total: statement.teams.find(({ name }) => name === facts.team)?.total ?? "0.00",
+      total: statement.teams.find(({ name }) => name === facts.team)?.total ?? 0n,
       selection: { ...selection, ...(hour !== undefined && { hour: formatTime(hour) }) },
-      amount: formatCents(sumBy(kinds, (each) => amountOf(each.amount))),
+      amount: sumBy(kinds, (each) => each.amount),
       lineCount: this.#lineCount,
       kinds,
       workloads: byPods(this.#workloads, ({ namespace, workload }) => ({ namespace, workload })),
@@ -160,19 +150,19 @@ export class Explainer {
       return movements.length > 0 || grouping.groups().length > 0 ? [{ kind, grouping, movements }] : [];
     });
     const amounts = whole
-      ? parts.map(({ kind }) => amountOf(team?.costs[kind] ?? "0"))
+      ? parts.map(({ kind }) => team?.costs[kind] ?? 0n)
       : roundTogether(parts.map(({ grouping }) => grouping.all.cost));
     return parts.map(({ kind, grouping, movements }, index) => {
       const amount = at(amounts, index);
-      const cents = roundOnto([grouping.all.cost, ...movements.map((each) => amountOf(each.amount))], amount);
+      const cents = roundOnto([grouping.all.cost, ...movements.map((each) => each.amount)], amount);
       const rules = movements.map((movement, position) => ({
         rule: movement.rule,
         subject: movement.subject,
-        amount: formatCents(at(cents, position + 1)),
+        amount: at(cents, position + 1),
         step: movementStep(movement, facts),
       }));
       const places = breakdown(grouping, { amount: at(cents, 0), limit: this.limit, nameOf: placeOf });
-      return { kind, amount: formatCents(amount), places, rules };
+      return { kind, amount, places, rules };
     });
   }
 
@@ -185,7 +175,7 @@ export class Explainer {
 
 /** A pod's GPUs make the most telling example; then, the larger the better. */
 function byInterest(a: LedgerLine, b: LedgerLine): number {
-  return Number(b.kind === "gpu") - Number(a.kind === "gpu") || Number(abs(b.cost) - abs(a.cost));
+  return Number(b.kind === "gpu") - Number(a.kind === "gpu") || Number(minus(abs(b.cost), abs(a.cost)));
 }
 
 function placeOf({ kind, cluster, pool, instanceType, detail }: LedgerLine): Place {
@@ -203,7 +193,10 @@ function breakdown<Name>(
   const groups: Group[] = grouping.groups();
   const shown = groups.slice(0, limit);
   const rest: Sum = {
-    cost: grouping.all.cost - sumBy(shown, (group) => group.cost),
+    cost: minus(
+      grouping.all.cost,
+      sumBy(shown, (group) => group.cost),
+    ),
     gpuSeconds: Math.max(0, grouping.all.gpuSeconds - total(shown, (group) => group.gpuSeconds)),
   };
   const cents = roundOnto(
@@ -220,13 +213,13 @@ function breakdown<Name>(
 
 function subtotal({ cost, gpuSeconds }: Sum, amount: Money): Subtotal {
   const rate = ratio(toDollars(cost) * HOUR, gpuSeconds < 1e-6 ? 0 : gpuSeconds);
-  return { gpuHours: gpuHours(gpuSeconds), ratePerGpuHour: tidy(rate), amount: formatCents(amount) };
+  return { gpuHours: gpuHours(gpuSeconds), ratePerGpuHour: tidy(rate), amount };
 }
 
 /** Rounds parts to cents that add up to a total which was rounded elsewhere. The largest part takes any odd cent. */
 function roundOnto(parts: readonly Money[], target: Money): Money[] {
   const cents = roundTogether(parts);
-  const odd = target - roundToCents(sum(parts));
+  const odd = minus(target, roundToCents(sum(parts)));
   const largest = parts.reduce((best, part, index) => (abs(part) > abs(at(parts, best)) ? index : best), 0);
-  return cents.map((each, index) => (index === largest ? each + odd : each));
+  return cents.map((each, index) => (index === largest ? plus(each, odd) : each));
 }

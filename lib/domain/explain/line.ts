@@ -1,22 +1,18 @@
-import { specOf } from "../../core/catalog.js";
-import { total } from "../../core/collections.js";
-import { formatExact, sumBy } from "../../core/money.js";
+// Explains one ledger line, by choosing the working of the rule that made it.
+
+import { own } from "../../core/collections.js";
+import { formatExact } from "../../core/money.js";
 import { formatTime, HOUR } from "../../core/time.js";
-import type { Kind, LedgerLine, Origin } from "../ledger/line.js";
+import { RELATED_KINDS } from "../bill/related.js";
+import { DETAIL, type Kind, type LedgerLine, NODE_KINDS, type Origin, type RuleDetail } from "../ledger/line.js";
 import type { OwnerSource } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
-import {
-  blockSteps,
-  blockStepsOf,
-  costOfRows,
-  gpuBillRows,
-  netBillRows,
-  type PricedRows,
-  type Working,
-} from "./bill-rows.js";
-import { NODE_KINDS, nodeWorking } from "./node-lines.js";
-import { rateCardSteps } from "./rate-cards.js";
-import { count, gpuTime, type HourFacts, partOf, step, usd } from "./steps.js";
+import { wholeCostWorking } from "./bill-charges.js";
+import type { Working } from "./bill-rows.js";
+import { nodeWorking } from "./node-lines.js";
+import { relatedWorking } from "./related-lines.js";
+import type { HourFacts } from "./steps.js";
+import { usageWorking } from "./usage-basis.js";
 
 /** One ledger line, worked out from the bill. */
 export interface LineTrace extends Origin, Working {
@@ -34,7 +30,16 @@ export interface LineTrace extends Origin, Working {
   readonly owner: string;
 }
 
-const RELATED_KINDS: readonly Kind[] = ["storage", "transfer", "overhead"];
+/** How to explain a line that a rule has marked. A new detail does not compile until it has its entry here. */
+const WORKINGS: Readonly<Record<RuleDetail, (facts: HourFacts, line: LedgerLine) => Working>> = {
+  [DETAIL.weightedByUsage]: usageWorking,
+  [DETAIL.unrequestedHost]: nodeWorking,
+  [DETAIL.billedNotListed]: nodeWorking,
+  [DETAIL.reservation]: nodeWorking,
+  [DETAIL.headroom]: nodeWorking,
+  [DETAIL.beforeStart]: wholeCostWorking,
+  [DETAIL.cardsUnknown]: wholeCostWorking,
+};
 
 export function traceLine(facts: HourFacts, line: LedgerLine): LineTrace {
   const { kind, account, region, cluster, pool, node, resourceId, instanceType, purchaseOption } = line;
@@ -50,78 +55,9 @@ export function traceLine(facts: HourFacts, line: LedgerLine): LineTrace {
 }
 
 function workingOf(facts: HourFacts, line: LedgerLine): Working {
-  if (NODE_KINDS.includes(line.kind)) return nodeWorking(facts, line);
-  if (RELATED_KINDS.includes(line.kind)) return relatedWorking(facts, line);
-  if (line.purchaseOption === "rate-card") {
-    return { billRows: [], steps: rateCardSteps(facts, line, line.cost, line.gpuSeconds) };
-  }
-  const rows = rowsBehind(facts, line);
-  if (rows.length > 0) {
-    const note =
-      costOfRows(rows) === line.cost ? "The sum of the bill rows above." : "Its part of the bill rows above.";
-    const steps = [...blockStepsOf(facts, rows), partOf("Charge", costOfRows(rows), line.cost, note)];
-    return { billRows: gpuBillRows(rows), steps };
-  }
-  return line.kind === "credit" ? loneDiscount(line) : unusedBlock(facts, line);
-}
-
-/** The rows of a line that has no holders: a charge that is no instance's, or else a whole node-hour. */
-function rowsBehind({ bill }: HourFacts, line: LedgerLine): PricedRows {
-  const billed = bill.rows.filter(({ row }) => row.account === line.account);
-  const charged = billed.filter(
-    ({ row }) =>
-      row.role !== "instance" &&
-      (row.reservation ?? row.resource) === line.resourceId &&
-      `${line.detail} `.startsWith(`${row.lineType} ${row.usageType} `),
-  );
-  if (charged.length > 0 || line.kind === "unused" || line.kind === "credit") return charged;
-  return billed.filter(
-    ({ row }) =>
-      row.role === "instance" &&
-      row.resource === line.resourceId &&
-      (row.resource !== null || row.instanceType === line.instanceType),
-  );
-}
-
-function loneDiscount({ account, detail, cost }: LedgerLine): Working {
-  const note = "The day's discount rows for a usage type that has no cost for them to lower.";
-  return {
-    billRows: [netBillRows({ resource: null, account, usageType: detail ?? "" }, cost)],
-    steps: [step("Charge", [], usd(cost), note)],
-  };
-}
-
-function unusedBlock(facts: HourFacts, line: LedgerLine): Working {
-  const steps = blockSteps(facts, ({ id }) => id === line.resourceId);
-  const price = steps.length === 1 ? steps[0]?.result : undefined;
-  const hours = line.gpuSeconds / HOUR / (specOf(facts.policy.catalog, line.instanceType)?.gpus ?? 1);
-  // Where AWS amortizes the running instances itself, the remainder need not be a whole share of the fee.
-  const even = price && Math.abs(price.value * hours - usd(line.cost).value) < 1e-6;
-  const terms = even ? ([count(hours, "instance-hours unused"), ["*", price]] as const) : ([] as const);
-  const note = "What no running instance took of the block's cost in this hour.";
-  return { billRows: [], steps: [...steps, step("Charge", terms, usd(line.cost), note)] };
-}
-
-function relatedWorking({ related, lines }: HourFacts, line: LedgerLine): Working {
-  const rows = related.filter(
-    (row) =>
-      row.kind === line.kind &&
-      row.usageType === line.detail &&
-      row.resource === line.resourceId &&
-      (row.resource !== null || (row.account === line.account && row.cluster === line.cluster)),
-  );
-  const billed = sumBy(rows, (row) => row.costs.cost);
-  const billRows = rows.map((row) => netBillRows(row, row.costs.cost));
-  const held = lines.filter((each) => each.kind === "gpu" && each.resourceId === line.resourceId);
-  const byHolders = rows.length === 1 && line.namespace !== null && line.ownerSource === null;
-  if (!byHolders) return { billRows, steps: [partOf("Charge", billed, line.cost, "From the bill rows above.")] };
-  const own = held.filter(({ team, namespace }) => team === line.team && namespace === line.namespace);
-  const time = (some: readonly LedgerLine[]) => gpuTime(total(some, (each) => each.gpuSeconds));
-  const note = "A node's storage and transfer are shared among its holders by card time.";
-  return {
-    billRows,
-    steps: [step("Charge", [usd(billed), ["*", time(own)], ["/", time(held)]], usd(line.cost), note)],
-  };
+  if (RELATED_KINDS.some((kind) => kind === line.kind)) return relatedWorking(facts, line);
+  const working = own(WORKINGS, line.detail ?? "") ?? (NODE_KINDS.includes(line.kind) ? nodeWorking : wholeCostWorking);
+  return working(facts, line);
 }
 
 function whyOwned({ teamLabel, idle }: Policy, line: LedgerLine): string {

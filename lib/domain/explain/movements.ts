@@ -1,8 +1,11 @@
-import { amountOf, sumBy } from "../../core/money.js";
+// Explains what each monthly rule moved. A new rule does not compile until it has its case here.
+
+import { sumBy } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
+import type { MonthlyRuleName } from "../ledger/line.js";
 import type { Policy } from "../policy/schema.js";
 import type { Carry } from "../statement/rules/restatement.js";
-import type { Movement } from "../statement/statement.js";
+import { type Movement, SHARED_BY } from "../statement/statement.js";
 import { count, type Figure, type Step, step, USD, usd } from "./steps.js";
 
 export interface RuleFacts {
@@ -14,20 +17,24 @@ export interface RuleFacts {
 /** The arithmetic of a month-level rule, and what it is for. */
 export function movementStep(movement: Movement, facts: RuleFacts): Step {
   const { rule, key, subject } = movement;
-  const amount = usd(amountOf(movement.amount));
+  const amount = usd(movement.amount);
   if (rule === "restatement") return restatementStep(subject, amount, facts);
-  const [name, note] = describe(movement, facts.policy);
+  const [name, note] = describe(rule, movement, facts.policy);
   if (!key) return step(name, [], amount, note);
   const [share, of] =
-    key.by === "GPU cost"
+    key.by === SHARED_BY.gpuCost
       ? [count(key.share, USD), count(key.of, USD)]
-      : [count(key.share, ""), count(key.of, key.by === "weight" ? "by weight" : key.by)];
-  const byCost = key.by === "GPU cost" ? " The key is the team's GPU cost over that of all who share it." : "";
-  return step(name, [usd(amountOf(key.pot)), ["*", share], ["/", of]], amount, note + byCost);
+      : [count(key.share, ""), count(key.of, key.by === SHARED_BY.weight ? "by weight" : key.by)];
+  const byCost = key.by === SHARED_BY.gpuCost ? " The key is the team's GPU cost over that of all who share it." : "";
+  return step(name, [usd(key.pot), ["*", share], ["/", of]], amount, note + byCost);
 }
 
-function describe({ rule, subject, key, amount }: Movement, policy: Policy): [name: string, note: string] {
-  const relieved = amountOf(amount) < 0n;
+function describe(
+  rule: Exclude<MonthlyRuleName, "restatement">,
+  { subject, key, amount }: Movement,
+  policy: Policy,
+): [name: string, note: string] {
+  const relieved = amount < 0n;
   const cluster = subject || "no cluster";
   switch (rule) {
     case "idle":
@@ -54,7 +61,7 @@ function describe({ rule, subject, key, amount }: Movement, policy: Policy): [na
         `Volumes of ${subject}${relieved ? ", passed on" : ""}`,
         "While no pod shows whose they are, a namespace's volumes go to the team that held most GPUs in it.",
       ];
-    default:
+    case "correction":
       return [`Correction: ${subject}`, "A settled dispute, from the policy's corrections."];
   }
 }

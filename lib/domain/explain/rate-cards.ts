@@ -1,11 +1,12 @@
+// Explains a node-hour that a rate card priced.
+
 import { specOf } from "../../core/catalog.js";
 import { type Money, toDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
 import type { LedgerLine } from "../ledger/line.js";
-import { type RateCard, rateCardFor } from "../ledger/rules/rate-cards.js";
+import { HOURS_A_YEAR, type RateCard, rateCardFor } from "../ledger/rules/rate-cards.js";
 import { count, gpuTime, type HourFacts, perGpuHour, type Step, step, USD, usd } from "./steps.js";
 
-const HOURS_A_YEAR = 8760;
 const NODE_HOUR = "Node-hour";
 
 /** How a rate card comes to `cost` for a node that had `gpuSeconds` of capacity in the hour. */

@@ -1,5 +1,6 @@
 import { DAY, type Day, HOUR, type Instant, type Interval, startOf } from "../../core/time.js";
 import type { Kind, LedgerLine } from "../ledger/line.js";
+import { workloadMatcher } from "../usage/workload.js";
 
 /** Which of a team's costs to explain. Every condition that is given must hold. */
 export interface Selection {
@@ -32,6 +33,7 @@ export function periodOf({ day, hour }: Selection): Interval {
 export function selector(team: string, selection: Selection): (line: LedgerLine) => boolean {
   const { kind, cluster, pool, node, namespace, workload, pod } = selection;
   const { start, end } = periodOf(selection);
+  const isWorkload = workloadMatcher(workload);
   const is = (wanted: string | undefined, value: string | null): boolean => wanted === undefined || wanted === value;
   return (line) =>
     line.team === team &&
@@ -42,6 +44,6 @@ export function selector(team: string, selection: Selection): (line: LedgerLine)
     (is(pool, line.pool) || pool === `${line.cluster}/${line.pool}`) &&
     (is(node, line.node) || node === line.resourceId) &&
     is(namespace, line.namespace) &&
-    (is(workload, line.workload) || line.workload?.endsWith(`/${workload}`) === true) &&
+    isWorkload(line.workload) &&
     is(pod, line.pod);
 }

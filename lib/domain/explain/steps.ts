@@ -1,8 +1,8 @@
 import { type Money, toDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
-import type { PricedHour } from "../bill/aws/priced-day.js";
-import type { RelatedRow } from "../bill/aws/related.js";
+import type { PricedHour } from "../bill/priced-hour.js";
+import type { RelatedRow } from "../bill/related.js";
 import type { LedgerLine } from "../ledger/line.js";
 import type { PoolDay } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";

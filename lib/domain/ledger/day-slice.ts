@@ -1,13 +1,18 @@
-import type { HourMask, Instant } from "../../core/time.js";
-import type { DayBill } from "../bill/aws/priced-day.js";
+import type { Day, HourMask, Instant } from "../../core/time.js";
+import type { DayBill } from "../bill/providers.js";
+import { aliasesOf } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
 import type { Listing } from "../usage/membership.js";
 
 /** All that allocating a day needs to know of the bill and of the month's other days. */
 export interface DaySlice {
-  readonly bill: DayBill;
+  readonly day: Day;
+  /** One for each bill source. */
+  readonly bills: readonly DayBill[];
   /** For instance-hours that are billed and not listed: the instance's nearest listing that month. */
-  readonly homes: readonly (Pick<Listing, "id" | "cluster" | "node" | "pool"> & { readonly hours: HourMask })[];
+  readonly nearestListings: readonly (Pick<Listing, "id" | "cluster" | "node" | "pool"> & {
+    readonly hours: HourMask;
+  })[];
   /** Nodes listed at the day's edge whose instance is billed in the hour just outside it. */
   readonly billedBefore: readonly string[];
   readonly billedAfter: readonly string[];
@@ -26,7 +31,7 @@ export function dayPolicy(policy: Policy): unknown {
     { rateCards, reservations, storage },
     policy.idle.to,
     policy.advice,
-    Object.entries(policy.teams).flatMap(([name, { aliases }]) => aliases.map((alias) => [alias, name])),
+    aliasesOf(policy),
     policy.allowance?.labels,
     policy.products.flatMap(({ name, metric, team, workloads }) =>
       workloads ? [[name, metric, team, workloads]] : [],

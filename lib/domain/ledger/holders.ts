@@ -1,12 +1,12 @@
-import { at, groupBy, keyOf, TotalsByName, total } from "../../core/collections.js";
+import { at, TotalsByName } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { labelReader } from "../policy/labels.js";
 import type { Owner, Ownership, Whereabouts } from "../policy/ownership.js";
-import type { Holding } from "../usage/holdings.js";
+import type { Holding, Sharing } from "../usage/holdings.js";
 import { isSamePod } from "../usage/nodes.js";
 import type { Reading, Readings } from "../usage/readings.js";
 import type { PodRecord } from "../usage/records.js";
-import type { LedgerLine, Sharing } from "./line.js";
+import type { LedgerLine } from "./line.js";
 
 /** A pod's whole hour on one node, under one owner. */
 export interface PodHour {
@@ -62,15 +62,4 @@ export function holderWriter(labelKeys: readonly string[]): (line: LedgerLine, h
     line.ownerSource = owner.source;
     return line;
   };
-}
-
-/** The teams and namespaces on some `gpu` lines, with their card time. */
-export function holdersOf(
-  lines: readonly LedgerLine[],
-): { team: string; namespace: string | null; gpuSeconds: number }[] {
-  return [...groupBy(lines, (line) => keyOf(line.team, line.namespace)).values()].map((group) => ({
-    team: group[0].team,
-    namespace: group[0].namespace,
-    gpuSeconds: total(group, (line) => line.gpuSeconds),
-  }));
 }

@@ -1,8 +1,10 @@
-import type { Money } from "../../core/money.js";
-import type { Instant } from "../../core/time.js";
-import type { PurchaseOption } from "../bill/aws/rows.js";
+import { keyOf } from "../../core/collections.js";
+import { type Money, toDollars } from "../../core/money.js";
+import { HOUR, type Instant } from "../../core/time.js";
 import type { Costs } from "../bill/costs.js";
+import type { BillDetail, PurchaseOption } from "../bill/priced-hour.js";
 import type { OwnerSource } from "../policy/ownership.js";
+import type { Sharing } from "../usage/holdings.js";
 
 /** In the order that statements show them. */
 export const KINDS = [
@@ -23,8 +25,43 @@ export const KINDS = [
 ] as const;
 export type Kind = (typeof KINDS)[number];
 
-/** How a pod has its GPU. */
-export type Sharing = "whole" | "mig" | "time-sliced" | "fraction";
+/** The kinds into which an observed node-hour is divided. */
+export const NODE_KINDS: readonly Kind[] = ["gpu", "host", "idle", "reserved"];
+
+/** What the hourly rules write as a line's detail. Stored ledgers hold these texts, so they never change. */
+export const DETAIL = {
+  weightedByUsage: "weighted by utilization",
+  unrequestedHost: "CPU and memory",
+  billedNotListed: "billed while the cluster did not list it",
+  reservation: "reservation",
+  headroom: "headroom",
+  beforeStart: "before the start date",
+  cardsUnknown: "number of GPUs unknown",
+} as const;
+export type RuleDetail = (typeof DETAIL)[keyof typeof DETAIL];
+
+export const MONTHLY_RULES = [
+  "storage",
+  "idle",
+  "overhead",
+  "fixed-cost",
+  "allowance",
+  "shared",
+  "restatement",
+  "correction",
+] as const;
+export type MonthlyRuleName = (typeof MONTHLY_RULES)[number];
+
+/** The detail of a transfer: the monthly rule that made it, and what that rule was applied to. */
+export function transferDetail(rule: MonthlyRuleName, subject: string): `${MonthlyRuleName}: ${string}` {
+  return `${rule}: ${subject}`;
+}
+
+/** What a monthly rule was applied to, if it is that rule which made the line. */
+export function transferSubject({ detail }: LedgerLine, rule: MonthlyRuleName): string | undefined {
+  const prefix = transferDetail(rule, "");
+  return detail?.startsWith(prefix) ? detail.slice(prefix.length) : undefined;
+}
 
 /** Where a cost arose. Null means that it does not apply or is not known. */
 export interface Origin {
@@ -73,8 +110,8 @@ export interface LedgerLine extends Origin, Holder {
   gpuSeconds: number;
   /** Dollars per GPU-hour: cost = rate × gpuSeconds ÷ 3,600. */
   rate: number | null;
-  /** Why the line exists, where the kind does not say: a usage type, or the name of a rule. */
-  detail: string | null;
+  /** Why the line exists, where the kind does not say. */
+  detail: RuleDetail | BillDetail | ReturnType<typeof transferDetail> | null;
 }
 
 export const NO_ORIGIN: Readonly<Origin> = {
@@ -121,4 +158,18 @@ export function ledgerLine(hour: Instant, team: string, kind: Kind, costs: Costs
     memoryUsedMib: null,
     memoryTotalMib: null,
   };
+}
+
+export function poolKey({ cluster, pool }: Pick<Origin, "cluster" | "pool">): string {
+  return keyOf(cluster, pool);
+}
+
+export function setCosts(line: LedgerLine, costs: Costs): void {
+  line.cost = costs.cost;
+  line.listCost = costs.listCost;
+  line.billedCost = costs.billedCost;
+}
+
+export function ratePerGpuHour(cost: Money, gpuSeconds: number): number | null {
+  return gpuSeconds > 0 ? (toDollars(cost) * HOUR) / gpuSeconds : null;
 }

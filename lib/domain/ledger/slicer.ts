@@ -1,24 +1,23 @@
-import { entry, keyOf, sortedBy } from "../../core/collections.js";
-import { DAY, HOUR, HOURS_OF_DAY, type HourMask, hasHour, hoursIn, type Instant, startOf } from "../../core/time.js";
-import type { DayBill } from "../bill/aws/priced-day.js";
-import type { BillRow } from "../bill/aws/queries.js";
-import { textIn } from "../bill/aws/rows.js";
+import { entry, keyOf, sortedBy, total } from "../../core/collections.js";
+import {
+  DAY,
+  type Day,
+  HOUR,
+  type HourMask,
+  hasHour,
+  hourMask,
+  hoursIn,
+  hoursOfDay,
+  type Instant,
+  startOf,
+} from "../../core/time.js";
+import type { BilledHours } from "../bill/priced-hour.js";
+import type { DayBill } from "../bill/providers.js";
 import type { Policy } from "../policy/schema.js";
-import type { Membership } from "../usage/membership.js";
+import type { Listing, Membership } from "../usage/membership.js";
+import { poolName } from "../usage/nodes.js";
 import type { DaySlice } from "./day-slice.js";
-import { poolName, rateCardFor } from "./rules/rate-cards.js";
-
-/** The hours of one day in which each instance is billed. */
-export type BilledHours = ReadonlyMap<string, HourMask>;
-
-export function billedHoursOf(rows: readonly BillRow[]): BilledHours {
-  const billed = new Map<string, HourMask>();
-  for (const row of rows) {
-    const id = row.role === "instance" ? textIn(row, "resource") : null;
-    if (id) billed.set(id, (billed.get(id) ?? 0) | Number(row.hours));
-  }
-  return billed;
-}
+import { rateCardFor } from "./rules/rate-cards.js";
 
 /** Gives each day just those facts about the rest of the month that its lines depend on, so that few days ever change. */
 export class Slicer {
@@ -39,43 +38,43 @@ export class Slicer {
     );
   }
 
-  slice(bill: DayBill, billed: { before: BilledHours; today: BilledHours; after: BilledHours }): DaySlice {
-    const midnight = startOf(bill.day);
-    const edge = (neighbour: BilledHours, theirHour: number, ourHour: number): string[] =>
+  slice(day: Day, bills: readonly DayBill[], billed: Record<"before" | "today" | "after", BilledHours>): DaySlice {
+    const midnight = startOf(day);
+    const billedOnlyIn = (neighbour: BilledHours, theirHour: Instant, ourHour: Instant): string[] =>
       [...neighbour]
         .filter(([id, hours]) => hasHour(hours, theirHour) && !hasHour(billed.today.get(id) ?? 0, ourHour))
-        .flatMap(([id]) => (this.membership.isListed(id, midnight + ourHour * HOUR) ? [id] : []))
+        .flatMap(([id]) => (this.membership.isListed(id, ourHour) ? [id] : []))
         .sort();
     const { pendingFrom } = this;
     return {
-      bill,
-      homes: this.#homes(billed.today, midnight),
-      billedBefore: edge(billed.before, 23, 0),
-      billedAfter: edge(billed.after, 0, 23),
-      gaps: this.#gapsOn(midnight),
+      day,
+      bills,
+      nearestListings: this.#nearestListings(billed.today, midnight),
+      billedBefore: billedOnlyIn(billed.before, midnight - HOUR, midnight),
+      billedAfter: billedOnlyIn(billed.after, midnight + DAY, midnight + DAY - HOUR),
+      gaps: this.#gapsOn(day),
       pendingFrom: pendingFrom === null || pendingFrom >= midnight + DAY ? null : Math.max(pendingFrom, midnight),
     };
   }
 
-  #homes(billed: BilledHours, midnight: Instant): DaySlice["homes"] {
-    const homes = new Map<string, Omit<DaySlice["homes"][number], "hours"> & { hours: HourMask }>();
+  #nearestListings(billed: BilledHours, midnight: Instant): DaySlice["nearestListings"] {
+    const found = new Map<string, Omit<Listing, "hardware"> & { hours: HourMask }>();
     for (const [id, hours] of billed) {
-      for (const hourOfDay of hoursIn(hours)) {
-        const hour = midnight + hourOfDay * HOUR;
+      for (const hour of hoursIn(hours).map((each) => midnight + each * HOUR)) {
         const listing = this.membership.isListed(id, hour) ? undefined : this.membership.nearest(id, hour);
         if (!listing) continue;
         const { cluster, node, pool } = listing;
-        entry(homes, keyOf(id, cluster, node, pool), () => ({ id, cluster, node, pool, hours: 0 })).hours |=
-          1 << hourOfDay;
+        entry(found, keyOf(id, cluster, node, pool), () => ({ id, cluster, node, pool, hours: 0 })).hours |=
+          hourMask(hour);
       }
     }
-    return sortedBy(homes, ([key]) => key).map(([, home]) => home);
+    return sortedBy(found, ([key]) => key).map(([, listing]) => listing);
   }
 
-  #gapsOn(midnight: Instant): DaySlice["gaps"] {
+  #gapsOn(day: Day): DaySlice["gaps"] {
     return this.#gaps.flatMap(({ listing, start, end }) => {
-      const within = HOURS_OF_DAY.filter((hour) => start <= midnight + hour * HOUR && midnight + hour * HOUR < end);
-      return within.length > 0 ? [{ ...listing, hours: within.reduce((mask, hour) => mask | (1 << hour), 0) }] : [];
+      const hours = total(hoursOfDay(day), (hour) => (start <= hour && hour < end ? hourMask(hour) : 0));
+      return hours > 0 ? [{ ...listing, hours }] : [];
     });
   }
 }

@@ -1,15 +1,17 @@
 import { entry, TotalsByName } from "../../core/collections.js";
-import type { Money } from "../../core/money.js";
+import { type Money, plus } from "../../core/money.js";
 import type { Note } from "../../core/notes.js";
 import type { Day, Instant } from "../../core/time.js";
-import type { BillPart } from "../bill/aws/priced-day.js";
-import type { PurchaseOption } from "../bill/aws/rows.js";
-import type { Costs } from "../bill/costs.js";
-import { labelsMatcher, matcher } from "../policy/labels.js";
+import { addCosts, type Costs, NO_COSTS } from "../bill/costs.js";
+import type { BillPart, PricedHour, PurchaseOption } from "../bill/priced-hour.js";
+import { labelsMatcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
 import type { PodRecord } from "../usage/records.js";
+import { workloadMatcher } from "../usage/workload.js";
+import type { HourLedger } from "./hour-ledger.js";
 import type { Kind, LedgerLine } from "./line.js";
 import { capacitySeconds, type Placement } from "./placement.js";
+import { rateCardTotal } from "./rules/rate-cards.js";
 import { addLine, noUse, type Use } from "./use.js";
 
 export interface Cell {
@@ -72,90 +74,101 @@ export interface DaySummary {
   readonly notes: readonly Note[];
 }
 
-type FromLines = Pick<DaySummary, "cells" | "teams" | "pools" | "namespaces" | "allowance" | "products">;
-
 export class Summarizer {
   readonly #cells = new TotalsByName<Cell>();
   readonly #teams = new Map<string, TeamDay>();
   readonly #pools = new TotalsByName<PoolDay>();
   readonly #namespaces = new TotalsByName<NamespaceDay>();
   readonly #allowance = new TotalsByName<DaySummary["allowance"][number]>();
-  readonly #allowed = new Set<LedgerLine>();
+  readonly #parts = new Map<BillPart, Costs>();
+  readonly #totals: Record<"blockCost" | "rateCardCost" | "untaggedOutside", Money> = {
+    blockCost: 0n,
+    rateCardCost: 0n,
+    untaggedOutside: 0n,
+  };
   readonly #isAllowed: ((labels: PodRecord["labels"]) => boolean) | undefined;
-  readonly #products;
+  readonly #products: {
+    team: string;
+    tests: ReturnType<typeof workloadMatcher>[];
+    sum: DaySummary["products"][number];
+  }[];
 
-  constructor(policy: Policy) {
+  constructor(
+    private readonly day: Day,
+    policy: Policy,
+  ) {
     this.#isAllowed = policy.allowance && labelsMatcher(policy.allowance.labels);
     this.#products = policy.products.flatMap(({ name, metric, team, workloads }) =>
-      workloads ? [{ team, tests: workloads.map(matcher), sum: { name, metric, cost: 0n } }] : [],
+      workloads ? [{ team, tests: workloads.map(workloadMatcher), sum: { name, metric, cost: 0n } }] : [],
     );
   }
 
-  /** Call before any rule changes the placement's cost. */
-  addPlacement(placement: Placement): void {
-    const pool = this.#poolOf(placement.origin, placement.model);
-    pool.capacitySeconds += capacitySeconds(placement);
-    pool.cost += placement.costs.cost;
-    pool.listCost += placement.costs.listCost;
-  }
-
-  markHolding(line: LedgerLine, pod: PodRecord): void {
-    if (this.#isAllowed?.({ ...pod.namespaceLabels, ...pod.labels })) this.#allowed.add(line);
-  }
-
-  addHour(lines: readonly LedgerLine[]): void {
-    for (const line of lines) {
-      const { team, kind, cluster, account, cost } = line;
-      this.#cells.of([team, kind, cluster, account], () => ({
-        team,
-        kind,
-        cluster,
-        account,
-        cost: 0n,
-      })).cost += cost;
-      if (kind === "gpu") {
-        this.#addHolding(line);
-      } else if (kind === "idle") {
-        const pool = this.#poolOf(line);
-        pool.idleSeconds += line.gpuSeconds;
-        pool.idleCost += cost;
-      } else if (kind === "reserved") {
-        this.#poolOf(line).reservedSeconds += line.gpuSeconds;
-      } else if (kind === "storage" && line.ownerSource === "namespace") {
-        this.#namespaceOf(line).unownedStorage += cost;
-      }
+  add(ledger: HourLedger, bill: PricedHour): void {
+    for (const { placement } of ledger.nodes) {
+      const pool = this.#poolOf(placement.origin, placement.model);
+      pool.capacitySeconds += capacitySeconds(placement);
+      pool.cost = plus(pool.cost, placement.costs.cost);
+      pool.listCost = plus(pool.listCost, placement.costs.listCost);
     }
-    this.#allowed.clear();
+    for (const { line, pod } of ledger.held) this.#addHolding(line, pod);
+    for (const line of ledger.lines) this.#addLine(line);
+    for (const { part, costs } of bill.parts) this.#addPart(part, costs);
+    for (const { costs } of ledger.related) this.#addPart("related", costs);
+    this.#totals.blockCost = plus(this.#totals.blockCost, bill.blockCost);
+    this.#totals.rateCardCost = plus(this.#totals.rateCardCost, rateCardTotal(ledger));
+    this.#totals.untaggedOutside = plus(this.#totals.untaggedOutside, ledger.untaggedOutside);
   }
 
-  finish(): FromLines {
+  finish(notes: readonly Note[]): DaySummary {
     return {
+      day: this.day,
       cells: this.#cells.values,
       teams: [...this.#teams.values()],
       pools: this.#pools.values,
       namespaces: this.#namespaces.values,
       allowance: this.#allowance.values,
       products: this.#products.map((product) => product.sum),
+      parts: [...this.#parts].map(([part, costs]) => ({ part, ...costs })),
+      ...this.#totals,
+      notes,
     };
   }
 
-  #addHolding(line: LedgerLine): void {
+  #addPart(part: BillPart, costs: Costs): void {
+    this.#parts.set(part, addCosts(this.#parts.get(part) ?? NO_COSTS, costs));
+  }
+
+  #addLine(line: LedgerLine): void {
+    const { team, kind, cluster, account, cost } = line;
+    const cell = this.#cells.of([team, kind, cluster, account], () => ({ team, kind, cluster, account, cost: 0n }));
+    cell.cost = plus(cell.cost, cost);
+    if (kind === "idle") {
+      const pool = this.#poolOf(line);
+      pool.idleSeconds += line.gpuSeconds;
+      pool.idleCost = plus(pool.idleCost, cost);
+    } else if (kind === "reserved") {
+      this.#poolOf(line).reservedSeconds += line.gpuSeconds;
+    } else if (kind === "storage" && line.ownerSource === "namespace") {
+      const namespace = this.#namespaceOf(line);
+      namespace.unownedStorage = plus(namespace.unownedStorage, cost);
+    }
+  }
+
+  #addHolding(line: LedgerLine, pod: PodRecord): void {
     const { team, hour, gpuSeconds, cost, workload } = line;
-    const day = entry(this.#teams, team, () => ({ team, use: noUse(), usageCost: 0n, unownedSeconds: 0 }));
+    const day = entry(this.#teams, team, (): TeamDay => ({ team, use: noUse(), usageCost: 0n, unownedSeconds: 0 }));
     addLine(day.use, line);
-    day.usageCost += line.usageCost ?? cost;
+    day.usageCost = plus(day.usageCost, line.usageCost ?? cost);
     if (line.ownerSource === "namespace") day.unownedSeconds += gpuSeconds;
     addLine(this.#poolOf(line).held, line);
     this.#namespaceOf(line).gpuSeconds += gpuSeconds;
-    if (this.#allowed.has(line)) {
+    if (this.#isAllowed?.({ ...pod.namespaceLabels, ...pod.labels })) {
       const allowed = this.#allowance.of([team, hour], () => ({ team, hour, gpuSeconds: 0, cost: 0n }));
       allowed.gpuSeconds += gpuSeconds;
-      allowed.cost += cost;
+      allowed.cost = plus(allowed.cost, cost);
     }
-    for (const product of this.#products) {
-      const named = (test: (name: string | undefined) => boolean): boolean =>
-        test(workload ?? undefined) || test(workload?.split("/")[1]);
-      if (product.team === team && product.tests.some(named)) product.sum.cost += cost;
+    for (const { team: owner, tests, sum } of this.#products) {
+      if (owner === team && tests.some((matches) => matches(workload))) sum.cost = plus(sum.cost, cost);
     }
   }
 

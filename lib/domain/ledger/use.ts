@@ -1,11 +1,9 @@
 import { ratio } from "../../core/collections.js";
+import { addBusyTime, addHolding, type BusyTime, meanUtilization, noBusyTime } from "../usage/busy.js";
 import type { LedgerLine } from "./line.js";
 
 /** Card time held, and how well it was used. Each signal has its own time, as any of them may be missing. */
-export interface Use {
-  gpuSeconds: number;
-  readSeconds: number;
-  usedSeconds: number;
+export interface Use extends BusyTime {
   smReadSeconds: number;
   smSeconds: number;
   memoryReadSeconds: number;
@@ -13,15 +11,7 @@ export interface Use {
 }
 
 export function noUse(): Use {
-  return {
-    gpuSeconds: 0,
-    readSeconds: 0,
-    usedSeconds: 0,
-    smReadSeconds: 0,
-    smSeconds: 0,
-    memoryReadSeconds: 0,
-    memorySeconds: 0,
-  };
+  return { ...noBusyTime(), smReadSeconds: 0, smSeconds: 0, memoryReadSeconds: 0, memorySeconds: 0 };
 }
 
 /** Counts a `gpu` line. */
@@ -29,11 +19,7 @@ export function addLine(
   use: Use,
   { gpuSeconds, utilization, smActive, memoryUsedMib, memoryTotalMib }: LedgerLine,
 ): void {
-  use.gpuSeconds += gpuSeconds;
-  if (utilization !== null) {
-    use.readSeconds += gpuSeconds;
-    use.usedSeconds += gpuSeconds * utilization;
-  }
+  addHolding(use, gpuSeconds, utilization);
   if (smActive !== null) {
     use.smReadSeconds += gpuSeconds;
     use.smSeconds += gpuSeconds * smActive;
@@ -45,9 +31,7 @@ export function addLine(
 }
 
 export function addUse(use: Use, more: Use): void {
-  use.gpuSeconds += more.gpuSeconds;
-  use.readSeconds += more.readSeconds;
-  use.usedSeconds += more.usedSeconds;
+  addBusyTime(use, more);
   use.smReadSeconds += more.smReadSeconds;
   use.smSeconds += more.smSeconds;
   use.memoryReadSeconds += more.memoryReadSeconds;
@@ -61,13 +45,9 @@ export function sumUse(all: Iterable<Use>): Use {
 }
 
 /** Means weighted by card time, from 0 to 1; null where there is no reading. */
-export function meansOf(use: Use): {
-  utilization: number | null;
-  smActive: number | null;
-  memoryUtilization: number | null;
-} {
+export function meansOf(use: Use): Record<"utilization" | "smActive" | "memoryUtilization", number | null> {
   return {
-    utilization: ratio(use.usedSeconds, use.readSeconds),
+    utilization: meanUtilization(use),
     smActive: ratio(use.smSeconds, use.smReadSeconds),
     memoryUtilization: ratio(use.memorySeconds, use.memoryReadSeconds),
   };

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { dollars, duration, fraction, team, text, time } from "./fields.js";
 
-const ALERT_KINDS = [
+export const ALERT_KINDS = [
   "idle-gpu",
   "idle-capacity",
   "cost-anomaly",

@@ -1,11 +1,14 @@
-import { entry } from "../../core/collections.js";
+// Decides which team owns a pod: the first rule that matches, else the pod's label, else its namespace's.
+
+import { entry, own } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
 import { inForce, teamKey } from "./fields.js";
 import { type Labels, labelReader, labelsMatcher, matcher } from "./labels.js";
 import type { Policy } from "./schema.js";
 
 /** What decided a pod's owner. `namespace` means that nothing did, so the namespace's name stands in. */
-export type OwnerSource = "rule" | "pod-label" | "namespace-label" | "namespace";
+export const OWNER_SOURCES = ["rule", "pod-label", "namespace-label", "namespace"] as const;
+export type OwnerSource = (typeof OWNER_SOURCES)[number];
 
 export interface Owner {
   readonly team: string;
@@ -32,10 +35,14 @@ export interface Ownership {
   ownerOf(pod: Ownable, where: Whereabouts): Owner;
 }
 
-export function ownership(policy: Policy): Ownership {
-  const aliases = new Map(
-    Object.entries(policy.teams).flatMap(([name, { aliases }]) => aliases.map((alias) => [alias, name] as const)),
+export function aliasesOf({ teams }: Pick<Policy, "teams">): [alias: string, team: string][] {
+  return Object.entries(teams).flatMap(([team, { aliases }]) =>
+    aliases.map((alias): [string, string] => [alias, team]),
   );
+}
+
+export function ownership(policy: Policy): Ownership {
+  const aliases = new Map(aliasesOf(policy));
   const resolved = new Map<string, string>();
   const team = (name: string): string => entry(resolved, name, () => aliases.get(teamKey(name)) ?? teamKey(name));
   const teamLabel = labelReader(policy.teamLabel);
@@ -65,7 +72,7 @@ export function ownership(policy: Policy): Ownership {
 
 /** The team's cost center at an instant, if the policy gives it one. */
 export function costCenterAt(policy: Policy, team: string, instant: Instant): string | null {
-  const centers = Object.hasOwn(policy.teams, team) ? policy.teams[team]?.costCenter : undefined;
+  const centers = own(policy.teams, team)?.costCenter;
   if (!Array.isArray(centers)) return centers ?? null;
   return centers.find((center) => inForce(center, instant))?.id ?? null;
 }

@@ -1,30 +1,35 @@
-import { type Catalog, extendCatalog } from "../../core/catalog.js";
+import { extendCatalog } from "../../core/catalog.js";
 import { entry, groupBy, keyOf } from "../../core/collections.js";
-import { parseSettings, type Settings } from "../../core/input/settings.js";
+import { parseSettings, type Settings, withDefaults } from "../../core/input/settings.js";
 import { teamKey } from "./fields.js";
+import { aliasesOf } from "./ownership.js";
 import { type Policy, type PolicyFields, policySchema } from "./schema.js";
 
-/**
- * Checks a policy file. An empty text gives the defaults.
- *
- * @param catalog The catalog that a closed month froze, in place of today's.
- */
-export function parsePolicy(source: string, place = "policy", catalog?: Catalog): Policy {
+/** Checks a policy file. An empty text gives the defaults. */
+export function parsePolicy(source: string, place = "policy"): Policy {
   const settings = parseSettings(source, place, policySchema, "docs/policy.md");
-  const fields = withTeamsResolved(settings);
-  checkSharing(fields, settings);
-  checkProducts(fields, settings);
-  checkBlocks(fields, settings);
-  return {
-    ...fields,
-    close: fields.close ?? (fields.mode === "chargeback" ? "manual" : "auto"),
-    catalog: catalog ?? extendCatalog(fields.instanceTypes),
+  checkTeamNames(settings);
+  const values = withDefaults(policySchema, settings.written);
+  const policy = resolvePolicy(settings.value, {
     source,
+    values,
+    catalog: extendCatalog(settings.value.instanceTypes),
+  });
+  checkSharing(policy, settings);
+  checkProducts(policy, settings);
+  checkBlocks(policy, settings);
+  return policy;
+}
+
+export function resolvePolicy(fields: PolicyFields, madeFrom: Pick<Policy, "source" | "values" | "catalog">): Policy {
+  return {
+    ...withTeamsResolved(fields),
+    close: fields.close ?? (fields.mode === "chargeback" ? "manual" : "auto"),
+    ...madeFrom,
   };
 }
 
-/** Every name and alias under `teams`, with the team that it stands for. */
-function teamNames({ value, mistake }: Settings<PolicyFields>): Map<string, string> {
+function checkTeamNames({ value, mistake }: Settings<PolicyFields>): void {
   const names = new Map<string, string>();
   for (const [written, { aliases }] of Object.entries(value.teams)) {
     const team = teamKey(written);
@@ -37,13 +42,11 @@ function teamNames({ value, mistake }: Settings<PolicyFields>): Map<string, stri
       names.set(name, team);
     }
   }
-  return names;
 }
 
-function withTeamsResolved(settings: Settings<PolicyFields>): PolicyFields {
-  const { value } = settings;
-  const names = teamNames(settings);
-  const resolve = (name: string): string => names.get(teamKey(name)) ?? teamKey(name);
+function withTeamsResolved(value: PolicyFields): PolicyFields {
+  const names = new Map(aliasesOf(value));
+  const resolve = (name: string): string => teamKey(names.get(teamKey(name)) ?? name);
   const byTeam = <T>(record: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(record).map(([name, item]) => [resolve(name), item]));
   const weights = (record: Record<string, number> | undefined): Record<string, number> | undefined => {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Catalog } from "../../core/catalog.js";
+import type { Instant } from "../../core/time.js";
 import { advice } from "./advice.js";
 import { alerts } from "./alerts.js";
 import * as charges from "./charges.js";
@@ -82,8 +83,19 @@ export interface Policy extends PolicyFields {
   readonly close: "auto" | "manual";
   /** The built-in instance types with `instanceTypes` laid over them. */
   readonly catalog: Catalog;
-  /** The file's text, which a run stores and a close freezes. */
+  /** The file's text. */
   readonly source: string;
+  /** What the file says, with every default written out. A run stores this, and a close freezes it. */
+  readonly values: unknown;
+}
+
+/** The settings alone, without what they were made from. */
+export function settingsOf({ source: _, values: __, catalog: ___, ...settings }: Policy): PolicyFields {
+  return settings;
+}
+
+export function isBeforeStart({ startDate = 0 }: Policy, hour: Instant): boolean {
+  return hour < startDate;
 }
 
 export function policyJsonSchema(): object {

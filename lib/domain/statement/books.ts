@@ -1,14 +1,14 @@
-import { at, entry, sortedBy, total } from "../../core/collections.js";
-import { formatExact, type Money, split, sumBy, toDollars, weight } from "../../core/money.js";
-import type { Kind } from "../ledger/line.js";
+import { entry, sortedBy, sortedGroups, total } from "../../core/collections.js";
+import { type Money, negated, plus, splitAmong, sumBy, toDollars, weight } from "../../core/money.js";
+import type { Kind, MonthlyRuleName } from "../ledger/line.js";
 import type { Cell } from "../ledger/summary.js";
-import type { Movement } from "./statement.js";
+import type { Policy } from "../policy/schema.js";
+import { type Movement, SHARED_BY } from "./statement.js";
 
 /** One line of the month's transfers file. */
 export interface Transfer {
   readonly team: string;
   readonly cluster: string | null;
-  readonly amount: Money;
   readonly movement: Movement;
 }
 
@@ -26,6 +26,8 @@ export interface SharingKey {
 /** A month's exact cost by team and kind, as the month-level rules move it. */
 export class Books {
   readonly transfers: Transfer[] = [];
+  /** The `shared` rules that found no consumer, whose cost has stayed where it was. */
+  readonly unshared: Policy["shared"] = [];
   readonly #costs = new Map<string, Map<Kind, Money>>();
 
   constructor(readonly cells: readonly Cell[]) {
@@ -49,57 +51,70 @@ export class Books {
   book(team: string, amount: Money, { cluster = null, ...reason }: Reason, key?: Movement["key"]): void {
     if (amount === 0n) return;
     this.#add(team, reason.kind, amount);
-    this.transfers.push({
-      team,
-      cluster,
-      amount,
-      movement: { ...reason, amount: formatExact(amount), ...(key && { key }) },
-    });
+    this.transfers.push({ team, cluster, movement: { ...reason, amount, ...(key && { key }) } });
+  }
+
+  /** What a rule has added to the month. */
+  addedBy(rule: MonthlyRuleName): Money {
+    return sumBy(this.transfers, ({ movement }) => (movement.rule === rule ? movement.amount : 0n));
   }
 
   move(from: string, to: string, amount: Money, reason: Reason): void {
     if (from === to) return;
-    this.book(from, -amount, reason);
+    this.book(from, negated(amount), reason);
     this.book(to, amount, reason);
   }
 
   /** Charges a pot to the key's payers. */
   share(pot: Money, { by, payers }: SharingKey, reason: Reason): void {
-    const shares = split(
-      pot,
-      payers.map((payer) => payer.weight),
-    );
     const of = total(payers, (payer) => payer.share);
-    for (const [index, { team, share }] of payers.entries()) {
-      this.book(team, at(shares, index), reason, { pot: formatExact(pot), by, share, of });
+    for (const [{ team, share }, amount] of splitAmong(pot, payers, (payer) => payer.weight)) {
+      this.book(team, amount, reason, { pot, by, share, of });
     }
   }
 
   /** Moves a pot from one team to the key's payers. With no payer it stays. */
   spread(from: string, pot: Money, key: SharingKey, reason: Reason): void {
     if (key.payers.every(({ team }) => team === from)) return;
-    this.book(from, -pot, reason);
+    this.book(from, negated(pot), reason);
     this.share(pot, key, reason);
+  }
+
+  /** Moves each cluster's cost of one kind from a team to that cluster's payers. */
+  spreadByCluster(
+    kind: "idle" | "overhead",
+    from: string,
+    keyFor: (inCluster: (cell: Cell) => boolean) => SharingKey,
+  ): void {
+    const ofKind = this.cells.filter((cell) => cell.kind === kind);
+    for (const [cluster, cells] of sortedGroups(ofKind, (cell) => cell.cluster)) {
+      const key = keyFor((cell) => cell.cluster === cluster);
+      const pot = sumBy(cells, (cell) => cell.cost);
+      this.spread(from, pot, key, { kind, rule: kind, subject: cluster ?? "", cluster });
+    }
   }
 
   /** The teams with `gpu` cost in some cells, in proportion to it or evenly. */
   gpuKey(how: "proportional" | "even", within: (cell: Cell) => boolean): SharingKey {
-    const costs = new Map<string, Money>();
-    for (const cell of this.cells) {
-      if (cell.kind === "gpu" && within(cell)) costs.set(cell.team, (costs.get(cell.team) ?? 0n) + cell.cost);
-    }
-    const teams = sortedBy(costs, ([team]) => team).filter(([, cost]) => cost > 0n);
-    if (how === "even")
-      return quantityKey(
-        "equal parts",
-        teams.map(([team]) => [team, 1]),
-      );
-    return { by: "GPU cost", payers: teams.map(([team, cost]) => ({ team, weight: cost, share: toDollars(cost) })) };
+    const held = this.cells.filter((cell) => cell.kind === "gpu" && within(cell));
+    const payers = sortedGroups(held, (cell) => cell.team).flatMap(([team, cells]) => {
+      const cost = sumBy(cells, (cell) => cell.cost);
+      return cost > 0n ? [{ team, weight: cost, share: toDollars(cost) }] : [];
+    });
+    return how === "even" ? evenKey(payers.map(({ team }) => team)) : { by: SHARED_BY.gpuCost, payers };
   }
 
   #add(team: string, kind: Kind, amount: Money): void {
-    entry(this.#costs, team, () => new Map()).set(kind, this.costOf(team, kind) + amount);
+    entry(this.#costs, team, () => new Map()).set(kind, plus(this.costOf(team, kind), amount));
   }
+}
+
+export function evenKey(teams: readonly string[]): SharingKey {
+  return quantityKey(SHARED_BY.equalParts, new Map(teams.map((team) => [team, 1])));
+}
+
+export function weightKey(weights: Readonly<Record<string, number>>): SharingKey {
+  return quantityKey(SHARED_BY.weight, Object.entries(weights));
 }
 
 export function quantityKey(by: string, quantities: Iterable<readonly [string, number]>): SharingKey {

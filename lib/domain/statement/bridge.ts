@@ -1,8 +1,11 @@
+// Leads from the list price to the invoices, and from there to the statement's total.
+
 import { at } from "../../core/collections.js";
-import { formatCents, type Money, roundToCents, roundTogether, roundToward, sum } from "../../core/money.js";
-import type { BillPart } from "../bill/aws/priced-day.js";
+import { type Money, minus, negated, plus, roundToCents, roundTogether, roundToward, sum } from "../../core/money.js";
 import { type Costs, sumCosts } from "../bill/costs.js";
-import type { MonthFacts } from "./facts.js";
+import type { BillPart } from "../bill/priced-hour.js";
+import type { BillSummary } from "../bill/summary.js";
+import type { DaySummary } from "../ledger/summary.js";
 import type { Bridge, NamedAmount } from "./statement.js";
 
 type Step = readonly [name: string, amount: Money];
@@ -14,13 +17,13 @@ export interface Extras {
   readonly adjustments: Money;
 }
 
-export function bridgeOf({ days, bill }: MonthFacts, extras: Extras, total: Money): Bridge {
+export function bridgeOf(days: readonly DaySummary[], bill: BillSummary, extras: Extras, total: Money): Bridge {
   const all = days.flatMap((day) => day.parts);
   const part = (...names: BillPart[]): Costs => sumCosts(all.filter((each) => names.includes(each.part)));
-  const belowList = ({ billedCost, listCost }: Costs): Money => billedCost - listCost;
-  const amortized = ({ cost, billedCost }: Costs): Money => cost - billedCost;
-  const { upfrontFees = 0n, blockFees = 0n, leftOut } = bill?.overview ?? {};
-  const commitmentFees = part("commitment").billedCost + upfrontFees;
+  const belowList = ({ billedCost, listCost }: Costs): Money => minus(billedCost, listCost);
+  const amortized = ({ cost, billedCost }: Costs): Money => minus(cost, billedCost);
+  const { upfrontFees, blockFees, leftOut, invoices } = bill;
+  const commitmentFees = plus(part("commitment").billedCost, upfrontFees);
 
   const list = sumCosts(all).listCost;
   const toInvoiced: Step[] = [
@@ -33,33 +36,33 @@ export function bridgeOf({ days, bill }: MonthFacts, extras: Extras, total: Mone
     ["Credits and refunds", part("credit").billedCost],
   ];
   const toTotal: Step[] = [
-    ["Commitment fees, which are amortized instead", -commitmentFees],
+    ["Commitment fees, which are amortized instead", negated(commitmentFees)],
     ["Commitments used", amortized(part("savings-plan", "reserved"))],
     ["Commitments unused", part("commitment").cost],
-    ["Capacity Blocks bought, which are prepaid", -blockFees],
+    ["Capacity Blocks bought, which are prepaid", negated(blockFees)],
     ["Capacity Blocks running this month", amortized(part("capacity-block"))],
     ["Other amortization", amortized(part("on-demand", "spot", "related", "credit"))],
     ["Nodes on rate cards", extras.rateCards],
     ["Fixed shared costs", extras.fixedCosts],
     ["Adjustments for closed months", extras.adjustments],
   ];
-  const invoiced = roundToCents(list + sum(toInvoiced.map(([, amount]) => amount)));
-  const invoices = bill?.invoices ?? [];
+  const invoiced = roundToCents(plus(list, sum(toInvoiced.map(([, amount]) => amount))));
+
   const invoiceAmounts = roundTogether(
     invoices.map((invoice) => invoice.amount),
     invoiced,
   );
   return {
-    list: formatCents(list),
-    toInvoiced: closing(toInvoiced, invoiced - roundToCents(list)),
-    invoiced: formatCents(invoiced),
-    invoices: invoices.map(({ id }, index) => ({ id, amount: formatCents(at(invoiceAmounts, index)) })),
-    toTotal: closing(toTotal, total - invoiced),
+    list: roundToCents(list),
+    toInvoiced: closing(toInvoiced, minus(invoiced, roundToCents(list))),
+    invoiced: invoiced,
+    invoices: invoices.map(({ id }, index) => ({ id, amount: at(invoiceAmounts, index) })),
+    toTotal: closing(toTotal, minus(total, invoiced)),
     leftOut: named([
-      ["Tax on the whole bill", leftOut?.tax ?? 0n],
-      ["Unused Compute Savings Plans, which cannot be tied to GPUs", leftOut?.computePlans ?? 0n],
-      ["SageMaker HyperPod", leftOut?.hyperPod ?? 0n],
-      ["Marketplace and other services' charges on GPU instances", leftOut?.software ?? 0n],
+      ["Tax on the whole bill", leftOut.tax],
+      ["Unused Compute Savings Plans, which cannot be tied to GPUs", leftOut.computePlans],
+      ["SageMaker HyperPod", leftOut.hyperPod],
+      ["Marketplace and other services' charges on GPU instances", leftOut.software],
     ]),
   };
 }
@@ -70,11 +73,15 @@ function closing(steps: readonly Step[], gap: Money): NamedAmount[] {
     steps.map(([, amount]) => amount),
     gap,
   );
-  return named([...steps.map(([name], index): Step => [name, at(amounts, index)]), ["Rounding", gap - sum(amounts)]]);
+  return named([
+    ...steps.map(([name], index): Step => [name, at(amounts, index)]),
+    ["Rounding", minus(gap, sum(amounts))],
+  ]);
 }
 
-function named(steps: readonly Step[]): NamedAmount[] {
+/** In whole cents, without those that come to none. */
+export function named(steps: readonly Step[]): NamedAmount[] {
   return steps.flatMap(([name, amount]) =>
-    roundToCents(amount) === 0n ? [] : [{ name, amount: formatCents(amount) }],
+    roundToCents(amount) === 0n ? [] : [{ name, amount: roundToCents(amount) }],
   );
 }

@@ -1,18 +1,22 @@
+// Decides what a statement warns of, and which of those warnings block its close.
+
 import { largestFirst, total } from "../../core/collections.js";
 import { nearestOf } from "../../core/input/settings.js";
-import { abs, amountOf, formatUsd, type Money, sumBy } from "../../core/money.js";
+import { abs, formatUsd, type Money, sumBy } from "../../core/money.js";
 import { type Note, type NoteCode, Notes } from "../../core/notes.js";
-import { formatNumber } from "../../core/words.js";
+import { counted, formatNumber, formatPercent, listed } from "../../core/words.js";
+import { type BillSummary, combinedBill } from "../bill/summary.js";
 import { teamKey } from "../policy/fields.js";
+import type { Policy } from "../policy/schema.js";
 import type { MonthFacts } from "./facts.js";
-import type { SharedRule } from "./rules/shared.js";
 import type { Finding, Statement } from "./statement.js";
 
 /** What the findings are drawn from. */
 interface FindingInputs {
   readonly facts: MonthFacts;
+  readonly bill: BillSummary;
   readonly statement: Omit<Statement, "findings">;
-  readonly unshared: readonly SharedRule[];
+  readonly unshared: Policy["shared"];
   notes(...codes: NoteCode[]): Note[];
   /** Whether an amount is more than this many thousandths of the total. */
   exceeds(amount: Money, perMille: bigint): boolean;
@@ -20,18 +24,19 @@ interface FindingInputs {
 
 type FindingRule = (inputs: FindingInputs) => Omit<Finding, "code"> | undefined;
 
-const MIN_OWNER_COVERAGE = 0.95;
+/** The share of held GPU-hours that must have a named owner before teams are charged. */
+export const MIN_OWNER_COVERAGE = 0.95;
 
 const RULES: Readonly<Record<string, FindingRule>> = {
-  "bill-not-final": ({ facts }) =>
-    when(facts.bill?.overview.final === false, true, {
+  "bill-not-final": ({ bill }) =>
+    when(!bill.final, true, {
       message: "AWS has not issued this month's invoice, so the figures can still change.",
       action: "Nothing: reconcile again once the month has ended and the report has been finalized.",
     }),
 
-  "unpriced-hours": ({ facts, notes }) => {
+  "unpriced-hours": ({ bill, notes }) => {
     const free = notes("unpriced-hours");
-    const feeless = facts.bill?.overview.amortized === 0n ? feelessTerms(facts) : [];
+    const feeless = bill.amortized === 0n ? feelessTerms(bill) : [];
     return when(free.length + feeless.length > 0, true, {
       message: sentences(
         free.length > 0 &&
@@ -67,7 +72,7 @@ const RULES: Readonly<Record<string, FindingRule>> = {
   },
 
   "tie-out": ({ statement }) => {
-    const { ok = true, amount = "0", report = "0", difference = "0" } = statement.tieOut.costExplorer ?? {};
+    const { ok = true, amount = 0n, report = 0n, difference = 0n } = statement.tieOut.costExplorer ?? {};
     return when(!ok, true, {
       message: `Cost Explorer shows ${formatUsd(amount)} for GPU instance hours and the report ${formatUsd(report)}: ${formatUsd(difference)} apart.`,
       action:
@@ -86,12 +91,12 @@ const RULES: Readonly<Record<string, FindingRule>> = {
 
   "low-owner-coverage": ({ statement: { ownerCoverage, mode }, facts }) =>
     when((ownerCoverage ?? 1) < MIN_OWNER_COVERAGE, mode === "chargeback", {
-      message: `Only ${percent(ownerCoverage ?? 0)} of held GPU-hours have a named owner. The rest is charged to its namespace: ${list(unowned(facts))}.`,
+      message: `Only ${formatPercent(Math.floor((ownerCoverage ?? 0) * 1000) / 1000, 1)} of held GPU-hours have a named owner. The rest is charged to its namespace: ${list(unowned(facts))}.`,
       action: `Give those pods or namespaces the label \`${facts.policy.teamLabel}\`, or add \`owners\` rules.`,
     }),
 
   "unknown-team": ({ statement: { teams, mode }, facts: { policy } }) => {
-    const unknown = teams.filter(({ name, total }) => total !== "0.00" && !Object.hasOwn(policy.teams, name));
+    const unknown = teams.filter(({ name, total }) => total !== 0n && !Object.hasOwn(policy.teams, name));
     const expected = mode === "chargeback" || Object.keys(policy.teams).length > 0;
     return when(expected && unknown.length > 0, mode === "chargeback", {
       message: `The policy's \`teams\` lacks these payers: ${list(unknown.map(({ name }) => name))}.`,
@@ -105,7 +110,7 @@ const RULES: Readonly<Record<string, FindingRule>> = {
     const count = total(files, (file) => file.quantity);
     return when(count > 0, false, {
       message: sentences(
-        `${count} export ${count === 1 ? "file" : "files"} could not be read.`,
+        `${counted(count, "export file")} could not be read.`,
         ...named.slice(0, 5),
         count > 5 && "And more.",
       ),
@@ -113,9 +118,9 @@ const RULES: Readonly<Record<string, FindingRule>> = {
     });
   },
 
-  "block-terms-unknown": ({ facts, notes }) => {
+  "block-terms-unknown": ({ bill: { unmatchedFees: fees }, notes }) => {
     const amortized = notes("block-terms-unknown");
-    const fees = facts.bill?.unmatchedFees ?? [];
+
     const ids = fees.map((fee) => fee.id ?? fee.instanceType);
     return when(amortized.length + fees.length > 0, false, {
       message: sentences(
@@ -190,7 +195,7 @@ const RULES: Readonly<Record<string, FindingRule>> = {
     const late = policy.corrections.filter(({ month, to, amount }) => {
       const statement = earlier.find((each) => each.month === month && each.status === "closed");
       const movements = statement?.teams.find(({ name }) => name === to)?.movements ?? [];
-      return statement && !movements.some((each) => each.rule === "correction" && amountOf(each.amount) === amount);
+      return statement && !movements.some((each) => each.rule === "correction" && each.amount === amount);
     });
     return when(late.length > 0, false, {
       message: `A closed month cannot book these corrections: ${list(late.map(({ month, amount }) => `${formatUsd(amount)} in ${month}`))}.`,
@@ -203,15 +208,16 @@ const RULES: Readonly<Record<string, FindingRule>> = {
 export function findingsOf(
   facts: MonthFacts,
   statement: FindingInputs["statement"],
-  unshared: readonly SharedRule[],
+  unshared: Policy["shared"],
 ): Finding[] {
   const all = monthNotes(facts);
   const inputs: FindingInputs = {
     facts,
+    bill: combinedBill(facts.bills),
     statement,
     unshared,
     notes: (...codes) => all.filter((note) => codes.includes(note.code)),
-    exceeds: (amount, perMille) => amount * 1000n > abs(amountOf(statement.total)) * perMille,
+    exceeds: (amount, perMille) => amount * 1000n > abs(statement.total) * perMille,
   };
   const findings = Object.entries(RULES).flatMap(([code, rule]) => {
     const finding = rule(inputs);
@@ -235,8 +241,8 @@ function when(
   return holds ? { ...text, blocksClose } : undefined;
 }
 
-function feelessTerms({ bill }: MonthFacts): string[] {
-  return [...new Set(bill?.terms.flatMap((term) => (term.fee === null ? [term.id] : [])))];
+function feelessTerms({ terms }: BillSummary): string[] {
+  return [...new Set(terms.flatMap((term) => (term.fee === null ? [term.id] : [])))];
 }
 
 function unowned({ days }: MonthFacts): string[] {
@@ -255,16 +261,12 @@ function hours(notes: readonly Note[]): string {
   );
 }
 
-function percent(share: number): string {
-  return `${Math.floor(share * 1000) / 10}%`;
-}
-
 function subjects(notes: readonly Note[]): string {
   return list(largestFirst(notes, (note) => note.quantity).flatMap((note) => note.subject || []));
 }
 
 function list(names: readonly string[]): string {
-  return names.length > 6 ? `${names.slice(0, 5).join(", ")} and others` : names.join(", ");
+  return listed(names, 6);
 }
 
 function sentences(...parts: (string | false)[]): string {

@@ -1,10 +1,9 @@
 import { type Catalog, specOf } from "../../core/catalog.js";
-import { at, groupBy, keyOf, ratio, sortedBy, total } from "../../core/collections.js";
-import { formatCents, fromDollars, type Money, roundTogether, roundToward, sumBy, times } from "../../core/money.js";
+import { at, keyOf, ratio, sortedGroups, total } from "../../core/collections.js";
+import { fromDollars, type Money, roundToCents, roundTogether, roundToward, sumBy, times } from "../../core/money.js";
 import { HOUR, startOf } from "../../core/time.js";
-import { ratePerGpuHour } from "../ledger/rules/node-lines.js";
+import { poolKey, ratePerGpuHour } from "../ledger/line.js";
 import { rateCardFor } from "../ledger/rules/rate-cards.js";
-import { poolKey } from "../ledger/rules/usage-basis.js";
 import type { PoolDay } from "../ledger/summary.js";
 import { meansOf, sumUse } from "../ledger/use.js";
 import type { MonthFacts } from "./facts.js";
@@ -16,13 +15,8 @@ const capacityOf = (days: readonly PoolDay[]): number => total(days, (day) => da
 
 /** @param idleTotal The statement's idle cost, which the pools' should add up to. */
 export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStatement[] {
-  const pools = sortedBy(
-    groupBy(
-      facts.days.flatMap((day) => day.pools),
-      poolKey,
-    ),
-    ([key]) => key,
-  ).map(([, days]) => days);
+  const poolDays = facts.days.flatMap((day) => day.pools);
+  const pools = sortedGroups(poolDays, poolKey).map(([, days]) => days);
   const costs = roundTogether(pools.map(costOf));
   const idleCosts = roundToward(
     pools.map((days) => sumBy(days, (day) => day.idleCost)),
@@ -31,10 +25,7 @@ export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStateme
   return pools.map((days, index) => {
     const held = sumUse(days.map((day) => day.held));
     const idleSeconds = total(days, (day) => day.idleSeconds);
-    const options = sortedBy(
-      groupBy(days, (day) => day.purchaseOption),
-      ([option]) => option,
-    );
+    const options = sortedGroups(days, (day) => day.purchaseOption);
     const optionCosts = roundTogether(
       options.map(([, some]) => costOf(some)),
       at(costs, index),
@@ -48,17 +39,17 @@ export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStateme
       reservedGpuHours: gpuHours(total(days, (day) => day.reservedSeconds)),
       idleGpuHours: gpuHours(idleSeconds),
       idleShare: tidy(ratio(idleSeconds, capacityOf(days))),
-      cost: formatCents(at(costs, index)),
-      idleCost: formatCents(at(idleCosts, index)),
-      ratePerGpuHour: tidy(ratePerGpuHour({ cost: costOf(days) }, capacityOf(days))),
+      cost: at(costs, index),
+      idleCost: at(idleCosts, index),
+      ratePerGpuHour: tidy(ratePerGpuHour(costOf(days), capacityOf(days))),
       utilization: tidy(meansOf(held).utilization),
       rates: options.map(([purchaseOption, some], position) => {
-        const list = { cost: sumBy(some, (day) => day.listCost) };
+        const list = sumBy(some, (day) => day.listCost);
         return {
           purchaseOption,
           gpuHours: gpuHours(capacityOf(some)),
-          cost: formatCents(at(optionCosts, position)),
-          ratePerGpuHour: tidy(ratePerGpuHour({ cost: costOf(some) }, capacityOf(some))),
+          cost: at(optionCosts, position),
+          ratePerGpuHour: tidy(ratePerGpuHour(costOf(some), capacityOf(some))),
           listRatePerGpuHour: purchaseOption === "rate-card" ? null : tidy(ratePerGpuHour(list, capacityOf(some))),
         };
       }),
@@ -71,8 +62,7 @@ export function ownedFleets({ days, policy }: MonthFacts): OwnedFleet[] {
   const owned = days.flatMap(({ day, pools }) =>
     pools.flatMap((pool) => (pool.purchaseOption === "rate-card" ? [{ ...pool, day }] : [])),
   );
-  const fleets = groupBy(owned, (each) => keyOf(poolKey(each), each.instanceType, each.model));
-  return sortedBy(fleets, ([key]) => key).map(([, some]) => {
+  return sortedGroups(owned, (each) => keyOf(poolKey(each), each.instanceType, each.model)).map(([, some]) => {
     const { cluster, pool, instanceType, model, day } = some.at(-1) ?? some[0];
     const card = rateCardFor(
       policy.rateCards,
@@ -87,11 +77,11 @@ export function ownedFleets({ days, policy }: MonthFacts): OwnedFleet[] {
       cluster,
       pool,
       gpuHours: gpuHours(capacityOf(some)),
-      cost: formatCents(costOf(some)),
-      ratePerGpuHour: tidy(ratePerGpuHour({ cost: costOf(some) }, capacityOf(some))),
+      cost: roundToCents(costOf(some)),
+      ratePerGpuHour: tidy(ratePerGpuHour(costOf(some), capacityOf(some))),
       cloudType,
       cloudRatePerGpuHour: tidy(cloudRate),
-      cloudCost: cloudRate === null ? null : formatCents(times(fromDollars(cloudRate), capacityOf(some) / HOUR)),
+      cloudCost: cloudRate === null ? null : roundToCents(times(fromDollars(cloudRate), capacityOf(some) / HOUR)),
     };
   });
 }

@@ -1,5 +1,7 @@
+// Decides what each product cost, in all and for each unit.
+
 import { at, total } from "../../core/collections.js";
-import { formatCents, type Money, split, sumBy, toDollars } from "../../core/money.js";
+import { atLeastZero, type Money, minus, roundToCents, split, sumBy, toDollars } from "../../core/money.js";
 import { teamKey } from "../policy/fields.js";
 import type { Policy } from "../policy/schema.js";
 import type { Books } from "./books.js";
@@ -18,7 +20,7 @@ export function productStatements(books: Books, facts: MonthFacts): ProductState
       metric,
       per,
       quantity,
-      cost: formatCents(cost),
+      cost: roundToCents(cost),
       unitCost: quantity ? Number(((toDollars(cost) * per) / quantity).toPrecision(9)) : null,
       hostedPrice: hostedPrice === undefined ? null : toDollars(hostedPrice),
       trend: facts.earlier.flatMap(({ month, products }) => {
@@ -32,13 +34,13 @@ export function productStatements(books: Books, facts: MonthFacts): ProductState
 /** A product that names its workloads takes the share of its team's charges that they have of its GPU cost. */
 function costOf({ name, metric, team, workloads }: Policy["products"][number], books: Books, facts: MonthFacts): Money {
   // A shared endpoint passes its whole cost on, but its tokens still cost what it spent.
-  const passedOn = sumBy(books.transfers, ({ team: payer, amount, movement }) =>
-    payer === team && movement.rule === "shared" && movement.subject === team ? amount : 0n,
+  const passedOn = sumBy(books.transfers, ({ team: payer, movement: { rule, subject, amount } }) =>
+    payer === team && rule === "shared" && subject === team ? amount : 0n,
   );
-  const charges = books.chargesOf(team) - passedOn;
+  const charges = minus(books.chargesOf(team), passedOn);
   if (!workloads) return charges;
   const days = facts.days.flatMap((day) => day.products).filter((each) => each.name === name && each.metric === metric);
   const named = sumBy(days, (each) => each.cost);
-  const others = books.costOf(team, "gpu") - named;
-  return named > 0n ? at(split(charges, [named, others > 0n ? others : 0n]), 0) : 0n;
+  const others = minus(books.costOf(team, "gpu"), named);
+  return named > 0n ? at(split(charges, [named, atLeastZero(others)]), 0) : 0n;
 }

@@ -1,72 +1,63 @@
-import { at, groupBy, sortedBy, total } from "../../core/collections.js";
+// Makes a month's statement, by applying the monthly rules to the days' summaries.
+
+import { at, sortedGroups, total } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
-import {
-  amountOf,
-  formatCents,
-  formatExact,
-  type Money,
-  roundToCents,
-  roundTogether,
-  sumBy,
-} from "../../core/money.js";
-import { formatTime, HOUR, monthInterval } from "../../core/time.js";
+import { formatExact, type Money, minus, plus, roundToCents, roundTogether, sum, sumBy } from "../../core/money.js";
+import { HOUR, monthInterval } from "../../core/time.js";
 import { costOnly } from "../bill/costs.js";
-import { type LedgerLine, ledgerLine, NO_ORIGIN } from "../ledger/line.js";
+import { combinedBill } from "../bill/summary.js";
+import { type LedgerLine, ledgerLine, NO_ORIGIN, transferDetail } from "../ledger/line.js";
 import { Books } from "./books.js";
 import { bridgeOf, type Extras } from "./bridge.js";
-import type { MonthFacts } from "./facts.js";
+import type { MonthFacts, MonthlyRule } from "./facts.js";
 import { tidy } from "./figures.js";
 import { findingsOf, monthNotes } from "./findings.js";
 import { ownedFleets, poolStatements } from "./pools.js";
 import { productStatements } from "./products.js";
-import {
-  bookCorrections,
-  chargeFixedCosts,
-  grantAllowance,
-  reownStorage,
-  spreadIdle,
-  spreadOverhead,
-} from "./rules/month-rules.js";
+import { grantAllowance } from "./rules/allowance.js";
+import { bookCorrections } from "./rules/corrections.js";
+import { chargeFixedCosts } from "./rules/fixed-costs.js";
+import { spreadIdle } from "./rules/idle.js";
+import { spreadOverhead } from "./rules/overhead.js";
+import { bookRestatements } from "./rules/restatement.js";
 import { shareEndpoints } from "./rules/shared.js";
+import { reownStorage } from "./rules/storage.js";
 import type { Statement } from "./statement.js";
 import { costsByKind, ownerCoverage, previousStatement, teamStatements } from "./teams.js";
 import { tieOut } from "./tie-out.js";
 
-/** Applies the month-level rules, in their order, to the days' summaries. */
-export function settleMonth(facts: MonthFacts): { statement: Statement; transfers: LedgerLine[] } {
-  const { month, policy, days } = facts;
-  const books = new Books(days.flatMap((day) => day.cells));
-  reownStorage(books, days);
-  spreadIdle(books, policy);
-  spreadOverhead(books, policy);
-  const fixedCosts = chargeFixedCosts(books, policy, month);
-  grantAllowance(books, policy, days);
-  const unshared = shareEndpoints(books, policy, facts.units);
-  bookCorrections(books, policy, month);
-  for (const carry of facts.carries) {
-    const reason = { kind: "adjustment", rule: "restatement", subject: carry.month } as const;
-    for (const { team, amount } of carry.amounts) books.book(team, amount, reason);
-  }
+/** In order: each works on the costs as those before it have left them. */
+const RULES: readonly MonthlyRule[] = [
+  reownStorage,
+  spreadIdle,
+  spreadOverhead,
+  chargeFixedCosts,
+  grantAllowance,
+  shareEndpoints,
+  bookCorrections,
+  bookRestatements,
+];
 
-  const adjustments = sumBy(
-    facts.carries.flatMap((carry) => carry.amounts),
-    (each) => each.amount,
-  );
-  const statement = statementOf(books, facts, {
-    rateCards: sumBy(days, (day) => day.rateCardCost),
-    fixedCosts,
-    adjustments,
-  });
-  const lastHour = monthInterval(month).end - HOUR;
-  const transfers = books.transfers.map(({ team, cluster, amount, movement: { kind, rule, subject } }) => ({
+export function settleMonth(facts: MonthFacts): { statement: Statement; transfers: LedgerLine[] } {
+  const books = new Books(facts.days.flatMap((day) => day.cells));
+  for (const rule of RULES) rule(books, facts);
+  const statement = statementOf(books, facts);
+  const lastHour = monthInterval(facts.month).end - HOUR;
+  const transfers = books.transfers.map(({ team, cluster, movement: { kind, rule, subject, amount } }) => ({
     ...ledgerLine(lastHour, team, kind, costOnly(amount), { ...NO_ORIGIN, cluster }),
-    detail: `${rule}: ${subject}`,
+    detail: transferDetail(rule, subject),
   }));
-  return { statement: { ...statement, findings: findingsOf(facts, statement, unshared) }, transfers };
+  return { statement: { ...statement, findings: findingsOf(facts, statement, books.unshared) }, transfers };
 }
 
-function statementOf(books: Books, facts: MonthFacts, extras: Extras): Omit<Statement, "findings"> {
-  const { month, policy, days, bill, costExplorer } = facts;
+function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings"> {
+  const { month, policy, days, bills, costExplorer } = facts;
+  const bill = combinedBill(bills);
+  const extras: Extras = {
+    rateCards: sumBy(days, (day) => day.rateCardCost),
+    fixedCosts: books.addedBy("fixed-cost"),
+    adjustments: books.addedBy("restatement"),
+  };
   const teams = teamStatements(books, facts);
   const blockCost = sumBy(days, (day) => day.blockCost);
   const related = sumBy(
@@ -74,17 +65,17 @@ function statementOf(books: Books, facts: MonthFacts, extras: Extras): Omit<Stat
     (each) => (each.part === "related" ? each.cost : 0n),
   );
   // The bill's side comes from its own query, not from the lines, so that this compares two things.
-  const billed = (bill?.overview.rowsCost ?? 0n) + blockCost + related;
-  const sources = [billed, extras.rateCards + extras.fixedCosts, extras.adjustments];
-  const owed = sumBy(sources, (amount) => amount);
-  const booked = sumBy(books.teams(), (team) => books.chargesOf(team) + books.costOf(team, "adjustment"));
+  const billed = sum([bill.rowsCost, blockCost, related]);
+  const sources = [billed, plus(extras.rateCards, extras.fixedCosts), extras.adjustments];
+  const owed = sum(sources);
+  const booked = sumBy(books.teams(), (team) => plus(books.chargesOf(team), books.costOf(team, "adjustment")));
   invariant(booked === owed, `the ledger of ${month} adds up to ${formatExact(booked)}, not ${formatExact(owed)}`);
 
   const monthTotal = roundToCents(owed);
-  const tied = roundTogether(sources).map(formatCents);
-  const costs = costsByKind((kind) => sumBy(teams, (team) => amountOf(team.costs[kind] ?? "0")));
+  const tied = roundTogether(sources);
+  const costs = costsByKind((kind) => sumBy(teams, (team) => team.costs[kind] ?? 0n));
   const pending = monthNotes(facts).filter((note) => note.code === "pending");
-  const billedUntil = bill?.overview.gpuUntil ?? null;
+
   return {
     format: 1,
     month,
@@ -93,38 +84,40 @@ function statementOf(books: Books, facts: MonthFacts, extras: Extras): Omit<Stat
     mode: policy.mode,
     basis: policy.basis,
     platform: policy.idle.to,
-    generatedAt: formatTime(facts.asOf),
-    billedThrough: billedUntil === null ? null : formatTime(billedUntil),
-    total: formatCents(monthTotal),
+    generatedAt: facts.asOf,
+    billedThrough: bill.gpuUntil,
+    total: monthTotal,
     previousTotal: previousStatement(facts)?.total ?? null,
     costs,
     teams,
-    pools: poolStatements(facts, amountOf(costs.idle ?? "0")),
+    pools: poolStatements(facts, costs.idle ?? 0n),
     accounts: accountTotals(books, owed),
     products: productStatements(books, facts),
     owned: ownedFleets(facts),
     restatements: facts.carries.map(({ month, cause, amounts }) => {
-      return { month, amount: formatCents(sumBy(amounts, (each) => each.amount)), cause };
+      return { month, amount: sumBy(amounts, (each) => each.amount), cause };
     }),
     pending: pending.length > 0 ? { gpuHours: tidy(total(pending, (note) => note.quantity)) } : null,
     ownerCoverage: ownerCoverage(days),
-    bridge: bridgeOf(facts, extras, monthTotal),
+    bridge: bridgeOf(days, bill, extras, monthTotal),
     tieOut: {
       billed: at(tied, 0),
       rateCards: at(tied, 1),
       adjustments: at(tied, 2),
-      costExplorer: costExplorer && bill && tieOut(costExplorer, bill.overview, blockCost),
+      costExplorer: costExplorer && tieOut(costExplorer, bills, blockCost),
     },
   };
 }
 
 function accountTotals({ cells }: Books, owed: Money): Statement["accounts"] {
-  const billed = sortedBy(
-    groupBy(cells, (cell) => cell.account),
-    ([account]) => account ?? "",
-  ).flatMap(([account, some]) => (account === null ? [] : [{ account, cost: sumBy(some, (cell) => cell.cost) }]));
-  const rest = owed - sumBy(billed, (each) => each.cost);
+  const billed = sortedGroups(cells, (cell) => cell.account).flatMap(([account, some]) =>
+    account === null ? [] : [{ account, cost: sumBy(some, (cell) => cell.cost) }],
+  );
+  const rest = minus(
+    owed,
+    sumBy(billed, (each) => each.cost),
+  );
   const accounts = [...billed, ...(rest === 0n ? [] : [{ account: null, cost: rest }])];
   const totals = roundTogether(accounts.map((each) => each.cost));
-  return accounts.map(({ account }, index) => ({ account, total: formatCents(at(totals, index)) }));
+  return accounts.map(({ account }, index) => ({ account, total: at(totals, index) }));
 }

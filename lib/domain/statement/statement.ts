@@ -1,11 +1,12 @@
-import type { Month } from "../../core/time.js";
-import type { PurchaseOption } from "../bill/aws/rows.js";
-import type { Kind } from "../ledger/line.js";
+import type { Money } from "../../core/money.js";
+import { type Instant, type Month, monthInterval } from "../../core/time.js";
+import type { PurchaseOption } from "../bill/priced-hour.js";
+import type { Kind, MonthlyRuleName } from "../ledger/line.js";
 
-/** Dollars with two decimals, such as `"1234.50"`. */
-export type Amount = string;
+// A month's statement. Its amounts are whole cents unless a field says otherwise, and `--json` writes them as text
+// with two decimals.
 /** A kind at zero is left out. */
-export type CostsByKind = Readonly<Partial<Record<Kind, Amount>>>;
+export type CostsByKind = Readonly<Partial<Record<Kind, Money>>>;
 
 export interface Finding {
   readonly code: string;
@@ -16,21 +17,24 @@ export interface Finding {
   readonly blocksClose: boolean;
 }
 
+/** What a pot can be divided by, beside a metric of the units files. Stored statements hold these texts. */
+export const SHARED_BY = { gpuCost: "GPU cost", weight: "weight", equalParts: "equal parts" } as const;
+
 /** A month-level movement of cost to or from a team, with the arithmetic behind it. */
 export interface Movement {
   readonly kind: Kind;
-  readonly rule: "storage" | "idle" | "overhead" | "fixed-cost" | "allowance" | "shared" | "restatement" | "correction";
+  readonly rule: MonthlyRuleName;
   /** The cluster, cost, shared team, restated month or reason. */
   readonly subject: string;
   /** Exact, to ten decimals; negative where the team is relieved. */
-  readonly amount: string;
+  readonly amount: Money;
   /** For a share of something larger: amount = pot × share ÷ of. The pot is exact too. */
-  readonly key?: { readonly pot: string; readonly by: string; readonly share: number; readonly of: number };
+  readonly key?: { readonly pot: Money; readonly by: string; readonly share: number; readonly of: number };
 }
 
 export interface TeamStatement {
   readonly name: string;
-  readonly total: Amount;
+  readonly total: Money;
   readonly costs: CostsByKind;
   readonly gpuHours: number;
   /** From 0 to 1, over the holdings that have a reading. */
@@ -40,13 +44,13 @@ export interface TeamStatement {
   readonly smActive: number | null;
   readonly memoryUtilization: number | null;
   /** What the `gpu` kind would be on the usage basis. */
-  readonly usageBasedCost: Amount;
+  readonly usageBasedCost: Money;
   /** They add up to `total`. There are several only where the policy changes the cost center within the month. */
-  readonly costCenters: readonly { readonly id: string | null; readonly total: Amount }[];
+  readonly costCenters: readonly { readonly id: string | null; readonly total: Money }[];
   readonly unit: string | null;
-  readonly budget: Amount | null;
+  readonly budget: Money | null;
   /** The month before, if it has been reconciled. */
-  readonly previousTotal: Amount | null;
+  readonly previousTotal: Money | null;
   readonly movements: readonly Movement[];
 }
 
@@ -60,14 +64,14 @@ export interface PoolStatement {
   readonly reservedGpuHours: number;
   readonly idleGpuHours: number;
   readonly idleShare: number | null;
-  readonly cost: Amount;
-  readonly idleCost: Amount;
+  readonly cost: Money;
+  readonly idleCost: Money;
   readonly ratePerGpuHour: number | null;
   readonly utilization: number | null;
   readonly rates: readonly {
     readonly purchaseOption: PurchaseOption;
     readonly gpuHours: number;
-    readonly cost: Amount;
+    readonly cost: Money;
     readonly ratePerGpuHour: number | null;
     readonly listRatePerGpuHour: number | null;
   }[];
@@ -79,7 +83,7 @@ export interface ProductStatement {
   readonly metric: string;
   readonly per: number;
   readonly quantity: number | null;
-  readonly cost: Amount;
+  readonly cost: Money;
   /** Dollars for `per` units; null with no units. */
   readonly unitCost: number | null;
   readonly hostedPrice: number | null;
@@ -89,16 +93,16 @@ export interface ProductStatement {
 
 export interface NamedAmount {
   readonly name: string;
-  readonly amount: Amount;
+  readonly amount: Money;
 }
 
 /** From list price to the invoices, and from there to the total. Each list of steps closes its gap exactly. */
 export interface Bridge {
-  readonly list: Amount;
+  readonly list: Money;
   readonly toInvoiced: readonly NamedAmount[];
-  readonly invoiced: Amount;
+  readonly invoiced: Money;
   /** They add up to `invoiced`. The id is null until AWS issues the invoice. */
-  readonly invoices: readonly { readonly id: string | null; readonly amount: Amount }[];
+  readonly invoices: readonly { readonly id: string | null; readonly amount: Money }[];
   readonly toTotal: readonly NamedAmount[];
   /** On the bill, and not in the statement. */
   readonly leftOut: readonly NamedAmount[];
@@ -106,10 +110,10 @@ export interface Bridge {
 
 export interface CostExplorerTieOut {
   /** Cost Explorer's figure after the explained differences. */
-  readonly amount: Amount;
+  readonly amount: Money;
   /** The same rows in the report. */
-  readonly report: Amount;
-  readonly difference: Amount;
+  readonly report: Money;
+  readonly difference: Money;
   readonly ok: boolean;
   readonly explained: readonly NamedAmount[];
 }
@@ -119,14 +123,14 @@ export interface OwnedFleet {
   readonly cluster: string;
   readonly pool: string;
   readonly gpuHours: number;
-  readonly cost: Amount;
+  readonly cost: Money;
   readonly ratePerGpuHour: number | null;
   readonly cloudType: string | null;
   readonly cloudRatePerGpuHour: number | null;
-  readonly cloudCost: Amount | null;
+  readonly cloudCost: Money | null;
 }
 
-/** A month's statement. Fields may be added, but never changed or removed. */
+/** Fields may be added, but never changed or removed. */
 export interface Statement {
   readonly format: 1;
   readonly month: Month;
@@ -136,32 +140,44 @@ export interface Statement {
   readonly basis: "requests" | "usage" | "max";
   /** The team that pays for what has no other owner. */
   readonly platform: string;
-  readonly generatedAt: string;
+  readonly generatedAt: Instant;
   /** The end of the bill's last GPU hour. */
-  readonly billedThrough: string | null;
-  readonly closed?: { readonly at: string; readonly forcedBecause: string | null };
-  readonly total: Amount;
-  readonly previousTotal: Amount | null;
+  readonly billedThrough: Instant | null;
+  readonly closed?: { readonly at: Instant; readonly forcedBecause: string | null };
+  readonly total: Money;
+  readonly previousTotal: Money | null;
   readonly costs: CostsByKind;
   /** Costliest first. */
   readonly teams: readonly TeamStatement[];
   readonly pools: readonly PoolStatement[];
   /** By the account that was billed; null for rate cards, fixed costs and adjustments. They add up to `total`. */
-  readonly accounts: readonly { readonly account: string | null; readonly total: Amount }[];
+  readonly accounts: readonly { readonly account: string | null; readonly total: Money }[];
   readonly products: readonly ProductStatement[];
   readonly owned: readonly OwnedFleet[];
   /** Closed months whose change this month carries. */
-  readonly restatements: readonly { readonly month: Month; readonly amount: Amount; readonly cause: string }[];
+  readonly restatements: readonly { readonly month: Month; readonly amount: Money; readonly cause: string }[];
   /** GPU capacity that clusters list after the bill's last hour, which is not yet in any total. */
   readonly pending: { readonly gpuHours: number } | null;
   readonly ownerCoverage: number | null;
   readonly bridge: Bridge;
   readonly tieOut: {
     /** These three add up to `total`. `rateCards` is all that the policy prices, fixed costs included. */
-    readonly billed: Amount;
-    readonly rateCards: Amount;
-    readonly adjustments: Amount;
+    readonly billed: Money;
+    readonly rateCards: Money;
+    readonly adjustments: Money;
     readonly costExplorer: CostExplorerTieOut | null;
   };
   readonly findings: readonly Finding[];
+}
+
+/** Whether its bills have been invoiced. One with no bill has none to wait for. */
+export function isBillFinal({ findings }: Statement): boolean {
+  return !findings.some(({ code }) => code === "bill-not-final");
+}
+
+/** Whether more cost is to come: the month, or the billing of it, was under way when the statement was made. */
+export function isRunning(statement: Statement): boolean {
+  const { month, status, generatedAt, billedThrough } = statement;
+  const { end } = monthInterval(month);
+  return status !== "closed" && (generatedAt < end || (!isBillFinal(statement) && (billedThrough ?? end) < end));
 }

@@ -1,5 +1,5 @@
 import { at, groupBy, largestFirst, own, ratio, total } from "../../core/collections.js";
-import { amountOf, CENT, formatCents, type Money, roundTogether, split, sum, sumBy } from "../../core/money.js";
+import { atLeastZero, type Money, roundToCents, roundTogether, splitCents, sum, sumBy } from "../../core/money.js";
 import { addMonths, daysOf, startOf } from "../../core/time.js";
 import { KINDS, type Kind } from "../ledger/line.js";
 import type { DaySummary } from "../ledger/summary.js";
@@ -39,26 +39,26 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
     const usageCost = sumBy(days, (day) => day.usageCost);
     return {
       name,
-      total: formatCents(teamTotal),
+      total: teamTotal,
       costs,
       gpuHours: gpuHours(use.gpuSeconds),
       utilization: tidy(means.utilization),
       measured: tidy(ratio(use.readSeconds, use.gpuSeconds)),
       smActive: tidy(means.smActive),
       memoryUtilization: tidy(means.memoryUtilization),
-      usageBasedCost: usageCost === books.costOf(name, "gpu") ? (costs.gpu ?? "0.00") : formatCents(usageCost),
+      usageBasedCost: usageCost === books.costOf(name, "gpu") ? (costs.gpu ?? 0n) : roundToCents(usageCost),
       costCenters: costCenters(name, teamTotal, facts),
       unit: entry?.unit ?? null,
-      budget: entry?.budget === undefined ? null : formatCents(entry.budget),
-      previousTotal: previous ? (previous.teams.find((team) => team.name === name)?.total ?? "0.00") : null,
+      budget: entry?.budget === undefined ? null : roundToCents(entry.budget),
+      previousTotal: previous ? (previous.teams.find((team) => team.name === name)?.total ?? 0n) : null,
       movements: (movements.get(name) ?? []).map((transfer) => transfer.movement),
     };
   });
-  return largestFirst(statements, (team) => amountOf(team.total));
+  return largestFirst(statements, (team) => team.total);
 }
 
 export function costsByKind(costOf: (kind: Kind) => Money): CostsByKind {
-  return Object.fromEntries(KINDS.flatMap((kind) => (costOf(kind) === 0n ? [] : [[kind, formatCents(costOf(kind))]])));
+  return Object.fromEntries(KINDS.flatMap((kind) => (costOf(kind) === 0n ? [] : [[kind, costOf(kind)]])));
 }
 
 export function ownerCoverage(days: readonly DaySummary[]): number | null {
@@ -74,15 +74,12 @@ function costCenters(
   { policy, month, days }: MonthFacts,
 ): TeamStatement["costCenters"] {
   const centers = [...groupBy(daysOf(month), (day) => costCenterAt(policy, team, startOf(day)))];
-  if (centers.length === 1) return [{ id: at(centers, 0)[0], total: formatCents(teamTotal) }];
+  if (centers.length === 1) return [{ id: at(centers, 0)[0], total: teamTotal }];
   const direct = centers.map(([, own]) => {
     const cells = days.flatMap(({ day, cells }) => (own.includes(day) ? cells : []));
-    const cost = sumBy(cells, (cell) => (cell.team === team ? cell.cost : 0n));
-    return cost > 0n ? cost : 0n;
+    return atLeastZero(sumBy(cells, (cell) => (cell.team === team ? cell.cost : 0n)));
   });
   const weights = sum(direct) > 0n ? direct : centers.map(([, own]) => BigInt(own.length));
-  const cents = split(teamTotal / CENT, weights);
-  return centers.flatMap(([id], index) =>
-    at(weights, index) > 0n ? [{ id, total: formatCents(at(cents, index) * CENT) }] : [],
-  );
+  const totals = splitCents(teamTotal, weights);
+  return centers.flatMap(([id], index) => (at(weights, index) > 0n ? [{ id, total: at(totals, index) }] : []));
 }

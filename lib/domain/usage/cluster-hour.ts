@@ -1,13 +1,15 @@
+import { tooLarge } from "../../core/input/gzip.js";
 import { BadLine } from "../../core/input/table.js";
 import { printable } from "../../core/input/text.js";
 import type { Instant, Interval } from "../../core/time.js";
 import { emptyMemory, type LineMemory } from "./json-lines.js";
-import type { ExportKind, ExportName } from "./layout.js";
 import { assignPodsToNodes, type ListedNode, listNodes } from "./nodes.js";
-import { parseExport, TOO_LARGE } from "./parse.js";
+import { MAX_EXPORT_BYTES, parseExport } from "./parse.js";
 import { Readings } from "./readings.js";
 import {
   DCGM,
+  type ExportKind,
+  type ExportName,
   NODES,
   type NodeRecord,
   PODS,
@@ -63,7 +65,7 @@ export function readClusterHour(
       .filter((file) => file.kind === kind)
       .map((file) => {
         try {
-          if (!file.bytes) throw new BadLine(1, TOO_LARGE);
+          if (!file.bytes) throw new BadLine(1, tooLarge(MAX_EXPORT_BYTES));
           return parseExport(file.bytes, file, format, lines);
         } catch (error) {
           if (!(error instanceof BadLine)) throw error;

@@ -1,4 +1,4 @@
-import { entry } from "../../core/collections.js";
+import { entry, isRecord } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { BadValue, type DecimalMark, readNumber, readTime } from "../../core/input/values.js";
 import { HOUR, type Instant } from "../../core/time.js";
@@ -10,10 +10,6 @@ const NONE: Readonly<Record<string, never>> = Object.freeze({});
 
 export type Quantities = Readonly<Record<string, number>>;
 export type RawRecord = Readonly<Record<string, unknown>>;
-
-export function isRecord(value: unknown): value is RawRecord {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /**
  * Reads the fields of one file's records, from JSON or from CSV cells. It stands in for a zod schema because a

@@ -1,5 +1,6 @@
+// Decides how much card time each pod held: whole cards, MIG slices, time-sliced slots and fractions.
+
 import { entry, keyOf } from "../../core/collections.js";
-import type { Sharing } from "../ledger/line.js";
 import { type DeviceLayout, gpuResource, layoutOf } from "./devices.js";
 import type { ListedNode } from "./nodes.js";
 import type { PodRecord } from "./records.js";
@@ -19,7 +20,7 @@ interface SlotClaim {
 }
 
 /** These schedulers park a pod on each card that they divide; the pods that use it state their own fractions. */
-const RESERVATION_NAMESPACES = new Set(["kai-resource-reservation", "runai-reservation"]);
+export const RESERVATION_NAMESPACES = new Set(["kai-resource-reservation", "runai-reservation"]);
 
 export function isReservationPod(pod: { readonly namespace: string }): boolean {
   return RESERVATION_NAMESPACES.has(pod.namespace);
@@ -31,7 +32,7 @@ export function asksForGpus(pod: PodRecord): boolean {
   return Object.entries(pod.requests).some(([name, count]) => count > 0 && gpuResource(name));
 }
 
-/** Turns a node's requests into card time. The sum may exceed the node's capacity; the ledger scales it down. */
+/** Turns a node's requests into card time. The sum may exceed the node's capacity: see `scaleToCapacity`. */
 export function holdingsOn(
   node: ListedNode,
   hardware: { readonly cards: number; readonly model: string | null },
@@ -72,6 +73,12 @@ export function holdingsOn(
   return holdings;
 }
 
+/** What to multiply a node's holdings by. Those above its capacity are scaled down alike, so idle is never negative. */
+export function scaleToCapacity(held: number, capacity: number): number {
+  // Sevenths of a card do not add up exactly in floating point.
+  return held > capacity * (1 + 1e-9) ? capacity / held : 1;
+}
+
 /** At each instant, n held slots occupy min(n, devices) devices and share them equally. */
 function shareEqually(layout: DeviceLayout, claims: readonly SlotClaim[]): void {
   const changes = new Map<number, number>();
@@ -92,3 +99,6 @@ function shareEqually(layout: DeviceLayout, claims: readonly SlotClaim[]): void 
     holding.gpuSeconds += slots * layout.cards * ((earned.get(end) ?? 0) - (earned.get(start) ?? 0));
   }
 }
+
+/** How a pod has its GPU. */
+export type Sharing = "whole" | "mig" | "time-sliced" | "fraction";

@@ -1,7 +1,8 @@
+import { isRecord } from "../../core/collections.js";
 import { atLine, BadLine, MAX_LINE_CHARS, MAX_ROWS, TOO_MANY_ROWS } from "../../core/input/table.js";
 import { BadValue } from "../../core/input/values.js";
 import { HOUR, type Instant, type Interval } from "../../core/time.js";
-import { FieldReader, isRecord } from "./fields.js";
+import { FieldReader } from "./fields.js";
 import type { RecordFormat } from "./records.js";
 
 /**

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../core/catalog.js";
 import { entry, keyOf } from "../../core/collections.js";
-import { DAY, type Day, HOUR, type HourMask, hoursIn, type Instant, startOf } from "../../core/time.js";
+import { type Day, HOUR, type HourMask, hourMask, hoursIn, type Instant, startOf } from "../../core/time.js";
 import type { ClusterHour } from "./cluster-hour.js";
 import { type Hardware, hardwareOf, poolOf } from "./nodes.js";
 
@@ -32,7 +32,7 @@ export class DayScanner {
 
   add({ cluster, hour, listed, nodes }: ClusterHour): void {
     if (!listed) return;
-    const bit = 1 << ((hour % DAY) / HOUR);
+    const bit = hourMask(hour);
     entry(this.#clusters, cluster, () => ({ cluster, hours: 0 })).hours |= bit;
     for (const { id, record } of nodes) {
       const pool = poolOf(record);

@@ -117,3 +117,8 @@ function dropRepeats(stays: Stay[]): void {
 function byContent(a: object, b: object): number {
   return compareText(JSON.stringify(a), JSON.stringify(b));
 }
+
+/** A pool that the export does not name is the instance type. */
+export function poolName(pool: string | null, instanceType: string | null | undefined): string {
+  return pool ?? instanceType ?? "default";
+}

@@ -1,17 +1,15 @@
-import { gunzipSync } from "node:zlib";
-import { codeOf, messageOf } from "../../core/errors.js";
+import { decodeText } from "../../core/input/decode.js";
+import { unpacked } from "../../core/input/gzip.js";
 import { atLine, BadLine, findHeader, readRows } from "../../core/input/table.js";
-import { decodeText, squash } from "../../core/input/text.js";
+import { squash } from "../../core/input/text.js";
 import { decimalMarkOf } from "../../core/input/values.js";
 import type { Interval } from "../../core/time.js";
 import { FieldReader, mapOf } from "./fields.js";
 import { type LineMemory, parseJsonLines } from "./json-lines.js";
-import type { ExportName } from "./layout.js";
-import type { RecordFormat } from "./records.js";
+import type { ExportName, RecordFormat } from "./records.js";
 
 /** Unpacked. An hour of DCGM rows for 25,000 GPUs is about a tenth of this. */
 export const MAX_EXPORT_BYTES = 128 * 2 ** 20;
-export const TOO_LARGE = "the file is over the limit of 128 MiB unpacked";
 
 /**
  * The records of one export file that fall within its hour.
@@ -25,21 +23,16 @@ export function parseExport<T extends Interval>(
   format: RecordFormat<T>,
   memory?: LineMemory<T>,
 ): T[] {
-  const text = decodeText(unpack(bytes));
+  const text = textOf(bytes);
   const records = name.isCsv ? parseCsv(text, name, format) : parseJsonLines(text, name.hour, format, memory);
   return records.filter((record) => record.end > record.start);
 }
 
-/** Goes by content, since browsers and sync tools unpack files without renaming them. */
-function unpack(bytes: Uint8Array): Uint8Array {
-  if (bytes[0] !== 0x1f) return bytes;
+function textOf(bytes: Uint8Array): string {
   try {
-    // A gzip file ends with its unpacked size. One chunk that is a little larger needs no joining.
-    const stated = bytes.subarray(-4).reduceRight((size, byte) => size * 256 + byte, 0);
-    return gunzipSync(bytes, { maxOutputLength: MAX_EXPORT_BYTES, chunkSize: Math.min(stated + 2 ** 14, 2 ** 24) });
+    return decodeText(unpacked(bytes, MAX_EXPORT_BYTES));
   } catch (error) {
-    const tooLarge = codeOf(error) === "ERR_BUFFER_TOO_LARGE";
-    throw new BadLine(1, tooLarge ? TOO_LARGE : `the gzip data is cut off or damaged (${messageOf(error)})`);
+    throw atLine(1, error);
   }
 }
 

@@ -1,5 +1,6 @@
 import { compareText, groupBy, total } from "../../core/collections.js";
 import { coveredSeconds, overlapSeconds } from "../../core/time.js";
+import { utilizationOf } from "./busy.js";
 import type { ListedNode } from "./nodes.js";
 import type { DcgmRecord, PodRecord } from "./records.js";
 
@@ -9,12 +10,6 @@ export interface Reading {
   readonly smActive: number | null;
   readonly memoryUsedMib: number | null;
   readonly memoryTotalMib: number | null;
-}
-
-/** From 0 to 1. Under MIG `gpu_util` is absent or a false zero. */
-export function utilizationOf(row: DcgmRecord, underMig: boolean): number | null {
-  if (underMig || row.migId !== null) return row.grEngineActive;
-  return row.gpuUtil === null ? null : row.gpuUtil / 100;
 }
 
 /** One cluster-hour's DCGM rows, by pod and by node. */

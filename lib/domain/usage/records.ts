@@ -1,4 +1,4 @@
-import type { Interval } from "../../core/time.js";
+import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../policy/labels.js";
 import type { FieldReader, Quantities, RawRecord } from "./fields.js";
 
@@ -128,3 +128,14 @@ export const QUOTAS: RecordFormat<QuotaRecord> = {
     gpus: field.count(raw.gpus, "gpus"),
   }),
 };
+
+export const EXPORT_KINDS = ["nodes", "pods", "dcgm", "quotas"] as const;
+
+export type ExportKind = (typeof EXPORT_KINDS)[number];
+
+export interface ExportName {
+  readonly cluster: string;
+  readonly hour: Instant;
+  readonly kind: ExportKind;
+  readonly isCsv: boolean;
+}

@@ -1,4 +1,7 @@
+// Decides what a workload is called, and which workloads are runs of one job.
+
 import { keyOf } from "../../core/collections.js";
+import { matcher } from "../policy/labels.js";
 import type { PodRecord } from "./records.js";
 
 /** A counter, date or time; a hash or part of a UUID; or the five characters that Kubernetes generates. */
@@ -6,8 +9,20 @@ const RUN_SUFFIX = /[-_.](?:\d+(?:t\d+z?)?|(?=[a-f]*\d)[\da-f]{7,}|[bcdfghj-np-t
 const UUID_SUFFIX = /[-_.][\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** A pod with no workload stands for itself. */
-export function workloadOf(pod: PodRecord): string {
-  return pod.workload ?? `Pod/${pod.pod}`;
+export function workloadOf({
+  workload,
+  pod,
+}: {
+  readonly workload: string | null;
+  readonly pod: string | null;
+}): string {
+  return workload ?? `Pod/${pod}`;
+}
+
+/** Makes a test for a workload's name or pattern, written with its kind or without: `Deployment/ranker` or `ranker`. */
+export function workloadMatcher(pattern: string | undefined): (workload: string | null | undefined) => boolean {
+  const matches = matcher(pattern);
+  return (workload) => matches(workload) || matches(workload?.slice(workload.indexOf("/") + 1));
 }
 
 /** What the runs of one job have in common: `Job/train-20261017-x7k2p` is a run of `Job/train`. */

@@ -1,16 +1,15 @@
 import { mapLimited } from "../../core/collections.js";
+import { sha256 } from "../../core/hash.js";
 import type { Instant } from "../../core/time.js";
-import type { Policy } from "../../domain/policy/schema.js";
-import { type CloseReceipt, readReceipt, receiptKey } from "../../store/close-receipt.js";
-import { type DocumentIndex, documentsFolder, keysOf } from "../../store/document-index.js";
-import { getBytes, sha256 } from "../../store/files.js";
-import { policyOf, type Run } from "../../store/runs.js";
-import { withDocuments } from "../mail/attachments.js";
+import { type DocumentIndex, keysOf, RECEIPT, storedDocuments } from "../../store/documents.js";
+import { type FileRef, getFile } from "../../store/files.js";
+import { documentsFolder, receiptKey } from "../../store/layout.js";
+import { keysUnder, type ObjectStore } from "../../store/object-store.js";
+import type { Run } from "../../store/schemas/run.js";
 import { enqueue } from "../mail/deliver.js";
-import { statementMessages } from "../mail/statement-messages.js";
+import { statementHeaders, statementMessages } from "../mail/statement-messages.js";
 import { withdrawProvisional } from "../mail/waiting-statements.js";
-import type { ObjectStore } from "../ports.js";
-import { storedDocuments, writeDocuments } from "../publish/pages.js";
+import { writeDocuments } from "../publish/pages.js";
 import { type FreezeRequest, freeze } from "./freeze.js";
 
 export interface CloseRequest extends FreezeRequest {
@@ -34,8 +33,10 @@ export interface Closed {
 export async function close(store: ObjectStore, request: CloseRequest): Promise<Closed> {
   const { run, wasOpen } = await freeze(store, request);
   const documents = await closedDocuments(store, run);
-  if (!(await readReceipt(store, run.month))) {
-    await queueFinalStatements(store, run, documents, request.policy ?? policyOf(run), request.now ?? request.asOf);
+  if (!(await RECEIPT.find(store, receiptKey(run.month)))) {
+    const headers = statementHeaders(run.statement, request.policy ?? run.policy, { now: request.now ?? request.asOf });
+    await withdrawProvisional(store, run.month);
+    await enqueue(store, "statements", await statementMessages(store, { run, index: documents, reasons: [] }, headers));
     await store.put(receiptKey(run.month), await receiptFor(store, documents, []), { ifAbsent: true });
   }
   return { run, wasOpen, documents };
@@ -45,36 +46,20 @@ export async function close(store: ObjectStore, request: CloseRequest): Promise<
 export async function closedDocuments(store: ObjectStore, run: Run): Promise<DocumentIndex> {
   const stored = await storedDocuments(store, run);
   if (stored) return stored;
-  const there = new Set((await store.list(documentsFolder(run.statement))).map(({ key }) => key));
-  const receipt = await readReceipt(store, run.month);
+  const there = new Set(await keysUnder(store, documentsFolder(run.statement)));
+  const receipt = (await RECEIPT.find(store, receiptKey(run.month)))?.value;
   const recorded = receipt?.documents.filter(({ key }) => there.has(key)) ?? [];
   const index = await writeDocuments(sparingKeys(store, new Set(recorded.map(({ key }) => key))), run);
   if (receipt) await store.put(receiptKey(run.month), await receiptFor(store, index, recorded));
   return index;
 }
 
-async function queueFinalStatements(
-  store: ObjectStore,
-  run: Run,
-  index: DocumentIndex,
-  policy: Policy,
-  now: Instant,
-): Promise<void> {
-  const messages = statementMessages(run.statement, policy, { now });
-  await withdrawProvisional(store, run.month);
-  await enqueue(store, "statements", await withDocuments(store, { run, index, reasons: [] }, messages));
-}
-
 /** @param recorded Hashes that stand, so that a document which was changed since is still found out. */
-async function receiptFor(
-  store: ObjectStore,
-  index: DocumentIndex,
-  recorded: CloseReceipt["documents"],
-): Promise<string> {
+async function receiptFor(store: ObjectStore, index: DocumentIndex, recorded: readonly FileRef[]): Promise<Uint8Array> {
   const documents = await mapLimited(keysOf(index), 2, async (key) => {
-    return recorded.find((each) => each.key === key) ?? { key, sha256: sha256(await getBytes(store, key)) };
+    return recorded.find((each) => each.key === key) ?? { key, sha256: sha256(await getFile(store, key)) };
   });
-  return `${JSON.stringify({ format: 1, month: index.month, documents } satisfies CloseReceipt, null, 2)}\n`;
+  return RECEIPT.encode({ month: index.month, documents });
 }
 
 /** The store, with some keys neither written nor deleted: a later gpuledger would lay those documents out anew. */

@@ -1,9 +1,8 @@
-import { invariant } from "../../core/errors.js";
 import type { Instant, Month } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { RECEIPTS_PREFIX, receiptKey } from "../../store/close-receipt.js";
-import { currentRun, reconciledMonths } from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
+import { RECEIPTS_PREFIX, receiptKey } from "../../store/layout.js";
+import { openMonth, readMonths } from "../../store/months.js";
+import { keysUnder, type ObjectStore } from "../../store/object-store.js";
 import { writePages } from "../publish/pages.js";
 import { close } from "./close.js";
 import { CannotClose, type Obstacle } from "./freeze.js";
@@ -30,8 +29,7 @@ export async function conclude(
   store: ObjectStore,
   request: Unattended & { readonly month: Month; readonly isDue: boolean },
 ): Promise<Concluded> {
-  const run = (await currentRun(store, request.month))?.run;
-  invariant(run, `${request.month} was not committed`);
+  const run = await openMonth(store, request.month);
   let obstacles: readonly Obstacle[] = [];
   if (run.statement.status === "closed" || (request.isDue && request.policy.close === "auto")) {
     try {
@@ -48,9 +46,7 @@ export async function conclude(
 
 /** Writes the documents and queues the mail of every close that died after freezing its month. */
 export async function finishCloses(store: ObjectStore, request: Unattended): Promise<void> {
-  const receipts = new Set((await store.list(RECEIPTS_PREFIX)).map(({ key }) => key));
-  for (const month of await reconciledMonths(store)) {
-    if (receipts.has(receiptKey(month))) continue;
-    if ((await currentRun(store, month))?.run.statement.status === "closed") await close(store, { ...request, month });
-  }
+  const receipts = new Set(await keysUnder(store, RECEIPTS_PREFIX));
+  const runs = await readMonths(store, (months) => months.filter((month) => !receipts.has(receiptKey(month))));
+  for (const { month, statement } of runs) if (statement.status === "closed") await close(store, { ...request, month });
 }

@@ -4,12 +4,15 @@ import { formatMinute, formatTime, type Instant, type Month, monthInterval } fro
 import type { Policy } from "../../domain/policy/schema.js";
 import { unlessSuperseded } from "../../store/attempts.js";
 import { getFile } from "../../store/files.js";
-import { currentRun, filesOf, manifestKey, policyOf, type Run } from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
+import { manifestKey } from "../../store/layout.js";
+import { notReconciled } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import { currentRun, filesOf, putRun, type Settled } from "../../store/runs.js";
+import type { Run } from "../../store/schemas/run.js";
 import { switchTo } from "../reconcile/commit.js";
-import { monthsHeld, otherMonthsOf } from "../reconcile/other-months.js";
+import { otherMonthsOf } from "../reconcile/other-months.js";
 import { untilCommitted } from "../reconcile/reconcile.js";
-import { putRun, type Settled, settleFromSummaries } from "../reconcile/settle.js";
+import { settleFromSummaries } from "../reconcile/settle.js";
 
 /** Why a month cannot close now. */
 export interface Obstacle {
@@ -56,7 +59,7 @@ export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ ru
     unlessSuperseded(async () => {
       const current = await currentRun(store, month);
       if (!current) {
-        const message = `There is no ledger for it. ${await monthsHeld(store)}`;
+        const message = await notReconciled(store, month);
         throw new CannotClose(month, [obstacle("not-reconciled", message, "Reconcile it first.")]);
       }
       if (current.run.statement.status === "closed") return { run: current.run, wasOpen: false };
@@ -67,9 +70,9 @@ export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ ru
       // An open month can be reconciled afresh, but nothing brings back a file that a closed one has lost.
       await mapLimited(filesOf(current.run), 4, async (file) => void (await getFile(store, file)));
 
-      const closed = { at: formatTime(asOf), forcedBecause: force ?? null };
+      const closed = { at: asOf, forcedBecause: force ?? null };
       const ref = { month, generation: current.run.generation + 1, token };
-      const { run } = await putRun(store, ref, {
+      const run = await putRun(store, ref, {
         ...settled,
         statement: { ...settled.statement, status: "closed", closed },
       });
@@ -86,9 +89,8 @@ export async function closeObstacles(
   request: Pick<FreezeRequest, "asOf" | "policy">,
 ): Promise<{ settled: Settled; obstacles: Obstacle[] }> {
   // Earlier months may have been closed or restated since this one was reconciled.
-  const { earlier, carries, open } = await otherMonthsOf(store, run.month, policyOf(run));
-  const { format: _, transfers: __, ...inputs }: Run & { readonly format?: number } = run;
-  const settled = await settleFromSummaries(store, { ...inputs, carries }, request.asOf, earlier);
+  const { earlier, carries, open } = await otherMonthsOf(store, run.month, run.policy);
+  const settled = await settleFromSummaries(store, { ...run, carries }, request.asOf, earlier);
   const obstacles = [
     ...outOfDate(run, request),
     ...open.map((each) =>
@@ -111,8 +113,11 @@ function outOfDate(run: Run, { asOf, policy }: Pick<FreezeRequest, "asOf" | "pol
     return stale("policy-changed", "The policy has changed since the month was last reconciled.");
   }
   // With a bill, `bill-not-final` tells the same.
-  if (run.bill === null && run.statement.generatedAt < formatTime(end)) {
-    return stale("reconciled-early", `It was last reconciled at ${run.statement.generatedAt}, before it had ended.`);
+  if (run.bills.length === 0 && run.statement.generatedAt < end) {
+    return stale(
+      "reconciled-early",
+      `It was last reconciled at ${formatTime(run.statement.generatedAt)}, before it had ended.`,
+    );
   }
   return [];
 }

@@ -1,13 +1,22 @@
 import type { Instant } from "../../core/time.js";
+import { shortened } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { currentRun, type Run } from "../../store/runs.js";
-import { withDocuments } from "../mail/attachments.js";
+import { storedDocuments } from "../../store/documents.js";
+import type { Audience } from "../../store/messages.js";
+import { closedRun } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import { currentRun } from "../../store/runs.js";
+import type { Run } from "../../store/schemas/run.js";
 import { enqueue, wasSent } from "../mail/deliver.js";
-import { type Audience, audienceKey, type TextMessage } from "../mail/notifier.js";
-import { type Publication, statementMessages } from "../mail/statement-messages.js";
+import { audienceKey } from "../mail/notifier.js";
+import {
+  type Publication,
+  type StatementHeader,
+  statementHeaders,
+  statementMessages,
+} from "../mail/statement-messages.js";
 import { notWaiting, withdrawProvisional } from "../mail/waiting-statements.js";
-import type { ObjectStore } from "../ports.js";
-import { storedDocuments, writeDocuments } from "../publish/pages.js";
+import { writeDocuments } from "../publish/pages.js";
 import { closedDocuments } from "./close.js";
 import { closeObstacles } from "./freeze.js";
 
@@ -29,9 +38,9 @@ export interface SendRequest extends Publication {
  * Queues a month's statements as they stand: final, or provisional with the reason. Without an `occasion`, each
  * reader gets each of the two once. Returns all that were asked for, whether queued now or before.
  */
-export async function queueStatements(store: ObjectStore, run: Run, request: SendRequest): Promise<TextMessage[]> {
+export async function queueStatements(store: ObjectStore, run: Run, request: SendRequest): Promise<StatementHeader[]> {
   const wanted = request.only?.map(audienceKey);
-  const messages = statementMessages(run.statement, request.policy, request).filter(
+  const messages = statementHeaders(run.statement, request.policy, request).filter(
     ({ audience }) => wanted?.includes(audienceKey(audience)) ?? true,
   );
   const due = [];
@@ -48,10 +57,8 @@ export async function queueStatements(store: ObjectStore, run: Run, request: Sen
   // The text and the attachments must show the same figures.
   if (latest.generation !== run.generation) return queueStatements(store, latest, request);
   const reasons = isClosed ? [] : await whyOpen(store, run, request);
-  await enqueue(store, "statements", await withDocuments(store, { run, index, reasons }, due));
-  if (!isClosed && (await currentRun(store, run.month))?.run.statement.status === "closed") {
-    await withdrawProvisional(store, run.month);
-  }
+  await enqueue(store, "statements", await statementMessages(store, { run, index, reasons }, due));
+  if (!isClosed && (await closedRun(store, run.month))) await withdrawProvisional(store, run.month);
   return messages;
 }
 
@@ -65,11 +72,10 @@ async function whyOpen(store: ObjectStore, run: Run, request: SendRequest): Prom
     inForce && policy.close === "auto"
       ? "The final statement follows by itself, with the first daily run that can close the month."
       : `The final statement follows when it is closed with: ${command}`;
-  const shortened = (text: string): string =>
-    text.length > MAX_REASON_CHARS ? `${text.slice(0, MAX_REASON_CHARS)}...` : text;
+
   return [
     reasons.length > 0 ? "Why the month is not closed yet:" : "Nothing stands in the way of closing the month.",
-    ...reasons.map((reason) => `- ${shortened(reason.replaceAll("\n", " "))}`),
+    ...reasons.map((reason) => `- ${shortened(reason.replaceAll("\n", " "), MAX_REASON_CHARS)}`),
     next,
   ];
 }

@@ -3,23 +3,21 @@ import { own } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { Notes } from "../../core/notes.js";
-import { DAY, dayOf, HOUR, hasHour, overlapSeconds, startOf } from "../../core/time.js";
-import { PricedDay } from "../../domain/bill/aws/priced-day.js";
-import { relatedRowOf } from "../../domain/bill/aws/related.js";
-import { type PackedRows, unpackRows } from "../../domain/bill/aws/rows.js";
+import { DAY, dayOf, hasHour, overlapSeconds, startOf } from "../../core/time.js";
+import { listed } from "../../core/words.js";
+import { priceDay } from "../../domain/bill/providers.js";
+import { combinedBill } from "../../domain/bill/summary.js";
 import { Explainer, type Explanation } from "../../domain/explain/explanation.js";
 import { type LineTrace, traceLine } from "../../domain/explain/line.js";
 import { periodOf, type Selection, selector } from "../../domain/explain/selection.js";
-import type { DaySlice } from "../../domain/ledger/day-slice.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
-import type { DaySummary } from "../../domain/ledger/summary.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
-import { getDocument, getFile } from "../../store/files.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { readLedger } from "../../store/parquet.js";
-import { type DayFiles, policyOf, type Run } from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
+import { RELATED, SLICE, SUMMARY } from "../../store/schemas/day.js";
+import type { DayFiles, Run } from "../../store/schemas/run.js";
 
 export interface ExplainRequest {
   readonly team: string;
@@ -37,14 +35,14 @@ const FIELDS = [
 /** Reads the stored ledger a row group at a time, and needs neither the report nor the exports. */
 export async function explain(store: ObjectStore, run: Run, request: ExplainRequest): Promise<Explanation> {
   const { selection, limit } = request;
-  const policy = policyOf(run);
+  const policy = run.policy;
   const team = teamNamed(run.statement, policy, request.team);
   const days = await daysWith(store, run, team, selection);
   const isSelected = selector(team, selection);
   const explainer = new Explainer(selection, limit);
   const addLines = async (): Promise<void> => {
     for (const day of days) {
-      for await (const lines of readLedger(await getFile(store, day.ledger), FIELDS)) {
+      for await (const lines of readLedger(store, day.ledger, FIELDS)) {
         for (const line of lines) if (isSelected(line)) explainer.add(line);
       }
     }
@@ -60,7 +58,7 @@ export function teamNamed(statement: Statement, policy: Policy, name: string): s
   const team = ownership(policy).team(name);
   const charged = statement.teams.map((each) => each.name);
   if (charged.includes(team) || own(policy.teams, team)) return team;
-  const some = charged.slice(0, 20).join(", ") + (charged.length > 20 ? ` and ${charged.length - 20} more` : "");
+  const some = listed(charged, 20);
   const mend = charged.length > 0 ? `Did you mean ${closest(team, charged)}? It has ${some}.` : "It has no teams.";
   throw new InputError(
     "--team",
@@ -74,7 +72,7 @@ async function daysWith(store: ObjectStore, run: Run, team: string, selection: S
   for (const files of run.days) {
     const start = startOf(files.day);
     if (overlapSeconds(periodOf(selection), { start, end: start + DAY }) === 0) continue;
-    const { cells } = await getDocument<DaySummary>(store, files.summary);
+    const { cells } = await SUMMARY.read(store, files.summary);
     if (cells.some((cell) => cell.team === team && (selection.kind ?? cell.kind) === cell.kind)) days.push(files);
   }
   return days;
@@ -86,20 +84,19 @@ async function trace(store: ObjectStore, run: Run, examples: readonly LedgerLine
   const files = run.days.find(({ day }) => hour !== undefined && day === dayOf(hour));
   if (hour === undefined || !files) return [];
   let lines: LedgerLine[] = [];
-  for await (const group of readLedger(await getFile(store, files.ledger))) {
+  for await (const group of readLedger(store, files.ledger)) {
     lines = lines.concat(group.filter((line) => line.hour === hour));
     if (group.some((line) => line.hour > hour)) break;
   }
-  const policy = policyOf(run);
-  const slice = await getDocument<DaySlice>(store, files.slice);
-  const related = unpackRows(await getDocument<PackedRows>(store, files.related), relatedRowOf);
+  const { policy } = run;
+  const { bills } = await SLICE.read(store, files.slice);
   const facts = {
     policy,
     lines,
-    bill: new PricedDay(slice.bill, policy.catalog).price(hour, new Notes()),
-    related: related.filter((row) => hasHour(row.hours, (hour % DAY) / HOUR)),
-    terms: run.bill?.terms ?? [],
-    pools: (await getDocument<DaySummary>(store, files.summary)).pools,
+    bill: priceDay(bills, policy.catalog).price(hour, new Notes()),
+    related: (await RELATED.read(store, files.related)).filter((row) => hasHour(row.hours, hour)),
+    terms: combinedBill(run.bills).terms,
+    pools: (await SUMMARY.read(store, files.summary)).pools,
   };
   const untraced = new Set(lines);
   return examples.flatMap((example) => {

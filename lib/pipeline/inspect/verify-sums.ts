@@ -1,5 +1,5 @@
 import { entry } from "../../core/collections.js";
-import { abs, amountOf, CENT, formatCents, formatUsd, type Money, roundToCents, sum, sumBy } from "../../core/money.js";
+import { abs, CENT, formatUsd, type Money, minus, plus, roundToCents, sum, sumBy } from "../../core/money.js";
 import { KINDS, type Kind } from "../../domain/ledger/line.js";
 import type { Statement } from "../../domain/statement/statement.js";
 
@@ -10,7 +10,7 @@ export class Sums {
   add(items: Iterable<{ readonly team: string; readonly kind: Kind; readonly cost: Money }>): this {
     for (const { team, kind, cost } of items) {
       const kinds = entry(this.#teams, team, () => new Map());
-      kinds.set(kind, (kinds.get(kind) ?? 0n) + cost);
+      kinds.set(kind, plus(this.#of(team, kind), cost));
     }
     return this;
   }
@@ -32,37 +32,26 @@ export class Sums {
   /** Where a statement differs from these sums by more than its rounding, or does not add up in itself. */
   differencesFrom({ total, teams, costs, tieOut }: Statement): string[] {
     const found: string[] = [];
-    const expect = (what: string, shown: string, source: string, amount: Money, within = 1n): void => {
-      if (abs(amountOf(shown) - amount) < within) return;
-      found.push(`${what} is ${formatUsd(shown)}, but ${source} to ${formatUsd(formatCents(amount))}`);
+    const expect = (what: string, shown: Money, source: string, amount: Money, within: bigint = 1n): void => {
+      if (abs(minus(shown, amount)) < within) return;
+      found.push(`${what} is ${formatUsd(shown)}, but ${source} to ${formatUsd(amount)}`);
     };
     expect("the total", total, "the ledger comes", roundToCents(this.total));
-    expect("the total", total, "the teams come", sum(teams.map((team) => amountOf(team.total))));
-    expect(
-      "the total",
-      total,
-      "the tie-out comes",
-      sumBy([tieOut.billed, tieOut.rateCards, tieOut.adjustments], amountOf),
-    );
+    expect("the total", total, "the teams come", sum(teams.map((team) => team.total)));
+    expect("the total", total, "the tie-out comes", sum([tieOut.billed, tieOut.rateCards, tieOut.adjustments]));
     const listed = new Map(teams.map((team) => [team.name, team]));
     for (const name of new Set([...listed.keys(), ...this.#teams.keys()])) {
       const team = listed.get(name);
-      const [what, shown] = [`the total of ${name}`, team?.total ?? "0.00"];
+      const [what, shown] = [`the total of ${name}`, team?.total ?? 0n];
       expect(what, shown, "its lines come", sum(this.#teams.get(name)?.values() ?? []), CENT);
-      expect(what, shown, "its kinds come", sumBy(Object.values(team?.costs ?? {}), amountOf));
+      expect(what, shown, "its kinds come", sum(Object.values(team?.costs ?? {})));
       for (const kind of KINDS) {
-        expect(
-          `the ${kind} cost of ${name}`,
-          team?.costs[kind] ?? "0.00",
-          "its lines come",
-          this.#of(name, kind),
-          CENT,
-        );
+        expect(`the ${kind} cost of ${name}`, team?.costs[kind] ?? 0n, "its lines come", this.#of(name, kind), CENT);
       }
     }
     for (const kind of KINDS) {
-      const column = sumBy(teams, (team) => amountOf(team.costs[kind] ?? "0"));
-      expect(`the ${kind} cost`, costs[kind] ?? "0.00", "the teams come", column);
+      const column = sumBy(teams, (team) => team.costs[kind] ?? 0n);
+      expect(`the ${kind} cost`, costs[kind] ?? 0n, "the teams come", column);
     }
     return found;
   }

@@ -1,26 +1,17 @@
 import { groupBy } from "../../core/collections.js";
-import { messageOf, Refusal } from "../../core/errors.js";
-import { formatCents } from "../../core/money.js";
+import { sha256 } from "../../core/hash.js";
+import type { Money } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
-import type { DaySummary } from "../../domain/ledger/summary.js";
-import type { Amount, Statement } from "../../domain/statement/statement.js";
-import { readReceipt, receiptKey } from "../../store/close-receipt.js";
-import { decode, type FileRef, sha256, toJson } from "../../store/files.js";
+import type { Statement } from "../../domain/statement/statement.js";
+import { RECEIPT } from "../../store/documents.js";
+import { ChangedFile, type FileRef, UnreadableFile } from "../../store/files.js";
+import { manifestKey, receiptKey, restatementKey, runsPrefix } from "../../store/layout.js";
+import { notReconciled } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { readLedger } from "../../store/parquet.js";
-import {
-  type CurrentRun,
-  currentRun,
-  type DayFiles,
-  filesOf,
-  manifestKey,
-  manifestOf,
-  type Run,
-  restatedRun,
-  restatementKey,
-  runsPrefix,
-} from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
-import { monthsHeld } from "../reconcile/other-months.js";
+import { type CurrentRun, currentRun, filesOf, keyOfLink, ledgerKeys, restatedRun } from "../../store/runs.js";
+import { SUMMARY } from "../../store/schemas/day.js";
+import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { Sums } from "./verify-sums.js";
 
 export interface Problem {
@@ -37,9 +28,9 @@ export interface Verification {
   readonly ok: boolean;
   /** Null when the statement itself cannot be read. */
   readonly status: Statement["status"] | null;
-  readonly total: Amount | null;
+  readonly total: Money | null;
   /** What the lines add up to; null when some cannot be read. */
-  readonly ledgerTotal: Amount | null;
+  readonly ledgerTotal: Money | null;
   readonly lines: number;
   /** How many were checked against their hashes. */
   readonly files: number;
@@ -76,17 +67,14 @@ class Verifier {
 
   async verify(): Promise<Verification> {
     const { store, month } = this;
-    const current = await this.#open(manifestKey(month), () => currentRun(store, month));
+    const current = await this.#open(currentRun(store, month));
     if (!current && this.#problems.length === 0) {
       const mend = "Reconcile the month; if it has been, restore this file.";
-      this.#report("missing-file", manifestKey(month), `is missing. ${await monthsHeld(store)} ${mend}`);
+      this.#report("missing-file", manifestKey(month), `is missing. ${await notReconciled(store, month)} ${mend}`);
     }
     const ledger = current && (await this.#run(manifestKey(month), current));
     const statement = current?.run.statement;
-    const restated =
-      statement?.status === "closed"
-        ? await this.#open(restatementKey(month), () => restatedRun(store, month))
-        : undefined;
+    const restated = statement?.status === "closed" ? await this.#open(restatedRun(store, month)) : undefined;
     if (restated) await this.#run(restatementKey(month), restated);
     if (statement?.status === "closed") await this.#documents();
     return {
@@ -95,7 +83,7 @@ class Verifier {
       ok: this.#problems.length === 0,
       status: statement?.status ?? null,
       total: statement?.total ?? null,
-      ledgerTotal: ledger ? formatCents(ledger.sums.total) : null,
+      ledgerTotal: ledger?.sums.total ?? null,
       lines: ledger?.lines ?? 0,
       files: this.#checked.size,
       restated: restated !== undefined,
@@ -103,14 +91,9 @@ class Verifier {
     };
   }
 
-  async #run(pointer: string, { run, key, listed }: CurrentRun): Promise<Added | undefined> {
+  async #run(pointer: string, { run, key, links }: CurrentRun): Promise<Added | undefined> {
     this.#checked.add(key);
-    if (!isIntact(run, key)) {
-      this.#report("changed-file", key, "has changed since it was written: it holds the statement and the policy.");
-      return undefined;
-    }
-    this.#manifest(pointer, run, listed);
-    await this.#links(pointer, run);
+    this.#manifest(pointer, run, links);
     const parts: (Added | undefined)[] = [];
     for (const day of run.days) parts.push(await this.#day(day));
     parts.push(await this.#lines(run.transfers));
@@ -129,22 +112,17 @@ class Verifier {
   }
 
   /** Athena adds up whatever the manifest lists, as often as it is listed. */
-  #manifest(pointer: string, run: Run, listed: readonly string[]): void {
-    const lines = manifestOf(run, this.store).split("\n").filter(Boolean);
-    const expected = new Set(lines.map((line) => line.slice(this.store.linkPrefix.length)));
-    const found = groupBy(listed, (key) => key);
+  #manifest(pointer: string, run: Run, links: readonly string[]): void {
+    const expected = new Set(ledgerKeys(run));
+    const found = groupBy(links, (link) => keyOfLink(link, run.month));
     for (const key of expected) if (!found.has(key)) this.#report("manifest", pointer, `does not list ${key}.`);
     for (const [key, { length }] of found) {
       if (!expected.has(key)) this.#report("manifest", pointer, `lists ${key}, which is no part of the ledger.`);
       else if (length > 1) this.#report("manifest", pointer, `lists ${key} ${length} times.`);
     }
-  }
-
-  /** gpuledger reads a moved store by its keys, but Athena follows the whole URLs. */
-  async #links(pointer: string, { month }: Run): Promise<void> {
+    // gpuledger reads a moved store by its keys, but Athena follows the whole URLs.
     const { linkPrefix } = this.store;
-    const lines = new TextDecoder().decode((await this.store.get(pointer))?.body).split(/\r?\n/);
-    const stray = lines.find((line) => line.includes(runsPrefix(month)) && !line.startsWith(linkPrefix));
+    const stray = links.find((line) => line.includes(runsPrefix(run.month)) && !line.startsWith(linkPrefix));
     if (stray) this.#report("manifest", pointer, `lists ${stray}, which is not under ${linkPrefix}.`);
   }
 
@@ -152,7 +130,7 @@ class Verifier {
     const added = await this.#lines(ledger);
     const bytes = await this.#read(summary);
     if (!added || !bytes) return added;
-    const { cells } = decode<DaySummary>(bytes, this.store.locate(summary.key));
+    const { cells } = SUMMARY.decode(bytes, this.store.locate(summary.key));
     if (added.lines !== lines || !added.sums.equals(new Sums().add(cells))) {
       this.#report("wrong-sum", ledger.key, "does not add up to its day's summary, from which the statement was made.");
     }
@@ -160,10 +138,9 @@ class Verifier {
   }
 
   async #lines(file: FileRef): Promise<Added | undefined> {
-    const bytes = await this.#read(file);
-    if (!bytes) return undefined;
+    if (!(await this.#read(file))) return undefined;
     const added = { sums: new Sums(), lines: 0 };
-    for await (const lines of readLedger(bytes, ["team", "kind", "cost"])) {
+    for await (const lines of readLedger(this.store, file, ["team", "kind", "cost"])) {
       added.sums.add(lines);
       added.lines += lines.length;
     }
@@ -173,11 +150,11 @@ class Verifier {
   async #documents(): Promise<void> {
     const { store, month } = this;
     const before = this.#problems.length;
-    const receipt = await this.#open(receiptKey(month), () => readReceipt(store, month));
+    const receipt = await this.#open(RECEIPT.find(store, receiptKey(month)));
     if (!receipt && this.#problems.length === before) {
       this.#report("close-unfinished", receiptKey(month), "is missing: the close did not finish. Run it again.");
     }
-    for (const document of receipt?.documents ?? []) await this.#read(document);
+    for (const document of receipt?.value.documents ?? []) await this.#read(document);
   }
 
   async #read({ key, sha256: expected }: FileRef): Promise<Uint8Array | undefined> {
@@ -191,15 +168,13 @@ class Verifier {
   }
 
   /** A store that cannot be reached is an error, and says nothing about the month. */
-  async #open<T>(key: string, read: () => Promise<T>): Promise<T | undefined> {
+  async #open<T>(reading: Promise<T>): Promise<T | undefined> {
     try {
-      return await read();
+      return await reading;
     } catch (error) {
-      if (!(error instanceof Refusal || error instanceof SyntaxError)) throw error;
-      const file = this.store.locate(key);
-      const message =
-        error instanceof Refusal ? error.message : `${file} leads to a damaged run.json.gz: ${messageOf(error)}`;
-      this.#problems.push({ code: "unreadable", file, message });
+      if (!(error instanceof UnreadableFile)) throw error;
+      const code = error instanceof ChangedFile ? "changed-file" : "unreadable";
+      this.#problems.push({ code, file: error.place, message: error.message });
       return undefined;
     }
   }
@@ -213,10 +188,4 @@ class Verifier {
 interface Added {
   readonly sums: Sums;
   readonly lines: number;
-}
-
-/** A run's folder is named by the hash of its content. */
-function isIntact(run: Run & { readonly format?: number }, key: string): boolean {
-  const { format: _, transfers: __, ...content } = run;
-  return key.endsWith(`/${sha256(toJson(content)).slice(0, 12)}/run.json.gz`);
 }

@@ -1,12 +1,10 @@
 import { gzipSync } from "node:zlib";
 import { total } from "../../core/collections.js";
-import { withHtmlNotice, withTextNotice } from "../../render/statement-notice.js";
-import { type DocumentIndex, documentsFolder, documentsFor, teamSlug } from "../../store/document-index.js";
-import { getBytes } from "../../store/files.js";
-import type { Run } from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
-import { mailBodies } from "../publish/pages.js";
-import type { Audience, TextMessage } from "./notifier.js";
+import type { DocumentIndex, DocumentSet } from "../../store/documents.js";
+import { getFile } from "../../store/files.js";
+import { documentsFolder, teamSlug } from "../../store/layout.js";
+import type { Audience } from "../../store/messages.js";
+import type { ObjectStore } from "../../store/object-store.js";
 
 /** SES takes 40 MB, but many mail servers stop at 10 MB, and base64 adds over a third. */
 export const MAX_ATTACHED_BYTES = 7_000_000;
@@ -18,42 +16,27 @@ interface File {
   readonly size: number;
 }
 
-/**
- * Gives each message its reader's statement as HTML, and as many of that reader's documents as a mail can carry.
- *
- * @param reasons Why the month is not closed. They can name any team, so only finance is told.
- */
-export async function withDocuments(
-  store: ObjectStore,
-  { run, index, reasons }: { run: Run; index: DocumentIndex; reasons: readonly string[] },
-  messages: readonly TextMessage[],
-): Promise<TextMessage[]> {
-  const htmlFor = await mailBodies(store, run);
+/** Undefined for a team that is not on the month's statement. */
+export function documentsFor(index: DocumentIndex, audience: Audience): DocumentSet | undefined {
+  return audience.kind === "team" ? index.teams.find(({ team }) => team === audience.team) : index[audience.kind];
+}
+
+/** Makes a function that picks as many of a reader's documents as a mail can carry. */
+export async function attachmentChooser(store: ObjectStore, index: DocumentIndex, platform: string) {
   const sizes = new Map((await store.list(documentsFolder(index))).map(({ key, size }) => [key, size]));
-  const enclosed: TextMessage[] = [];
-  for (const message of messages) {
-    const { audience } = message;
-    const sets = filesFor(index, audience, run.statement.platform).map((files) =>
-      files.map((file) => ({ ...file, size: sizes.get(file.key) ?? 0 })),
-    );
-    const { attached, leftOut } = await pack(store, sets);
-    const notices = [
-      ...(audience.kind === "finance" ? reasons : []),
-      ...leftOut.map(({ key }) => `Too large to attach: ${store.locate(key)}`),
-    ];
-    const html = htmlFor(audience);
-    const page = documentsFor(index, audience)?.page;
-    const where = page === undefined ? "" : `\nThe page, with its PDF and CSV beside it: ${store.locate(page)}\n`;
-    enclosed.push({
-      ...message,
-      body: withTextNotice(message.body, audience.kind === "finance" ? reasons : []) + where,
-      mail: {
-        html: html && withHtmlNotice(html, notices),
-        attachments: attached.map(({ key, name }) => ({ key, name })),
-      },
-    });
-  }
-  return enclosed;
+  return async (audience: Audience): Promise<{ attachments: File[]; tooLarge: string[] }> => {
+    const attachments: File[] = [];
+    const tooLarge: string[] = [];
+    const fits = (files: readonly File[]): boolean =>
+      total([...attachments, ...files], (file) => file.size) <= MAX_ATTACHED_BYTES;
+    for (const named of filesFor(index, audience, platform)) {
+      const files = named.map((file) => ({ ...file, size: sizes.get(file.key) ?? 0 }));
+      const smallest = fits(files) ? files : await Promise.all(files.map((file) => compressed(store, file)));
+      if (fits(smallest)) attachments.push(...smallest);
+      else tooLarge.push(...files.map(({ key }) => key));
+    }
+    return { attachments, tooLarge };
+  };
 }
 
 /** Most wanted first. The parts of one table stay together, since some of them would pass for the whole. */
@@ -72,19 +55,7 @@ function filesFor(index: DocumentIndex, audience: Audience, platform: string): O
   return [...ownFiles.slice(0, 1), idle, ...ownFiles.slice(1)];
 }
 
-async function pack(store: ObjectStore, sets: readonly File[][]): Promise<{ attached: File[]; leftOut: File[] }> {
-  const attached: File[] = [];
-  const leftOut: File[] = [];
-  const fits = (files: readonly File[]): boolean =>
-    total([...attached, ...files], (file) => file.size) <= MAX_ATTACHED_BYTES;
-  for (const files of sets) {
-    const smallest = fits(files) ? files : await Promise.all(files.map((file) => compressed(store, file)));
-    (fits(smallest) ? attached : leftOut).push(...smallest);
-  }
-  return { attached, leftOut };
-}
-
 async function compressed(store: ObjectStore, file: File): Promise<File> {
   if (!file.key.endsWith(".csv")) return file;
-  return { ...file, name: `${file.name}.gz`, size: gzipSync(await getBytes(store, file.key)).length };
+  return { ...file, name: `${file.name}.gz`, size: gzipSync(await getFile(store, file.key)).length };
 }

@@ -2,7 +2,8 @@ import { isAscii } from "node:buffer";
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
 import { BYTE_ORDER_MARK } from "../../render/tables/csv.js";
-import type { ObjectStore } from "../ports.js";
+import { tablePartKey } from "../../store/layout.js";
+import type { ObjectStore } from "../../store/object-store.js";
 
 const compress = promisify(gzip);
 
@@ -58,13 +59,13 @@ export class CsvParts {
     }
     const plain = this.#members.length > 0 ? gunzipSync(Buffer.concat(this.#members)) : Buffer.from(this.header);
     this.#members = [];
-    const key = `${this.stem}.csv`;
+    const key = tablePartKey(this.stem);
     await this.store.put(key, isAscii(plain) ? plain : Buffer.concat([Buffer.from(BYTE_ORDER_MARK), plain]));
     return [key];
   }
 
   async #putPart(): Promise<void> {
-    const key = `${this.stem}-${String(this.#keys.length + 1).padStart(3, "0")}.csv.gz`;
+    const key = tablePartKey(this.stem, this.#keys.length + 1);
     await this.store.put(key, Buffer.concat(this.#members));
     this.#keys.push(key);
     this.#members = [];

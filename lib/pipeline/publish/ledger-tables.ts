@@ -2,11 +2,10 @@ import { groupBy } from "../../core/collections.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { FocusExport } from "../../render/tables/focus.js";
 import { asSeenByTeam, LEDGER_HEADER, ledgerRow } from "../../render/tables/ledger-csv.js";
-import { documentsFolder, teamFolder } from "../../store/document-index.js";
-import { getFile } from "../../store/files.js";
+import { documentKeys } from "../../store/layout.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { readLedger } from "../../store/parquet.js";
-import { policyOf, type Run } from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
+import type { Run } from "../../store/schemas/run.js";
 import { CsvParts, PART_LIMITS, type PartLimits } from "./csv-parts.js";
 
 /** The store keys of each table's parts. */
@@ -23,14 +22,12 @@ export async function writeLedgerTables(
   limits: PartLimits = PART_LIMITS,
 ): Promise<LedgerTables> {
   const { statement } = run;
-  const folder = documentsFolder(statement);
+  const keys = documentKeys(statement);
   const parts = (stem: string, header: string): CsvParts => new CsvParts(store, stem, header, limits);
-  const focusExport = new FocusExport(statement, policyOf(run));
-  const ledger = parts(`${folder}ledger`, LEDGER_HEADER);
-  const focus = parts(`${folder}focus`, focusExport.header);
-  const teams = new Map(
-    statement.teams.map(({ name }) => [name, parts(`${teamFolder(statement, name)}lines`, LEDGER_HEADER)]),
-  );
+  const focusExport = new FocusExport(statement, run.policy);
+  const ledger = parts(keys.ledger, LEDGER_HEADER);
+  const focus = parts(keys.focus, focusExport.header);
+  const teams = new Map(statement.teams.map(({ name }) => [name, parts(keys.teamLines(name), LEDGER_HEADER)]));
 
   const add = async (lines: readonly LedgerLine[], focusRows: readonly string[]): Promise<void> => {
     const rows = lines.map((line) => ({ line, text: ledgerRow(line) }));
@@ -46,9 +43,9 @@ export async function writeLedgerTables(
     ]);
   };
   for (const day of run.days) {
-    for await (const lines of readLedger(await getFile(store, day.ledger))) await add(lines, focusExport.hourly(lines));
+    for await (const lines of readLedger(store, day.ledger)) await add(lines, focusExport.hourly(lines));
   }
-  for await (const lines of readLedger(await getFile(store, run.transfers))) {
+  for await (const lines of readLedger(store, run.transfers)) {
     await add(lines, focusExport.transfers(lines));
   }
 

@@ -1,32 +1,26 @@
 import { mapLimited, total } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { type Day, daysOf, type Instant, type Month } from "../../core/time.js";
-import { mergeTerms } from "../../domain/bill/aws/blocks.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { requireNoCycle } from "../../domain/statement/rules/shared.js";
 import { unitsOf } from "../../domain/statement/units.js";
-import { type Attempt, type RunRef, Superseded, writeStageOutput } from "../../store/attempts.js";
+import { type Attempt, BEGUN, writeStageOutput } from "../../store/attempts.js";
 import { exportingClusters, hashOfExports, listExports } from "../../store/exports.js";
-import {
-  currentRun,
-  filesOfDay,
-  manifestKey,
-  policyOf,
-  type Run,
-  restatedRun,
-  restatementKey,
-  runsPrefix,
-} from "../../store/runs.js";
-import type { ObjectStore, Ports } from "../ports.js";
-import { readOverview, readTerms } from "./bill.js";
-import { scanKey } from "./cache-keys.js";
+import { manifestKey, type RunRef, restatementKey, runsPrefix } from "../../store/layout.js";
+import { keysUnder, type ObjectStore } from "../../store/object-store.js";
+import { currentRun, filesOfDay, restatedRun } from "../../store/runs.js";
+import type { Run } from "../../store/schemas/run.js";
+import type { BillRequest, BillSource, Ports } from "../ports.js";
+import { billVersion, requireBillVersion, scanKey } from "./cache-keys.js";
 
 export interface ReconcileRequest {
   readonly month: Month;
   readonly asOf: Instant;
   /** A closed month uses its frozen policy instead. */
   readonly policy: Policy;
+  /** For a what-if, whose writes are thrown away: `policy` counts even for a closed month. */
+  readonly isWhatIf?: boolean;
 }
 
 export interface Begun {
@@ -50,11 +44,11 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
   const closed = current?.run.statement.status === "closed" ? current.run : undefined;
   const head = closed ? await restatedRun(store, month) : current;
   const latest = head?.run ?? closed;
-  const policy = closed ? policyOf(closed) : request.policy;
+  const policy = closed && !request.isWhatIf ? closed.policy : request.policy;
 
   const units = ports.units ? unitsOf(await ports.units(), month, ownership(policy).team) : [];
   requireNoCycle(policy, units);
-  const bill = await readBill(ports, policy, month, closed && latest);
+  const billed = await summarizeBills(ports.bills, { month, policy }, closed && latest);
   const clusters = await exportingClusters(exports);
   const days = await mapLimited(daysOf(month), 4, async (day) => {
     const files = await listExports(exports, clusters, day);
@@ -62,32 +56,26 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
     const key = nodes.length > 0 ? scanKey(policy, hashOfExports(nodes)) : null;
     return { day, key, hash: hashOfExports(files), bytes: total(files, (file) => file.size) };
   });
-  if (!ports.bill && days.every(({ key }) => key === null)) {
-    throw new InputError(
-      exports.locate(""),
-      `there are no exports for ${month}, and no bill.`,
-      "Check the month and the folder.",
-    );
+  if (ports.bills.length === 0 && days.every(({ key }) => key === null)) {
+    const problem = `there are no exports for ${month}, and no bill.`;
+    throw new InputError(exports.locate(""), problem, "Check the month and the folder.");
   }
 
   const lost = closed?.scans.find((scan) => days.some(({ day, key }) => day === scan.day && key === null));
   if (lost) {
     const problem = `${month} was closed with exports for ${lost.day}, which are no longer here.`;
-    throw new InputError(
-      exports.locate(""),
-      problem,
-      "Give the exports that it was closed with, or its teams would be refunded for that time.",
-    );
+    const mend = "Give the exports that it was closed with, or its teams would be refunded for that time.";
+    throw new InputError(exports.locate(""), problem, mend);
   }
 
   const intact = await intactPartsOf(store, latest);
   const knownScans = intact.scans.filter((scan) => days.some(({ day, key }) => day === scan.day && key === scan.key));
   const run = { month, generation: (latest?.generation ?? 0) + 1, token };
-  await writeStageOutput(store, run, "attempt", {
+  await writeStageOutput(store, run, BEGUN, {
     asOf,
     base: { pointer: closed ? restatementKey(month) : manifestKey(month), etag: head?.etag ?? null },
-    policy: { source: policy.source, catalog: policy.catalog },
-    ...bill,
+    policy,
+    ...billed,
     units: closed && units.length === 0 ? (latest?.units ?? []) : units,
     clusters,
     exports: days.map(({ day, key, hash }) => ({ day, hash, hasNodes: key !== null })),
@@ -101,7 +89,7 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
 /** A day that has lost a file is worked out again, so a reconcile mends an open month. */
 async function intactPartsOf(store: ObjectStore, run: Run | undefined): Promise<Pick<Run, "scans" | "days">> {
   if (!run) return { scans: [], days: [] };
-  const stored = new Set((await store.list(runsPrefix(run.month))).map(({ key }) => key));
+  const stored = new Set(await keysUnder(store, runsPrefix(run.month)));
   return {
     scans: run.scans.filter(({ scan }) => stored.has(scan.key)),
     days: run.days.filter((day) => filesOfDay(day).every(({ key }) => stored.has(key))),
@@ -109,43 +97,26 @@ async function intactPartsOf(store: ObjectStore, run: Run | undefined): Promise<
 }
 
 /** @param restating The latest run of a closed month. */
-async function readBill(
-  { bill, blockTerms }: Ports,
-  policy: Policy,
-  month: Month,
+async function summarizeBills(
+  sources: readonly BillSource[],
+  request: BillRequest,
   restating: Run | undefined,
-): Promise<Pick<Attempt, "billVersion" | "bill" | "terms">> {
-  if (!bill) {
-    if (policy.rateCards.length > 0 && !restating?.bill) return { billVersion: null, bill: null, terms: [] };
-    throw new InputError(
-      "--cur",
-      "no bill was given.",
-      "Name the Cost and Usage Report, or price the whole fleet with `rateCards`.",
-    );
+): Promise<Pick<Attempt, "billVersion" | "bills">> {
+  const { month, policy } = request;
+  if (sources.length === 0 && (policy.rateCards.length === 0 || restating?.bills.length)) {
+    const mend = "Name the Cost and Usage Report, or price the whole fleet with `rateCards`.";
+    throw new InputError("--cur", "no bill was given.", mend);
   }
-  const billVersion = await bill.version(month);
-  const requireUnchanged = async (): Promise<void> => {
-    if ((await bill.version(month)) !== billVersion)
-      throw new Superseded(`The report for ${month} was rewritten while it was read.`);
-  };
+  const version = await billVersion(sources, month);
   try {
-    const overview = await readOverview(bill, policy, month);
-    // EC2 forgets expired blocks, and a report may no longer reach back to a fee; a closed month remembers both.
-    const frozen = restating?.bill?.terms ?? [];
-    const remembered = frozen.map(({ fee: _, region: __, account, ...term }) => ({
-      ...term,
-      account: account ?? undefined,
-    }));
-    const known = mergeTerms(policy.capacityBlocks, mergeTerms((await blockTerms?.terms()) ?? [], remembered));
-    const { terms, unmatchedFees } = await readTerms(bill, policy, month, { known, overview });
-    const priced = terms.map(
-      (term) => (term.fee === null && frozen.find(({ id, start }) => id === term.id && start === term.start)) || term,
+    const bills = await mapLimited([...sources.entries()], 1, ([index, source]) =>
+      source.summary(request, restating?.bills[index]?.terms ?? []),
     );
-    await requireUnchanged();
-    return { billVersion, bill: { overview, unmatchedFees }, terms: priced };
+    await requireBillVersion(sources, month, version);
+    return { billVersion: version, bills };
   } catch (error) {
     // A report caught half rewritten can look like a bad one.
-    if (error instanceof InputError) await requireUnchanged();
+    if (error instanceof InputError) await requireBillVersion(sources, month, version);
     throw error;
   }
 }

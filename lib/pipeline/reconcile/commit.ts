@@ -1,15 +1,8 @@
-import {
-  attemptFolder,
-  type Base,
-  generationOfKey,
-  type RunRef,
-  readStageOutput,
-  Superseded,
-  unlessSuperseded,
-} from "../../store/attempts.js";
-import { getDocument } from "../../store/files.js";
-import { currentRun, filesOf, manifestOf, type Run, restatedRun, runKeyBeside, runsPrefix } from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
+import { type Attempt, BEGUN, readStageOutput, SETTLED, unlessSuperseded } from "../../store/attempts.js";
+import { attemptFolder, generationOfKey, type RunRef, runKeyBeside, runsPrefix } from "../../store/layout.js";
+import { keysUnder, type ObjectStore, replace, Superseded } from "../../store/object-store.js";
+import { currentRun, filesOf, manifestOf, restatedRun } from "../../store/runs.js";
+import { RUN, type Run } from "../../store/schemas/run.js";
 
 /** Makes a settled run visible by one conditional write, and removes what no reader can need any more. */
 export function commit(store: ObjectStore, ref: RunRef): Promise<Run> {
@@ -18,8 +11,8 @@ export function commit(store: ObjectStore, ref: RunRef): Promise<Run> {
     // A retry can find its own write in place, and its notes already cleaned up.
     const done = heads.find((run) => run.transfers.key.startsWith(attemptFolder(ref)));
     if (done) return done;
-    const { base } = await readStageOutput(store, ref, "attempt");
-    const run = await getDocument<Run>(store, (await readStageOutput(store, ref, "settled")).key);
+    const { base } = await readStageOutput(store, ref, BEGUN);
+    const run = await RUN.read(store, (await readStageOutput(store, ref, SETTLED)).key);
     await switchTo(store, base, run, heads);
     return run;
   });
@@ -31,20 +24,21 @@ export function commit(store: ObjectStore, ref: RunRef): Promise<Run> {
  * @param before The month's runs until now. Their files stay for one more commit, for readers that are under way.
  * @throws Superseded
  */
-export async function switchTo(store: ObjectStore, base: Base, run: Run, before: readonly Run[]): Promise<void> {
-  const manifest = manifestOf(run, store);
-  if (!(await store.put(base.pointer, manifest, base.etag === null ? { ifAbsent: true } : { ifMatch: base.etag }))) {
-    // The SDK repeats a write whose answer was lost, and the repeat is then refused by the write itself.
-    const found = await store.get(base.pointer);
-    if (new TextDecoder().decode(found?.body) !== manifest)
-      throw new Superseded(`Another run of ${run.month} was committed first.`);
+export async function switchTo(
+  store: ObjectStore,
+  base: Attempt["base"],
+  run: Run,
+  before: readonly Run[],
+): Promise<void> {
+  if (!(await replace(store, base.pointer, manifestOf(run, store), base.etag))) {
+    throw new Superseded(`Another run of ${run.month} was committed first.`);
   }
   await removeSuperseded(store, run, before);
 }
 
 /** Removes an attempt's files. Only for one that has not come to `commit`, whose write may work and still fail. */
 export async function abandon(store: ObjectStore, ref: RunRef): Promise<void> {
-  await store.delete((await store.list(attemptFolder(ref))).map(({ key }) => key));
+  await store.delete(await keysUnder(store, attemptFolder(ref)));
 }
 
 async function headsOf(store: ObjectStore, { month }: RunRef): Promise<Run[]> {
@@ -61,8 +55,6 @@ async function removeSuperseded(store: ObjectStore, run: Run, before: readonly R
   const kept = new Set(
     [run, ...before].flatMap((each) => [runKeyBeside(each.transfers.key), ...filesOf(each).map(({ key }) => key)]),
   );
-  const stored = await store.list(runsPrefix(run.month));
-  await store.delete(
-    stored.flatMap(({ key }) => (generationOfKey(key) <= run.generation && !kept.has(key) ? [key] : [])),
-  );
+  const stored = await keysUnder(store, runsPrefix(run.month));
+  await store.delete(stored.filter((key) => generationOfKey(key) <= run.generation && !kept.has(key)));
 }

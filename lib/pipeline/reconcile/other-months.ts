@@ -1,12 +1,14 @@
 import { mapLimited } from "../../core/collections.js";
+import { hashOf } from "../../core/hash.js";
 import { formatUsd, sumBy } from "../../core/money.js";
 import { addMonths, type Month } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { type Carry, carryFor } from "../../domain/statement/rules/restatement.js";
 import type { Statement } from "../../domain/statement/statement.js";
-import { toJson } from "../../store/files.js";
-import { currentRun, type Run, reconciledMonths, restatedRun } from "../../store/runs.js";
-import type { ObjectStore } from "../ports.js";
+import { readMonths } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import { restatedRun } from "../../store/runs.js";
+import type { Run } from "../../store/schemas/run.js";
 
 /** What a month takes from the others. */
 export interface OtherMonths {
@@ -19,8 +21,7 @@ export interface OtherMonths {
 }
 
 export async function otherMonthsOf(store: ObjectStore, month: Month, policy: Policy): Promise<OtherMonths> {
-  const others = (await reconciledMonths(store)).filter((each) => each !== month);
-  const runs = (await mapLimited(others, 8, (each) => currentRun(store, each))).flatMap((each) => each?.run ?? []);
+  const runs = await readMonths(store, (months) => months.filter((each) => each !== month));
   const before = runs.filter((run) => run.month < month);
   const isClosed = (run: Run): boolean => run.statement.status === "closed";
   // A change goes to the earliest later open month, so an open month in between keeps it from this one.
@@ -40,16 +41,10 @@ export async function otherMonthsOf(store: ObjectStore, month: Month, policy: Po
   };
 }
 
-/** For a message about a month that the store lacks. */
-export async function monthsHeld(store: ObjectStore): Promise<string> {
-  const months = await reconciledMonths(store);
-  return months.length > 0 ? `The store holds ${months.join(", ")}.` : "The store holds no month.";
-}
-
 /** Which inputs of a closed month differ now, in words. */
 export function restatementCause(closed: Run, latest: Run): string {
   const differs = (viewOf: (statement: Statement) => readonly unknown[]): boolean => {
-    const textOf = ({ statement }: Run): string => viewOf(statement).map(toJson).sort().join();
+    const textOf = ({ statement }: Run): string => viewOf(statement).map(hashOf).sort().join();
     return textOf(closed) !== textOf(latest);
   };
   if (!differs(({ teams }) => teams.map(({ name, total }) => [name, total]))) {
@@ -63,7 +58,7 @@ export function restatementCause(closed: Run, latest: Run): string {
     before.rateCards !== after.rateCards && `what the policy prices went ${fromTo("rateCards")}`,
     differs(({ teams }) => teams.flatMap(({ name, gpuHours }) => (gpuHours > 0 ? [[name, gpuHours]] : []))) &&
       "the GPU-hours that teams held changed",
-    toJson(latest.units) !== toJson(closed.units) && "the units files changed",
+    hashOf(latest.units) !== hashOf(closed.units) && "the units files changed",
   ].filter((cause) => cause !== false);
   const upgraded = latest.version === closed.version ? "" : `, as gpuledger ${latest.version} works it out`;
   return (causes.join("; ") || "the bill or the exports moved cost between teams, with the same total") + upgraded;

@@ -1,11 +1,16 @@
+// A reconcile is: begin, scanDay for each day, plan, allocateDay for each day, settle, commit. Any stage may be
+// repeated. One that throws `Superseded` asks for a new attempt, from `begin`.
+
 import { randomBytes } from "node:crypto";
 import type { Day } from "../../core/time.js";
-import type { Run } from "../../store/runs.js";
+import { Superseded } from "../../store/object-store.js";
+import type { Run } from "../../store/schemas/run.js";
 import type { DayPorts, Ports } from "../ports.js";
 import { type Begun, begin, type ReconcileRequest } from "./begin.js";
-import { abandon } from "./commit.js";
+import { abandon, commit } from "./commit.js";
 import { DAY_STAGES, type DayStage } from "./days.js";
-import { commit, plan, Superseded, settle } from "./stages.js";
+import { plan } from "./plan.js";
+import { settle } from "./settle.js";
 
 /** Of runs that start together, one commits in each round. */
 const MAX_ATTEMPTS = 10;

@@ -1,8 +1,13 @@
 import { addMonths, DAY, dayOf, type Instant, type Month, monthOf, startOf } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { clusterOfFolder } from "../../domain/usage/layout.js";
-import { currentRun, type Run, reconciledMonths, restatedRun } from "../../store/runs.js";
-import type { Bill, DayPorts, ObjectStore } from "../ports.js";
+import { exportedDays } from "../../store/export-keys.js";
+import { exportingClusters } from "../../store/exports.js";
+import { closedRun, reconciledMonths } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import { restatedRun } from "../../store/runs.js";
+import type { Run } from "../../store/schemas/run.js";
+import type { BillSource, DayPorts } from "../ports.js";
+import { billVersion } from "./cache-keys.js";
 
 /** AWS delivers a new export, or a new month, within a day. Two more allow for a slow delivery. */
 const BILL_GRACE = 3 * DAY;
@@ -27,7 +32,7 @@ export async function monthsToCheck(
   const months = new Set([current]);
   for (const month of reconciled.filter((each) => each < current)) {
     const isKept = startOf(month) > keptSince;
-    if (isKept || (await currentRun(store, month))?.run.statement.status !== "closed") months.add(month);
+    if (isKept || !(await closedRun(store, month))) months.add(month);
   }
   if (!reconciled.includes(previous)) {
     const { startDate } = policy;
@@ -39,9 +44,9 @@ export async function monthsToCheck(
 }
 
 /** Whether AWS has left a closed month's report as it was when that month was last reconciled. */
-export async function isUnrevised(store: ObjectStore, bill: Bill, closed: Run): Promise<boolean> {
+export async function isUnrevised(store: ObjectStore, bills: readonly BillSource[], closed: Run): Promise<boolean> {
   const latest = (await restatedRun(store, closed.month))?.run ?? closed;
-  return latest.billVersion === (await bill.version(closed.month));
+  return latest.billVersion === (await billVersion(bills, closed.month));
 }
 
 /** A month is due from statement day of the next. */
@@ -74,9 +79,8 @@ export function reasonToWait({ month, asOf, held, waitingSince }: MissingMonth):
 }
 
 async function hasExports(exports: ObjectStore, month: Month): Promise<boolean> {
-  for (const folder of await exports.folders("")) {
-    const days = clusterOfFolder(folder) ? await exports.folders(`${folder}/`) : [];
-    if (days.some((day) => day.startsWith(`date=${month}-`))) return true;
+  for (const cluster of await exportingClusters(exports)) {
+    if ((await exportedDays(exports, cluster)).some((day) => day.startsWith(month))) return true;
   }
   return false;
 }

@@ -1,63 +1,50 @@
 import { mapLimited, sortedBy } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
-import { VERSION } from "../../core/version.js";
-import type { DaySummary } from "../../domain/ledger/summary.js";
+import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
 import type { MonthFacts } from "../../domain/statement/facts.js";
 import { settleMonth } from "../../domain/statement/settle.js";
-import type { Statement } from "../../domain/statement/statement.js";
-import { gpuGroups } from "../../domain/statement/tie-out.js";
 import {
-  attemptFolder,
-  type RunRef,
+  allocated,
+  BEGUN,
+  PLANNED,
   readStageOutput,
+  SETTLED,
   unlessSuperseded,
   writeStageOutput,
 } from "../../store/attempts.js";
-import { encode, getDocument, sha256, toJson } from "../../store/files.js";
-import { LedgerWriter } from "../../store/parquet.js";
-import { currentRun, manifestKey, policyOf, type Run, runKeyBeside } from "../../store/runs.js";
-import type { ObjectStore, Ports } from "../ports.js";
+import { manifestKey, type RunRef, runKeyBeside } from "../../store/layout.js";
+import { openMonth } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import { putRun, type Settled } from "../../store/runs.js";
+import { SUMMARY } from "../../store/schemas/day.js";
+import type { Ports } from "../ports.js";
 import { otherMonthsOf } from "./other-months.js";
 
-/** A run before its month-level rules. */
-export type Unsettled = Omit<Run, "statement" | "transfers" | "version">;
+/** A run before its monthly rules. */
+type Unsettled = Omit<Settled, "statement" | "transfers">;
 
-/** A run that is worked out and not yet stored. */
-export interface Settled {
-  readonly inputs: Unsettled;
-  readonly statement: Statement;
-  readonly transfers: Uint8Array;
-}
-
-/** Applies the month-level rules to the days' summaries, and stores the run. Nothing sees it until `commit`. */
-export function settle(ports: Ports, run: RunRef): Promise<void> {
+/** Applies the monthly rules to the days' summaries, and stores the run. Nothing sees it until `commit`. */
+export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplorer">, ref: RunRef): Promise<void> {
   return unlessSuperseded(async () => {
-    const { store } = ports;
-    const { month, generation } = run;
+    const { month } = ref;
     const [attempt, plan] = await Promise.all([
-      readStageOutput(store, run, "attempt"),
-      readStageOutput(store, run, "plan"),
+      readStageOutput(store, ref, BEGUN),
+      readStageOutput(store, ref, PLANNED),
     ]);
-    const policy = policyOf(attempt);
-    const allocated = await mapLimited(plan.toAllocate, 8, ({ day }) => readStageOutput(store, run, `day-${day}`));
-    const history = await otherMonthsOf(store, month, policy);
-    const closed = attempt.base.pointer === manifestKey(month) ? undefined : (await currentRun(store, month))?.run;
-    const groups = closed || !plan.bill ? null : await ports.costExplorer?.costs(month, policy.accounts);
+    const [{ policy, billVersion, units }, { bills, scans }] = [attempt, plan];
+    const newDays = await mapLimited(plan.toAllocate, 8, ({ day }) => readStageOutput(store, ref, allocated(day)));
+    const others = await otherMonthsOf(store, month, policy);
+    const closed = attempt.base.pointer === manifestKey(month) ? undefined : await openMonth(store, month);
+    const groups = closed || bills.length === 0 ? null : await costExplorer?.costs(month, policy.accounts);
     const inputs: Unsettled = {
-      month,
-      generation,
-      policy: attempt.policy,
-      billVersion: attempt.billVersion,
-      bill: plan.bill,
-      units: attempt.units,
+      ...{ month, policy, billVersion, bills, units, scans },
       costExplorer: groups ? gpuGroups(groups, policy.catalog) : null,
       // A closed month keeps the adjustments that it closed with, so that only its own change shows.
-      carries: closed?.carries ?? history.carries,
-      scans: plan.scans,
-      days: sortedBy([...plan.kept, ...allocated], ({ day }) => day),
+      carries: closed?.carries ?? others.carries,
+      days: sortedBy([...plan.kept, ...newDays], ({ day }) => day),
     };
-    const settled = await settleFromSummaries(store, inputs, attempt.asOf, history.earlier);
-    await writeStageOutput(store, run, "settled", { key: (await putRun(store, run, settled)).key });
+    const run = await putRun(store, ref, await settleFromSummaries(store, inputs, attempt.asOf, others.earlier));
+    await writeStageOutput(store, ref, SETTLED, { key: runKeyBeside(run.transfers.key) });
   });
 }
 
@@ -67,27 +54,6 @@ export async function settleFromSummaries(
   asOf: Instant,
   earlier: MonthFacts["earlier"],
 ): Promise<Settled> {
-  const days = await mapLimited(inputs.days, 8, (day) => getDocument<DaySummary>(store, day.summary));
-  const { statement, transfers } = settleMonth({ ...inputs, asOf, policy: policyOf(inputs), days, earlier });
-  const writer = new LedgerWriter();
-  writer.add(transfers);
-  return { inputs, statement, transfers: writer.finish() };
-}
-
-/** Stores a run in a folder named by its content, so that a late repeat of the stage cannot change it. */
-export async function putRun(
-  store: ObjectStore,
-  ref: RunRef,
-  { inputs, statement, transfers }: Settled,
-): Promise<{ run: Run; key: string }> {
-  const content = { ...inputs, generation: ref.generation, version: VERSION, statement };
-  const file = {
-    key: `${attemptFolder(ref)}${sha256(toJson(content)).slice(0, 12)}/transfers.parquet`,
-    sha256: sha256(transfers),
-  };
-  const run: Run = { ...content, transfers: file };
-  const key = runKeyBeside(file.key);
-  await store.put(file.key, transfers);
-  await store.put(key, encode(run));
-  return { run, key };
+  const days = await mapLimited(inputs.days, 8, (day) => SUMMARY.read(store, day.summary));
+  return { ...inputs, ...settleMonth({ ...inputs, asOf, days, earlier }) };
 }

@@ -1,8 +1,9 @@
-import { gunzipSync } from "node:zlib";
 import { mapLimited } from "../../core/collections.js";
 import { InputError, messageOf } from "../../core/errors.js";
-import { decodeText } from "../../core/input/text.js";
-import type { ObjectStore, UnitFiles } from "../ports.js";
+import { decodeText } from "../../core/input/decode.js";
+import { tooLarge, unpacked } from "../../core/input/gzip.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import type { UnitFiles } from "../ports.js";
 
 const MAX_UNITS_BYTES = 64 * 2 ** 20;
 const MEND = "Write it again, or split it by month.";
@@ -13,7 +14,7 @@ export function unitsIn(store: ObjectStore, prefix: string): UnitFiles {
     const files = (await store.list(prefix)).filter(({ key }) => /\.csv(\.gz)?$/i.test(key));
     return mapLimited(files, 8, async ({ key, size }) => {
       const place = store.locate(key);
-      if (size > MAX_UNITS_BYTES) throw new InputError(place, "the file is over 64 MiB.", MEND);
+      if (size > MAX_UNITS_BYTES) throw new InputError(place, `${tooLarge(MAX_UNITS_BYTES)}.`, MEND);
       return { place, text: unitsText((await store.get(key))?.body ?? new Uint8Array(), place) };
     });
   };
@@ -21,8 +22,8 @@ export function unitsIn(store: ObjectStore, prefix: string): UnitFiles {
 
 export function unitsText(bytes: Uint8Array, place: string): string {
   try {
-    return decodeText(bytes[0] === 0x1f ? gunzipSync(bytes, { maxOutputLength: MAX_UNITS_BYTES }) : bytes);
+    return decodeText(unpacked(bytes, MAX_UNITS_BYTES));
   } catch (error) {
-    throw new InputError(place, `the gzip data is damaged or over 64 MiB (${messageOf(error)}).`, MEND);
+    throw new InputError(place, `${messageOf(error)}.`, MEND);
   }
 }

@@ -1,7 +1,8 @@
-import { mapLimited } from "../../core/collections.js";
+import { mapLimited, present, sortedGroups } from "../../core/collections.js";
 import {
   addMonths,
   DAY,
+  type Day,
   hourStart,
   type Instant,
   type Month,
@@ -17,18 +18,17 @@ import {
   ratesOfSummary,
 } from "../../domain/alerts/bill-facts.js";
 import { type ClusterHistory, DETAIL_DAYS } from "../../domain/alerts/history/cluster.js";
-import { mergeTerms, type PricedTerm } from "../../domain/bill/aws/blocks.js";
-import { MonthNotInBill, type Overview } from "../../domain/bill/aws/overview.js";
-import type { DayBill, PricedHour } from "../../domain/bill/aws/priced-day.js";
-import { gpuRowOf, unpackRows } from "../../domain/bill/aws/rows.js";
-import { billScope } from "../../domain/bill/aws/scope.js";
-import type { DaySlice } from "../../domain/ledger/day-slice.js";
-import type { DaySummary } from "../../domain/ledger/summary.js";
+import type { PricedTerm } from "../../domain/bill/aws/blocks.js";
+import type { BilledInstance, PricedDay, PricedHour } from "../../domain/bill/priced-hour.js";
+import { type MonthBill, priceDay } from "../../domain/bill/providers.js";
+import { type BillSummary, MonthNotInBill } from "../../domain/bill/summary.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { getDocument } from "../../store/files.js";
-import { currentRun, type Run, reconciledMonths } from "../../store/runs.js";
-import type { Bill, ObjectStore } from "../ports.js";
-import { dayBills, readOverview, readTerms, rowsByDay } from "../reconcile/bill.js";
+import { readMonths } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
+import { SLICE, SUMMARY } from "../../store/schemas/day.js";
+import type { Run } from "../../store/schemas/run.js";
+import { byDay } from "../bill-days.js";
+import type { BillSource } from "../ports.js";
 
 /** The latest days of the bill, from the report itself or from what a reconcile stored of it. */
 export interface RecentBill {
@@ -37,123 +37,109 @@ export interface RecentBill {
   facts(clusters: readonly ClusterHistory[]): Promise<BillFacts>;
 }
 
-interface BilledMonth {
-  readonly month: Month;
-  readonly overview: Overview;
-  readonly terms: readonly PricedTerm[];
-}
-
 const LAST_DAYS = 2;
 
 /** The runs of the last three reconciled months that had begun by `now`, oldest first. */
-export async function recentRuns(store: ObjectStore, now: Instant): Promise<Run[]> {
-  const months = (await reconciledMonths(store)).filter((month) => month <= monthOf(now)).slice(-3);
-  return (await mapLimited(months, 3, (month) => currentRun(store, month))).flatMap((each) => each?.run ?? []);
+export function recentRuns(store: ObjectStore, now: Instant): Promise<Run[]> {
+  return readMonths(store, (months) => months.filter((month) => month <= monthOf(now)).slice(-3));
 }
 
 /** Undefined if no run had a bill. The runs are looked up anew each time, since a reconcile cleans up old ones. */
 export async function storedBill(store: ObjectStore, policy: Policy, now: Instant): Promise<RecentBill | undefined> {
   const read = async () => {
     const runs = await recentRuns(store, now);
-    const months = runs.flatMap(({ month, bill }) => (bill ? [{ month, ...bill }] : []));
-    const through = reachOf(months, now);
+    const bills = runs.flatMap((run) => run.bills);
+    const through = reachOf(bills, now);
     const daysIn = (count: number) =>
-      runs.flatMap(({ days }) => days).filter(({ day }) => isAmongLast(count, startOf(day), through));
-    const last = await mapLimited(
-      daysIn(LAST_DAYS),
-      2,
-      async ({ slice }) => (await getDocument<DaySlice>(store, slice)).bill,
-    );
-    return { months, through, last, days: daysIn(DETAIL_DAYS - 1) };
+      runs.flatMap(({ days }) => days).filter(({ day }) => isAmongLast(count, day, through));
+    const last = await mapLimited(daysIn(LAST_DAYS), 2, async ({ day, slice }) => {
+      return { day, priced: priceDay((await SLICE.read(store, slice)).bills, policy.catalog) };
+    });
+    return { bills, through, last, days: daysIn(DETAIL_DAYS - 1) };
   };
-  if (!(await recentRuns(store, now)).some(({ bill }) => bill)) return undefined;
+  if (!(await recentRuns(store, now)).some(({ bills }) => bills.length > 0)) return undefined;
   return {
-    accounts: async () => accountsOf((await read()).last),
+    accounts: async () => accountsOf((await read()).last.flatMap(({ priced }) => priced.instances)),
     async facts() {
-      const { months, through, last, days } = await read();
+      const { bills, through, last, days } = await read();
       const rates = await mapLimited(days, 8, async ({ summary }) =>
-        ratesOfSummary(await getDocument<DaySummary>(store, summary)),
+        ratesOfSummary(await SUMMARY.read(store, summary)),
       );
-      const lastHours = last.flatMap((day) => pricedHours(day, policy.catalog, through ?? 0));
-      return { through, rates: rates.flat(), terms: termsOf(months), lastHours };
+      const lastHours = last.flatMap(({ day, priced }) => pricedHours(day, priced, through ?? 0));
+      return { through, rates: rates.flat(), terms: termsOf(bills), lastHours };
     },
   };
 }
 
 /** @throws InputError for a report that cannot be read. One that merely lacks the latest months is old, not bad. */
 export async function reportedBill(
-  bill: Bill,
+  sources: readonly BillSource[],
   policy: Policy,
   now: Instant,
   runs: readonly Run[],
 ): Promise<RecentBill> {
-  const held = (await bill.months()).filter((month) => month <= monthOf(now));
-  const stored = runs.flatMap((run) => run.bill?.terms ?? []);
-  const known = mergeTerms(
-    policy.capacityBlocks,
-    termsOf([{ terms: stored }]).map(({ fee, account, ...term }) => ({
-      ...term,
-      fee: fee ?? undefined,
-      account: account ?? undefined,
-    })),
-  );
-  const months: BilledMonth[] = [];
-  for (const month of held.filter((each) => each >= addMonths(held.at(-1) ?? each, -1))) {
-    try {
-      const overview = await readOverview(bill, policy, month);
-      months.push({ month, overview, terms: (await readTerms(bill, policy, month, { known, overview })).terms });
-    } catch (error) {
-      if (!(error instanceof MonthNotInBill)) throw error;
+  const found: { month: Month; source: BillSource; bill: MonthBill }[] = [];
+  for (const [index, source] of sources.entries()) {
+    const held = (await source.months()).filter((month) => month <= monthOf(now));
+    const remembered = termsOf(present(runs.map((run) => run.bills[index])));
+    for (const month of held.filter((each) => each >= addMonths(held.at(-1) ?? each, -1))) {
+      try {
+        found.push({ month, source, bill: await source.summary({ month, policy }, remembered) });
+      } catch (error) {
+        if (!(error instanceof MonthNotInBill)) throw error;
+      }
     }
   }
-  const through = reachOf(months, now);
+  const bills = found.map(({ bill }) => bill);
+  const through = reachOf(bills, now);
 
-  async function* lastDays(count: number): AsyncGenerator<DayBill> {
-    for (const { month, overview, terms } of months) {
+  async function* lastDays(count: number): AsyncGenerator<{ day: Day; priced: PricedDay }> {
+    for (const [month, ofMonth] of sortedGroups(found, (each) => each.month)) {
       if (monthInterval(month).end <= (through ?? now) - count * DAY) continue;
-      const dayBill = dayBills(month, overview, terms);
-      for await (const { day, rows } of rowsByDay(bill.query("gpu-rows", billScope(policy, month)), month)) {
-        if (isAmongLast(count, startOf(day), through)) yield dayBill(day, rows);
+      for await (const [day, bills] of byDay(
+        month,
+        ofMonth.map(({ source, bill }) => source.days({ month, policy }, bill)),
+      )) {
+        if (isAmongLast(count, day, through)) yield { day, priced: priceDay(bills, policy.catalog) };
       }
     }
   }
 
   return {
     async accounts() {
-      const days: DayBill[] = [];
-      for await (const day of lastDays(LAST_DAYS)) days.push(day);
-      return accountsOf(days);
+      let instances: BilledInstance[] = [];
+      for await (const { priced } of lastDays(LAST_DAYS)) instances = instances.concat(priced.instances);
+      return accountsOf(instances);
     },
     async facts(clusters) {
       const rates: BilledRate[] = [];
       const lastHours: PricedHour[] = [];
-      for await (const day of lastDays(DETAIL_DAYS - 1)) {
-        const hours = pricedHours(day, policy.catalog, through ?? 0);
-        rates.push(...ratesOfBill(startOf(day.day), hours, clusters, policy.catalog));
-        if (isAmongLast(LAST_DAYS, startOf(day.day), through)) lastHours.push(...hours);
+      for await (const { day, priced } of lastDays(DETAIL_DAYS - 1)) {
+        const hours = pricedHours(day, priced, through ?? 0);
+        rates.push(...ratesOfBill(startOf(day), hours, clusters, policy.catalog));
+        if (isAmongLast(LAST_DAYS, day, through)) lastHours.push(...hours);
       }
-      return { through, rates, terms: termsOf(months), lastHours };
+      return { through, rates, terms: termsOf(bills), lastHours };
     },
   };
 }
 
-/** The end of the bill's last hour, of those that had ended by `now`. */
-function reachOf(months: readonly BilledMonth[], now: Instant): Instant | null {
-  const ends = months.flatMap(({ overview }) => overview.ec2Until ?? []);
+/** The end of the bills' last hour, of those that had ended by `now`. */
+function reachOf(bills: readonly BillSummary[], now: Instant): Instant | null {
+  const ends = present(bills.map((bill) => bill.machinesUntil));
   return ends.length === 0 ? null : Math.min(hourStart(now), Math.max(...ends));
 }
 
-function isAmongLast(count: number, day: Instant, through: Instant | null): boolean {
-  return through !== null && day < through && day >= through - count * DAY;
+function isAmongLast(count: number, day: Day, through: Instant | null): boolean {
+  return through !== null && startOf(day) < through && startOf(day) >= through - count * DAY;
 }
 
 /** A term that spans two months is in both. */
-function termsOf(months: readonly Pick<BilledMonth, "terms">[]): PricedTerm[] {
-  const terms = months.flatMap((month) => month.terms);
+function termsOf(bills: readonly BillSummary[]): PricedTerm[] {
+  const terms = bills.flatMap((bill) => bill.terms);
   return terms.filter((term) => term === terms.findLast(({ id, start }) => id === term.id && start === term.start));
 }
 
-function accountsOf(days: readonly DayBill[]): Map<string, string> {
-  const rows = days.flatMap(({ rows }) => unpackRows(rows, gpuRowOf));
-  return new Map(rows.flatMap(({ resource, account }) => (resource && account ? [[resource, account]] : [])));
+function accountsOf(instances: readonly BilledInstance[]): Map<string, string> {
+  return new Map(instances.flatMap(({ resource, account }) => (resource && account ? [[resource, account]] : [])));
 }

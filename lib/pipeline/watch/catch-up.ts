@@ -1,6 +1,6 @@
 import { groupBy, total } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
-import { DAY, type Day, dayOf, HOUR, hourStart, type Instant } from "../../core/time.js";
+import { DAY, dayOf, HOUR, hourStart, type Instant } from "../../core/time.js";
 import {
   addExportedHour,
   type ClusterHistory,
@@ -10,9 +10,9 @@ import {
 } from "../../domain/alerts/history/cluster.js";
 import type { FleetRules } from "../../domain/alerts/history/fleet-hour.js";
 import type { ClusterHour } from "../../domain/usage/cluster-hour.js";
-import { clusterPrefix } from "../../domain/usage/layout.js";
+import { exportedDays } from "../../store/export-keys.js";
 import { exportingClusters, listExports, readHours } from "../../store/exports.js";
-import type { ObjectStore } from "../ports.js";
+import type { ObjectStore } from "../../store/object-store.js";
 
 export interface Reading {
   readonly exports: ObjectStore;
@@ -63,9 +63,7 @@ async function* newHours(
   folder: string,
   from: Instant,
 ): AsyncGenerator<{ exported: ClusterHour; bytes: number }> {
-  const days = (await exports.folders(clusterPrefix(folder)))
-    .flatMap((name): Day | [] => /^date=(\d{4}-\d\d-\d\d)$/.exec(name)?.[1] ?? [])
-    .filter((day) => dayOf(from) <= day && day <= dayOf(now));
+  const days = (await exportedDays(exports, folder)).filter((day) => dayOf(from) <= day && day <= dayOf(now));
   for (const day of days) {
     const listed = await listExports(exports, [folder], day);
     const files = listed.filter(({ hour, kind }) => hour >= from && hour + HOUR <= now && kind !== "quotas");

@@ -1,4 +1,5 @@
 import { groupBy } from "../../core/collections.js";
+import { sha256 } from "../../core/hash.js";
 import { DAY, formatTime, type Instant } from "../../core/time.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import type { WeeklySummary } from "../../domain/alerts/weekly.js";
@@ -6,11 +7,10 @@ import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { digestChat, weeklyChat } from "../../render/alert-chat.js";
 import { digestMail, weeklyMail } from "../../render/alert-text.js";
-import { sha256 } from "../../store/files.js";
-import { type Audience, addressOf, audienceKey, type ChatMessage, type Message, roomOf } from "../mail/notifier.js";
+import { WATCH_ID_PREFIX } from "../../store/layout.js";
+import type { Audience, ChatMessage, Message } from "../../store/messages.js";
+import { addressOf, audienceKey, roomOf } from "../mail/notifier.js";
 
-/** Every message id of the watch starts with this and its time. */
-export const ID_PREFIX = "watch";
 /** A chat message is for now. Mail waits for as long as it must. */
 const CHAT_SECONDS = 3 * DAY;
 const MAX_ATTRIBUTE_VALUES = 100;
@@ -119,7 +119,7 @@ function chat(room: Room, what: string, body: string, now: Instant): Message {
 }
 
 function idOf(now: Instant, what: string, recipient: string, body: string): string {
-  return [ID_PREFIX, formatTime(now), what, recipient, sha256(body).slice(0, 8)].join("/");
+  return [WATCH_ID_PREFIX, formatTime(now), what, recipient, sha256(body).slice(0, 8)].join("/");
 }
 
 function distinct(values: readonly string[]): string[] {

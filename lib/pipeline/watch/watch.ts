@@ -9,20 +9,23 @@ import { Prices } from "../../domain/alerts/prices.js";
 import { lastWeek, weeklySummaries } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { Overtaken, STATE_KEY, StateFile, type WatchState } from "../../store/watch-state.js";
-import { type Delivery, deliveriesPrefix, enqueue, sendWaiting } from "../mail/deliver.js";
+import { deliveriesPrefix, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../../store/layout.js";
+import { keysUnder, type ObjectStore, Superseded } from "../../store/object-store.js";
+import type { WatchState } from "../../store/schemas/watch.js";
+import { StateFile } from "../../store/watch-state.js";
+import { type Delivery, enqueue, sendWaiting } from "../mail/deliver.js";
 import type { Notifier } from "../mail/notifier.js";
-import type { Bill, ObjectStore } from "../ports.js";
+import type { BillSource } from "../ports.js";
 import { type RecentBill, recentRuns, reportedBill, storedBill } from "./bills.js";
 import { catchUp } from "./catch-up.js";
-import { digests, ID_PREFIX, weeklies } from "./messages.js";
+import { digests, weeklies } from "./messages.js";
 
 export interface WatchPorts {
   readonly store: ObjectStore;
   readonly exports: ObjectStore;
   readonly notifier: Notifier;
-  /** Without it, rates come from the store's reconciled months. */
-  readonly bill?: Bill;
+  /** Without any, rates come from the store's reconciled months. */
+  readonly bills?: readonly BillSource[];
 }
 
 export interface WatchRequest {
@@ -53,9 +56,6 @@ const MAX_ATTEMPTS = 8;
 const CHECKPOINT_BYTES = 32 * 2 ** 20;
 const NO_BILL: BillFacts = { through: null, rates: [], terms: [], lastHours: [] };
 
-/** Where the sending of the watch's messages is recorded. */
-export const SENT_PREFIX = `${deliveriesPrefix("alerts")}sent/${ID_PREFIX}-`;
-
 /**
  * Reads the new hours of the exports, judges every rule, and sends what changed.
  * Any number of runs may overlap or die: one conditional write decides which of them has made a change.
@@ -63,7 +63,9 @@ export const SENT_PREFIX = `${deliveriesPrefix("alerts")}sent/${ID_PREFIX}-`;
 export async function watch(ports: WatchPorts, request: WatchRequest): Promise<Watched> {
   const { store } = ports;
   const { asOf, policy } = request;
-  const report = ports.bill && (await reportedBill(ports.bill, policy, asOf, await recentRuns(store, asOf)));
+  const report = ports.bills?.length
+    ? await reportedBill(ports.bills, policy, asOf, await recentRuns(store, asOf))
+    : undefined;
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const file = await StateFile.open(store, asOf);
     await enqueue(store, "alerts", file.state.messages);
@@ -75,10 +77,12 @@ export async function watch(ports: WatchPorts, request: WatchRequest): Promise<W
       const open = state.alerts.filter(({ isOpen }) => isOpen).length;
       return { outcome, asOf: state.asOf, changes, open, clusters: state.clusters.length, delivery };
     } catch (error) {
-      if (!(error instanceof Overtaken)) throw error;
+      if (!(error instanceof Superseded)) throw error;
     }
   }
-  throw new Refusal(`Other watches keep changing ${store.locate(STATE_KEY)}. Run this one again when they are done.`);
+  throw new Refusal(
+    `Other watches keep changing ${store.locate(WATCH_STATE_KEY)}. Run this one again when they are done.`,
+  );
 }
 
 async function runWatchOnce(
@@ -138,8 +142,8 @@ function evaluateAlerts(state: WatchState, inputs: AlertInputs): WatchResult {
 
 /** A record of sending only keeps a message from going twice. Its name starts with the day of the message. */
 async function forgetSent(store: ObjectStore, now: Instant): Promise<void> {
-  const records = await store.list(`${deliveriesPrefix("alerts")}sent/`);
-  const oldest = SENT_PREFIX + dayOf(now - HISTORY_DAYS * DAY);
-  const old = records.map(({ key }) => key).filter((key) => key.startsWith(SENT_PREFIX) && key < oldest);
+  const records = await keysUnder(store, deliveriesPrefix("alerts", "sent"));
+  const oldest = WATCH_SENT_PREFIX + dayOf(now - HISTORY_DAYS * DAY);
+  const old = records.filter((key) => key.startsWith(WATCH_SENT_PREFIX) && key < oldest);
   if (old.length > 0) await store.delete(old);
 }

@@ -1,13 +1,14 @@
-import { total } from "../../core/collections.js";
-import { amountOf, formatUsd, sum, sumBy } from "../../core/money.js";
-import { poolName } from "../../domain/activity/pool-months.js";
+import { quote } from "shlex";
+import { present } from "../../core/collections.js";
+import { formatUsd, sum } from "../../core/money.js";
+import { capitalized, counted, formatHours, formatPercent, signedPercent, UNKNOWN } from "../../core/words.js";
+import { poolTitle } from "../../domain/activity/pool-months.js";
 import type { Advice } from "../../domain/advice/advice.js";
 import type { Review } from "../../domain/advice/review.js";
 import type { Statement } from "../../domain/statement/statement.js";
-import { formatHours, formatPercent, UNKNOWN } from "../figures.js";
-import { type Callout, mailed, note, present, type Section, section, text } from "../page/page.js";
-import { tableOf } from "../page/table.js";
-import { capitalized, counted, date, growth, shellWord } from "./words.js";
+import { type Callout, mailed, note, type Section, section, text } from "../page/page.js";
+import { hoursColumn, tableOf, usdColumn } from "../page/table.js";
+import { date } from "./words.js";
 
 const SHOWN = { platform: 5, team: 3 };
 const MAX_SNIPPET_LINES = 24;
@@ -17,8 +18,8 @@ const COSTLIEST_RUNS = 5;
 export function adviceSection({ advice, gaps, month }: Review, team?: string): Section | undefined {
   const all = advice.filter((each) => team === undefined || each.team === team);
   const shown = all.slice(0, team === undefined ? SHOWN.platform : SHOWN.team);
-  const savings = all.map(({ monthlySaving }) => amountOf(monthlySaving)).filter((saving) => saving > 0n);
-  const command = `gpuledger advise --month ${month}${team === undefined ? "" : ` --team ${shellWord(team)}`}`;
+  const savings = all.map(({ monthlySaving }) => monthlySaving).filter((saving) => saving > 0n);
+  const command = `gpuledger advise --month ${month}${team === undefined ? "" : ` --team ${quote(team)}`}`;
   const more = all.length > shown.length ? `The first ${shown.length} are below, and \`${command}\` lists all.` : "";
   const together = `Together, ${savings.length} changes would take about ${formatUsd(sum(savings))} a month off the bill.`;
   const opening = present([savings.length > 1 && together, more || undefined]).join(" ");
@@ -36,7 +37,7 @@ function adviceCallout({ message, monthlySaving, evidence, snippet, team }: Advi
   return {
     type: "callout",
     title: message,
-    aside: amountOf(monthlySaving) > 0n ? `${formatUsd(monthlySaving)} a month` : undefined,
+    aside: monthlySaving > 0n ? `${formatUsd(monthlySaving)} a month` : undefined,
     lines: present([
       present([nameTeam && team !== null && `For the team ${team}.`, ...evidence]).join(" "),
       snippet && !fits && `\`gpuledger advise\` has a snippet to apply: ${snippet.title}.`,
@@ -67,9 +68,9 @@ export function outlookSection({ trends, readiness }: Review, { mode }: Statemen
     tableOf(
       trends,
       [
-        { title: "Pool", cell: poolName },
+        { title: "Pool", cell: poolTitle },
         ...columns,
-        { title: "Change", cell: ({ change }) => (change === null ? "" : (growth(1 + change, 1) ?? "")) },
+        { title: "Change", cell: ({ change }) => (change === null ? "" : signedPercent(change)) },
       ],
       "Demand: the mean number of GPUs held",
     ),
@@ -83,18 +84,9 @@ export function purposeSection({ purposes, trainingRuns: runs }: Review): Sectio
   return section("What GPUs were held for", [
     tableOf(held, [
       { title: "Purpose", cell: ({ purpose }) => capitalized(purpose) },
-      {
-        title: "GPU-hours",
-        cell: ({ gpuHours }) => formatHours(gpuHours),
-        sum: formatHours(total(held, ({ gpuHours }) => gpuHours)),
-      },
+      hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours, held),
       { title: "Share of cost", cell: ({ share }) => formatPercent(share) },
-      {
-        title: "Cost",
-        holds: "main",
-        cell: ({ cost }) => formatUsd(cost),
-        sum: formatUsd(sumBy(held, ({ cost }) => amountOf(cost))),
-      },
+      usdColumn("Cost", ({ cost }) => cost, held, "main"),
     ]),
     tableOf(
       runs.costliest.slice(0, COSTLIEST_RUNS),

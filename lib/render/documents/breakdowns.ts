@@ -1,13 +1,13 @@
 import { at, largestFirst, ratio } from "../../core/collections.js";
 import { formatUsd, type Money, roundToward, sumBy, toDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
+import { counted, formatPercent } from "../../core/words.js";
 import type { NamedCost } from "../../domain/activity/team-months.js";
 import { meansOf, sumUse, type Use } from "../../domain/ledger/use.js";
-import { formatPercent } from "../figures.js";
 import type { Table } from "../page/page.js";
 import { type Column, tableOf } from "../page/table.js";
 import { gpuRate } from "./fleet-tables.js";
-import { counted, hoursOf } from "./words.js";
+import { hoursOf } from "./words.js";
 
 const MAX_ROWS = 15;
 

@@ -1,14 +1,15 @@
 import { entry, largestFirst, total } from "../../core/collections.js";
 import { toDollars } from "../../core/money.js";
 import { daysOf, HOURS_OF_DAY } from "../../core/time.js";
+import { counted } from "../../core/words.js";
 import type { Kind } from "../../domain/ledger/line.js";
 import type { Cell } from "../../domain/ledger/summary.js";
 import { meansOf } from "../../domain/ledger/use.js";
+import { meanUtilization } from "../../domain/usage/busy.js";
 import { KIND_NAMES } from "../kinds.js";
 import { AMBERS, BLUES, COLORS, dailyBars, heatMap, SERIES_COLORS, type Series } from "../page/charts.js";
 import type { Chart } from "../page/page.js";
 import type { MonthView } from "./month-view.js";
-import { counted } from "./words.js";
 
 const MAX_HEAT_ROWS = 24;
 const isWaste = ({ kind }: Cell): boolean => kind === "idle" || kind === "unused";
@@ -78,10 +79,8 @@ export function hoursHeatMap({ statement, activity }: MonthView, team: string): 
   const rows = HOURS_OF_DAY.map((hour) => ({
     label: `${String(hour).padStart(2, "0")}:00`,
     shares: days.map((day) => {
-      const held = activity.get(team)?.hours.get(day);
-      if (!held?.gpuSeconds[hour]) return undefined;
-      const read = held.readSeconds[hour];
-      return read ? (held.usedSeconds[hour] ?? 0) / read : null;
+      const held = activity.get(team)?.hours.get(day)?.hours[hour];
+      return held?.gpuSeconds ? meanUtilization(held) : undefined;
     }),
   }));
   const title = "Utilization of held GPUs, by hour (UTC)";

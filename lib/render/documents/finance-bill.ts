@@ -1,12 +1,13 @@
 import { groupBy } from "../../core/collections.js";
-import { amountOf, formatUsd, type Money, sumBy } from "../../core/money.js";
+import { atLeastZero, formatUsd, type Money, signedUsd, sumBy, times } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
-import type { Amount, NamedAmount, Statement } from "../../domain/statement/statement.js";
+import { capitalized } from "../../core/words.js";
+import type { NamedAmount, Statement } from "../../domain/statement/statement.js";
 import { type Headline, note, type Section, section, type Table, text } from "../page/page.js";
 import { tableOf } from "../page/table.js";
 import { journalOf } from "../tables/journal.js";
 import type { MonthView } from "./month-view.js";
-import { capitalized, date, signedUsd, usdOrBlank } from "./words.js";
+import { date, usdOrBlank } from "./words.js";
 
 type Row = Table["rows"][number];
 
@@ -14,8 +15,8 @@ const row = (name: string, amount: string, isSum = false): Row => ({
   cells: [{ text: name }, { text: amount }],
   isSum,
 });
-const level = (name: string, amount: Amount): Row => row(name, formatUsd(amount), true);
-const step = ({ name, amount }: NamedAmount): Row => row(name, signedUsd(amountOf(amount)));
+const level = (name: string, amount: Money): Row => row(name, formatUsd(amount), true);
+const step = ({ name, amount }: NamedAmount): Row => row(name, signedUsd(amount));
 const item = ({ name, amount }: NamedAmount): Row => row(name, formatUsd(amount));
 
 function amounts(heading: string, rows: readonly Row[]): Table {
@@ -28,7 +29,7 @@ function amounts(heading: string, rows: readonly Row[]): Table {
 
 /** A fleet that rate cards alone price has no bill to tie to. */
 function hasBill({ bridge, tieOut }: Statement): boolean {
-  return [bridge.list, bridge.invoiced, tieOut.billed].some((amount) => amountOf(amount) !== 0n);
+  return [bridge.list, bridge.invoiced, tieOut.billed].some((amount) => amount !== 0n);
 }
 
 export function tieOutHeadline(statement: Statement): Headline {
@@ -91,7 +92,7 @@ export function tieOutSection(statement: Statement): Section | undefined {
     { name: "AWS Cost and Usage Report, net and amortized", amount: billed },
     { name: "Rate cards and fixed costs in the policy", amount: rateCards },
     { name: "Restatements of closed months", amount: adjustments },
-  ].filter(({ amount }) => amountOf(amount) !== 0n);
+  ].filter(({ amount }) => amount !== 0n);
   return section("Tie-out", [
     amounts("Source", [...sources.map(item), level("Allocated to teams", statement.total)]),
     costExplorer &&
@@ -110,7 +111,7 @@ export function tieOutSection(statement: Statement): Section | undefined {
       [
         { title: "Closed month", cell: ({ month }) => formatMonth(month) },
         { title: "Cause", holds: "text", cell: ({ cause }) => capitalized(cause) },
-        { title: "Carried here", holds: "main", cell: ({ amount }) => signedUsd(amountOf(amount)) },
+        { title: "Carried here", holds: "main", cell: ({ amount }) => signedUsd(amount) },
       ],
       "Restatements",
     ),
@@ -124,13 +125,13 @@ export function journalSection({ statement, policy }: MonthView): Section | unde
     account,
     amount: sumBy(postings, ({ amount }) => amount),
   }));
-  const side = (title: string, sign: bigint) => {
-    const part = ({ amount }: { amount: Money }): Money => (amount * sign > 0n ? amount * sign : 0n);
+  const side = (title: string, sign: 1 | -1) => {
+    const part = ({ amount }: { amount: Money }): Money => atLeastZero(times(amount, sign));
     return { title, cell: (each: { amount: Money }) => usdOrBlank(part(each)), sum: formatUsd(sumBy(accounts, part)) };
   };
   const when = `${entry.id} is dated ${date(entry.date)}${reversal ? ` and reverses on ${date(reversal.date)}` : ""}`;
   return section(reversal ? "Accrual" : "Journal entry", [
     text(`${when}. The journal file has a line for each team and cost center.`),
-    tableOf(accounts, [{ title: "Account", cell: ({ account }) => account }, side("Debit", 1n), side("Credit", -1n)]),
+    tableOf(accounts, [{ title: "Account", cell: ({ account }) => account }, side("Debit", 1), side("Credit", -1)]),
   ]);
 }

@@ -1,24 +1,23 @@
 import { at, groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
-import { amountOf, formatCents, formatUsd, type Money, sumBy } from "../../core/money.js";
+import { formatUsd, type Money, minus, negated, shareOf, signedUsd, sumBy } from "../../core/money.js";
+import { formatHours, formatPercent } from "../../core/words.js";
+import { WASTE_KINDS } from "../../domain/activity/waste.js";
 import { KINDS, type Kind } from "../../domain/ledger/line.js";
-import type { Amount, CostsByKind, Statement, TeamStatement } from "../../domain/statement/statement.js";
-import { formatHours, formatPercent } from "../figures.js";
+import { type CostsByKind, isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
 import { KIND_MEANINGS, KIND_NAMES } from "../kinds.js";
 import type { Phrase, Table } from "../page/page.js";
 import { type Column, tableOf } from "../page/table.js";
 import { someOf } from "./fleet-tables.js";
-import { isPartial, previousMonthName } from "./frame.js";
+import { previousMonthName } from "./frame.js";
 import { movementName, roundToLine } from "./movements.js";
-import { shareOf, signedUsd, usdOrBlank } from "./words.js";
+import { usdOrBlank } from "./words.js";
 
 type Charged = Pick<TeamStatement, "name" | "unit" | "costCenters" | "costs" | "total" | "previousTotal">;
 
-const WASTE: readonly Kind[] = ["idle", "unused"];
-const OTHER = KINDS.filter((kind) => kind !== "gpu" && !WASTE.includes(kind));
+const OTHER = KINDS.filter((kind) => kind !== "gpu" && !WASTE_KINDS.includes(kind));
 const NOT_SET = "Not set";
 
-const costOf = (costs: CostsByKind, kinds: readonly Kind[]): Money =>
-  sumBy(kinds, (kind) => amountOf(costs[kind] ?? "0"));
+const costOf = (costs: CostsByKind, kinds: readonly Kind[]): Money => sumBy(kinds, (kind) => costs[kind] ?? 0n);
 
 export function chargesTable(statement: Statement): Table {
   const kinds = (title: string, some: readonly Kind[]): Column<Charged> => ({
@@ -26,10 +25,10 @@ export function chargesTable(statement: Statement): Table {
     cell: ({ costs }) => usdOrBlank(costOf(costs, some)),
     sum: formatUsd(costOf(statement.costs, some)),
   });
-  const partial = isPartial(statement);
+  const partial = isRunning(statement);
   const before = ({ total, previousTotal }: Pick<Charged, "total" | "previousTotal">): string => {
     if (previousTotal === null) return "";
-    return partial ? formatUsd(previousTotal) : signedUsd(amountOf(total) - amountOf(previousTotal));
+    return partial ? formatUsd(previousTotal) : signedUsd(minus(total, previousTotal));
   };
   return tableOf<Charged>(
     [...statement.teams, ...departed(statement)],
@@ -41,7 +40,7 @@ export function chargesTable(statement: Statement): Table {
         cell: ({ costCenters }) => costCenters.flatMap(({ id }) => id ?? []).join(", "),
       },
       kinds(KIND_NAMES.gpu, ["gpu"]),
-      kinds("Idle and unused", WASTE),
+      kinds("Idle and unused", WASTE_KINDS),
       kinds("Other", OTHER),
       { title: "Total", holds: "main", cell: ({ total }) => formatUsd(total), sum: formatUsd(statement.total) },
       {
@@ -55,18 +54,21 @@ export function chargesTable(statement: Statement): Table {
 
 /** A row without which last month's column would not add up. */
 function departed({ teams, previousTotal }: Statement): Charged[] {
-  const rest = amountOf(previousTotal ?? "0") - sumBy(teams, (team) => amountOf(team.previousTotal ?? "0"));
-  const row = { name: "Teams with no charge this month", unit: null, costCenters: [], costs: {}, total: "0.00" };
-  return rest === 0n ? [] : [{ ...row, previousTotal: formatCents(rest) }];
+  const rest = minus(
+    previousTotal ?? 0n,
+    sumBy(teams, (team) => team.previousTotal ?? 0n),
+  );
+  const row = { name: "Teams with no charge this month", unit: null, costCenters: [], costs: {}, total: 0n as const };
+  return rest === 0n ? [] : [{ ...row, previousTotal: rest }];
 }
 
 export function useTable(statement: Statement): Table {
   const teams = statement.teams.filter(({ gpuHours, budget }) => gpuHours > 0 || budget !== null);
   const ifHeld = (cell: (team: TeamStatement) => string) => (team: TeamStatement) =>
     team.gpuHours > 0 ? cell(team) : "";
-  const usd = (of: (team: TeamStatement) => Amount) => ({
+  const usd = (of: (team: TeamStatement) => Money) => ({
     cell: ifHeld((team) => formatUsd(of(team))),
-    sum: formatUsd(sumBy(teams, (team) => amountOf(of(team)))),
+    sum: formatUsd(sumBy(teams, (team) => of(team))),
   });
   return tableOf(teams, [
     { title: "Team", cell: ({ name }) => name },
@@ -76,17 +78,17 @@ export function useTable(statement: Statement): Table {
       sum: formatHours(total(teams, (team) => team.gpuHours)),
     },
     { title: "Used", cell: ifHeld(({ utilization }) => formatPercent(utilization)) },
-    { title: "Charged for GPUs", holds: "main", ...usd(({ costs }) => costs.gpu ?? "0.00") },
+    { title: "Charged for GPUs", holds: "main", ...usd(({ costs }) => costs.gpu ?? 0n) },
     { title: "If charged by usage", ...usd(({ usageBasedCost }) => usageBasedCost) },
-    { title: "Budget", cell: ({ budget }) => usdOrBlank(budget) },
+    { title: "Budget", cell: ({ budget }) => (budget === null ? "" : formatUsd(budget)) },
     { title: "Total against budget", cell: againstBudget },
   ]);
 }
 
 export function againstBudget({ budget, total }: TeamStatement): Phrase {
   if (budget === null) return { text: "" };
-  const over = amountOf(total) - amountOf(budget);
-  return over > 0n ? { text: `${formatUsd(over)} over`, tone: "bad" } : { text: `${formatUsd(-over)} under` };
+  const over = minus(total, budget);
+  return over > 0n ? { text: `${formatUsd(over)} over`, tone: "bad" } : { text: `${formatUsd(negated(over))} under` };
 }
 
 export function kindsTable(statement: Statement): Table {
@@ -104,7 +106,7 @@ export function kindsTable(statement: Statement): Table {
       {
         title: "Amount",
         holds: "main",
-        cell: (kind) => formatUsd(statement.costs[kind] ?? "0.00"),
+        cell: (kind) => formatUsd(statement.costs[kind] ?? 0n),
         sum: formatUsd(statement.total),
       },
     ],
@@ -114,7 +116,7 @@ export function kindsTable(statement: Statement): Table {
 /** What each month-level rule moved, and between whom. */
 export function movementsTable({ teams, costs }: Statement): Table {
   const all = teams.flatMap(({ name, movements }) =>
-    movements.map((movement) => ({ team: name, movement, amount: amountOf(movement.amount) })),
+    movements.map((movement) => ({ team: name, movement, amount: movement.amount })),
   );
   const rules = groupBy(all, ({ movement: { rule, subject } }) =>
     keyOf(rule, ["allowance", "storage"].includes(rule) ? "" : subject),
@@ -148,18 +150,18 @@ export function movementsTable({ teams, costs }: Statement): Table {
 }
 
 export function rollUps({ teams, accounts, total: whole }: Statement): Table[] {
-  const rollUp = (title: string, missing: string, parts: readonly { id: string | null; total: Amount }[]): Table[] => {
+  const rollUp = (title: string, missing: string, parts: readonly { id: string | null; total: Money }[]): Table[] => {
     if (parts.every(({ id }) => id === null)) return [];
     const groups = [...groupBy(parts, ({ id }) => id)].map(([id, some]) => ({
       id,
-      amount: sumBy(some, (each) => amountOf(each.total)),
+      amount: sumBy(some, (each) => each.total),
     }));
     return [
       tableOf(
         largestFirst(groups, ({ amount }) => amount),
         [
           { title, cell: ({ id }) => id ?? missing },
-          { title: "Share", cell: ({ amount }) => formatPercent(shareOf(amount, amountOf(whole))) },
+          { title: "Share", cell: ({ amount }) => formatPercent(shareOf(amount, whole)) },
           { title: "Amount", holds: "main", cell: ({ amount }) => formatUsd(amount), sum: formatUsd(whole) },
         ],
       ),

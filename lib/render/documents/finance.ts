@@ -1,7 +1,9 @@
+import { present } from "../../core/collections.js";
 import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
-import type { Statement } from "../../domain/statement/statement.js";
-import { type Callout, mailed, note, type Page, present, type Section, section } from "../page/page.js";
+import { counted } from "../../core/words.js";
+import { isRunning, type Statement } from "../../domain/statement/statement.js";
+import { type Callout, mailed, note, type Page, type Section, section } from "../page/page.js";
 import { forecastSentence } from "./advice.js";
 import { costByTeamChart, teamsHeatMap } from "./daily-charts.js";
 import { bridgeSection, journalSection, tieOutHeadline, tieOutSection } from "./finance-bill.js";
@@ -15,15 +17,14 @@ import {
   utilizationHeadline,
   wasteHeadline,
 } from "./fleet-tables.js";
-import { changeNote, frame, isPartial, pendingHours, provisionalNotice } from "./frame.js";
+import { changeNote, frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import { rulesOf } from "./rules.js";
-import { counted } from "./words.js";
 
 export function financePage(view: MonthView): Page {
   const { statement } = view;
   const total = {
-    label: isPartial(statement) ? "Total so far" : "Total",
+    label: isRunning(statement) ? "Total so far" : "Total",
     text: formatUsd(statement.total),
     note: changeNote(statement, statement),
   };

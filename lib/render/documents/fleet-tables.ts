@@ -1,12 +1,12 @@
 import { ratio, total } from "../../core/collections.js";
-import { amountOf, formatUsd, sumBy } from "../../core/money.js";
+import { formatUsd, minus, negated, shareOf } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
-import { dateFormat } from "../../core/words.js";
-import { type PoolMonth, poolName } from "../../domain/activity/pool-months.js";
-import type { PurchaseOption } from "../../domain/bill/aws/rows.js";
+import { dateFormat, exactNumber, formatHours, formatPercent, formatRate, listed, UNKNOWN } from "../../core/words.js";
+import { type PoolMonth, poolTitle } from "../../domain/activity/pool-months.js";
+import { wasteOf } from "../../domain/activity/waste.js";
+import type { PurchaseOption } from "../../domain/bill/priced-hour.js";
 import { meansOf, sumUse } from "../../domain/ledger/use.js";
 import type { Finding, ProductStatement, Statement } from "../../domain/statement/statement.js";
-import { formatHours, formatPercent, formatRate, UNKNOWN } from "../figures.js";
 import { COLORS } from "../page/charts.js";
 import {
   type Bar,
@@ -18,9 +18,9 @@ import {
   section,
   type Table,
 } from "../page/page.js";
-import { tableOf } from "../page/table.js";
+import { hoursColumn, tableOf, usdColumn } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
-import { growth, hoursOf, listed, number, shareOf } from "./words.js";
+import { growth, hoursOf } from "./words.js";
 
 const shortMonth = dateFormat({ month: "short", year: "numeric" });
 
@@ -47,8 +47,8 @@ const CAPACITY: readonly { label: string; color: string; hours(pool: PoolMonth):
 ];
 
 export function wasteHeadline({ costs, total: whole }: Statement): Headline {
-  const waste = amountOf(costs.idle ?? "0") + amountOf(costs.unused ?? "0");
-  const share = shareOf(waste, amountOf(whole));
+  const waste = wasteOf((kind) => costs[kind]);
+  const share = shareOf(waste, whole);
   const unknown = costs.unobserved ? `; ${formatUsd(costs.unobserved)} more has no usage data` : "";
   return {
     label: "Idle and unused",
@@ -69,14 +69,6 @@ export function utilizationHeadline({ pools }: MonthView): Headline {
 }
 
 export function poolsTable({ pools }: MonthView): Table {
-  const hours = (of: (pool: PoolMonth["pool"]) => number) => ({
-    cell: ({ pool }: PoolMonth) => formatHours(of(pool)),
-    sum: formatHours(total(pools, ({ pool }) => of(pool))),
-  });
-  const usd = (field: "cost" | "idleCost") => ({
-    cell: ({ pool }: PoolMonth) => formatUsd(pool[field]),
-    sum: formatUsd(sumBy(pools, ({ pool }) => amountOf(pool[field]))),
-  });
   const table = tableOf(pools, [
     {
       title: "Pool",
@@ -86,14 +78,14 @@ export function poolsTable({ pools }: MonthView): Table {
       }),
     },
     { title: "Share of capacity", holds: "bar", cell: (pool) => capacityBar([pool]), sum: capacityBar(pools) },
-    { title: "GPU-hours", ...hours((pool) => pool.capacityGpuHours) },
-    { title: "Held", ...hours((pool) => pool.heldGpuHours) },
+    hoursColumn("GPU-hours", ({ pool }) => pool.capacityGpuHours, pools),
+    hoursColumn("Held", ({ pool }) => pool.heldGpuHours, pools),
     ...(pools.some(({ pool }) => pool.reservedGpuHours > 0)
-      ? [{ title: "Reserved", ...hours((pool) => pool.reservedGpuHours) }]
+      ? [hoursColumn("Reserved", ({ pool }) => pool.reservedGpuHours, pools)]
       : []),
-    { title: "Idle", ...hours((pool) => pool.idleGpuHours) },
-    { title: "Cost", ...usd("cost") },
-    { title: "Idle cost", holds: "main", ...usd("idleCost") },
+    hoursColumn("Idle", ({ pool }) => pool.idleGpuHours, pools),
+    usdColumn("Cost", ({ pool }) => pool.cost, pools),
+    usdColumn("Idle cost", ({ pool }) => pool.idleCost, pools, "main"),
   ]);
   return { ...table, legend: CAPACITY.filter(({ hours }) => total(pools, hours) > 1e-6) };
 }
@@ -114,12 +106,8 @@ export function ratesTable({ pools }: MonthView): Table {
     [
       { title: "Pool", cell: ({ name }) => name },
       { title: "Bought as", holds: "text", cell: ({ purchaseOption }) => OPTION_NAMES[purchaseOption] },
-      {
-        title: "GPU-hours",
-        cell: ({ gpuHours }) => formatHours(gpuHours),
-        sum: formatHours(total(rows, (row) => row.gpuHours)),
-      },
-      { title: "Cost", cell: ({ cost }) => formatUsd(cost), sum: formatUsd(sumBy(rows, ({ cost }) => amountOf(cost))) },
+      hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours, rows),
+      usdColumn("Cost", ({ cost }) => cost, rows),
       { title: "List rate", cell: ({ listRatePerGpuHour: list }) => (list === null ? "" : gpuRate(list || null)) },
       { title: "Per GPU-hour", holds: "main", cell: ({ ratePerGpuHour }) => gpuRate(ratePerGpuHour) },
     ],
@@ -138,7 +126,7 @@ export function ownedSection({ owned }: Statement): Section | undefined {
       {
         title: "Pool",
         cell: (each) => ({
-          text: poolName(each),
+          text: poolTitle(each),
           note: each.cloudType ? `Compared with ${each.cloudType}` : "No EC2 type to compare with",
         }),
       },
@@ -151,8 +139,8 @@ export function ownedSection({ owned }: Statement): Section | undefined {
         title: "Difference",
         cell: ({ cost, cloudCost }) => {
           if (cloudCost === null) return UNKNOWN;
-          const more = amountOf(cost) - amountOf(cloudCost);
-          return more > 0n ? `${formatUsd(more)} more` : `${formatUsd(-more)} less`;
+          const more = minus(cost, cloudCost);
+          return more > 0n ? `${formatUsd(more)} more` : `${formatUsd(negated(more))} less`;
         },
       },
     ]),
@@ -170,7 +158,7 @@ export function productsSection(products: readonly ProductStatement[], month: st
     when === month ? product.unitCost : (product.trend.find((each) => each.month === when)?.unitCost ?? null);
   const product = {
     title: "Product",
-    cell: ({ name, per, metric }: ProductStatement) => ({ text: name, note: `per ${number(per)} ${metric}` }),
+    cell: ({ name, per, metric }: ProductStatement) => ({ text: name, note: `per ${exactNumber(per)} ${metric}` }),
   };
   const history = [...months.slice(-TREND_MONTHS), month].map((when) => ({
     title: shortMonth(when),
@@ -181,7 +169,7 @@ export function productsSection(products: readonly ProductStatement[], month: st
     tableOf(products, [
       product,
       { title: "Team", holds: "text", cell: ({ team }) => team },
-      { title: "Volume", cell: ({ quantity }) => (quantity === null ? "Not reported" : number(quantity)) },
+      { title: "Volume", cell: ({ quantity }) => (quantity === null ? "Not reported" : exactNumber(quantity)) },
       { title: "Cost", cell: ({ cost }) => formatUsd(cost) },
       { title: "Hosted price", cell: againstHosted },
       {
@@ -217,14 +205,12 @@ export function findingCallouts({ findings, closed }: Statement): Callout[] {
     if (!finding.blocksClose) return "For attention";
     return closed ? "Overruled at the close" : "Blocks the close";
   };
-  return findings
-    .toSorted((a, b) => Number(b.blocksClose) - Number(a.blocksClose))
-    .map((finding) => ({
-      type: "callout",
-      tone: finding.blocksClose ? "bad" : "warning",
-      title: `${standing(finding)}: ${finding.code.replaceAll("-", " ")}`,
-      lines: [finding.message, finding.action],
-    }));
+  return findings.map((finding) => ({
+    type: "callout",
+    tone: finding.blocksClose ? "bad" : "warning",
+    title: `${standing(finding)}: ${finding.code.replaceAll("-", " ")}`,
+    lines: [finding.message, finding.action],
+  }));
 }
 
 export function someOf(names: readonly string[], noun: string): string {

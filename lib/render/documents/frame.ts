@@ -1,10 +1,11 @@
-import { amountOf, formatUsd } from "../../core/money.js";
-import { addMonths, formatMonth, monthInterval } from "../../core/time.js";
-import type { Amount, Statement } from "../../domain/statement/statement.js";
-import { formatHours } from "../figures.js";
-import { type Callout, type Page, present } from "../page/page.js";
+import { present } from "../../core/collections.js";
+import { abs, formatUsd, type Money, minus } from "../../core/money.js";
+import { addMonths, formatMonth, formatTime, monthInterval } from "../../core/time.js";
+import { capitalized, formatHours } from "../../core/words.js";
+import { isRunning, type Statement } from "../../domain/statement/statement.js";
+import type { Callout, Page } from "../page/page.js";
 import type { MonthView } from "./month-view.js";
-import { capitalized, date, growth, instantOf, moment, upOrDown } from "./words.js";
+import { date, growth, moment } from "./words.js";
 
 /** The head and foot that all of a month's documents share. */
 export function frame({
@@ -29,21 +30,14 @@ export function frame({
     ],
     footer: `Amounts are in ${currency}, net of discounts, amortized and before tax. A dash means not known. Prepared by gpuledger under rules version ${rulesVersion}.`,
     paper: policy.statements.paper,
-    date: generatedAt,
+    date: formatTime(generatedAt),
   };
-}
-
-/** Whether the month, or AWS's billing of it, is still under way. */
-export function isPartial({ month, status, generatedAt, billedThrough, findings }: Statement): boolean {
-  const { end } = monthInterval(month);
-  const isBillBehind = findings.some(({ code }) => code === "bill-not-final") && instantOf(billedThrough ?? end) < end;
-  return status !== "closed" && (instantOf(generatedAt) < end || isBillBehind);
 }
 
 export function provisionalNotice(statement: Statement, more: readonly string[] = []): Callout | undefined {
   const { status, billedThrough } = statement;
   if (status === "closed") return undefined;
-  const billed = isPartial(statement) && billedThrough && `AWS has billed GPUs up to ${moment(billedThrough)}.`;
+  const billed = isRunning(statement) && billedThrough && `AWS has billed GPUs up to ${moment(billedThrough)}.`;
   const sentences = present(["These figures can change until the month is closed.", billed, ...more]);
   return { type: "callout", tone: "warning", title: "Provisional", lines: [sentences.join(" ")] };
 }
@@ -60,12 +54,14 @@ export function previousMonthName({ month }: Statement): string {
 /** Part of a month is not compared with a whole one. */
 export function changeNote(
   statement: Statement,
-  { total, previousTotal }: { total: Amount; previousTotal: Amount | null },
+  { total, previousTotal }: { total: Money; previousTotal: Money | null },
 ): string {
   const before = previousMonthName(statement);
   if (previousTotal === null) return `No statement for ${before} to compare with`;
-  if (isPartial(statement)) return `All of ${before}: ${formatUsd(previousTotal)}`;
-  const change = amountOf(total) - amountOf(previousTotal);
-  const percent = growth(amountOf(total), amountOf(previousTotal));
-  return change === 0n ? `The same as ${before}` : `${upOrDown(change)}${percent ? ` (${percent})` : ""} on ${before}`;
+  if (isRunning(statement)) return `All of ${before}: ${formatUsd(previousTotal)}`;
+  const change = minus(total, previousTotal);
+  const percent = growth(total, previousTotal);
+  return change === 0n
+    ? `The same as ${before}`
+    : `${change > 0n ? "Up" : "Down"} ${formatUsd(abs(change))}${percent ? ` (${percent})` : ""} on ${before}`;
 }

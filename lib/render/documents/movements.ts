@@ -1,21 +1,21 @@
 import { at, groupBy } from "../../core/collections.js";
 import {
   abs,
-  amountOf,
   CENT,
   formatUsd,
   fromDollars,
   type Money,
+  minus,
   roundToCents,
   roundToward,
   sum,
   sumBy,
 } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
-import type { Amount, Movement, Statement, TeamStatement } from "../../domain/statement/statement.js";
+import { exactNumber, formatPercent } from "../../core/words.js";
+import { type Movement, SHARED_BY, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
 import type { Table } from "../page/page.js";
 import { tableOf } from "../page/table.js";
-import { exactPercent, number } from "./words.js";
 
 export function movementName({ rule, subject }: Movement): string {
   const where = subject === "" ? "" : ` in ${subject}`;
@@ -42,16 +42,15 @@ export function sharesTable(statement: Statement, team: TeamStatement): Table {
 }
 
 /** Whole cents. Where the amounts are all that a line of the statement is made of, they add up to it. */
-export function roundToLine(exact: readonly Money[], line: Amount = "0"): Money[] {
-  return abs(sum(exact) - amountOf(line)) < 2n * CENT ? roundToward(exact, amountOf(line)) : exact.map(roundToCents);
+export function roundToLine(exact: readonly Money[], line: Money = 0n): Money[] {
+  return abs(minus(sum(exact), line)) < 2n * CENT ? roundToward(exact, line) : exact.map(roundToCents);
 }
 
 /** The allowances that a central budget pays become one, which names no team. */
 function roundedMovements({ movements, costs }: TeamStatement): { movement: Movement; amount: Money }[] {
   return [...groupBy(movements, ({ kind }) => kind)].flatMap(([kind, some]) => {
     const merged = kind === "allowance" ? [some[0]] : some;
-    const exact =
-      kind === "allowance" ? [sumBy(some, (each) => amountOf(each.amount))] : some.map((each) => amountOf(each.amount));
+    const exact = kind === "allowance" ? [sumBy(some, (each) => each.amount)] : some.map((each) => each.amount);
     const amounts = roundToLine(exact, costs[kind]);
     return merged.map((movement, index) => ({ movement, amount: at(amounts, index) }));
   });
@@ -59,7 +58,7 @@ function roundedMovements({ movements, costs }: TeamStatement): { movement: Move
 
 function workings({ rule, subject, amount, key }: Movement, { restatements }: Statement): string {
   if (key) return shareInWords(key);
-  const isRelief = amountOf(amount) < 0n;
+  const isRelief = amount < 0n;
   switch (rule) {
     case "allowance":
       return isRelief ? `${subject}, paid by the central budget` : "The free GPU-hours that teams took";
@@ -77,9 +76,9 @@ function workings({ rule, subject, amount, key }: Movement, { restatements }: St
 }
 
 function shareInWords({ pot, by, share, of }: NonNullable<Movement["key"]>): string {
-  const portion = `${exactPercent(share / of)} of ${formatUsd(amountOf(pot))}`;
-  if (by === "equal parts") return `${portion}: one of ${number(of)} equal parts`;
-  if (by === "weight") return `${portion}: your weight is ${number(share)} of ${number(of)}`;
-  if (by !== "GPU cost") return `${portion}: you used ${number(share)} of ${number(of)} ${by}`;
+  const portion = `${formatPercent(share / of, 2)} of ${formatUsd(pot)}`;
+  if (by === SHARED_BY.equalParts) return `${portion}: one of ${exactNumber(of)} equal parts`;
+  if (by === SHARED_BY.weight) return `${portion}: your weight is ${exactNumber(share)} of ${exactNumber(of)}`;
+  if (by !== SHARED_BY.gpuCost) return `${portion}: you used ${exactNumber(share)} of ${exactNumber(of)} ${by}`;
   return `${portion}: your GPUs cost ${formatUsd(fromDollars(share))}, of ${formatUsd(fromDollars(of))} for all who share it`;
 }

@@ -1,20 +1,10 @@
-import { largestFirst, ratio, total } from "../../core/collections.js";
+import { largestFirst, present, ratio, total } from "../../core/collections.js";
 import { formatUsd, fromDollars, toDollars } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
+import { formatHours, formatPercent } from "../../core/words.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
 import { sumUse } from "../../domain/ledger/use.js";
-import { formatHours, formatPercent } from "../figures.js";
-import {
-  type Block,
-  type Headline,
-  mailed,
-  note,
-  type Page,
-  present,
-  type Section,
-  section,
-  text,
-} from "../page/page.js";
+import { type Block, type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
 import { tableOf } from "../page/table.js";
 import { adviceSection, forecastSentence, outlookSection, purposeSection } from "./advice.js";
 import { useColumns } from "./breakdowns.js";

@@ -1,10 +1,10 @@
+import { present } from "../../core/collections.js";
 import { formatUsd, toDollars } from "../../core/money.js";
 import { monthInterval } from "../../core/time.js";
+import { capitalized, counted, exactNumber, formatPercent, formatRate, listed } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { formatRate } from "../figures.js";
-import { present } from "../page/page.js";
 import type { Reader } from "./rules-reader.js";
-import { capitalized, counted, during, exactPercent, listed, moment, number } from "./words.js";
+import { during, moment } from "./words.js";
 
 export function scope({ mode, accounts, startDate }: Policy, reader: Reader): string[] {
   const where =
@@ -50,7 +50,7 @@ export function hostShare({ host }: Policy): string[] {
   const carved =
     host === "aws"
       ? "A node's cost is divided by AWS's weights: 9 for a GPU, 0.9 for a vCPU and 0.1 for a GiB of memory."
-      : `${exactPercent(host.cpu)} of a node's cost is for its CPU and ${exactPercent(host.memory)} for its memory.`;
+      : `${formatPercent(host.cpu, 2)} of a node's cost is for its CPU and ${formatPercent(host.memory, 2)} for its memory.`;
   return [`${carved} Every pod on the node pays for the CPU and memory that it requests, and the rest is idle.`];
 }
 
@@ -62,7 +62,8 @@ export function rateCards(policy: Policy, reader: Reader): string[] {
     );
     const parts = present([
       gpuHour !== undefined && `${formatRate(toDollars(gpuHour))} per GPU-hour`,
-      capexPerNode !== undefined && `${formatUsd(capexPerNode)} each, written off over ${counted(years, "year")}`,
+      capexPerNode !== undefined &&
+        `${formatUsd(capexPerNode)} each, written off over ${counted(years, "year", exactNumber)}`,
       opsPerNodeHour !== undefined && `${formatRate(toDollars(opsPerNodeHour))} per node-hour to run`,
       kwh !== undefined &&
         `measured GPU power at ${formatRate(toDollars(kwh))} per kWh${pue === 1 ? "" : ` × a PUE of ${pue}`}`,
@@ -86,6 +87,6 @@ export function unitCosts({ products }: Policy, reader: Reader): string[] {
     .filter(({ team }) => reader.sees(team))
     .map(({ name, team, per, metric, workloads }) => {
       const cost = workloads ? `the share of ${listed(workloads)} in ${team}'s cost` : `${team}'s cost`;
-      return `${name}: ${cost}, before adjustments, per ${number(per)} ${metric}.`;
+      return `${name}: ${cost}, before adjustments, per ${exactNumber(per)} ${metric}.`;
     });
 }

@@ -1,7 +1,7 @@
 import { type Month, monthInterval } from "../../core/time.js";
+import { formatPercent, listed } from "../../core/words.js";
 import type { Dated } from "../../domain/policy/fields.js";
 import type { Statement } from "../../domain/statement/statement.js";
-import { exactPercent, listed } from "./words.js";
 
 /** Whom the rules are put to: everyone, or one team, which is told nothing of the others. */
 export class Reader {
@@ -44,6 +44,6 @@ export class Reader {
     const whole = all.reduce((sum, [, weight]) => sum + weight, 0);
     const seen = all.filter(([team]) => this.sees(team));
     if (seen.length === 0) return "in fixed shares among other teams";
-    return `in fixed shares: ${listed(seen.map(([team, weight]) => `${team} ${exactPercent(weight / whole)}`))}`;
+    return `in fixed shares: ${listed(seen.map(([team, weight]) => `${team} ${formatPercent(weight / whole, 2)}`))}`;
   }
 }

@@ -1,10 +1,10 @@
-import { own } from "../../core/collections.js";
+import { own, present } from "../../core/collections.js";
 import { formatUsd } from "../../core/money.js";
+import { capitalized, counted, exactNumber, listed } from "../../core/words.js";
 import type { Labels } from "../../domain/policy/labels.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { present } from "../page/page.js";
 import type { Reader } from "./rules-reader.js";
-import { capitalized, counted, during, listed, number } from "./words.js";
+import { during } from "./words.js";
 
 const labelled = (labels: Labels): string => listed(Object.entries(labels).map(([key, value]) => `${key}=${value}`));
 const SPREADS = { proportional: "in proportion to their GPU cost", even: "in equal parts" } as const;
@@ -51,7 +51,7 @@ export function reservations(policy: Policy, reader: Reader): string[] {
   const seen = reader.current(policy.reservations).filter(({ team }) => reader.sees(team));
   const lines = seen.map((each) => {
     const where = `in ${each.cluster}${each.pool === undefined ? "" : `/${each.pool}`}`;
-    const gpus = counted(each.gpus, "GPU");
+    const gpus = counted(each.gpus, "GPU", exactNumber);
     return `${each.team} pays for ${each.headroom ? `${gpus} of headroom ${where} on top of what it holds` : `at least ${gpus} ${where}, held or not`}${during(each)}.`;
   });
   return lines.length > 0
@@ -85,11 +85,11 @@ export function allowance({ allowance }: Policy, reader: Reader): string[] {
   const payer = reader.sees(to) ? to : "a central budget";
   const hours = reader.team === undefined ? gpuHours : (own(teams, reader.team) ?? gpuHours);
   const exceptions =
-    reader.team === undefined ? Object.entries(teams).map(([team, each]) => `${number(each)} for ${team}`) : [];
+    reader.team === undefined ? Object.entries(teams).map(([team, each]) => `${exactNumber(each)} for ${team}`) : [];
   const others = exceptions.length > 0 ? ` (${listed(exceptions)})` : "";
   const whose = reader.sees(to) ? "each team's" : "your";
   return [
-    `Every month, ${payer} pays for ${whose} first ${counted(hours, "GPU-hour")}${others} on pods labelled ${labelled(labels)}.`,
+    `Every month, ${payer} pays for ${whose} first ${counted(hours, "GPU-hour", exactNumber)}${others} on pods labelled ${labelled(labels)}.`,
   ];
 }
 

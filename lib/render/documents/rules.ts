@@ -1,13 +1,14 @@
+import { present } from "../../core/collections.js";
 import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
+import { counted, formatPercent } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { type Page, present, section } from "../page/page.js";
+import { type Page, section } from "../page/page.js";
 import { frame } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import * as pricing from "./rules-pricing.js";
 import { Reader } from "./rules-reader.js";
 import * as sharing from "./rules-sharing.js";
-import { counted, exactPercent } from "./words.js";
 
 type Sentences = (policy: Policy, reader: Reader) => (string | false)[];
 
@@ -61,7 +62,7 @@ function closing({ close, tolerance }: Policy, reader: Reader): string[] {
   const how = close === "auto" ? "closes by itself" : "is closed by hand";
   return [
     `A month ${how} once AWS has finalized its bill and no finding blocks it, and its statement then never changes. ` +
-      `If AWS revises it, the difference is carried into the next open month: team by team if any team's total moves by more than ${exactPercent(tolerance)}, otherwise all to ${reader.platform}.`,
+      `If AWS revises it, the difference is carried into the next open month: team by team if any team's total moves by more than ${formatPercent(tolerance, 2)}, otherwise all to ${reader.platform}.`,
   ];
 }
 

@@ -1,22 +1,23 @@
-import { amountOf, formatUsd } from "../../core/money.js";
+import { quote } from "shlex";
+import { present } from "../../core/collections.js";
+import { formatUsd, shareOf } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
+import { formatHours, formatPercent } from "../../core/words.js";
 import { byLabel } from "../../domain/activity/team-months.js";
 import { KINDS } from "../../domain/ledger/line.js";
-import type { Statement, TeamStatement } from "../../domain/statement/statement.js";
-import { formatHours, formatPercent } from "../figures.js";
+import { isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
 import { KIND_MEANINGS, KIND_NAMES } from "../kinds.js";
-import { type Headline, mailed, note, type Page, present, type Section, section, text } from "../page/page.js";
+import { type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
 import { tableOf } from "../page/table.js";
 import { adviceSection } from "./advice.js";
 import { breakdown } from "./breakdowns.js";
 import { hoursHeatMap, teamCostChart } from "./daily-charts.js";
 import { againstBudget } from "./finance-teams.js";
 import { productsSection } from "./fleet-tables.js";
-import { changeNote, frame, isPartial, provisionalNotice } from "./frame.js";
+import { changeNote, frame, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import { sharesTable } from "./movements.js";
 import { rulesOf } from "./rules.js";
-import { shareOf, shellWord } from "./words.js";
 
 /** It holds no other team's figures, and names none but the shared services that this team pays for. */
 export function teamPage(view: MonthView, team: TeamStatement): Page {
@@ -53,7 +54,7 @@ export function teamPage(view: MonthView, team: TeamStatement): Page {
           ),
           {
             type: "code",
-            text: `gpuledger explain --month ${statement.month} --team ${shellWord(team.name)} --store <store>`,
+            text: `gpuledger explain --month ${statement.month} --team ${quote(team.name)} --store <store>`,
           },
         ]),
       ),
@@ -64,10 +65,10 @@ export function teamPage(view: MonthView, team: TeamStatement): Page {
 function headlines(statement: Statement, team: TeamStatement): Headline[] {
   const { total, gpuHours, utilization, usageBasedCost, budget, costs } = team;
   const noun = statement.mode === "chargeback" ? "Your charge" : "Your cost";
-  const spent = budget === null ? null : shareOf(amountOf(total), amountOf(budget));
+  const spent = budget === null ? null : shareOf(total, budget);
   return present<Headline>([
     {
-      label: isPartial(statement) ? `${noun} so far` : noun,
+      label: isRunning(statement) ? `${noun} so far` : noun,
       text: formatUsd(total),
       note: changeNote(statement, team),
     },
@@ -79,7 +80,7 @@ function headlines(statement: Statement, team: TeamStatement): Headline[] {
     gpuHours > 0 && {
       label: "If charged by usage",
       text: formatUsd(usageBasedCost),
-      note: `against ${formatUsd(costs.gpu ?? "0.00")} for the GPUs held`,
+      note: `against ${formatUsd(costs.gpu ?? 0n)} for the GPUs held`,
     },
     budget !== null && {
       label: "Budget",
@@ -107,7 +108,7 @@ function chargeSection({ platform, costs: all }: Statement, team: TeamStatement)
   return section("What it is made of", [
     tableOf(kinds, [
       { title: "Kind of cost", cell: (kind) => ({ text: KIND_NAMES[kind], note: KIND_MEANINGS[kind] }) },
-      { title: "Amount", holds: "main", cell: (kind) => formatUsd(costs[kind] ?? "0.00"), sum: formatUsd(total) },
+      { title: "Amount", holds: "main", cell: (kind) => formatUsd(costs[kind] ?? 0n), sum: formatUsd(total) },
     ]),
     paysNoIdle && note("You pay no share of idle GPUs this month."),
     costCenters.length > 1 &&
@@ -121,7 +122,7 @@ function chargeSection({ platform, costs: all }: Statement, team: TeamStatement)
 function holdingsSection({ activity, policy }: MonthView, team: TeamStatement): Section | undefined {
   const month = activity.get(team.name);
   if (!month) return undefined;
-  const charge = amountOf(team.costs.gpu ?? "0");
+  const charge = team.costs.gpu ?? 0n;
   const labels = policy.labels
     .map((label) => ({ label, values: byLabel(month, label) }))
     .filter(({ values }) => values.some(({ name }) => name !== ""));

@@ -1,8 +1,7 @@
 import { nice, ticks } from "d3-array";
 import { at, total } from "../../core/collections.js";
 import type { Day } from "../../core/time.js";
-import { dateFormat } from "../../core/words.js";
-import { formatPercent } from "../figures.js";
+import { dateFormat, formatPercent } from "../../core/words.js";
 import type { AxisLabel, Chart, Mark, Swatch } from "./page.js";
 
 const shortDay = dateFormat({ month: "short", day: "numeric" });

@@ -1,8 +1,20 @@
 import { type ComponentChild, h } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { at, total } from "../../core/collections.js";
-import type { Bar, Block, Callout, Cell, Chart, Page, Phrase, Swatch, Table } from "./page.js";
-import { codeSpans, INK, present, titleOf } from "./page.js";
+import { at, present, total } from "../../core/collections.js";
+import {
+  type Bar,
+  type Block,
+  type Callout,
+  type Cell,
+  type Chart,
+  codeSpans,
+  INK,
+  type Page,
+  type Phrase,
+  type Swatch,
+  type Table,
+  titleOf,
+} from "./page.js";
 import { stylesheet } from "./stylesheet.js";
 
 /** The page needs no script and nothing from the network, so the browser is told to allow neither. */
@@ -79,13 +91,7 @@ function block(each: Block): ComponentChild {
 function callout({ title, aside, lines, code, tone }: Callout): ComponentChild {
   return h("div", { class: classes("block callout", tone) }, [
     h("h3", null, h("span", null, withCode(title)), aside && h("b", null, aside)),
-    lines.map((line) =>
-      h(
-        "p",
-        null,
-        codeSpans(line).map(({ text, isCode }) => (isCode ? h("code", null, text) : text)),
-      ),
-    ),
+    paragraphs(lines),
     code && h("details", null, h("summary", null, code.title), h("pre", null, code.text)),
   ]);
 }

@@ -1,18 +1,8 @@
 import { type ComponentChild, h } from "preact";
 import { renderToString } from "preact-render-to-string";
-import {
-  type Block,
-  type Callout,
-  type Cell,
-  codeSpans,
-  INK,
-  type Page,
-  present,
-  type Table,
-  TONES,
-  titleOf,
-} from "./page.js";
-import { withoutBars } from "./table.js";
+import { present } from "../../core/collections.js";
+import { type Block, type Callout, type Cell, codeSpans, INK, type Page, type Table, TONES, titleOf } from "./page.js";
+import { withColumns, withRowsCut } from "./table.js";
 
 /** Gmail clips a message at about 100 KB. */
 const MAX_ROWS = 60;
@@ -53,7 +43,7 @@ function block(each: Block): ComponentChild {
     case "callout":
       return callout(each);
     case "table":
-      return table(narrowed(withoutBars(each)));
+      return table(narrowed(each));
     case "headlines": {
       const rows = each.items.map(({ label, text, note, tone }) => ({
         cells: [
@@ -80,17 +70,11 @@ function callout({ title, aside, lines, tone }: Callout): ComponentChild {
 }
 
 /** A mail cannot fold a table on a phone, so it keeps the first column and the main one. */
-function narrowed({ title, columns, rows }: Table): Table {
-  const kept = (_: unknown, index: number): boolean => index === 0 || columns[index]?.holds === "main";
-  const cut = rows.length > MAX_ROWS;
-  const more = { cells: [{ text: `${rows.length - MAX_ROWS} more rows are in the PDF` }, { text: "" }] };
-  const narrow = rows.map((row) => ({ ...row, cells: row.cells.filter(kept) }));
-  return {
-    type: "table",
-    title,
-    columns: columns.filter(kept),
-    rows: cut ? [...narrow.slice(0, MAX_ROWS - 1), more, ...narrow.slice(-1)] : narrow,
-  };
+function narrowed(table: Table): Table {
+  return withRowsCut(
+    withColumns(table, ({ holds }, index) => index === 0 || holds === "main"),
+    MAX_ROWS,
+  );
 }
 
 function table({ title, columns, rows }: Table): ComponentChild {

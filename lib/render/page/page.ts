@@ -1,3 +1,5 @@
+import { present } from "../../core/collections.js";
+
 /** What a document says, apart from how it looks. HTML, mail and PDF all draw this, and all its strings are plain text. */
 export interface Page {
   readonly organization: string | undefined;
@@ -114,14 +116,8 @@ export const TONES: Readonly<Record<Tone, { readonly ink: string; readonly wash:
 export const text = (words: string): Block => ({ type: "text", text: words });
 export const note = (words: string): Block => ({ type: "note", text: words });
 
-type Optional<T> = T | false | null | undefined;
-
-export function present<T>(items: readonly Optional<T>[]): T[] {
-  return items.filter((item): item is T => item !== false && item !== null && item !== undefined);
-}
-
 /** Undefined when it would hold nothing but words about what is not there. */
-export function section(title: string, blocks: readonly Optional<Block>[]): Section | undefined {
+export function section(title: string, blocks: readonly (Block | false | null | undefined)[]): Section | undefined {
   const kept = present(blocks).filter((block) => block.type !== "table" || block.rows.length > 0);
   return kept.some(({ type }) => type !== "text" && type !== "note") ? { title, blocks: kept } : undefined;
 }

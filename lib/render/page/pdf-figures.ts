@@ -1,6 +1,6 @@
 import type { CanvasElement, Content, CustomTableLayout, TableCell } from "pdfmake/interfaces.js";
-import { at, total } from "../../core/collections.js";
-import { type Bar, type Block, type Cell, type Chart, INK, present, type Swatch, type Table, TONES } from "./page.js";
+import { at, present, total } from "../../core/collections.js";
+import { type Bar, type Block, type Cell, type Chart, INK, type Swatch, type Table, TONES } from "./page.js";
 import { drawable } from "./pdf-text.js";
 
 /** Lengths are in points. */
@@ -114,7 +114,7 @@ function barOf({ segments }: Bar): CanvasElement[] {
 
 export function pdfChart(chart: Chart, pageWidth: number): Content {
   const { title, marks, xLabels, ruled, legend } = chart;
-  const yLabels = chart.yLabels.map((label) => ({ ...label, text: shortened(drawable(label.text)) }));
+  const yLabels = chart.yLabels.map((label) => ({ ...label, text: fittedTo(drawable(label.text)) }));
   const left = Math.max(...yLabels.map(({ text }) => text.length)) * SMALL * 0.56 + GUTTER;
   const [width, height] = [pageWidth - left, chart.height * POINTS_A_PIXEL];
   const label = (text: string, x: number, y: number, room: number, alignment: "right" | "center"): Content => ({
@@ -142,11 +142,11 @@ export function pdfChart(chart: Chart, pageWidth: number): Content {
 function legendOf(swatches: readonly Swatch[]): Content {
   const text = swatches.flatMap(({ label, color }) => [
     { text: "■", color },
-    `\u00a0${shortened(drawable(label)).replaceAll(" ", "\u00a0")}      `,
+    `\u00a0${fittedTo(drawable(label)).replaceAll(" ", "\u00a0")}      `,
   ]);
   return { text, fontSize: SMALL, color: INK.quiet, lineHeight: 1, margin: [0, 5, 0, 0] };
 }
 
-export function shortened(text: string, length = MAX_AXIS_LABEL): string {
+export function fittedTo(text: string, length = MAX_AXIS_LABEL): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

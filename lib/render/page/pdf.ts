@@ -1,6 +1,7 @@
 import pdfmake from "pdfmake";
 import fontFiles from "pdfmake/build/vfs_fonts.js";
 import type { Content, CustomTableLayout, TableCell } from "pdfmake/interfaces.js";
+import { present } from "../../core/collections.js";
 import {
   type Block,
   type Callout,
@@ -8,12 +9,11 @@ import {
   type Headline,
   INK,
   type Page,
-  present,
   type Section,
   TONES,
   titleOf,
 } from "./page.js";
-import { isShort, pdfChart, pdfTable, quiet, SMALL, shortened } from "./pdf-figures.js";
+import { fittedTo, isShort, pdfChart, pdfTable, quiet, SMALL } from "./pdf-figures.js";
 import { CODE_POINT_NOTE, drawable, hasCodePoints } from "./pdf-text.js";
 
 declare module "pdfmake" {
@@ -40,7 +40,7 @@ export function renderPdf(page: Page): Promise<Uint8Array> {
     ...page.sections.flatMap((each) => sectionOf(each, width)),
   ];
   const endnotes = present([page.footer, hasCodePoints(JSON.stringify(content)) && CODE_POINT_NOTE]);
-  const running = [shortened(drawable(titleOf(page)), 90), ...page.badges.map(({ text }) => text)].join(" · ");
+  const running = [fittedTo(drawable(titleOf(page)), 90), ...page.badges.map(({ text }) => text)].join(" · ");
   return pdfmake
     .createPdf({
       info: { title: titleOf(page), creator: "gpuledger", creationDate: new Date(page.date) },

@@ -1,3 +1,6 @@
+import { at, total } from "../../core/collections.js";
+import { formatUsd, type Money, sumBy } from "../../core/money.js";
+import { formatHours } from "../../core/words.js";
 import type { Cell, Table } from "./page.js";
 
 export interface Column<T> {
@@ -27,15 +30,42 @@ export function tableOf<T>(items: readonly T[], columns: readonly Column<NoInfer
   };
 }
 
+/** A column of amounts, with their sum under it. */
+export function usdColumn<T>(
+  title: string,
+  amountOf: (item: T) => Money,
+  items: readonly T[],
+  holds?: "main",
+): Column<T> {
+  return { title, holds, cell: (item) => formatUsd(amountOf(item)), sum: formatUsd(sumBy(items, amountOf)) };
+}
+
+/** A column of GPU-hours, with their sum under it. */
+export function hoursColumn<T>(title: string, hoursOf: (item: T) => number, items: readonly T[]): Column<T> {
+  return { title, cell: (item) => formatHours(hoursOf(item)), sum: formatHours(total(items, hoursOf)) };
+}
+
 function isBlank(cell: Cell): boolean {
   return "text" in cell && cell.text === "";
 }
 
-/** For where a bar cannot be drawn. */
-export function withoutBars(table: Table): Table {
-  const kept = (_: unknown, index: number): boolean => table.columns[index]?.holds !== "bar";
+export function withColumns(table: Table, keep: (column: Table["columns"][number], index: number) => boolean): Table {
+  const kept = (_: unknown, index: number): boolean => keep(at(table.columns, index), index);
   const rows = table.rows.map((row) => ({ ...row, cells: row.cells.filter(kept) }));
   return { type: "table", title: table.title, columns: table.columns.filter(kept), rows };
+}
+
+/** For where a bar cannot be drawn. */
+export function withoutBars(table: Table): Table {
+  return withColumns(table, ({ holds }) => holds !== "bar");
+}
+
+/** For a mail, which must stay small. The last row stays, as it may be the sum. */
+export function withRowsCut(table: Table, most: number): Table {
+  const { rows, columns } = table;
+  if (rows.length <= most) return table;
+  const more = columns.map((_, index) => cellOf(index === 0 ? `${rows.length - most} more rows are in the PDF` : ""));
+  return { ...table, rows: [...rows.slice(0, most - 1), { cells: more }, ...rows.slice(-1)] };
 }
 
 function cellOf(cell: Cell | string = ""): Cell {

@@ -1,7 +1,7 @@
 import { entry, keyOf } from "../../core/collections.js";
 import { formatExact, toDollars } from "../../core/money.js";
-import { HOUR, type Interval, isMonth, monthInterval } from "../../core/time.js";
-import type { Kind, LedgerLine } from "../../domain/ledger/line.js";
+import { HOUR, type Interval, monthInterval } from "../../core/time.js";
+import { type Kind, type LedgerLine, NODE_KINDS, transferSubject } from "../../domain/ledger/line.js";
 import { costCenterAt } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
@@ -9,8 +9,6 @@ import { KIND_NAMES } from "../kinds.js";
 import { csvRow, numberCell, remembered, textCell } from "./csv.js";
 import { timeCell } from "./ledger-csv.js";
 
-/** The kinds that an observed node-hour is split into. */
-const SPLIT: ReadonlySet<Kind> = new Set(["gpu", "host", "idle", "reserved"]);
 const COMMITTED: ReadonlySet<LedgerLine["purchaseOption"]> = new Set(["reserved", "savings-plan", "mixed"]);
 
 interface Charge {
@@ -72,8 +70,8 @@ export class FocusExport {
   transfers(lines: readonly LedgerLine[]): string[] {
     const service = { provider: this.#self, category: "Other", name: "GPU cost allocation" };
     return lines.map((line) => {
-      const restated = line.detail?.replace(/^restatement: /, "") ?? "";
-      const isCorrection = isMonth(restated);
+      const restated = transferSubject(line, "restatement");
+      const isCorrection = restated !== undefined;
       const period = isCorrection ? monthInterval(restated) : this.#month;
       return this.#row({ line, period, service, ratio: null, isTransfer: true, isCorrection });
     });
@@ -164,7 +162,7 @@ function resourceOf({ resourceId, cluster, node }: LedgerLine): string | null {
 function splitRatios(lines: readonly LedgerLine[]): (number | null)[] {
   const nodeHours = new Map<string, { dollars: number; seconds: number; lines: number }>();
   const wholes = lines.map((line) => {
-    if (!SPLIT.has(line.kind)) return null;
+    if (!NODE_KINDS.includes(line.kind)) return null;
     const whole = entry(nodeHours, keyOf(line.hour, resourceOf(line)), () => ({ dollars: 0, seconds: 0, lines: 0 }));
     whole.dollars += toDollars(line.cost);
     whole.seconds += line.gpuSeconds;

@@ -1,6 +1,6 @@
 import { own } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
-import { amountOf, formatCents, type Money, sumBy } from "../../core/money.js";
+import { atLeastZero, formatCents, type Money, negated, sumBy, times } from "../../core/money.js";
 import { type Day, dayOf, formatMonth, monthInterval } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
@@ -29,11 +29,15 @@ export function journalOf(statement: Statement, policy: Policy): JournalEntry[] 
   const postings = postingsOf(statement, policy).filter(({ amount }) => amount !== 0n);
   invariant(sumBy(postings, ({ amount }) => amount) === 0n, `the journal of ${month} does not balance`);
   if (status === "closed") return [{ id: `GPU-${month}`, date: dayOf(end - 1), postings }];
-  const marked = (mark: string, sign: bigint): Posting[] =>
-    postings.map((each) => ({ ...each, description: `${mark}: ${each.description}`, amount: sign * each.amount }));
+  const marked = (mark: string, sign: 1 | -1): Posting[] =>
+    postings.map((each) => ({
+      ...each,
+      description: `${mark}: ${each.description}`,
+      amount: times(each.amount, sign),
+    }));
   return [
-    { id: `GPU-${month}-ACCRUAL`, date: dayOf(end - 1), postings: marked("Accrual", 1n) },
-    { id: `GPU-${month}-REVERSAL`, date: dayOf(end), postings: marked("Reversal of accrual", -1n) },
+    { id: `GPU-${month}-ACCRUAL`, date: dayOf(end - 1), postings: marked("Accrual", 1) },
+    { id: `GPU-${month}-REVERSAL`, date: dayOf(end), postings: marked("Reversal of accrual", -1) },
   ];
 }
 
@@ -46,11 +50,11 @@ function postingsOf({ month, status, teams, tieOut }: Statement, policy: Policy)
       costCenter: id,
       team: name,
       description: `GPU cost of ${name} for ${period}`,
-      amount: amountOf(total),
+      amount: total,
     })),
   );
-  const credit = (account: string, description: string, amount: string): Posting => {
-    return { account, costCenter, team: null, description, amount: -amountOf(amount) };
+  const credit = (account: string, description: string, amount: Money): Posting => {
+    return { account, costCenter, team: null, description, amount: negated(amount) };
   };
   const aws = status === "closed" ? clearing : accrual;
   return [
@@ -73,8 +77,8 @@ export function journalCsv(statement: Statement, policy: Policy): string {
     cost_center: ({ costCenter }) => textCell(costCenter),
     team: ({ team }) => textCell(team),
     description: ({ description }) => textCell(description),
-    debit: ({ amount }) => formatCents(amount > 0n ? amount : 0n),
-    credit: ({ amount }) => formatCents(amount < 0n ? -amount : 0n),
+    debit: ({ amount }) => formatCents(atLeastZero(amount)),
+    credit: ({ amount }) => formatCents(atLeastZero(negated(amount))),
     currency: () => statement.currency,
   });
 }

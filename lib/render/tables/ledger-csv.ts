@@ -1,5 +1,6 @@
-import { formatExact } from "../../core/money.js";
+import { formatExact, isMoney } from "../../core/money.js";
 import { formatTime } from "../../core/time.js";
+import { billDetail } from "../../domain/bill/priced-hour.js";
 import { LEDGER_COLUMNS } from "../../domain/ledger/columns.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { csvRow, numberCell, remembered, textCell } from "./csv.js";
@@ -14,7 +15,7 @@ export function ledgerRow(line: LedgerLine): string {
     LEDGER_COLUMNS.map(({ field }) => {
       if (field === "hour") return timeCell(line.hour);
       const value = line[field];
-      if (typeof value === "bigint") return formatExact(value);
+      if (isMoney(value)) return formatExact(value);
       return typeof value === "number" ? numberCell(value) : textCell(value);
     }),
   );
@@ -22,5 +23,5 @@ export function ledgerRow(line: LedgerLine): string {
 
 /** The line as its team may see it: an allowance's detail would tell the central budget the other teams' names. */
 export function asSeenByTeam(line: LedgerLine): LedgerLine {
-  return line.kind === "allowance" && line.cost > 0n ? { ...line, detail: "allowance" } : line;
+  return line.kind === "allowance" && line.cost > 0n ? { ...line, detail: billDetail("allowance") } : line;
 }

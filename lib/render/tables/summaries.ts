@@ -1,4 +1,4 @@
-import { formatCents } from "../../core/money.js";
+import { formatCents, type Money } from "../../core/money.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
 import { KINDS } from "../../domain/ledger/line.js";
 import { gpuHours, tidy } from "../../domain/statement/figures.js";
@@ -13,13 +13,13 @@ export function chargesCsv({ month, status, teams }: Statement): string {
     team: ({ name }) => textCell(name),
     business_unit: ({ unit }) => textCell(unit),
     cost_center: ({ costCenters }) => textCell(costCenters.flatMap(({ id }) => id ?? []).join(" / ")),
-    total: ({ total }) => total,
-    ...Object.fromEntries(KINDS.map((kind) => [kind, ({ costs }: TeamStatement) => costs[kind] ?? "0.00"])),
+    total: ({ total }) => formatCents(total),
+    ...Object.fromEntries(KINDS.map((kind) => [kind, ({ costs }: TeamStatement) => formatCents(costs[kind] ?? 0n)])),
     gpu_hours: (team) => numberCell(team.gpuHours),
     utilization: ({ utilization }) => numberCell(utilization),
-    usage_based_cost: ({ usageBasedCost }) => usageBasedCost,
-    budget: ({ budget }) => budget ?? "",
-    previous_total: ({ previousTotal }) => previousTotal ?? "",
+    usage_based_cost: ({ usageBasedCost }) => formatCents(usageBasedCost),
+    budget: ({ budget }) => amountCell(budget),
+    previous_total: ({ previousTotal }) => amountCell(previousTotal),
   });
 }
 
@@ -39,4 +39,8 @@ export function idleCsv(pools: readonly PoolMonth[]): string {
     idle_cost: ({ idleCost }) => formatCents(idleCost),
     utilization: ({ utilization }) => numberCell(tidy(utilization)),
   });
+}
+
+function amountCell(amount: Money | null): string {
+  return amount === null ? "" : formatCents(amount);
 }

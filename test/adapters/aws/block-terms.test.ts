@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { Ec2BlockTerms } from "../../../lib/adapters/aws/block-terms.js";
 import { formatTime } from "../../../lib/core/time.js";
 import { MemoryStore } from "../../support/memory-store.js";
 import { failure } from "./endpoint.js";

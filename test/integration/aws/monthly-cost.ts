@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { groupBy, mapLimited, total } from "../../../lib/core/collections.js";
 import { formatTime, HOUR, startOf } from "../../../lib/core/time.js";
-import { exportKey } from "../../../lib/domain/usage/layout.js";
+import { exportKey } from "../../../lib/store/export-keys.js";
 import { currentRun } from "../../../lib/store/runs.js";
 import { useDeployments } from "./deployed-stack.js";
 import { deliverReport } from "./reports.js";

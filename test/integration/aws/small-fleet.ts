@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { formatTime, HOUR, monthOf, startOf } from "../../../lib/core/time.js";
-import { exportKey } from "../../../lib/domain/usage/layout.js";
+import { exportKey } from "../../../lib/store/export-keys.js";
 import { ACCOUNT, temporaryFolder } from "../../stack/synth.js";
 import type { DeployedStack } from "./deployed-stack.js";
 import { type ReportRow, upload } from "./reports.js";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { exportKey } from "../../../lib/domain/usage/layout.js";
+import { exportKey } from "../../../lib/store/export-keys.js";
 import { gpuledger } from "../../collector/cli.js";
 import { at, exported, GPU, iso, scratch, span } from "../../collector/exports.js";
 import { reconcile } from "./bill.js";

@@ -4,7 +4,8 @@ import { startOf } from "../../../lib/core/time.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { freeze } from "../../../lib/pipeline/close/freeze.js";
 import { verify } from "../../../lib/pipeline/inspect/verify.js";
-import { manifestKey, restatedRun } from "../../../lib/store/runs.js";
+import { manifestKey } from "../../../lib/store/layout.js";
+import { restatedRun } from "../../../lib/store/runs.js";
 import { Fleet, LATER } from "../../support/fleet.js";
 import {
   beforeWriting,

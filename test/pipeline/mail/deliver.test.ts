@@ -1,10 +1,12 @@
 import fc from "fast-check";
 import PostalMime from "postal-mime";
 import { describe, expect, test } from "vitest";
-import { Outbox, outboxKey } from "../../../lib/adapters/local/outbox.js";
+import { Outbox } from "../../../lib/adapters/local/outbox.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { CLAIM_SECONDS, enqueue, sendWaiting } from "../../../lib/pipeline/mail/deliver.js";
-import { type Message, Unreachable } from "../../../lib/pipeline/mail/notifier.js";
+import { Unreachable } from "../../../lib/pipeline/mail/notifier.js";
+import { outboxKey } from "../../../lib/store/layout.js";
+import type { Message } from "../../../lib/store/messages.js";
 import { MemoryStore } from "../../support/memory-store.js";
 
 const NOW = 1_793_491_200;

@@ -5,7 +5,6 @@ import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { freeze } from "../../../lib/pipeline/close/freeze.js";
 import { statementMessages } from "../../../lib/pipeline/mail/statement-messages.js";
 import { monthsToCheck } from "../../../lib/pipeline/reconcile/schedule.js";
-import { financeMessage, teamMessage } from "../../../lib/render/statement-message.js";
 import { Fleet, LATER } from "../../support/fleet.js";
 
 const POLICY = {

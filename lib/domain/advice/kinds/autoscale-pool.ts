@@ -1,11 +1,12 @@
+// Advises on a pool that keeps whole nodes which its pods do not need, at hours that no schedule would catch.
+
+import { counted } from "../../../core/words.js";
 import { type Advice, adviceOf } from "../advice.js";
 import { autoscaledNodes, type NodeGroup } from "../node-group.js";
 import type { Period } from "../period.js";
 import { canBeSized, consolidation, resize } from "../snippets.js";
-import { counted } from "../words.js";
 import { holdingsSentence, mostOver, savingArithmetic, slackOf, titleOf } from "./pool-facts.js";
 
-/** A pool that keeps whole nodes which its pods do not need, at hours that no schedule would catch. */
 export function autoscalePool(group: NodeGroup, period: Period): Advice[] {
   const { needed, hours } = group;
   const removal = slackOf(group, period, "stoppable", (hour) => group.nodesAt(hour) - autoscaledNodes(needed, hour));

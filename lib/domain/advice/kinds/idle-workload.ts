@@ -1,10 +1,13 @@
+// Advises stopping pods that have held their GPUs idle for a long time without a break.
+
 import { total } from "../../../core/collections.js";
 import { formatUsd, type Money, sumBy, times } from "../../../core/money.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
+import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { DAY_HOURS } from "../period.js";
 import { command, shell } from "../snippets.js";
-import { counted, figure, lasting, listed, nameOf } from "../words.js";
+import { lasting, nameOf } from "../words.js";
 import { countsOf, peakOf, type Workload } from "../workloads.js";
 import { isLatest } from "./pool-facts.js";
 import {
@@ -65,16 +68,17 @@ function stopIdle(
       kind,
       message(own) {
         const gpus = counted(total(own, idleGpus), "idle GPU");
-        const names = listed(own.map((stop) => stop.workload.workload));
+        const names = listedBriefly(own.map((stop) => stop.workload.workload));
         const nodes = new Set(own.flatMap((stop) => stop.idleNodes)).size;
         const where = nodes > 0 ? `, on ${counted(nodes, "node")} where nothing else is busy` : "";
         return `${own.every((stop) => stop.entire) ? "Stop" : "Scale down"} ${names}: ${gpus}${where}.`;
       },
       finding: ({ workload, idlePods, since }) =>
-        `${nameOf(workload)} has had ${counted(idlePods, "pod")} under ${figure(idleBelow)}% in every hour read since ` +
+        `${nameOf(workload)} has had ${counted(idlePods, "pod")} under ${roughNumber(idleBelow)}% in every hour read since ` +
         `${formatMinute(period.instantOf(since))} (${lasting(period.end - since)}).`,
       notes: (own) => [
-        kind === "idle-node" && `Every pod is idle on ${listed([...new Set(own.flatMap((stop) => stop.idleNodes))])}.`,
+        kind === "idle-node" &&
+          `Every pod is idle on ${listedBriefly([...new Set(own.flatMap((stop) => stop.idleNodes))])}.`,
         own.some(hasModelLoaded) &&
           "GPU memory is in use, so this may be a service with little traffic. If so, let it scale to zero between requests.",
         `These GPUs are charged at ${formatUsd(sumBy(own, (stop) => costOf(stop.workload, idleGpus(stop) * DAY_HOURS)))} a day for as long as they are held.`,

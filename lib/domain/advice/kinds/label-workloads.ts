@@ -1,17 +1,19 @@
+// Advises on workloads with no owner, while there are too many of them to charge back.
+
 import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
 import { HOUR } from "../../../core/time.js";
+import { counted, formatPercent } from "../../../core/words.js";
+import { MIN_OWNER_COVERAGE } from "../../statement/findings.js";
 import { admissionPolicy } from "../admission-policy.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { Lookback } from "../lookback.js";
-import { COVERAGE_FOR_CHARGEBACK } from "../outlook/readiness.js";
-import { counted, nameOf, percent } from "../words.js";
+import { nameOf } from "../words.js";
 
 const MOST_LISTED = 10;
 
-/** Workloads with no owner, while there are too many of them to charge back. */
 export function labelWorkloads({ workloads, period }: Lookback, coverage: number | null): Advice[] {
-  if (coverage === null || coverage > COVERAGE_FOR_CHARGEBACK) return [];
+  if (coverage === null || coverage > MIN_OWNER_COVERAGE) return [];
   const { policy } = period;
   const unowned = workloads.filter((each) => each.unowned && !period.ignores("label-workloads", each));
   return [...groupBy(unowned, (each) => each.cluster ?? "")].map(([cluster, some]) => {
@@ -27,7 +29,7 @@ export function labelWorkloads({ workloads, period }: Lookback, coverage: number
       cluster,
       workloads: ranked,
       evidence: [
-        `${percent(coverage)} of the month's GPU-hours have an owner; chargeback needs over ${percent(COVERAGE_FOR_CHARGEBACK)}.`,
+        `${formatPercent(coverage, 1)} of the month's GPU-hours have an owner; chargeback needs over ${formatPercent(MIN_OWNER_COVERAGE, 1)}.`,
         ...ranked
           .slice(0, MOST_LISTED)
           .map(

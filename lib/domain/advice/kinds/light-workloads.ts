@@ -1,11 +1,14 @@
 import { specOf } from "../../../core/catalog.js";
 import { entry } from "../../../core/collections.js";
+import { plus } from "../../../core/money.js";
 import { HOUR } from "../../../core/time.js";
+import { formatPercent, roughNumber } from "../../../core/words.js";
 import { addAt, PARTS_OF_A_NODE } from "../../activity/day-evidence.js";
 import type { AdviceKind } from "../../policy/advice.js";
+import { isIdle } from "../../usage/busy.js";
 import type { HourlyFigures, Removal } from "../node-group.js";
 import { DAY_HOURS } from "../period.js";
-import { figure, nameOf, percent } from "../words.js";
+import { nameOf } from "../words.js";
 import { countsOf, peakOf, type Workload } from "../workloads.js";
 import { type Candidates, DemandAfterMoves, type TakenMove, unignored } from "./workload-change.js";
 
@@ -33,7 +36,7 @@ export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightW
     const measured = Math.min(readSeconds, memoryReadSeconds) >= MEASURED * gpuSeconds;
     const hours = days.reduce((all, { footprint }) => all + footprint.pods.filter(Boolean).length, 0);
     // A workload that was never busy has shown no peak to size it by.
-    const hasWorked = utilization >= idleBelow / 100;
+    const hasWorked = !isIdle(utilization, idleBelow);
     if (!measured || !hasWorked || !period.isLongEnough(hours) || peakOf(workload, (day) => day.cards) > 1.001)
       return [];
     return {
@@ -46,9 +49,12 @@ export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightW
 }
 
 export function peaksOf(workload: Workload): string {
-  const memory = figure(peakOf(workload, (day) => day.peakMemoryMib) / 1024);
-  const utilization = percent(peakOf(workload, (day) => day.peakUtilization));
-  return `${nameOf(workload)} peaked at ${memory} GiB and ${utilization} in its busiest hour, over ${figure(workload.gpuSeconds / HOUR)} GPU-hours`;
+  const memory = roughNumber(peakOf(workload, (day) => day.peakMemoryMib) / 1024);
+  const utilization = formatPercent(
+    peakOf(workload, (day) => day.peakUtilization),
+    1,
+  );
+  return `${nameOf(workload)} peaked at ${memory} GiB and ${utilization} in its busiest hour, over ${roughNumber(workload.gpuSeconds / HOUR)} GPU-hours`;
 }
 
 /** A way for several pods to share one card. */
@@ -112,5 +118,5 @@ export function shareCards(
     units.set(share.name, (units.get(share.name) ?? 0) + Math.ceil(Math.max(...pods) / podsEach));
   }
   const removal = group.change(afterMoves.demand);
-  return period.isWorthwhile(removal.saved + removal.prepaid) ? { moves, removal, units } : undefined;
+  return period.isWorthwhile(plus(removal.saved, removal.prepaid)) ? { moves, removal, units } : undefined;
 }

@@ -1,13 +1,14 @@
+// Advises on a quota that is far above the most that its namespace has held.
+
+import { counted, roughNumber } from "../../../core/words.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { QuotaUse } from "../outlook/quotas.js";
 import type { Period } from "../period.js";
 import { yaml } from "../snippets.js";
-import { counted, figure } from "../words.js";
 
 /** A quota is left alone unless it could lose this share of itself, and this many GPUs. */
 const WORTH_LOWERING = { share: 0.25, gpus: 2 };
 
-/** A quota that is far above the most that its namespace has held. */
 export function lowerQuota(quota: QuotaUse, period: Period): Advice[] {
   const { cluster, namespace, team, quotaGpus, peakGpus, meanGpus, observedHours } = quota;
   const proposed = Math.max(1, Math.ceil(peakGpus * (1 + period.policy.advice.headroom) - 1e-6));
@@ -16,11 +17,11 @@ export function lowerQuota(quota: QuotaUse, period: Period): Advice[] {
   return [
     adviceOf({
       kind: "lower-quota",
-      message: `Lower the GPU quota of ${namespace} in ${cluster} from ${figure(quotaGpus)} to ${figure(proposed)}.`,
+      message: `Lower the GPU quota of ${namespace} in ${cluster} from ${roughNumber(quotaGpus)} to ${roughNumber(proposed)}.`,
       team,
       cluster,
       evidence: [
-        `Over ${counted(observedHours, "observed hour")} it held ${counted(peakGpus, "GPU")} at most, and ${figure(meanGpus)} on average.`,
+        `Over ${counted(observedHours, "observed hour")} it held ${counted(peakGpus, "GPU")} at most, and ${roughNumber(meanGpus)} on average.`,
         "A quota costs nothing by itself, so no saving is counted. It sets how much a runaway job can spend.",
       ],
       snippet: yaml(`Apply in ${cluster}. Of several quotas, the lowest holds`, {

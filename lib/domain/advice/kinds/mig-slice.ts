@@ -1,12 +1,13 @@
+// Advises on pods that have a whole card and would fit a MIG slice of it.
+
 import { groupBy } from "../../../core/collections.js";
+import { counted, listed, listedBriefly } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { type MigProfile, migProfiles } from "../cards.js";
 import { yaml } from "../snippets.js";
-import { counted, listed } from "../words.js";
 import { type LightWorkload, lightWorkloads, peaksOf, type Share, type Shared, shareCards } from "./light-workloads.js";
 import { adviseTeams, type Candidates } from "./workload-change.js";
 
-/** Pods that have a whole card and would fit a MIG slice of it. */
 export function migSlice(candidates: Candidates): Advice[] {
   const { model } = candidates.group;
   const profileFor = ({ compute, memoryMib, cardMemoryMib }: LightWorkload): Share | undefined => {
@@ -20,8 +21,8 @@ export function migSlice(candidates: Candidates): Advice[] {
   return adviseTeams(candidates, change, {
     kind: "mig-slice",
     message: (own) =>
-      `Move ${listed(own.map((move) => move.workload.workload))} from whole ${model} cards to MIG slices ` +
-      `(${listed([...new Set(own.map((move) => move.share.name))])}).`,
+      `Move ${listedBriefly(own.map((move) => move.workload.workload))} from whole ${model} cards to MIG slices ` +
+      `(${listedBriefly([...new Set(own.map((move) => move.share.name))])}).`,
     finding: ({ workload, share }) => `${peaksOf(workload)}: it fits ${share.name}, ${share.perCard} to a card.`,
     notes: () => [
       "The platform's owner must first turn on the mixed MIG strategy, and cut " +
@@ -36,7 +37,7 @@ export function migSlice(candidates: Candidates): Advice[] {
 
 function requests(moves: readonly Shared[]): Snippet {
   const profiles = [...groupBy(moves, (move) => move.share.name)];
-  const order = profiles.map(([, some]) => listed(some.map((move) => move.workload.workload))).join("; then ");
+  const order = profiles.map(([, some]) => listedBriefly(some.map((move) => move.workload.workload))).join("; then ");
   return yaml(
     `In place of nvidia.com/gpu, in the container of ${order}`,
     ...profiles.map(([name]) => ({ resources: { limits: { [`nvidia.com/mig-${name}`]: 1 } } })),

@@ -1,15 +1,17 @@
+// Advises on notebooks that keep their GPUs through hours of idleness.
+
 import { total } from "../../../core/collections.js";
 import { sumBy } from "../../../core/money.js";
 import { HOUR, MINUTE } from "../../../core/time.js";
+import { counted, roughNumber } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { DAY_HOURS } from "../period.js";
 import { command, shell, yaml } from "../snippets.js";
-import { counted, figure, lasting, nameOf } from "../words.js";
+import { lasting, nameOf } from "../words.js";
 import { countsOf } from "../workloads.js";
 import { costOf } from "./idle-workload.js";
 import { adviseTeams, type Candidates, DemandAfterMoves, type TakenMove, unignored } from "./workload-change.js";
 
-/** Notebooks that keep their GPUs through hours of idleness. */
 export function notebookTimeout(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
   const { notebookTimeout: timeout, idleBelow } = period.policy.advice;
@@ -42,7 +44,7 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
           "GPU-hour",
         )}.`,
       finding: ({ workload, gpuHours }) =>
-        `${nameOf(workload)} stayed under ${figure(idleBelow)}% beyond the timeout for ${figure(gpuHours)} of its ` +
+        `${nameOf(workload)} stayed under ${roughNumber(idleBelow)}% beyond the timeout for ${roughNumber(gpuHours)} of its ` +
         `${counted(workload.gpuSeconds / HOUR, "GPU-hour")}.`,
       notes: () => ["A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay."],
       snippet: (own) => culler(own, timeout),

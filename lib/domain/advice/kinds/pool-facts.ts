@@ -1,10 +1,10 @@
 import { total } from "../../../core/collections.js";
-import { formatUsd, type Money, times } from "../../../core/money.js";
+import { formatUsd, perUnit, plus, times } from "../../../core/money.js";
 import { formatMinute } from "../../../core/time.js";
+import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import type { Commitment } from "../../activity/day-evidence.js";
 import type { NodeGroup, Removal } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
-import { counted, figure, listed } from "../words.js";
 
 /** Any autoscaler leaves some slack. Less than this share of a pool's cost is not a fault. */
 const SLACK = 0.1;
@@ -45,9 +45,9 @@ export function slackOf(
   spare: (hour: number) => number,
 ): Removal | undefined {
   const isMuch = ({ saved, prepaid }: Removal, hours: readonly number[]): boolean =>
-    saved + prepaid >= times(group.costIn(hours), SLACK);
+    plus(saved, prepaid) >= times(group.costIn(hours), SLACK);
   const removal = group.remove(spare, { only });
-  if (!period.isWorthwhile(removal.saved + removal.prepaid) || !isMuch(removal, group.hours)) return undefined;
+  if (!period.isWorthwhile(plus(removal.saved, removal.prepaid)) || !isMuch(removal, group.hours)) return undefined;
   const isLate = (hour: number): boolean => period.isRecent(hour, WEEK_HOURS);
   const late = group.remove((hour) => (isLate(hour) ? spare(hour) : 0), { only });
   const stillThere = group.hours.some((hour) => period.isRecent(hour, 3 * DAY_HOURS) && group.nodesAt(hour) > 0);
@@ -60,20 +60,16 @@ export function holdingsSentence(group: NodeGroup): string {
   const hours = counted(group.hours.length, "observed hour");
   return most === 0
     ? `No pod held a GPU there in ${hours}.`
-    : `Over ${hours}, pods held ${counted(mean, "GPU")} on average and ${figure(most)} in the busiest hour.`;
+    : `Over ${hours}, pods held ${counted(mean, "GPU")} on average and ${roughNumber(most)} in the busiest hour.`;
 }
 
 /** The arithmetic of a saving. */
 export function savingArithmetic({ saved, stoppedHours }: Removal, { hours }: Period): string | false {
-  const price = formatUsd(saved === 0n ? 0n : pricePer(saved, stoppedHours));
+  const price = formatUsd(perUnit(saved, stoppedHours));
   const span = counted(hours / 24, "day");
   return (
     saved > 0n && `In the last ${span} that is ${counted(stoppedHours, "node-hour")} at ${price}: ${formatUsd(saved)}.`
   );
-}
-
-function pricePer(cost: Money, hours: number): Money {
-  return (cost * 1_000_000n) / BigInt(Math.ceil(hours * 1e6));
 }
 
 /** `a Capacity Block that ends on …` */
@@ -81,7 +77,7 @@ export function commitmentsOf(group: NodeGroup, period: Period): string {
   const kinds = new Set(
     group.hours.flatMap((hour) => group.pricedNodes[hour]?.flatMap((priced) => priced.commitment ?? []) ?? []),
   );
-  return listed([...kinds].map((kind) => describeCommitment(kind, group.instanceType, period)));
+  return listedBriefly([...kinds].map((kind) => describeCommitment(kind, group.instanceType, period)));
 }
 
 export function describeCommitment(kind: Commitment, instanceType: string | null, period: Period): string {

@@ -1,11 +1,13 @@
+// Advises on capacity that is paid for in advance and stands empty.
+
 import { groupBy, keyOf, total } from "../../../core/collections.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
 import { hoursIn } from "../../../core/time.js";
+import { counted, listedBriefly } from "../../../core/words.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { Lookback } from "../lookback.js";
 import { autoscaledNodes, type NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period } from "../period.js";
-import { counted, listed } from "../words.js";
 import { lastHourOf } from "../workloads.js";
 import { blockEnd, commitmentsOf, describeCommitment, holdingsSentence, slackOf, titleOf } from "./pool-facts.js";
 
@@ -66,7 +68,7 @@ export function unusedCommitments({ unused, period }: Lookback): Advice[] {
       prepaid: monthly ? sumBy(days, (day) => (day.offset === offset ? day.cost : 0n)) : period.monthly(cost),
       evidence: [
         `Capacity with no instance in it cost ${formatUsd(cost)}${monthly ? "" : `, in ${counted(unusedHours, "hour")}`}.`,
-        ids.length > 0 && `The bill names ${listed(ids)}.`,
+        ids.length > 0 && `The bill names ${listedBriefly(ids)}.`,
         kind === "capacity-reservation"
           ? "The bill does not say whether it may be cancelled yet, so no saving is counted."
           : "It costs the same until it ends, so no saving is counted.",

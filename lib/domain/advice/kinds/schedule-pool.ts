@@ -1,10 +1,12 @@
+// Advises on a pool of fixed size whose demand keeps office hours.
+
 import { groupBy, total } from "../../../core/collections.js";
 import { DAY, HOUR, HOURS_OF_DAY } from "../../../core/time.js";
+import { counted } from "../../../core/words.js";
 import { type Advice, adviceOf, type Snippet } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
 import { type Period, WEEK_HOURS } from "../period.js";
 import { canBeSized, command, nodeGroupFlags, regionFlag, shell } from "../snippets.js";
-import { counted } from "../words.js";
 import { holdingsSentence, mostOver, nodesOf, savingArithmetic, titleOf } from "./pool-facts.js";
 
 /** Cron's days, from Sunday. East of UTC, the working week begins on what is still Sunday there. */
@@ -25,7 +27,6 @@ interface Window {
   readonly hours: number;
 }
 
-/** A pool of fixed size whose demand keeps office hours. */
 export function schedulePool(group: NodeGroup, period: Period): Advice[] {
   if (group.scaler === "karpenter" || group.hours.length < WEEK_HOURS) return [];
   const slotOf = (hour: number): number => (period.instantOf(hour) / HOUR + (4 * DAY) / HOUR) % WEEK_HOURS;

@@ -1,14 +1,15 @@
+// Advises on a pool with more nodes than its busiest hour needs.
+
+import { counted, listedBriefly } from "../../../core/words.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 import { canBeSized, consolidation, resize } from "../snippets.js";
-import { counted, listed } from "../words.js";
 import { holdingsSentence, isLatest, mostOver, nodesOf, savingArithmetic, titleOf } from "./pool-facts.js";
 
 /** A node that is spare for less of the last day than this is being replaced or scaled, and not forgotten. */
 const MOST_OF_THE_DAY = 0.75;
 
-/** A pool with more nodes than its busiest hour needs. */
 export function shrinkPool(group: NodeGroup, period: Period): Advice[] {
   const peak = mostOver(group.hours, (hour) => group.needed[hour]);
   const lastDay = group.hours.filter((hour) => period.isRecent(hour, DAY_HOURS));
@@ -34,7 +35,8 @@ export function shrinkPool(group: NodeGroup, period: Period): Advice[] {
         holdingsSentence(group),
         peak > 0 && `At their busiest they fit on ${counted(peak, "node")} of ${counted(group.cards, "GPU")}.`,
         kept > peak && `${counted(kept - peak, "more node")} would save nothing by going, being prepaid.`,
-        group.unlisted.length > 0 && `AWS bills ${listed(group.unlisted)}, which the cluster does not list as a node.`,
+        group.unlisted.length > 0 &&
+          `AWS bills ${listedBriefly(group.unlisted)}, which the cluster does not list as a node.`,
         savingArithmetic(removal, period),
       ],
       snippet: canBeSized(group)

@@ -1,11 +1,13 @@
+// Advises on pods that a cheaper kind of card would serve, one to a node.
+
 import { type Catalog, specOf } from "../../../core/catalog.js";
 import { groupBy } from "../../../core/collections.js";
-import { formatUsd, fromDollars, type Money, sumBy, times } from "../../../core/money.js";
+import { formatUsd, fromDollars, type Money, minus, sumBy, times } from "../../../core/money.js";
+import { listedBriefly } from "../../../core/words.js";
 import type { Advice } from "../advice.js";
 import { relativeSpeed } from "../cards.js";
 import type { NodeGroup } from "../node-group.js";
 import { yaml } from "../snippets.js";
-import { listed } from "../words.js";
 import { countsOf, peakOf } from "../workloads.js";
 import { type LightWorkload, lightWorkloads, peaksOf } from "./light-workloads.js";
 import { adviseTeams, type Candidates, DemandAfterMoves } from "./workload-change.js";
@@ -21,7 +23,6 @@ interface Offer {
   readonly price: Money;
 }
 
-/** Pods that a cheaper kind of card would serve, one to a node. */
 export function smallerCard(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
   const afterMoves = new DemandAfterMoves(candidates);
@@ -35,21 +36,23 @@ export function smallerCard(candidates: Candidates): Advice[] {
   if (moves.length === 0) return [];
   const removal = group.change(afterMoves.demand);
   const spent = sumBy(moves, ({ offer, podHours }) => times(offer.price, podHours));
-  if (!period.isWorthwhile(removal.saved - spent) || spent > times(removal.saved, 1 - MARGIN)) return [];
+  if (!period.isWorthwhile(minus(removal.saved, spent)) || spent > times(removal.saved, 1 - MARGIN)) return [];
   return adviseTeams(
     candidates,
     { moves, removal, spent },
     {
       kind: "smaller-card",
       message: (own) =>
-        `Move ${listed(own.map((move) => move.workload.workload))} from ${group.model} cards to ` +
-        `${listed([...new Set(own.map(({ offer }) => `${offer.type} (${offer.model})`))])}.`,
+        `Move ${listedBriefly(own.map((move) => move.workload.workload))} from ${group.model} cards to ` +
+        `${listedBriefly([...new Set(own.map(({ offer }) => `${offer.type} (${offer.model})`))])}.`,
       finding: ({ workload, offer }) =>
         `${peaksOf(workload)}: it fits ${offer.type}, at ${formatUsd(offer.price)} an hour.`,
       notes: () => ["Each request will take longer on a slower card, so try one replica first."],
       snippet(own) {
         const types = [...groupBy(own, (move) => move.offer.type)];
-        const order = types.map(([, some]) => listed(some.map((move) => move.workload.workload))).join("; then ");
+        const order = types
+          .map(([, some]) => listedBriefly(some.map((move) => move.workload.workload)))
+          .join("; then ");
         const selectors = types.map(([type]) => ({ nodeSelector: { "node.kubernetes.io/instance-type": type } }));
         return yaml(`Once a pool offers that type, in the pod spec of ${order}`, ...selectors);
       },
@@ -71,5 +74,5 @@ function cheapestFor(
     const fitsHost = vcpus <= (spec.vcpus ?? 0) * ALLOCATABLE && memoryGib <= (spec.memoryGib ?? 0) * ALLOCATABLE;
     return cheaper && fitsCard && fitsHost ? [{ type, model, price: fromDollars(listPrice) }] : [];
   });
-  return offers.sort((a, b) => Number(a.price - b.price))[0];
+  return offers.sort((a, b) => Number(minus(a.price, b.price)))[0];
 }

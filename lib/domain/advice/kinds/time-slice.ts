@@ -1,12 +1,13 @@
+// Advises on pods so light that several could take turns on a card, even were all to peak at once.
+
+import { counted, listedBriefly } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { yaml, yamlText } from "../snippets.js";
-import { counted, listed } from "../words.js";
 import { type LightWorkload, lightWorkloads, peaksOf, type Share, shareCards } from "./light-workloads.js";
 import { adviseTeams, type Candidates } from "./workload-change.js";
 
 const REPLICAS = [4, 3, 2];
 
-/** Pods so light that several could take turns on a card, even were all to peak at once. */
 export function timeSlice(candidates: Candidates): Advice[] {
   const { model } = candidates.group;
   if (model?.startsWith("AMD")) return [];
@@ -15,11 +16,11 @@ export function timeSlice(candidates: Candidates): Advice[] {
   return adviseTeams(candidates, change, {
     kind: "time-slice",
     message: (own) =>
-      `Let the pods of ${listed(own.map((move) => move.workload.workload))} share ${model ?? "GPU"} cards by time-slicing.`,
+      `Let the pods of ${listedBriefly(own.map((move) => move.workload.workload))} share ${model ?? "GPU"} cards by time-slicing.`,
     finding: ({ workload, share }) => `${peaksOf(workload)}: ${share.perCard} such pods fit on a card.`,
     notes: () => [
       "Time-slicing is set for a whole node, so the platform's owner must first label " +
-        `${listed([...change.units].map(([name, nodes]) => `${counted(nodes, "node")} nvidia.com/device-plugin.config=${name}`))}.`,
+        `${listedBriefly([...change.units].map(([name, nodes]) => `${counted(nodes, "node")} nvidia.com/device-plugin.config=${name}`))}.`,
       "It keeps neither memory nor faults apart, and adds latency when pods are busy at once.",
     ],
     snippet: pluginConfig,

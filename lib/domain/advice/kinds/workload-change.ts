@@ -1,12 +1,12 @@
 import { at, groupBy, largestFirst, total } from "../../../core/collections.js";
-import { CENT, formatUsd, type Money, split, weight } from "../../../core/money.js";
+import { formatUsd, type Money, minus, splitCents, weight } from "../../../core/money.js";
+import { counted, formatPercent } from "../../../core/words.js";
 import { addAt } from "../../activity/day-evidence.js";
 import type { AdviceKind } from "../../policy/advice.js";
 import { inForce } from "../../policy/fields.js";
 import { type Advice, adviceOf, type Snippet } from "../advice.js";
 import type { Demand, HourlyFigures, NodeGroup, Removal } from "../node-group.js";
 import type { Period } from "../period.js";
-import { counted, percent } from "../words.js";
 import type { Workload } from "../workloads.js";
 import { commitmentsOf, savingArithmetic, titleOf } from "./pool-facts.js";
 
@@ -117,11 +117,11 @@ export function adviseTeams<T extends TakenMove>(
     ),
   ];
   const weights = teams.map(([, own]) => weight(total(own, (move) => move.gpuHours)));
-  const cents = (amount: Money): Money[] => split(period.monthly(amount) / CENT, weights).map((share) => share * CENT);
-  const [savings, prepaid] = [cents(removal.saved - spent), cents(removal.prepaid)];
+  const cents = (amount: Money): Money[] => splitCents(period.monthly(amount), weights);
+  const [savings, prepaid] = [cents(minus(removal.saved, spent)), cents(removal.prepaid)];
   const frees = removal.lastFreed >= 0;
   const share = (own: readonly T[]): string =>
-    percent(total(own, (move) => move.gpuHours) / total(moves, (move) => move.gpuHours));
+    formatPercent(total(own, (move) => move.gpuHours) / total(moves, (move) => move.gpuHours), 1);
   return teams.map(([team, own], index) =>
     adviceOf({
       kind: wording.kind,

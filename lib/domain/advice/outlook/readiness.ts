@@ -1,14 +1,15 @@
-import { groupBy, keyOf, ratio, total } from "../../../core/collections.js";
-import { formatCents, type Money, sumBy, toDollars } from "../../../core/money.js";
-import { DAY, HOUR, monthInterval, parseTime } from "../../../core/time.js";
+import { groupBy, keyOf, total } from "../../../core/collections.js";
+import { type Money, plus, roundToCents, shareOf, sumBy, times } from "../../../core/money.js";
+import { DAY, HOUR, startOf } from "../../../core/time.js";
+import { counted, formatPercent, listed } from "../../../core/words.js";
+import { isBeforeStart, type Policy } from "../../policy/schema.js";
 import { tidy } from "../../statement/figures.js";
-import type { Amount, Statement } from "../../statement/statement.js";
-import type { DayCost, Lookback } from "../lookback.js";
+import { MIN_OWNER_COVERAGE } from "../../statement/findings.js";
+import { isRunning, type Statement } from "../../statement/statement.js";
+import type { Lookback } from "../lookback.js";
 import type { NodeGroup } from "../node-group.js";
 import { LOOKBACK, type Period, WEEK_HOURS } from "../period.js";
-import { counted, listed, percent } from "../words.js";
 
-export const COVERAGE_FOR_CHARGEBACK = 0.95;
 const MONTHS_OF_SHOWBACK = 2;
 const MOST_WASTE = 0.15;
 const MOST_UNOBSERVED = 0.05;
@@ -30,13 +31,13 @@ export interface SteadyBase {
   readonly nodes: number;
   readonly gpus: number;
   /** At what was billed on demand. A Savings Plan's commitment is this less its discount. */
-  readonly hourlyCost: Amount;
+  readonly hourlyCost: Money;
 }
 
 export interface CommitmentReadiness {
   readonly ready: boolean;
   readonly message: string;
-  /** Unheld GPUs, unused commitments and pods in their idle hours, as a share of observed cost. */
+  /** Idle GPUs, unused commitments and pods in their idle hours, as a share of observed cost. */
   readonly waste: number | null;
   readonly days: number;
   readonly steadyBase: readonly SteadyBase[];
@@ -48,17 +49,17 @@ export function chargebackReadiness(
   { policy }: Period,
 ): ChargebackReadiness {
   const { ownerCoverage, mode } = statement;
-  const showbackMonths = [...earlier, statement].filter((each) => isWhole(each, policy.startDate ?? 0)).length;
+  const showbackMonths = [...earlier, statement].filter((each) => isWhole(each, policy)).length;
   const lacks = [
     ownerCoverage === null && "no GPU has been held yet",
     ownerCoverage !== null &&
-      ownerCoverage <= COVERAGE_FOR_CHARGEBACK &&
-      `${percent(ownerCoverage)} of GPU-hours have an owner, and it takes over ${percent(COVERAGE_FOR_CHARGEBACK)}`,
+      ownerCoverage <= MIN_OWNER_COVERAGE &&
+      `${formatPercent(ownerCoverage, 1)} of GPU-hours have an owner, and it takes over ${formatPercent(MIN_OWNER_COVERAGE, 1)}`,
     mode === "showback" &&
       showbackMonths < MONTHS_OF_SHOWBACK &&
       `teams have seen ${counted(showbackMonths, "whole month")} of showback, and it takes ${MONTHS_OF_SHOWBACK}`,
   ].filter((lack) => lack !== false);
-  const covered = `${percent(ownerCoverage ?? 0)} of GPU-hours have an owner`;
+  const covered = `${formatPercent(ownerCoverage ?? 0, 1)} of GPU-hours have an owner`;
   const met =
     mode === "chargeback"
       ? `Chargeback is on, and ${covered}.`
@@ -67,35 +68,26 @@ export function chargebackReadiness(
   return { ready: lacks.length === 0, message, ownerCoverage, showbackMonths };
 }
 
-function isWhole({ month, status, generatedAt, ownerCoverage }: Statement, startDate: number): boolean {
-  const { start, end } = monthInterval(month);
-  const ended = status === "closed" || (parseTime(generatedAt) ?? 0) >= end;
-  return ended && startDate <= start && ownerCoverage !== null;
+function isWhole(statement: Statement, policy: Policy): boolean {
+  return !isRunning(statement) && !isBeforeStart(policy, startOf(statement.month)) && statement.ownerCoverage !== null;
 }
 
 /** Call once the advice has been taken out of the groups, so that no waste is committed to. */
 export function commitmentReadiness({ period, costs, groups }: Lookback): CommitmentReadiness {
   const [start, end] = [period.instantOf(period.first), period.instantOf(period.end)];
   const recent = costs.filter((day) => day.start < end && day.start + DAY > Math.max(start, end - LOOKBACK));
-  const dollars = (part: (day: DayCost) => Money): number => toDollars(sumBy(recent, part));
-  const waste = ratio(
-    dollars((day) => day.wasted),
-    dollars((day) => day.known),
-  );
-  const unobserved =
-    ratio(
-      dollars((day) => day.unobserved),
-      dollars((day) => day.known + day.unobserved),
-    ) ?? 0;
+  const sumOf = (part: "wasted" | "known" | "unobserved"): Money => sumBy(recent, (day) => day[part]);
+  const waste = shareOf(sumOf("wasted"), sumOf("known"));
+  const unobserved = shareOf(sumOf("unobserved"), plus(sumOf("known"), sumOf("unobserved"))) ?? 0;
   const days = Math.floor(Math.min(LOOKBACK, period.hours * HOUR) / DAY);
   const steadyBase = steadyBaseOf([...groups.values()], period);
   const lacks = [
     days < LOOKBACK / DAY && `the ledger covers ${counted(days, "day")}, and it takes ${LOOKBACK / DAY}`,
-    unobserved > MOST_UNOBSERVED && `the use of ${percent(unobserved)} of the cost is unknown`,
+    unobserved > MOST_UNOBSERVED && `the use of ${formatPercent(unobserved, 1)} of the cost is unknown`,
     waste === null && "no node has been observed",
     waste !== null &&
       waste >= MOST_WASTE &&
-      `${percent(waste)} of the cost is waste, and it takes under ${percent(MOST_WASTE)}`,
+      `${formatPercent(waste, 1)} of the cost is waste, and it takes under ${formatPercent(MOST_WASTE, 1)}`,
   ].filter((lack) => lack !== false);
   const base = listed(
     steadyBase.map(({ nodes, instanceType }) => `${nodes} × ${instanceType}`),
@@ -105,7 +97,7 @@ export function commitmentReadiness({ period, costs, groups }: Lookback): Commit
   const message =
     lacks.length > 0
       ? `Not ready for commitments: ${lacks.join("; ")}.`
-      : `Ready for commitments: ${percent(waste ?? 0)} of the last ${days} days' cost is waste. ${cover}`;
+      : `Ready for commitments: ${formatPercent(waste ?? 0, 1)} of the last ${days} days' cost is waste. ${cover}`;
   return { ready: lacks.length === 0, message, waste: tidy(waste), days, steadyBase };
 }
 
@@ -121,7 +113,7 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
     const pricedNodes = same.flatMap((group) => group.pricedNodes.slice(period.first, period.end).flat());
     const price = pricedNodes.findLast((priced) => !priced.commitment && !priced.spot && priced.nodes > 0)?.price;
     if (!instanceType || nodes === 0 || price === undefined) return [];
-    return { instanceType, region, nodes, gpus: nodes * cards, hourlyCost: formatCents(price * BigInt(nodes)) };
+    return { instanceType, region, nodes, gpus: nodes * cards, hourlyCost: roundToCents(times(price, nodes)) };
   });
 }
 

@@ -1,10 +1,20 @@
+import { median } from "d3-array";
 import { at, entry, keyOf, largestFirst, ratio } from "../../../core/collections.js";
-import { formatCents, type Money, roundToward, sum, sumBy, toDollars } from "../../../core/money.js";
+import {
+  fromDollars,
+  type Money,
+  perUnit,
+  plus,
+  roundToCents,
+  roundToward,
+  sumBy,
+  toDollars,
+} from "../../../core/money.js";
 import { formatTime, HOUR, hoursIn, type Instant } from "../../../core/time.js";
-import type { WorkloadDay } from "../../activity/day-activity.js";
+import type { WorkloadDay } from "../../activity/day-evidence.js";
 import { PURPOSES, type Purpose } from "../../activity/purpose.js";
 import { gpuHours, tidy } from "../../statement/figures.js";
-import type { Amount } from "../../statement/statement.js";
+import { addBusyTime, type BusyTime, meanUtilization, noBusyTime } from "../../usage/busy.js";
 import { lastHourOf } from "../workloads.js";
 
 const MOST_RUNS = 100;
@@ -12,7 +22,7 @@ const MOST_RUNS = 100;
 /** A part of the month's `gpu` cost. */
 export interface PurposeCost {
   readonly purpose: Purpose;
-  readonly cost: Amount;
+  readonly cost: Money;
   readonly gpuHours: number;
   /** Of the cost. */
   readonly share: number | null;
@@ -31,44 +41,43 @@ export interface TrainingRun {
   readonly end: string;
   /** One, but for a CronJob, whose runs are told apart by the hours between them. */
   readonly runs: number;
-  readonly cost: Amount;
-  readonly costPerRun: Amount;
+  readonly cost: Money;
+  readonly costPerRun: Money;
   readonly gpuHours: number;
   readonly utilization: number | null;
 }
 
 export interface TrainingRuns {
   readonly count: number;
-  readonly cost: Amount;
-  readonly medianCost: Amount | null;
+  readonly cost: Money;
+  readonly medianCost: Money | null;
   /** Up to a hundred. */
   readonly costliest: readonly TrainingRun[];
 }
 
-interface RunSums extends Pick<TrainingRun, "team" | "cluster" | "namespace" | "workload"> {
+type PurposeSums = { cost: Money; gpuSeconds: number; labelledSeconds: number };
+
+interface RunSums extends Pick<TrainingRun, "team" | "cluster" | "namespace" | "workload">, BusyTime {
   start: Instant;
   end: Instant;
   cost: Money;
-  gpuSeconds: number;
-  readSeconds: number;
-  usedSeconds: number;
   /** The hours in which a CronJob ran. */
   readonly hours: Set<Instant> | null;
 }
 
 /** Adds up what the month's GPUs were held for. */
 export class Spending {
-  readonly #purposes = new Map<Purpose, { cost: Money; gpuSeconds: number; labelledSeconds: number }>();
+  readonly #purposes = new Map<Purpose, PurposeSums>();
   readonly #runs = new Map<string, RunSums>();
 
   add(day: WorkloadDay, midnight: Instant): void {
     const { role, cost, use } = day;
-    const sums = entry(this.#purposes, role?.purpose ?? "unknown", () => ({
-      cost: 0n,
-      gpuSeconds: 0,
-      labelledSeconds: 0,
-    }));
-    sums.cost += cost;
+    const sums = entry(
+      this.#purposes,
+      role?.purpose ?? "unknown",
+      (): PurposeSums => ({ cost: 0n, gpuSeconds: 0, labelledSeconds: 0 }),
+    );
+    sums.cost = plus(sums.cost, cost);
     sums.gpuSeconds += use.gpuSeconds;
     if (role?.labelled) sums.labelledSeconds += use.gpuSeconds;
     if (role?.purpose === "training") this.#addRun(day, midnight);
@@ -87,7 +96,7 @@ export class Spending {
     const whole = toDollars(sumBy(all, ({ cost }) => cost));
     return all.map(({ purpose, cost, gpuSeconds, labelledSeconds }, index) => ({
       purpose,
-      cost: formatCents(at(costs, index)),
+      cost: at(costs, index),
       gpuHours: gpuHours(gpuSeconds),
       share: tidy(ratio(toDollars(cost), whole)),
       labelled: tidy(ratio(labelledSeconds, gpuSeconds)),
@@ -96,18 +105,12 @@ export class Spending {
 
   trainingRuns(purposes: readonly PurposeCost[]): TrainingRuns {
     const all = largestFirst(this.#runs.values(), (run) => run.cost);
-    const costs = largestFirst(
-      all.flatMap((run) => {
-        const runs = runsOf(run);
-        return Array.from({ length: runs }, () => run.cost / BigInt(runs));
-      }),
-      (cost) => cost,
-    );
-    const middle = [Math.floor, Math.ceil].flatMap((round) => costs[round((costs.length - 1) / 2)] ?? []);
+    const costs = all.flatMap((run) => Array<Money>(runsOf(run)).fill(perUnit(run.cost, runsOf(run))));
+    const middle = median(costs, toDollars);
     return {
       count: costs.length,
-      cost: purposes.find(({ purpose }) => purpose === "training")?.cost ?? "0.00",
-      medianCost: costs.length > 0 ? formatCents(sum(middle) / 2n) : null,
+      cost: purposes.find(({ purpose }) => purpose === "training")?.cost ?? 0n,
+      medianCost: middle === undefined ? null : roundToCents(fromDollars(middle)),
       costliest: all.slice(0, MOST_RUNS).map(trainingRunOf),
     };
   }
@@ -115,26 +118,19 @@ export class Spending {
   #addRun({ team, cluster, namespace, workload, cost, use, hours }: WorkloadDay, midnight: Instant): void {
     const start = midnight + lastHourOf(hours & -hours) * HOUR;
     const end = midnight + (lastHourOf(hours) + 1) * HOUR;
-    const run = entry(this.#runs, keyOf(team, cluster, namespace, workload), () => ({
-      team,
-      cluster,
-      namespace,
-      workload,
-      start,
-      end,
-      cost: 0n,
-      gpuSeconds: 0,
-      readSeconds: 0,
-      usedSeconds: 0,
-      hours: workload.startsWith("CronJob/") ? new Set<Instant>() : null,
-    }));
+    const run = entry(
+      this.#runs,
+      keyOf(team, cluster, namespace, workload),
+      (): RunSums => ({
+        ...{ team, cluster, namespace, workload, start, end, cost: 0n, ...noBusyTime() },
+        hours: workload.startsWith("CronJob/") ? new Set<Instant>() : null,
+      }),
+    );
     if (run.hours) for (const hour of hoursIn(hours)) run.hours.add(midnight + hour * HOUR);
     run.start = Math.min(run.start, start);
     run.end = Math.max(run.end, end);
-    run.cost += cost;
-    run.gpuSeconds += use.gpuSeconds;
-    run.readSeconds += use.readSeconds;
-    run.usedSeconds += use.usedSeconds;
+    run.cost = plus(run.cost, cost);
+    addBusyTime(run, use);
   }
 }
 
@@ -153,9 +149,9 @@ function trainingRunOf(run: RunSums): TrainingRun {
     start: formatTime(run.start),
     end: formatTime(run.end),
     runs,
-    cost: formatCents(cost),
-    costPerRun: formatCents(cost / BigInt(runs)),
+    cost: roundToCents(cost),
+    costPerRun: roundToCents(perUnit(cost, runs)),
     gpuHours: gpuHours(run.gpuSeconds),
-    utilization: tidy(ratio(run.usedSeconds, run.readSeconds)),
+    utilization: tidy(meanUtilization(run)),
   };
 }

@@ -1,5 +1,5 @@
 import { groupBy, ratio, total } from "../../../core/collections.js";
-import { poolKey } from "../../ledger/rules/usage-basis.js";
+import { poolKey } from "../../ledger/line.js";
 import { tidy } from "../../statement/figures.js";
 import type { Lookback } from "../lookback.js";
 import { WEEK_HOURS } from "../period.js";

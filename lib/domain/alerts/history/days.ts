@@ -1,16 +1,13 @@
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
-import { DAY, HOUR, type HourMask, type Instant } from "../../../core/time.js";
+import { dayStart, type HourMask, hourMask, type Instant } from "../../../core/time.js";
+import { addHolding, type BusyTime, noBusyTime } from "../../usage/busy.js";
 import { familyOf, workloadOf } from "../../usage/workload.js";
 import type { FleetHour, TeamHolding } from "./fleet-hour.js";
 import { addTime, type GpuTime, type NodeClassKey } from "./node-class.js";
 
-export interface TeamUse {
+export interface TeamUse extends BusyTime {
   readonly team: string;
   readonly shape: NodeClassKey;
-  gpuSeconds: number;
-  /** The part that has a reading, that part × its utilization, and the part that was idle. */
-  readSeconds: number;
-  usedSeconds: number;
   idleSeconds: number;
 }
 
@@ -38,24 +35,19 @@ export interface DayUse {
 const KEPT_WORKLOADS = 12;
 
 export function emptyDay(hour: Instant): DayUse {
-  return { start: hour - (hour % DAY), hours: 0, capacity: {}, teams: {}, workloads: {} };
+  return { start: dayStart(hour), hours: 0, capacity: {}, teams: {}, workloads: {} };
 }
 
 export function addHour(day: DayUse, fleet: FleetHour, idleSeconds: ReadonlyMap<TeamHolding, number>): void {
-  day.hours |= 1 << ((fleet.hour - day.start) / HOUR);
+  day.hours |= hourMask(fleet.hour);
   for (const { node, shape, key } of fleet.nodes) addTime(day.capacity, key, shape.cards * node.seconds);
   for (const held of fleet.held) {
     const { pod, team, shape, gpuSeconds } = held;
     const teamKey = keyOf(team, shape);
-    const use = day.teams[teamKey] ?? { team, shape, gpuSeconds: 0, readSeconds: 0, usedSeconds: 0, idleSeconds: 0 };
+    const use = day.teams[teamKey] ?? { team, shape, ...noBusyTime(), idleSeconds: 0 };
     day.teams[teamKey] = use;
-    const { utilization } = fleet.readings.of(pod, held.sharing === "mig");
-    use.gpuSeconds += gpuSeconds;
+    addHolding(use, gpuSeconds, fleet.readings.of(pod, held.sharing === "mig").utilization);
     use.idleSeconds += idleSeconds.get(held) ?? 0;
-    if (utilization !== null) {
-      use.readSeconds += gpuSeconds;
-      use.usedSeconds += gpuSeconds * utilization;
-    }
 
     const [namespace, name] = [pod.namespace, workloadOf(pod)];
     const family = familyOf(name);

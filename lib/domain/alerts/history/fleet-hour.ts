@@ -1,12 +1,11 @@
 import { own, total } from "../../../core/collections.js";
 import { HOUR, type Instant } from "../../../core/time.js";
 import { podHours } from "../../ledger/holders.js";
-import { poolName } from "../../ledger/rules/rate-cards.js";
 import type { Ownership } from "../../policy/ownership.js";
 import type { Policy } from "../../policy/schema.js";
 import type { ClusterHour } from "../../usage/cluster-hour.js";
-import { type Holding, holdingsOn } from "../../usage/holdings.js";
-import { hardwareOf, type ListedNode, poolOf } from "../../usage/nodes.js";
+import { type Holding, holdingsOn, scaleToCapacity } from "../../usage/holdings.js";
+import { hardwareOf, type ListedNode, poolName, poolOf } from "../../usage/nodes.js";
 import type { Readings } from "../../usage/readings.js";
 import { type NodeClass, type NodeClassKey, nodeClassKey } from "./node-class.js";
 
@@ -57,7 +56,10 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
     };
     const key = nodeClassKey(shape);
     const holdings = holdingsOn(node, shape, policy.timeSlicing).filter((each) => each.gpuSeconds > 0);
-    const scale = Math.min(1, (shape.cards * node.seconds) / total(holdings, (each) => each.gpuSeconds));
+    const scale = scaleToCapacity(
+      total(holdings, (each) => each.gpuSeconds),
+      shape.cards * node.seconds,
+    );
     const where = { cluster, hour, account: accounts.get(node.id) ?? usual };
     const held = podHours(holdings, owners, where).flatMap(({ owner, holdings }) =>
       holdings.map(({ pod, gpuSeconds, devices, sharing }) => {

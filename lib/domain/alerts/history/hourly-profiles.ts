@@ -1,5 +1,5 @@
 import { keyOf, total } from "../../../core/collections.js";
-import { DAY, HOUR, HOURS_OF_DAY, type HourMask, hoursIn, type Instant } from "../../../core/time.js";
+import { HOURS_OF_DAY, type HourMask, hourOfDay, hoursIn, type Instant } from "../../../core/time.js";
 
 /** For each team and pool, its card-seconds in each hour of the day, with recent days counting most. */
 export type HourlyProfiles = Record<string, number[]>;
@@ -11,7 +11,7 @@ export function profileKey(of: "team" | "pool", name: string): string {
 }
 
 export function addToProfiles(rhythms: HourlyProfiles, hour: Instant, uses: Iterable<readonly [string, number]>): void {
-  const index = (hour % DAY) / HOUR;
+  const index = hourOfDay(hour);
   for (const hours of Object.values(rhythms)) hours[index] = Math.floor((hours[index] ?? 0) * FADE);
   for (const [key, gpuSeconds] of uses) {
     const hours = rhythms[key] ?? HOURS_OF_DAY.map(() => 0);

@@ -1,8 +1,7 @@
 import { entry, groupBy, keyOf } from "../../../core/collections.js";
 import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
 import type { AlertSettings } from "../../policy/alerts.js";
-import { utilizationOf } from "../../usage/readings.js";
-import type { DcgmRecord } from "../../usage/records.js";
+import { type DeviceWindow, deviceWindows, isIdle } from "../../usage/busy.js";
 import { podKey, workloadOf } from "../../usage/workload.js";
 import type { FleetHour, TeamHolding } from "./fleet-hour.js";
 import { addTime, type GpuTime, type NodeClassKey } from "./node-class.js";
@@ -31,8 +30,9 @@ export interface IdleDevice {
   cards: number;
   /** How long its pod was seen for. */
   heldUntil: Instant;
-  /** Little work and much free memory; and next to no work, whatever the memory. */
+  /** Time with little work and much free memory. */
   empty: IdlePeriod | null;
+  /** Time with next to no work, whatever the memory. */
   loaded: IdlePeriod | null;
 }
 
@@ -69,14 +69,13 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
   for (const held of inOrder) {
     const key = podKey(held.pod);
     const ready = (starts[key] ?? 0) + settings.startup;
-    const rows = fleet.readings.rowsOf(held.pod).filter((row) => activityOf(row, held) !== null);
-    const byDevice = groupBy(rows, (row) => keyOf(row.uuid, row.migId));
+    const byDevice = deviceWindows(fleet.readings.rowsOf(held.pod), held.sharing === "mig");
     for (const [name, windows] of byDevice) {
       const device = followed.deviceOf(held, name, ready);
       device.heldUntil = ends.get(key) ?? held.pod.end;
       device.cards = cardsOf(held, byDevice.size);
-      for (const row of windows) {
-        const seconds = addWindow(device, row, held, ready, settings);
+      for (const window of windows) {
+        const seconds = addWindow(device, window, held, ready, settings);
         if (seconds > 0) idleSeconds.set(held, (idleSeconds.get(held) ?? 0) + seconds * device.cards);
       }
     }
@@ -129,12 +128,6 @@ class FollowedDevices {
   }
 }
 
-/** The busiest of the row's signals, so that all must agree before a device is idle. */
-function activityOf(row: DcgmRecord, { sharing }: TeamHolding): number | null {
-  const highest = Math.max(utilizationOf(row, sharing === "mig") ?? -1, row.grEngineActive ?? -1, row.smActive ?? -1);
-  return highest < 0 ? null : highest;
-}
-
 /** One device's part of a holding. Several slots of a time-sliced pod may lie on one card. */
 function cardsOf({ pod, gpuSeconds, devices, sharing }: TeamHolding, devicesRead: number): number {
   const cards = gpuSeconds / (pod.end - pod.start);
@@ -142,11 +135,15 @@ function cardsOf({ pod, gpuSeconds, devices, sharing }: TeamHolding, devicesRead
 }
 
 /** Takes one window into the device's idle periods, and returns its seconds if they were idle. */
-function addWindow(device: IdleDevice, row: DcgmRecord, held: TeamHolding, ready: Instant, settings: Settings): number {
-  const { pod } = held;
+function addWindow(
+  device: IdleDevice,
+  { row, activity }: DeviceWindow,
+  { pod }: TeamHolding,
+  ready: Instant,
+  settings: Settings,
+): number {
   const [start, end] = [Math.max(row.start, pod.start, ready), Math.min(row.end, pod.end)];
-  const activity = activityOf(row, held);
-  if (end <= start || activity === null) return 0;
+  if (end <= start) return 0;
   const { fbUsedMib: used, fbFreeMib: free } = row;
   const roomy = used !== null && free !== null && free > settings.memoryFree * (used + free);
   const extend = (period: IdlePeriod | null, needed: number): IdlePeriod => {
@@ -160,7 +157,7 @@ function addWindow(device: IdleDevice, row: DcgmRecord, held: TeamHolding, ready
     addTime(next.time, device.shape, seconds * device.cards);
     return next;
   };
-  device.empty = roomy && activity < settings.below / 100 ? extend(device.empty, settings.for) : null;
-  device.loaded = activity < settings.loaded.below / 100 ? extend(device.loaded, settings.loaded.for) : null;
+  device.empty = roomy && isIdle(activity, settings.below) ? extend(device.empty, settings.for) : null;
+  device.loaded = isIdle(activity, settings.loaded.below) ? extend(device.loaded, settings.loaded.for) : null;
   return device.empty || device.loaded ? end - start : 0;
 }

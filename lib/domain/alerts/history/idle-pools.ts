@@ -1,11 +1,9 @@
-import { entry, groupBy, keyOf, total } from "../../../core/collections.js";
+import { entry, keyOf, total } from "../../../core/collections.js";
 import { HOUR, type Instant, type Interval, overlapSeconds } from "../../../core/time.js";
-import { NO_COSTS } from "../../bill/costs.js";
-import { type LedgerLine, ledgerLine, NO_ORIGIN } from "../../ledger/line.js";
-import { withReservations } from "../../ledger/rules/reservations.js";
+import { type PoolTime, takeReserved } from "../../ledger/rules/reservations.js";
 import type { Policy } from "../../policy/schema.js";
 import type { FleetHour } from "./fleet-hour.js";
-import { addTime, type GpuTime, sumTime } from "./node-class.js";
+import { addTime, type GpuTime, type NodeClassKey, sumTime } from "./node-class.js";
 
 /** A pool in which too many GPUs have been held by nobody. */
 export interface IdlePool {
@@ -43,35 +41,31 @@ export function followPools(before: readonly IdlePool[], fleet: FleetHour, polic
   return pools;
 }
 
-/** The step is scaled up to an hour and put as ledger lines, so that the ledger's own rule sets reservations aside. */
+/** Card time is scaled up from the step to an hour, which is what reservations are counted in. */
 function poolsIn({ hour, nodes }: FleetHour, step: Interval, policy: Policy): PoolNow[] {
-  const lines = new Map<string, LedgerLine>();
-  const pools = new Map<string, { pool: string; gpus: number; emptyNodes: string[] }>();
-  for (const { node, shape, key, held } of nodes) {
-    const add = (team: string, kind: "gpu" | "idle", gpuSeconds: number): void => {
-      const origin = { ...NO_ORIGIN, cluster: shape.cluster, pool: shape.pool, resourceId: key };
-      const line = entry(lines, keyOf(key, team, kind), () => ledgerLine(hour, team, kind, NO_COSTS, origin));
-      line.gpuSeconds += gpuSeconds * STEPS;
-    };
+  const held = new Map<string, PoolTime & { team: string }>();
+  const idle = new Map<NodeClassKey, PoolTime>();
+  const pools = new Map<string, PoolNow & { gpus: number; emptyNodes: string[] }>();
+  for (const { node, shape, key, held: holdings } of nodes) {
     const listed = total(node.records, (record) => overlapSeconds(record, step));
     const capacity = shape.cards * Math.min(STEP, listed);
     if (capacity === 0) continue;
+    const none = { cluster: shape.cluster, pool: shape.pool, gpuSeconds: 0 };
     let taken = 0;
-    for (const { pod, team, gpuSeconds } of held) {
+    for (const { pod, team, gpuSeconds } of holdings) {
       const part = (gpuSeconds * overlapSeconds(pod, step)) / (pod.end - pod.start);
-      if (policy.reservations.length > 0) add(team, "gpu", part);
+      if (policy.reservations.length > 0)
+        entry(held, keyOf(key, team), () => ({ ...none, team })).gpuSeconds += part * STEPS;
       taken += part;
     }
-    if (taken < capacity) add("", "idle", capacity - taken);
-    const pool = entry(pools, shape.pool, () => ({ pool: shape.pool, gpus: 0, emptyNodes: [] }));
+    if (taken < capacity) entry(idle, key, () => none).gpuSeconds += (capacity - taken) * STEPS;
+    const pool = entry(pools, shape.pool, () => ({ pool: shape.pool, gpus: 0, hourly: {}, emptyNodes: [] }));
     pool.gpus += capacity / STEP;
     if (taken === 0) pool.emptyNodes.push(node.record.node);
   }
-  const idle = withReservations(hour, [...lines.values()], policy.reservations).filter(({ kind }) => kind === "idle");
-  const byPool = groupBy(idle, (line) => line.pool);
-  return [...pools.values()].map((pool) => {
-    const hourly: GpuTime = {};
-    for (const line of byPool.get(pool.pool) ?? []) addTime(hourly, line.resourceId ?? "", line.gpuSeconds);
-    return { ...pool, hourly };
-  });
+  takeReserved(policy.reservations, { hour, held: [...held.values()], idle: [...idle.values()] });
+  for (const [key, { pool, gpuSeconds }] of idle) {
+    if (gpuSeconds > 0) addTime(pools.get(pool ?? "")?.hourly ?? {}, key, gpuSeconds);
+  }
+  return [...pools.values()];
 }

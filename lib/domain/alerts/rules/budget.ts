@@ -1,3 +1,5 @@
+// Alerts a team that has spent its month's budget, or is on course to.
+
 import { keyOf } from "../../../core/collections.js";
 import { formatUsd } from "../../../core/money.js";
 import { formatMonth, monthOf, startOf } from "../../../core/time.js";

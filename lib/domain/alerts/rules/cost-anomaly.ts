@@ -1,13 +1,16 @@
+// Alerts when a team or a pool cost far more yesterday than is usual for it, and names what changed.
+
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
-import { fromDollars, type Money, sumBy, times, toDollars } from "../../../core/money.js";
-import { DAY, dayOf, HOUR, hoursIn, type Instant } from "../../../core/time.js";
+import { fromDollars, type Money, minus, sumBy, times, toDollars } from "../../../core/money.js";
+import { DAY, dayOf, dayStart, HOUR, hoursIn, type Instant } from "../../../core/time.js";
+import { listed } from "../../../core/words.js";
 import type { Alert, AlertInputs, AlertSubject, Verdict } from "../alert.js";
 import { baselineOf, limitOf, MIN_HISTORY_DAYS } from "../baseline.js";
 import { type ClusterHistory, DETAIL_DAYS, HISTORY_DAYS, LATE_SECONDS } from "../history/cluster.js";
 import type { DayUse, WorkloadUse } from "../history/days.js";
 import { profileKey, shareOfDay } from "../history/hourly-profiles.js";
 import { type GpuTime, sumTime, timeOf } from "../history/node-class.js";
-import { estimated, HOURS_A_MONTH, listed, roughUsd } from "../words.js";
+import { estimated, HOURS_A_MONTH, roughUsd } from "../words.js";
 
 /** A team's held GPUs, or all of a pool's. */
 interface Spender {
@@ -33,7 +36,7 @@ const MAX_SCALE = 4;
 
 export function costAnomaly(inputs: AlertInputs): Verdict {
   const { now } = inputs;
-  const day = now - (now % DAY) - DAY;
+  const day = dayStart(now) - DAY;
   // A cluster that has just begun to export would look like a rise in the cost of every team on it.
   const clusters = inputs.clusters.filter(
     (cluster) => useOn(cluster, day) && (cluster.days[0]?.start ?? day) <= day - MIN_HISTORY_DAYS * DAY,
@@ -109,7 +112,7 @@ function alertFor(spender: Spender, day: Instant, inputs: AlertInputs): Alert | 
   if (!baseline || !whole || whole <= limitOf(baseline, settings)) return undefined;
   // The figures that people see are those of the observed hours alone.
   const usual = fromDollars((baseline.usual * toDollars(cost.amount)) / whole);
-  const rise = cost.amount - usual;
+  const rise = minus(cost.amount, usual);
   if (rise < settings.minRise) return undefined;
   const hours = seen.some((each) => hoursIn(each.hours).length < 24) ? "the exported hours of " : "";
 
@@ -164,7 +167,7 @@ function causesOf(spender: Spender, day: Instant, usual: Instant, { prices }: Al
     const [then, ever] = [workloadsOn((start) => start === usual), workloadsOn((start) => start < day)];
     return [...workloadsOn((start) => start === day)].map(([key, uses]) => ({
       workload: uses[0],
-      rise: prices.cost(timeOf(uses)) - prices.cost(timeOf(then.get(key) ?? [])),
+      rise: minus(prices.cost(timeOf(uses)), prices.cost(timeOf(then.get(key) ?? []))),
       isNew: !ever.has(key),
     }));
   });
@@ -182,7 +185,12 @@ function whatChanged({ subject }: Spender, causes: readonly Cause[], rise: Money
     const owner = subject.pool === undefined ? "" : `team ${team}, `;
     return `${name} in ${namespace} (${owner}${isNew ? "new" : "grown"}, +${roughUsd(rise)}, ${share(rise)}% of the rise)`;
   });
-  const rest = share(rise - sumBy(named, (cause) => cause.rise));
+  const rest = share(
+    minus(
+      rise,
+      sumBy(named, (cause) => cause.rise),
+    ),
+  );
   const remainder = subject.pool === undefined ? "smaller workloads" : "smaller workloads or GPUs that nobody held";
   return `What changed: ${listed([...parts, ...(rest >= 10 ? [`${remainder} (${rest}%)`] : [])], 4)}.`;
 }

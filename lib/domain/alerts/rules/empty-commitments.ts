@@ -1,14 +1,15 @@
+// Alerts on Capacity Blocks and capacity reservations that are paid for while no instance runs in them.
+
 import { specOf } from "../../../core/catalog.js";
 import { groupBy, keyOf, total } from "../../../core/collections.js";
-import { fromDollars, type Money, sumBy, times } from "../../../core/money.js";
+import { fromDollars, type Money, perUnit, sumBy, times } from "../../../core/money.js";
 import { formatMinute, HOUR, hourStart, type Instant } from "../../../core/time.js";
+import { counted, listedBriefly } from "../../../core/words.js";
 import type { PricedTerm } from "../../bill/aws/blocks.js";
-import type { Charge, PricedHour } from "../../bill/aws/priced-day.js";
+import type { Charge, PricedHour } from "../../bill/priced-hour.js";
 import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
-import { perUnit } from "../prices.js";
-import { counted, HOURS_A_MONTH, listed, NO_COST, roughUsd } from "../words.js";
+import { HOURS_A_MONTH, NO_COST, roughUsd } from "../words.js";
 
-/** Capacity Blocks and capacity reservations that are paid for while no instance runs in them. */
 export function emptyCommitments(inputs: AlertInputs): Verdict {
   const { now, bill, policy, clusters } = inputs;
   const billed = bill?.terms ?? [];
@@ -75,7 +76,7 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInp
 
   const [empty, size] = [emptyIn(end - HOUR), total(terms, (term) => term.instances)];
   const endsAt = Math.max(...terms.map((term) => term.end));
-  const ids = listed([...new Set(terms.map(({ id }) => id))]);
+  const ids = listedBriefly([...new Set(terms.map(({ id }) => id))]);
   const price = instanceHourPrice(type, terms, inputs);
   const cost = price && {
     costSoFar: times(price, instanceHours),
@@ -104,10 +105,8 @@ function instanceHourPrice(type: string, terms: readonly PricedTerm[], { policy 
   const hours = total(priced, ({ instances, start, end }) => (instances * (end - start)) / HOUR);
   const list = specOf(policy.catalog, type)?.listPrice;
   if (priced.length === 0) return list === undefined ? undefined : fromDollars(list);
-  return perUnit(
-    sumBy(priced, ({ fee }) => fee ?? 0n),
-    hours,
-  );
+  const fees = sumBy(priced, ({ fee }) => fee ?? 0n);
+  return perUnit(fees, hours);
 }
 
 /** Only the bill shows an On-Demand Capacity Reservation, as `UnusedBox` hours. */

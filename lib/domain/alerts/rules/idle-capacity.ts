@@ -1,8 +1,11 @@
+// Alerts platform to a pool in which too many GPUs have been held by nobody for too long.
+
 import { keyOf, total } from "../../../core/collections.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
+import { counted, formatPercent, listedBriefly } from "../../../core/words.js";
 import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { IdlePool } from "../history/idle-pools.js";
-import { counted, formatDuration, listed, runningCost } from "../words.js";
+import { formatDuration, runningCost } from "../words.js";
 import { emptyCommitments } from "./empty-commitments.js";
 
 export function idleCapacity(inputs: AlertInputs): Verdict {
@@ -25,7 +28,7 @@ function alertFor(cluster: string, idle: IdlePool, { policy, prices }: AlertInpu
   const unheld = total(Object.values(hourly), Number) / HOUR;
   const nodes =
     emptyNodes.length > 0
-      ? `No GPU pod runs on ${listed(emptyNodes)}.`
+      ? `No GPU pod runs on ${listedBriefly(emptyNodes)}.`
       : "Every node runs a GPU pod, so the free GPUs are scattered.";
   return {
     kind: "idle-capacity",
@@ -36,8 +39,8 @@ function alertFor(cluster: string, idle: IdlePool, { policy, prices }: AlertInpu
     since,
     title: `Pool ${pool} in ${cluster} has ${counted(unheld, "GPU")} that nobody holds`,
     detail:
-      `That is ${Math.round((unheld / gpus) * 100)}% of its ${counted(gpus, "GPU")}. The share has been over ` +
-      `${Math.round(policy.alerts.idleCapacity.above * 100)}% for ${formatDuration(until - since)}, since ${formatMinute(since)}. ${nodes}`,
+      `That is ${formatPercent(unheld / gpus)} of its ${counted(gpus, "GPU")}. The share has been over ` +
+      `${formatPercent(policy.alerts.idleCapacity.above)} for ${formatDuration(until - since)}, since ${formatMinute(since)}. ${nodes}`,
     ...runningCost(prices.estimate(idle.time), prices.estimate(hourly)),
     nextStep:
       `${emptyNodes.length > 0 ? "Scale the pool down, or find what keeps the autoscaler from it." : "Pack the pods onto fewer nodes, or use smaller ones."} ` +

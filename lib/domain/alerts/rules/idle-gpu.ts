@@ -1,10 +1,13 @@
+// Alerts a team to a workload that holds GPUs and leaves them idle.
+
 import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
 import { formatMinute, HOUR, MINUTE } from "../../../core/time.js";
+import { counted, listedBriefly } from "../../../core/words.js";
 import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import { type IdleDevice, type IdlePeriod, provenIdlePeriod } from "../history/idle-devices.js";
 import { sumTime, timeOf } from "../history/node-class.js";
-import { counted, formatDuration, kubectlLine, listed, runningCost } from "../words.js";
+import { formatDuration, kubectlLine, runningCost } from "../words.js";
 
 type Proven = { readonly device: IdleDevice; readonly period: IdlePeriod };
 
@@ -79,7 +82,7 @@ function alertFor(cluster: ClusterHistory, group: readonly [Proven, ...Proven[]]
       `Utilization has averaged ${(utilization * 100).toFixed(1)}% since ${formatMinute(since)}, ` +
       `${isLoaded ? "with memory in use, as when a model is loaded and gets no traffic" : "with memory to spare"}. ` +
       `Cluster ${cluster.name}, pool ${pool}${model ? ` (${model})` : ""}, ` +
-      `${pods.length === 1 ? "pod" : "pods"} ${listed(pods.map(([name]) => name))}.`,
+      `${pods.length === 1 ? "pod" : "pods"} ${listedBriefly(pods.map(([name]) => name))}.`,
     ...runningCost(prices.estimate(sumTime(group.map(({ period }) => period.time))), prices.estimate(hourly)),
     nextStep: isLoaded
       ? "If nothing calls it any more, scale it to zero."

@@ -1,10 +1,13 @@
+// Alerts a team to a job that has run many times longer than its earlier runs.
+
+import { median } from "d3-array";
 import { keyOf } from "../../../core/collections.js";
 import { formatMinute } from "../../../core/time.js";
+import { counted } from "../../../core/words.js";
 import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import { familyKey, type JobRun } from "../history/job-runs.js";
-import { median } from "../statistics.js";
-import { counted, formatDuration, kubectlLine, runningCost } from "../words.js";
+import { formatDuration, kubectlLine, runningCost } from "../words.js";
 
 export function longJob(inputs: AlertInputs): Verdict {
   return {
@@ -27,7 +30,7 @@ function alertFor(run: JobRun, cluster: ClusterHistory, { policy, prices }: Aler
   const settings = policy.alerts.longJob;
   const earlier = cluster.jobs.finished[familyKey(run)]?.seconds ?? [];
   if (run.end < cluster.through || earlier.length < settings.runs) return undefined;
-  const [seconds, usual] = [run.end - run.start, median(earlier)];
+  const [seconds, usual] = [run.end - run.start, median(earlier) ?? 0];
   // Trial runs and early failures pull the median down. A run no longer than one that has finished is no surprise.
   if (seconds < settings.times * usual || seconds <= Math.max(...earlier)) return undefined;
   const cost = runningCost(prices.estimate(run.time), prices.estimate(run.hourly));

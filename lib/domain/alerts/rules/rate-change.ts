@@ -1,11 +1,13 @@
+// Alerts when a pool's billed rate has shifted and stayed there, and names the cause.
+
+import { median, quantile } from "d3-array";
 import { at, groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
 import { abs, fromDollars, sumBy, times, toDollars } from "../../../core/money.js";
 import { DAY, dayOf, HOUR } from "../../../core/time.js";
-import { formatRate } from "../../../render/figures.js";
-import type { PurchaseOption } from "../../bill/aws/rows.js";
+import { formatPercent, formatRate } from "../../../core/words.js";
+import type { PurchaseOption } from "../../bill/priced-hour.js";
 import type { Alert, AlertInputs, Verdict } from "../alert.js";
 import type { BilledRate } from "../bill-facts.js";
-import { median, quantile } from "../statistics.js";
 import { HOURS_A_MONTH, roughUsd } from "../words.js";
 
 type DayRates = readonly [BilledRate, ...BilledRate[]];
@@ -61,8 +63,9 @@ function shiftOf(key: string, days: readonly DayRates[], inputs: AlertInputs): A
   const rates = days.map(rateOf);
   for (let first = MIN_EARLIER_DAYS; first <= days.length - least; first++) {
     const [before, after] = [rates.slice(0, first), rates.slice(first)];
-    const high = Math.max(median(before) * (1 + by), quantile(before, 0.9) * (1 + by / 2));
-    const low = Math.min(median(before) * (1 - by), quantile(before, 0.1) * (1 - by / 2));
+    const [lowest = 0, usual = 0, highest = 0] = [0.1, 0.5, 0.9].map((share) => quantile(before, share));
+    const high = Math.max(usual * (1 + by), highest * (1 + by / 2));
+    const low = Math.min(usual * (1 - by), lowest * (1 - by / 2));
     if (Math.min(...after) < high - 1e-9 && Math.max(...after) > low + 1e-9) continue;
     if (after.length > least + NEWS_DAYS) return undefined;
     return alertFor(key, days.slice(0, first), days.slice(first), inputs);
@@ -77,7 +80,7 @@ function alertFor(
   { policy }: AlertInputs,
 ): Alert | undefined {
   const [{ cluster, pool, day: since }] = at(after, 0);
-  const [was, is] = [median(before.map(rateOf)), rateOf(after.flat())];
+  const [was, is] = [median(before, rateOf) ?? 0, rateOf(after.flat())];
   const costSoFar = times(fromDollars(is - was), gpuHoursOf(after.flat()));
   const monthlyCost = times(costSoFar, HOURS_A_MONTH / 24 / after.length);
   if (abs(monthlyCost) < policy.alerts.rateChange.minMonthlyCost) return undefined;
@@ -90,7 +93,7 @@ function alertFor(
     pool: pool ?? undefined,
     since,
     title: `The rate of pool ${pool} in ${cluster} ${rose ? "rose" : "fell"} from ${formatRate(was)} to ${formatRate(is)} a GPU-hour`,
-    detail: `It has been ${Math.round(Math.abs(is / was - 1) * 100)}% ${rose ? "higher" : "lower"} since ${dayOf(since)}. ${causeOf(before.flat(), after.flat())}`,
+    detail: `It has been ${formatPercent(Math.abs(is / was - 1))} ${rose ? "higher" : "lower"} since ${dayOf(since)}. ${causeOf(before.flat(), after.flat())}`,
     costSoFar,
     monthlyCost,
     costText: `${roughUsd(abs(costSoFar))} ${rose ? "more" : "less"} so far, and ${roughUsd(abs(monthlyCost))} a month if it goes on (an estimate from the bill).`,
@@ -104,11 +107,11 @@ function causeOf(before: readonly BilledRate[], after: readonly BilledRate[]): s
   const option = largestMove(before, after, (rate) => rate.purchaseOption);
   if (option) {
     const fallback = option.to === "on-demand" ? FALLBACKS[option.from] : undefined;
-    const move = `${option.percent}% of its GPU-hours moved from ${OPTION_NAMES[option.from]} to ${OPTION_NAMES[option.to]}.`;
+    const move = `${formatPercent(option.share)} of its GPU-hours moved from ${OPTION_NAMES[option.from]} to ${OPTION_NAMES[option.to]}.`;
     return fallback ? `${fallback}: ${move}` : move;
   }
   const type = largestMove(before, after, (rate) => rate.instanceType ?? "other types");
-  if (type) return `${type.percent}% of its GPU-hours moved from ${type.from} to ${type.to}.`;
+  if (type) return `${formatPercent(type.share)} of its GPU-hours moved from ${type.from} to ${type.to}.`;
   const [main] = largestFirst(
     groupBy(after, (rate) => rate.purchaseOption),
     ([, rates]) => gpuHoursOf(rates),
@@ -122,7 +125,7 @@ function largestMove<K>(
   before: readonly BilledRate[],
   after: readonly BilledRate[],
   kindOf: (rate: BilledRate) => K,
-): { from: K; to: K; percent: number } | undefined {
+): { from: K; to: K; share: number } | undefined {
   const shareOf = (rates: readonly BilledRate[], kind: K): number =>
     gpuHoursOf(rates.filter((rate) => kindOf(rate) === kind)) / gpuHoursOf(rates);
   const moves = [...new Set([...before, ...after].map(kindOf))].map((kind) => {
@@ -131,5 +134,5 @@ function largestMove<K>(
   const ranked = largestFirst(moves, ({ gain }) => gain);
   const [to, from] = [at(ranked, 0), at(ranked, ranked.length - 1)];
   const moved = Math.min(to.gain, -from.gain);
-  return moved < MIN_MOVE ? undefined : { from: from.kind, to: to.kind, percent: Math.round(moved * 100) };
+  return moved < MIN_MOVE ? undefined : { from: from.kind, to: to.kind, share: moved };
 }

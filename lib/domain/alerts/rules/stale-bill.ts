@@ -1,3 +1,5 @@
+// Alerts when the bill has stopped arriving.
+
 import { formatMinute } from "../../../core/time.js";
 import { type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import { formatDuration, NO_COST } from "../words.js";

@@ -1,4 +1,6 @@
-import { times } from "../../../core/money.js";
+// Alerts when a cluster has stopped exporting, or has never begun.
+
+import { perUnit, times } from "../../../core/money.js";
 import { formatMinute, HOUR, hourStart, hoursIn, type Instant } from "../../../core/time.js";
 import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
@@ -48,7 +50,7 @@ function unobservedCost({ days, through }: ClusterHistory, { now, prices }: Aler
   const last = days.at(-1);
   const daily = last && prices.estimate(last.capacity);
   if (!last || !daily) return NO_COST;
-  const hourly = daily.amount / BigInt(hoursIn(last.hours).length);
+  const hourly = perUnit(daily.amount, hoursIn(last.hours).length);
   const [costSoFar, monthlyCost] = [times(hourly, (hourStart(now) - through) / HOUR), times(hourly, HOURS_A_MONTH)];
   return {
     costSoFar,

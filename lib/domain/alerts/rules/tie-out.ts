@@ -1,7 +1,9 @@
+// Alerts when an open month differs from Cost Explorer by more than their refresh times explain.
+
 import { largestFirst } from "../../../core/collections.js";
-import { abs, amountOf, formatUsd, type Money, sumBy, times } from "../../../core/money.js";
-import { DAY, formatMinute, formatMonth, monthInterval, parseTime } from "../../../core/time.js";
-import type { CostExplorerTieOut, Statement } from "../../statement/statement.js";
+import { abs, formatUsd, type Money, minus, sumBy, times } from "../../../core/money.js";
+import { DAY, dayStart, formatMinute, formatMonth, monthInterval } from "../../../core/time.js";
+import { type CostExplorerTieOut, isBillFinal, type Statement } from "../../statement/statement.js";
 import type { Alert, AlertInputs, Verdict } from "../alert.js";
 import { NO_COST } from "../words.js";
 
@@ -18,8 +20,7 @@ export function tieOut(inputs: AlertInputs): Verdict {
   return {
     firing: failing
       .filter(
-        ({ statement, costExplorer }) =>
-          abs(amountOf(costExplorer.difference)) > timingGap(statement, costExplorer, inputs),
+        ({ statement, costExplorer }) => abs(costExplorer.difference) > timingGap(statement, costExplorer, inputs),
       )
       .map(({ statement, costExplorer }) => alertFor(statement, costExplorer, inputs)),
     undecided: ({ key }) => failing.some(({ statement }) => statement.month === key),
@@ -29,19 +30,17 @@ export function tieOut(inputs: AlertInputs): Verdict {
 /** How far apart the two can be merely because one has hours that the other has yet to get. */
 function timingGap(statement: Statement, { report, amount }: CostExplorerTieOut, inputs: AlertInputs): Money {
   const { start, end } = monthInterval(statement.month);
-  const made = parseTime(statement.generatedAt) ?? inputs.now;
-  const billed = parseTime(statement.billedThrough ?? "") ?? start;
-  const isFinal = !statement.findings.some(({ code }) => code === "bill-not-final");
-  if (isFinal || made >= end + SETTLED_AFTER) return 0n;
-  if (billed <= start) return abs(amountOf(amount) - amountOf(report));
+  const [made, billed] = [statement.generatedAt, statement.billedThrough ?? start];
+  if (isBillFinal(statement) || made >= end + SETTLED_AFTER) return 0n;
+  if (billed <= start) return abs(minus(amount, report));
   // A fleet that has just grown spends more in a day than the month's mean.
   const latest = [1, 2].map((age) =>
     sumBy(inputs.clusters, ({ days }) => {
-      const day = days.find((each) => each.start === made - (made % DAY) - age * DAY);
+      const day = days.find((each) => each.start === dayStart(made) - age * DAY);
       return inputs.prices.cost(day?.capacity ?? {});
     }),
   );
-  const [daily = 0n] = largestFirst([...latest, times(amountOf(report), DAY / (billed - start))], (each) => each);
+  const [daily = 0n] = largestFirst([...latest, times(report, DAY / (billed - start))], (each) => each);
   return times(daily, Math.max(REFRESH_GAP, Math.min(made, end) - billed) / DAY);
 }
 
@@ -50,18 +49,18 @@ function alertFor(
   { amount, report, difference }: CostExplorerTieOut,
   inputs: AlertInputs,
 ): Alert {
-  const since = parseTime(statement.generatedAt) ?? inputs.now;
+  const since = statement.generatedAt;
   return {
     kind: "tie-out",
     key: statement.month,
     team: inputs.policy.idle.to,
     since,
-    title: `${formatMonth(statement.month)} is ${formatUsd(abs(amountOf(difference)))} apart from Cost Explorer`,
+    title: `${formatMonth(statement.month)} is ${formatUsd(abs(difference))} apart from Cost Explorer`,
     detail:
       `At ${formatMinute(since)} Cost Explorer showed ${formatUsd(amount)} for GPU instance hours, and the report ` +
       `${formatUsd(report)}. Their refresh times do not explain that, and the month cannot close while it lasts.`,
     ...NO_COST,
-    costSoFar: abs(amountOf(difference)),
+    costSoFar: abs(difference),
     nextStep: "Check that both cover the same accounts, and that no file of the report is missing.",
   };
 }

@@ -1,5 +1,7 @@
+// Decides how one hour of a Capacity Block's fee is divided between its running instances and its unused room.
+
 import { at, groupBy, total } from "../../../core/collections.js";
-import { type Money, split, sum, sumBy, weight } from "../../../core/money.js";
+import { atLeastZero, type Money, minus, split, sum, sumBy, weight } from "../../../core/money.js";
 import type { TermHour } from "./blocks.js";
 import type { GpuRow } from "./rows.js";
 
@@ -48,10 +50,14 @@ function draw(pool: readonly UnusedTerm[], rows: readonly GpuRow[], shares: Map<
   if (running.length === 0) return 0;
   const unpriced = running.filter((row) => row.amortized === 0n && row.billedHours > 0);
   const hoursLeft = total(pool, (each) => each.instanceHours) - total(running, (row) => row.billedHours);
-  const afterAws = sumBy(pool, (each) => each.cost) - sumBy(running, (row) => row.amortized);
-  let costLeft = afterAws > 0n ? afterAws : 0n;
+  let costLeft = atLeastZero(
+    minus(
+      sumBy(pool, (each) => each.cost),
+      sumBy(running, (row) => row.amortized),
+    ),
+  );
   const weights = [...unpriced.map((row) => weight(row.billedHours)), weight(Math.max(0, hoursLeft))];
-  if (sum(weights) > 0n) {
+  if (weights.some(Boolean)) {
     const parts = split(costLeft, weights);
     for (const [index, row] of unpriced.entries()) shares.set(row, at(parts, index));
     costLeft = at(parts, unpriced.length);

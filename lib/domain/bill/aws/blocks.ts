@@ -1,5 +1,7 @@
+// Decides which fee paid for which Capacity Block term, and spreads it evenly over the term's hours.
+
 import { at, groupBy, keyOf, sortedBy } from "../../../core/collections.js";
-import { type Money, split, sumBy } from "../../../core/money.js";
+import { type Money, plus, split, splitAmong, sumBy } from "../../../core/money.js";
 import { dayOf, HOUR, hourStart, type Instant, type Interval, overlapSeconds } from "../../../core/time.js";
 import type { BillRow } from "./queries.js";
 import { hourIn, moneyIn, textIn } from "./rows.js";
@@ -60,11 +62,7 @@ export function blockFeesOf(rows: readonly BillRow[]): BlockFee[] {
     if (paid.length === 0) continue;
     const hasNet = paid.some((row) => Number(row.net_rows) > 0);
     const discount = hasNet ? 0n : sumBy(usage, (row) => (row.role === "discount" ? moneyIn(row, "cost") : 0n));
-    const shares = split(
-      discount,
-      paid.map((row) => moneyIn(row, "cost")),
-    );
-    for (const [index, row] of paid.entries()) {
+    for (const [row, share] of splitAmong(discount, paid, (each) => moneyIn(each, "cost"))) {
       const usageType = row.usage_type ?? "";
       fees.push({
         id: textIn(row, "reservation"),
@@ -72,7 +70,7 @@ export function blockFeesOf(rows: readonly BillRow[]): BlockFee[] {
         account: textIn(row, "account"),
         region: textIn(row, "region") ?? regionOfUsageType(usageType),
         paidAt: hourIn(row, "usage_hour"),
-        amount: moneyIn(row, "cost") + at(shares, index),
+        amount: plus(moneyIn(row, "cost"), share),
       });
     }
   }
@@ -92,19 +90,13 @@ export function priceTerms(
   const paidFor = new Map<KnownTerm, BlockFee>();
   const ordered = sortedBy(terms, (term) => keyOf(term.start, term.id));
   for (const [id, own] of groupBy(ordered, (term) => term.id)) {
-    pair(
-      own,
-      fees.filter((fee) => fee.id === id),
-      paidFor,
-    );
+    const named = fees.filter((fee) => fee.id === id);
+    pair(own, named, paidFor);
   }
   const feeless = ordered.filter((term) => !paidFor.has(term));
   for (const [type, own] of groupBy(feeless, (term) => term.instanceType)) {
-    pair(
-      own,
-      fees.filter((fee) => fee.id === null && fee.instanceType === type),
-      paidFor,
-    );
+    const unnamed = fees.filter((fee) => fee.id === null && fee.instanceType === type);
+    pair(own, unnamed, paidFor);
   }
   const matched = new Set(paidFor.values());
   return {

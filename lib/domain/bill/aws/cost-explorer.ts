@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { type Catalog, isGpuType } from "../../../core/catalog.js";
 import { InputError } from "../../../core/errors.js";
-import { parseMoney } from "../../../core/money.js";
+import { type Money, parseMoney } from "../../../core/money.js";
 import { DAY, type Month, monthInterval, parseTime } from "../../../core/time.js";
-import type { CostGroup } from "../../statement/tie-out.js";
+import { parseUsageType } from "./usage-type.js";
 
 const metric = z.object({ Amount: z.union([z.string(), z.number()]), Unit: z.string().optional() });
 
@@ -55,4 +56,16 @@ export function costGroupsOf(pages: readonly unknown[], month: Month, place: str
       return { usageType, recordType, amount };
     }),
   );
+}
+
+/** Cost Explorer's net amortized cost for one usage type and record type. */
+export interface CostGroup {
+  readonly usageType: string;
+  readonly recordType: string;
+  readonly amount: Money;
+}
+
+/** Keeps the groups that name a GPU type, which is all that the tie-out reads. */
+export function gpuGroups(groups: readonly CostGroup[], catalog: Catalog): CostGroup[] {
+  return groups.filter(({ usageType }) => isGpuType(catalog, parseUsageType(usageType).subject));
 }

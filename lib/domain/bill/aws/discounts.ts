@@ -1,7 +1,9 @@
-import { at, groupBy, keyOf, sortedBy } from "../../../core/collections.js";
-import { type Money, split, sumBy } from "../../../core/money.js";
+// Decides which discount rows count, and which days' cost they lower.
+
+import { keyOf, sortedGroups } from "../../../core/collections.js";
+import { type Money, plus, splitAmong, sumBy } from "../../../core/money.js";
 import type { Day } from "../../../core/time.js";
-import type { BillGroup } from "./overview.js";
+import type { BillGroup } from "./rows.js";
 
 export interface DayDiscount {
   readonly day: Day;
@@ -29,9 +31,8 @@ export function discountsOf(groups: readonly BillGroup[]): Discounts & { readonl
   const credits: DayDiscount[] = [];
   const related: Discounts["related"][number][] = [];
   const counted: BillGroup[] = [];
-  let onBlockFees = 0n;
-  const byUsage = groupBy(groups, (group) => keyOf(group.account, group.usageType));
-  for (const [, usage] of sortedBy(byUsage, ([key]) => key)) {
+  let onBlockFees: Money = 0n;
+  for (const [, usage] of sortedGroups(groups, (group) => keyOf(group.account, group.usageType))) {
     const { account, usageType } = usage[0];
     const isGpu = usage.some((group) => group.role === "discount");
     const rows = usage.filter((group) => group.isDiscount && group.role === (isGpu ? "discount" : "none"));
@@ -49,13 +50,10 @@ export function discountsOf(groups: readonly BillGroup[]): Discounts & { readonl
     counted.push(...rows);
     const days = byDay(targets, (group) => group.cost).filter((each) => each.amount > 0n);
     if (cost > 0n && targets.some((group) => group.role === "block-fee")) {
-      onBlockFees += amount;
+      onBlockFees = plus(onBlockFees, amount);
     } else if (days.length > 0) {
-      const shares = split(
-        amount,
-        days.map((each) => each.amount),
-      );
-      spread.push(...days.map(({ day }, index) => ({ day, account, usageType, amount: at(shares, index) })));
+      const shares = splitAmong(amount, days, (each) => each.amount);
+      spread.push(...shares.map(([{ day }, share]) => ({ day, account, usageType, amount: share })));
     } else {
       credits.push(...byDay(rows, (group) => group.unblended).map((each) => ({ ...each, account, usageType })));
     }
@@ -64,6 +62,7 @@ export function discountsOf(groups: readonly BillGroup[]): Discounts & { readonl
 }
 
 function byDay(groups: readonly BillGroup[], amountOf: (group: BillGroup) => Money): { day: Day; amount: Money }[] {
-  const days = groupBy(groups, (group) => group.day ?? "");
-  return sortedBy(days, ([day]) => day).flatMap(([day, some]) => (day ? [{ day, amount: sumBy(some, amountOf) }] : []));
+  return sortedGroups(groups, (group) => group.day).flatMap(([day, some]) =>
+    day ? [{ day, amount: sumBy(some, amountOf) }] : [],
+  );
 }

@@ -1,108 +1,28 @@
-import { groupBy, sortedBy, total } from "../../../core/collections.js";
+// Adds up a month of the Cost and Usage Report, and refuses one that cannot give an honest statement.
+
+import { total } from "../../../core/collections.js";
 import { InputError } from "../../../core/errors.js";
-import { type Money, sumBy } from "../../../core/money.js";
-import { type Day, HOUR, type Instant, type Month } from "../../../core/time.js";
+import { type Money, plus, sumBy } from "../../../core/money.js";
+import { HOUR, type Instant } from "../../../core/time.js";
+import { type BillSummary, byInvoice } from "../summary.js";
 import { type Discounts, discountsOf } from "./discounts.js";
-import type { BillRow } from "./queries.js";
-import { hourIn, moneyIn, textIn } from "./rows.js";
+import { type BillGroup, LINE_ROLES } from "./rows.js";
 import { parseUsageType } from "./usage-type.js";
 
-/** A row of `queries/overview.sql`. */
-export interface BillGroup {
-  readonly inScope: boolean;
-  readonly account: string | null;
-  readonly currency: string | null;
-  readonly invoice: string | null;
-  readonly role: string;
-  readonly usageType: string | null;
-  readonly day: Day | null;
-  readonly isDiscount: boolean;
-  readonly cost: Money;
-  readonly billed: Money;
-  readonly unblended: Money;
-  readonly amortized: Money;
-  readonly rows: number;
-  readonly netRows: number;
-  readonly anonymousRows: number;
-  readonly coarseRows: number;
-  readonly openRows: number;
-  readonly lastHour: Instant;
-}
+export interface AwsMonthBill extends BillSummary {
+  readonly provider: "aws";
 
-export interface InvoiceAmount {
-  readonly id: string | null;
-  readonly amount: Money;
-}
-
-/** What is known of a month's bill before its rows are read one by one. */
-export interface Overview {
-  /** Whether every Anniversary row has an invoice id. */
-  readonly final: boolean;
-  /** The end of the last GPU hour, and of the last EC2 hour of any type. */
-  readonly gpuUntil: Instant | null;
-  readonly ec2Until: Instant | null;
-  /** What the days' rows and discounts must add up to, before Capacity Blocks. */
-  readonly rowsCost: Money;
   readonly discounts: Discounts;
-  readonly invoices: readonly InvoiceAmount[];
-  readonly upfrontFees: Money;
-  readonly blockFees: Money;
-  /** What AWS itself amortized from Capacity Blocks. */
-  readonly amortized: Money;
   /** Net cost of instance and unused hours: the part that Cost Explorer should agree on. */
   readonly hourlyCost: Money;
   /** Other services' charges under those same usage types. */
   readonly surcharges: Money;
-  readonly leftOut: {
-    readonly tax: Money;
-    readonly computePlans: Money;
-    readonly hyperPod: Money;
-    readonly software: Money;
-  };
 }
 
-export class MonthNotInBill extends InputError {
-  override readonly name = "MonthNotInBill";
-
-  constructor(
-    place: string,
-    month: Month,
-    readonly held: readonly Month[],
-  ) {
-    const holds = held.length > 0 ? `It holds ${held.join(", ")}.` : "It holds no rows at all.";
-    super(
-      place,
-      `the bill has no rows for ${month}. ${holds}`,
-      "Ask for a month that it holds, or add that month's report.",
-    );
-  }
-}
+/** What the rows of `queries/overview.sql` tell. */
+export type Overview = Omit<AwsMonthBill, "provider" | "terms" | "unmatchedFees">;
 
 export const HOURLY_METERS = new Set(["BoxUsage", "SpotUsage", "DedicatedUsage", "UnusedBox", "UnusedDed"]);
-const LINE_ROLES = ["instance", "late", "unused", "commitment", "other", "credit"];
-
-export function billGroupOf(row: BillRow): BillGroup {
-  return {
-    inScope: row.in_scope === "true",
-    account: textIn(row, "account"),
-    currency: textIn(row, "currency"),
-    invoice: textIn(row, "invoice_id"),
-    role: row.role ?? "none",
-    usageType: textIn(row, "usage_type"),
-    day: textIn(row, "day"),
-    isDiscount: row.is_discount === "true",
-    cost: moneyIn(row, "cost"),
-    billed: moneyIn(row, "billed"),
-    unblended: moneyIn(row, "unblended"),
-    amortized: moneyIn(row, "amortized"),
-    rows: Number(row.row_count),
-    netRows: Number(row.net_rows),
-    anonymousRows: Number(row.anonymous_rows),
-    coarseRows: Number(row.coarse_rows),
-    openRows: Number(row.open_rows),
-    lastHour: hourIn(row, "last_hour"),
-  };
-}
 
 /** @throws InputError for a report that cannot give an honest statement. */
 export function overviewOf(all: readonly BillGroup[], place: string): Overview {
@@ -125,16 +45,17 @@ export function overviewOf(all: readonly BillGroup[], place: string): Overview {
   return {
     final: groups.every((group) => group.openRows === 0),
     gpuUntil: until(ofRole("instance", "unused")),
-    ec2Until: until(ofRole("instance", "unused", "cpu-instance")),
-    rowsCost: cost(ofRole(...LINE_ROLES)) + sumBy([...discounts.spread, ...discounts.credits], amount),
+    machinesUntil: until(ofRole("instance", "unused", "cpu-instance")),
+    rowsCost: plus(cost(ofRole(...LINE_ROLES)), sumBy([...discounts.spread, ...discounts.credits], amount)),
     discounts,
     invoices: byInvoice(invoiced),
     upfrontFees: billed(ofRole("upfront")),
-    blockFees: billed(ofRole("block-fee")) + discounts.onBlockFees,
+    blockFees: plus(billed(ofRole("block-fee")), discounts.onBlockFees),
     amortized: sumBy(ofRole("instance", "unused"), (group) => group.amortized),
-    hourlyCost:
-      cost(ofRole("instance", "late", "unused", "other").filter(isHourly)) +
+    hourlyCost: plus(
+      cost(ofRole("instance", "late", "unused", "other").filter(isHourly)),
       sumBy([...discounts.spread, ...discounts.credits].filter(isHourly), amount),
+    ),
     surcharges: cost(ofRole("software").filter(isHourly)),
     leftOut: {
       tax: cost(ofRole("tax")),
@@ -143,14 +64,6 @@ export function overviewOf(all: readonly BillGroup[], place: string): Overview {
       software: cost(ofRole("software")),
     },
   };
-}
-
-export function byInvoice(amounts: readonly InvoiceAmount[]): InvoiceAmount[] {
-  const groups = groupBy(amounts, (each) => each.id);
-  return sortedBy(groups, ([id]) => id ?? "~").map(([id, some]) => ({
-    id,
-    amount: sumBy(some, (each) => each.amount),
-  }));
 }
 
 function requireFit(all: readonly BillGroup[], groups: readonly BillGroup[], place: string): void {

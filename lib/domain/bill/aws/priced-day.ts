@@ -1,16 +1,28 @@
+// Decides what each instance cost in each hour: its rows added up, with their part of discount rows and of Capacity
+// Block fees.
+
 import { type Catalog, specOf } from "../../../core/catalog.js";
-import { at, entry, groupBy, keyOf } from "../../../core/collections.js";
-import { fromDollars, type Money, split, times } from "../../../core/money.js";
+import { groupBy, keyOf } from "../../../core/collections.js";
+import { fromDollars, type Money, plus, split, splitAmong, sum, sumBy, times } from "../../../core/money.js";
 import type { Notes } from "../../../core/notes.js";
-import { DAY, type Day, HOUR, HOURS_OF_DAY, hasHour, type Instant, startOf } from "../../../core/time.js";
-import { addCosts, type Costs, NO_COSTS } from "../costs.js";
+import { type Day, HOUR, hasHour, hourOfDay, hoursOfDay, type Instant, startOf } from "../../../core/time.js";
+import { addCosts, type Costs, hasCost, sumCosts } from "../costs.js";
+import {
+  type BilledOption,
+  billDetail,
+  type Charge,
+  type NodeHour,
+  type PricedDay,
+  type PricedHour,
+} from "../priced-hour.js";
 import { priceBlockHour, type UnusedTerm } from "./block-hours.js";
 import type { TermHour } from "./blocks.js";
 import type { DayDiscount } from "./discounts.js";
-import { type BilledOption, type GpuRow, gpuRowOf, type PackedRows, type PurchaseOption, unpackRows } from "./rows.js";
+import { type GpuRow, gpuRowOf, type PackedRows, unpackRows } from "./rows.js";
 
 /** One day's part of the bill. It holds no invoice id, so a bill that only becomes final leaves it unchanged. */
-export interface DayBill {
+export interface AwsDayBill {
+  readonly provider: "aws";
   readonly day: Day;
   readonly rows: PackedRows;
   readonly discounts: readonly DayDiscount[];
@@ -18,42 +30,6 @@ export interface DayBill {
   readonly credits: readonly DayDiscount[];
   readonly termHours: readonly TermHour[];
 }
-
-/** What a resource cost in one hour. */
-export interface Priced {
-  readonly account: string | null;
-  readonly region: string | null;
-  readonly resourceId: string | null;
-  readonly instanceType: string | null;
-  readonly purchaseOption: PurchaseOption | null;
-  readonly costs: Costs;
-  readonly billedHours: number;
-  readonly teamTag: string | null;
-}
-
-export interface NodeHour extends Priced {
-  readonly instanceType: string;
-  readonly clusterTag: string | null;
-}
-
-/** GPU cost that is no running instance's. */
-export interface Charge extends Priced {
-  readonly kind: "unused" | "credit" | "outside" | "unobserved";
-  /** The team that the policy gives a Capacity Block. */
-  readonly team: string | null;
-  readonly detail: string;
-}
-
-export interface PricedHour {
-  readonly hour: Instant;
-  readonly nodes: readonly NodeHour[];
-  readonly charges: readonly Charge[];
-  /** The bill rows behind them, with what discount rows and Capacity Block terms added to each. */
-  readonly rows: readonly { readonly row: GpuRow; readonly discount: Money; readonly blockShare: Money }[];
-}
-
-/** The steps of the bridge from list price to the statement. */
-export type BillPart = BilledOption | "commitment" | "credit" | "related";
 
 const CHARGE_KINDS = {
   unused: "unused",
@@ -63,73 +39,79 @@ const CHARGE_KINDS = {
   late: "unobserved",
 } as const;
 
-/** Prices a day's rows hour by hour: discounts spread, Capacity Blocks amortized, rows summed into node-hours. */
-export class PricedDay {
-  readonly rows: readonly GpuRow[];
-  /** Of the hours priced so far. */
-  readonly parts = new Map<BillPart, Costs>();
-  /** What Capacity Block fees added to the rows' own cost, in those hours. */
-  blockCost: Money = 0n;
+export class AwsPricedDay implements PricedDay {
+  readonly isEmpty: boolean;
+  readonly instances: readonly GpuRow[];
+  readonly #rows: readonly GpuRow[];
+  /** By account and usage type: the day's discount, split over its hours by cost. */
   readonly #hourlyDiscounts = new Map<string, Money[]>();
 
   constructor(
-    private readonly bill: DayBill,
+    private readonly bill: AwsDayBill,
     private readonly catalog: Catalog,
   ) {
-    this.rows = unpackRows(bill.rows, gpuRowOf);
-    const byUsage = bill.discounts.length > 0 ? groupBy(this.rows.filter(isDiscountable), usageKey) : undefined;
+    this.#rows = unpackRows(bill.rows, gpuRowOf);
+    this.instances = this.#rows.filter((row) => row.role === "instance");
+    this.isEmpty = this.#rows.length + bill.credits.length + bill.termHours.length === 0;
+    const byUsage = bill.discounts.length > 0 ? groupBy(this.#rows.filter(isDiscountable), usageKey) : undefined;
     for (const discount of bill.discounts) {
       const rows = byUsage?.get(usageKey(discount)) ?? [];
-      const costs = HOURS_OF_DAY.map((hour) =>
-        rows.reduce((all, row) => all + (hasHour(row.hours, hour) ? row.cost : 0n), 0n),
+      const costs = hoursOfDay(bill.day).map((hour) =>
+        sumBy(rows, (row) => (hasHour(row.hours, hour) ? row.cost : 0n)),
       );
       this.#hourlyDiscounts.set(usageKey(discount), split(discount.amount, costs));
     }
   }
 
   price(hour: Instant, notes: Notes): PricedHour {
-    const hourOfDay = (hour % DAY) / HOUR;
-    const rows = this.rows.filter((row) => hasHour(row.hours, hourOfDay));
-    const discounts = this.#discountsIn(rows, hourOfDay);
-    const blocks = priceBlockHour(
-      this.bill.termHours.filter((term) => term.hour === hour),
-      rows,
-    );
+    const rows = this.#rows.filter((row) => hasHour(row.hours, hour));
+    const discounts = this.#discountsIn(rows, hour);
+    const terms = this.bill.termHours.filter((term) => term.hour === hour);
+    const blocks = priceBlockHour(terms, rows);
     for (const [instanceType, hours] of blocks.excess) notes.add("unpriced-hours", instanceType, hours);
 
+    const unused = blocks.unused.filter(({ cost }) => cost !== 0n).map((each) => this.#unusedTerm(each));
+    const credits = hour === startOf(this.bill.day) ? this.bill.credits.map(creditOf) : [];
     const nodes = new Map<string, NodeHour>();
-    const charges = blocks.unused.filter(({ cost }) => cost !== 0n).map((unused) => this.#unusedTerm(unused));
+    const charges: Charge[] = [];
+    const parts = unused.map(({ costs }): PricedHour["parts"][number] => ({ part: "capacity-block", costs }));
     const priced = rows.map((row) => {
       const share = blocks.shares.get(row);
       const discount = discounts.get(row) ?? 0n;
       const blockShare = share ?? (row.role === "instance" || row.role === "unused" ? row.amortized : 0n);
       this.#note(row, share !== undefined, notes);
       const option = share === undefined ? row.option : "capacity-block";
-      const cost = row.cost + discount + blockShare;
+      const cost = sum([row.cost, discount, blockShare]);
       // The term's remainder carries the list price of a block's unused hours.
       const listCost = row.role === "unused" && share !== undefined ? 0n : this.#listCost(row, cost);
-      const costs = { cost, listCost, billedCost: row.billed + discount };
-      this.#count(row.role === "commitment" || row.role === "credit" ? row.role : option, costs, blockShare);
+      const costs: Costs = { cost, listCost, billedCost: plus(row.billed, discount) };
+      parts.push({ part: row.role === "commitment" || row.role === "credit" ? row.role : option, costs });
       if (row.role === "instance") addToNode(nodes, row, option, costs);
-      else if (cost !== 0n || costs.billedCost !== 0n || listCost !== 0n)
-        charges.push(chargeOf(row, CHARGE_KINDS[row.role], option, costs));
+      else if (hasCost(costs)) charges.push(chargeOf(row, CHARGE_KINDS[row.role], option, costs));
       return { row, discount, blockShare };
     });
-    if (hour === startOf(this.bill.day)) charges.push(...this.bill.credits.map((credit) => this.#credit(credit)));
-    return { hour, nodes: [...nodes.values()], charges, rows: priced };
+    for (const { costs } of credits) parts.push({ part: "credit", costs });
+    const blockCost = plus(
+      sumCosts(unused.map(({ costs }) => costs)).cost,
+      sumBy(priced, (each) => each.blockShare),
+    );
+    return {
+      hour,
+      nodes: [...nodes.values()],
+      charges: [...unused, ...charges, ...credits],
+      rows: priced,
+      parts,
+      blockCost,
+    };
   }
 
-  #discountsIn(rows: readonly GpuRow[], hourOfDay: number): Map<GpuRow, Money> {
+  #discountsIn(rows: readonly GpuRow[], hour: Instant): Map<GpuRow, Money> {
     const shares = new Map<GpuRow, Money>();
     if (this.#hourlyDiscounts.size === 0) return shares;
     for (const [key, usage] of groupBy(rows.filter(isDiscountable), usageKey)) {
-      const amount = this.#hourlyDiscounts.get(key)?.[hourOfDay];
+      const amount = this.#hourlyDiscounts.get(key)?.[hourOfDay(hour)];
       if (!amount) continue;
-      const parts = split(
-        amount,
-        usage.map((row) => row.cost),
-      );
-      for (const [index, row] of usage.entries()) shares.set(row, at(parts, index));
+      for (const [row, share] of splitAmong(amount, usage, (each) => each.cost)) shares.set(row, share);
     }
     return shares;
   }
@@ -159,39 +141,18 @@ export class PricedDay {
   }
 
   #unusedTerm({ term, cost, instanceHours }: UnusedTerm): Charge {
-    const costs = { cost, listCost: this.#catalogPrice(term.instanceType, instanceHours, cost), billedCost: 0n };
-    this.#count("capacity-block", costs, cost);
+    const costs: Costs = { cost, listCost: this.#catalogPrice(term.instanceType, instanceHours, cost), billedCost: 0n };
     const { id: resourceId, instanceType, team, account, region } = term;
-    const detail = "Capacity Block with no instance running";
+    const detail = billDetail("Capacity Block with no instance running");
     const what = { account, region, resourceId, instanceType, purchaseOption: "capacity-block" } as const;
     return { ...what, kind: "unused", costs, billedHours: instanceHours, teamTag: null, team, detail };
   }
+}
 
-  #credit({ account, usageType, amount }: DayDiscount): Charge {
-    const costs = { cost: amount, listCost: 0n, billedCost: amount };
-    this.#count("credit", costs, 0n);
-    const what = { account, region: null, resourceId: null, instanceType: null, purchaseOption: null };
-    return {
-      ...what,
-      kind: "credit",
-      costs,
-      billedHours: 0,
-      teamTag: null,
-      team: null,
-      detail: `Discount ${usageType}`,
-    };
-  }
-
-  #count(part: BillPart, costs: Costs, blockShare: Money): void {
-    this.parts.set(
-      part,
-      addCosts(
-        entry(this.parts, part, () => NO_COSTS),
-        costs,
-      ),
-    );
-    this.blockCost += blockShare;
-  }
+function creditOf({ account, usageType, amount }: DayDiscount): Charge {
+  const costs: Costs = { cost: amount, listCost: 0n, billedCost: amount };
+  const what = { account, region: null, resourceId: null, instanceType: null, purchaseOption: null, billedHours: 0 };
+  return { ...what, kind: "credit", costs, teamTag: null, team: null, detail: billDetail(`Discount ${usageType}`) };
 }
 
 function usageKey(each: { account: string | null; usageType: string }): string {
@@ -232,6 +193,6 @@ function chargeOf(row: GpuRow, kind: Charge["kind"], option: BilledOption, costs
     billedHours: row.role === "unused" && row.lineType !== "CapacityBlockRecurringFee" ? row.billedHours : 0,
     teamTag: row.teamTag,
     team: null,
-    detail: `${row.lineType} ${row.usageType}${row.role === "late" ? " from another month" : ""}`,
+    detail: row.detail,
   };
 }

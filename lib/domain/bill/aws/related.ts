@@ -1,59 +1,32 @@
+// Decides which storage, data transfer and cluster fees belong to the GPU platform.
+
 import { type Catalog, isGpuType } from "../../../core/catalog.js";
 import { keyOf } from "../../../core/collections.js";
-import { times } from "../../../core/money.js";
-import type { HourMask } from "../../../core/time.js";
+import { type Money, times } from "../../../core/money.js";
 import { clusterNamed } from "../../policy/clusters.js";
 import type { Policy } from "../../policy/schema.js";
-import type { Costs } from "../costs.js";
+import { type GpuEstate, RELATED_KINDS, type RelatedRow } from "../related.js";
 import type { Discounts } from "./discounts.js";
 import type { BillRow } from "./queries.js";
 import { choiceIn, moneyIn, textIn } from "./rows.js";
 import { parseUsageType, regionOfUsageType } from "./usage-type.js";
 
-const RELATED_KINDS = ["storage", "transfer", "overhead"] as const;
-
-/** Storage, data transfer or a cluster's fee that belongs to the GPU platform. The costs are those of each hour. */
-export interface RelatedRow {
-  readonly kind: (typeof RELATED_KINDS)[number];
-  readonly hours: HourMask;
-  readonly account: string | null;
-  readonly region: string | null;
-  readonly resource: string | null;
-  readonly usageType: string;
-  readonly cluster: string | null;
-  readonly teamTag: string | null;
-  readonly claimNamespace: string | null;
-  /** The index of the policy's `storage` entry that the row matches. */
-  readonly storageTag: number | null;
-  readonly costs: Costs;
-}
-
-/** What ties a row to the GPU platform. */
-export interface GpuEstate {
-  readonly clusters: ReadonlySet<string>;
-  /** The clusters that list an instance. */
-  clustersOf(instanceId: string): readonly string[];
-}
-
-/**
- * Makes a filter for the rows of `queries/related-rows.sql`. It drops those that are not the GPU platform's, and
- * gives the others their cluster and their discount.
- */
-export function relatedFilter(
+/** Makes a reader for the rows of `queries/related-rows.sql`, which gives those of the GPU platform their discount. */
+export function relatedReader(
   policy: Policy,
   estate: GpuEstate,
   discounts: Discounts,
-): (row: BillRow) => BillRow | undefined {
+): (row: BillRow) => RelatedRow | undefined {
   const factors = new Map(discounts.related.map((each) => [keyOf(each.account, each.usageType), each.factor]));
   return (row) => {
     const cluster = clusterOf(row, policy, estate);
     const isOurs = cluster !== null && estate.clusters.has(cluster);
     const onGpuNode = row.kind === "overhead" ? isGpuNodeFee(row, policy.catalog) : row.resource?.startsWith("i-");
     if (!isOurs && !onGpuNode && row.storage_tag === null) return undefined;
-    const factor = factors.get(keyOf(textIn(row, "account"), textIn(row, "usage_type")));
-    const net = (column: string): string => String(times(moneyIn(row, column), factor ?? 1));
-    const { invoice_id: _, cluster_tag: __, ...kept } = row;
-    return { ...kept, cluster: isOurs ? cluster : null, cost: net("cost"), billed: net("billed") };
+    const { costs, ...related } = relatedRowOf(row);
+    const net = (amount: Money): Money => times(amount, factors.get(keyOf(related.account, related.usageType)) ?? 1);
+    const netCosts = { ...costs, cost: net(costs.cost), billedCost: net(costs.billedCost) };
+    return { ...related, cluster: isOurs ? cluster : null, costs: netCosts };
   };
 }
 

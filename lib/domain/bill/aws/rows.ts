@@ -1,37 +1,19 @@
 import { sortedBy } from "../../../core/collections.js";
 import { invariant } from "../../../core/errors.js";
 import { printable } from "../../../core/input/text.js";
-import type { Money } from "../../../core/money.js";
-import { type HourMask, type Instant, parseTime } from "../../../core/time.js";
+import { fromUnits, type Money } from "../../../core/money.js";
+import { type Day, type Instant, parseTime } from "../../../core/time.js";
+import { BILLED_OPTIONS, type BilledInstance, type BilledOption, type BilledRow, billDetail } from "../priced-hour.js";
 import type { BillRow } from "./queries.js";
 import { parseUsageType, regionOfUsageType } from "./usage-type.js";
 
-const BILLED_OPTIONS = ["on-demand", "spot", "reserved", "savings-plan", "capacity-block"] as const;
-export type BilledOption = (typeof BILLED_OPTIONS)[number];
-/** `mixed` is a node-hour billed in several ways, as when a Savings Plan runs out within it. */
-export type PurchaseOption = BilledOption | "mixed" | "rate-card";
-
 /** The roles of `queries/costs.sql` that become ledger lines. */
-const ROLES = ["instance", "late", "unused", "commitment", "other", "credit"] as const;
+export const LINE_ROLES = ["instance", "late", "unused", "commitment", "other", "credit"] as const;
 
 /** A row of `queries/gpu-rows.sql`. The amounts are those of each one of its hours. */
-export interface GpuRow {
-  readonly role: (typeof ROLES)[number];
-  readonly hours: HourMask;
-  readonly account: string | null;
-  readonly region: string | null;
-  readonly resource: string | null;
-  readonly usageType: string;
-  /** A family alone, for a Savings Plan or a Dedicated Host. */
-  readonly instanceType: string;
-  readonly lineType: string;
+export interface GpuRow extends BilledRow, BilledInstance {
   readonly option: BilledOption;
-  /** The capacity reservation's id. */
-  readonly reservation: string | null;
   readonly teamTag: string | null;
-  readonly clusterTag: string | null;
-  readonly billedHours: number;
-  readonly cost: Money;
   readonly billed: Money;
   /** Zero where the row has no public price. */
   readonly list: Money;
@@ -42,15 +24,17 @@ export interface GpuRow {
 export function gpuRowOf(row: BillRow): GpuRow {
   const usageType = textIn(row, "usage_type") ?? "";
   const { meter, subject } = parseUsageType(usageType);
+  const [role, lineType] = [choiceIn(row, "role", LINE_ROLES), textIn(row, "line_type") ?? ""];
   return {
-    role: choiceIn(row, "role", ROLES),
+    role,
+    detail: billDetail(`${lineType} ${usageType}${role === "late" ? " from another month" : ""}`),
     hours: Number(row.hours),
     account: textIn(row, "account"),
     region: textIn(row, "region") ?? regionOfUsageType(usageType),
     resource: textIn(row, "resource"),
     usageType,
     instanceType: meter === "EC2SP" ? subject.replace(/\..*/, "") : subject,
-    lineType: textIn(row, "line_type") ?? "",
+    lineType,
     option: choiceIn(row, "purchase_option", BILLED_OPTIONS),
     reservation: textIn(row, "reservation"),
     teamTag: textIn(row, "team_tag"),
@@ -68,7 +52,7 @@ export function textIn(row: BillRow, column: string): string | null {
 }
 
 export function moneyIn(row: BillRow, column: string): Money {
-  return BigInt(row[column] ?? 0);
+  return fromUnits(BigInt(row[column] ?? 0));
 }
 
 /** The queries write an hour as `2026-10-17 09`. */
@@ -102,4 +86,49 @@ export function unpackRows<T>({ columns, rows }: PackedRows, read: (row: BillRow
     for (const [index, column] of columns.entries()) row[column] = cells[index] ?? null;
     return read(row);
   });
+}
+
+/** A row of `queries/overview.sql`. */
+export interface BillGroup {
+  readonly inScope: boolean;
+  readonly account: string | null;
+  readonly currency: string | null;
+  readonly invoice: string | null;
+  readonly role: string;
+  readonly usageType: string | null;
+  readonly day: Day | null;
+  readonly isDiscount: boolean;
+  readonly cost: Money;
+  readonly billed: Money;
+  readonly unblended: Money;
+  readonly amortized: Money;
+  readonly rows: number;
+  readonly netRows: number;
+  readonly anonymousRows: number;
+  readonly coarseRows: number;
+  readonly openRows: number;
+  readonly lastHour: Instant;
+}
+
+export function billGroupOf(row: BillRow): BillGroup {
+  return {
+    inScope: row.in_scope === "true",
+    account: textIn(row, "account"),
+    currency: textIn(row, "currency"),
+    invoice: textIn(row, "invoice_id"),
+    role: row.role ?? "none",
+    usageType: textIn(row, "usage_type"),
+    day: textIn(row, "day"),
+    isDiscount: row.is_discount === "true",
+    cost: moneyIn(row, "cost"),
+    billed: moneyIn(row, "billed"),
+    unblended: moneyIn(row, "unblended"),
+    amortized: moneyIn(row, "amortized"),
+    rows: Number(row.row_count),
+    netRows: Number(row.net_rows),
+    anonymousRows: Number(row.anonymous_rows),
+    coarseRows: Number(row.coarse_rows),
+    openRows: Number(row.open_rows),
+    lastHour: hourIn(row, "last_hour"),
+  };
 }

@@ -1,35 +1,44 @@
-import { at } from "../../../core/collections.js";
-import { weight } from "../../../core/money.js";
-import { type Costs, splitCosts } from "../../bill/costs.js";
-import type { Policy } from "../../policy/schema.js";
-import type { PodRecord } from "../../usage/records.js";
-import type { Placement } from "../placement.js";
+// Decides, where the policy sets `host`, what part of a node-hour is for CPU and memory, and charges it to the pods by
+// their requests. A part whose size is unknown stays with the GPUs.
 
-const GIB = 2 ** 30;
+import { at, total } from "../../../core/collections.js";
+import { weight } from "../../../core/money.js";
+import { addCosts, type Costs, hasCost, splitCosts } from "../../bill/costs.js";
+import type { PodRecord } from "../../usage/records.js";
+import type { HourLedger } from "../hour-ledger.js";
+import { DETAIL, ledgerLine } from "../line.js";
+import { capacitySeconds } from "../placement.js";
+import { type Divided, divideByTime } from "./node-lines.js";
+
+export const GIB = 2 ** 30;
 /** What AWS's split cost allocation gives a GPU, a vCPU and a GiB. */
 const AWS_WEIGHTS = { gpu: 9, cpu: 0.9, memory: 0.1 };
 
-/** The CPU or the memory of a node-hour. */
-export interface HostPart {
-  readonly costs: Costs;
-  /** In cores or GiB. */
-  readonly capacity: number;
-  requested(pod: PodRecord): number;
-}
+export function chargeHostShare({ hour, policy: { host }, owners, nodes, lines, podLine }: HourLedger): void {
+  if (host === "none") return;
+  for (const node of nodes) {
+    const { placement, pods } = node;
+    if (capacitySeconds(placement) <= 0) continue;
+    const advertised = placement.node?.record.capacity;
+    const cores = advertised?.cpu || placement.spec?.vcpus || 0;
+    const gibs = (advertised?.memory ?? 0) / GIB || placement.spec?.memoryGib || 0;
+    const [cpuWeight, memoryWeight] =
+      host === "aws" ? [AWS_WEIGHTS.cpu * cores, AWS_WEIGHTS.memory * gibs] : [cores && host.cpu, gibs && host.memory];
+    const gpuWeight = host === "aws" ? AWS_WEIGHTS.gpu * (placement.cards ?? 0) : 1 - cpuWeight - memoryWeight;
+    const parts = splitCosts(node.costs, [gpuWeight, cpuWeight, memoryWeight].map(weight));
+    node.costs = at(parts, 0);
 
-/** Carves the CPU and memory parts out of a node-hour's cost. A part whose size is unknown stays with the GPUs. */
-export function carveHost(placement: Placement, host: Policy["host"]): { gpu: Costs; parts: HostPart[] } {
-  if (host === "none") return { gpu: placement.costs, parts: [] };
-  const advertised = placement.node?.record.capacity;
-  const cpu = advertised?.cpu || placement.spec?.vcpus || 0;
-  const memory = (advertised?.memory ?? 0) / GIB || placement.spec?.memoryGib || 0;
-  const [cpuWeight, memoryWeight] =
-    host === "aws" ? [AWS_WEIGHTS.cpu * cpu, AWS_WEIGHTS.memory * memory] : [cpu && host.cpu, memory && host.memory];
-  const gpuWeight = host === "aws" ? AWS_WEIGHTS.gpu * (placement.cards ?? 0) : 1 - cpuWeight - memoryWeight;
-  const shares = splitCosts(placement.costs, [gpuWeight, cpuWeight, memoryWeight].map(weight));
-  const parts: HostPart[] = [
-    { costs: at(shares, 1), capacity: cpu, requested: (pod) => pod.requests.cpu ?? 0 },
-    { costs: at(shares, 2), capacity: memory, requested: (pod) => (pod.requests.memory ?? 0) / GIB },
-  ];
-  return { gpu: at(shares, 0), parts: parts.filter((part) => part.capacity > 0) };
+    const byRequests = (costs: Costs, capacity: number, requested: (pod: PodRecord) => number): Divided => {
+      const held = pods.map(({ holdings }) => total(holdings, ({ pod }) => requested(pod) * (pod.end - pod.start)));
+      return divideByTime(costs, capacity * placement.seconds, held);
+    };
+    const cpu = byRequests(at(parts, 1), cores, (pod) => pod.requests.cpu ?? 0);
+    const memory = byRequests(at(parts, 2), gibs, (pod) => (pod.requests.memory ?? 0) / GIB);
+    const requested = pods.map((holder, index) =>
+      podLine(holder, "host", addCosts(at(cpu.shares, index), at(memory.shares, index)), placement.origin),
+    );
+    const rest = ledgerLine(hour, owners.platform, "idle", addCosts(cpu.rest, memory.rest), placement.origin);
+    rest.detail = DETAIL.unrequestedHost;
+    lines.push(...[...requested, rest].filter(hasCost));
+  }
 }

@@ -1,9 +1,16 @@
-import { type Money, times } from "../../../core/money.js";
+// Decides what a node costs that no bill has: the price on the policy's first rate card that matches it.
+
+import { specOf } from "../../../core/catalog.js";
+import { fromDollars, fromUnits, type Money, sum, sumBy, times } from "../../../core/money.js";
 import { HOUR, type Instant } from "../../../core/time.js";
+import { costOnly } from "../../bill/costs.js";
 import { inForce } from "../../policy/fields.js";
 import { matcher } from "../../policy/labels.js";
 import type { Policy } from "../../policy/schema.js";
-import type { Hardware } from "../../usage/nodes.js";
+import { type Hardware, poolName, poolOf } from "../../usage/nodes.js";
+import type { HourLedger } from "../hour-ledger.js";
+import { NO_ORIGIN, type Origin } from "../line.js";
+import type { Placement } from "../placement.js";
 
 export type RateCard = Policy["rateCards"][number];
 
@@ -13,7 +20,53 @@ export interface CardedNode {
   readonly hardware: Hardware;
 }
 
-const HOURS_A_YEAR = 8760;
+export const HOURS_A_YEAR = 8760;
+
+export function priceByRateCards({ hour, policy, placements, unbilled, inGaps, notes }: HourLedger): void {
+  const placement = (where: CardedNode, name: string, cost: Money, seconds: number): Placement => {
+    const { cluster, pool, hardware } = where;
+    const { instanceType, cards, model } = hardware;
+    const origin: Origin = { ...NO_ORIGIN, cluster, pool, node: name, instanceType, purchaseOption: "rate-card" };
+    const spec = specOf(policy.catalog, instanceType);
+    return {
+      origin,
+      costs: costOnly(cost),
+      seconds,
+      cards,
+      model,
+      spec,
+      node: undefined,
+      usage: undefined,
+      teamTag: null,
+    };
+  };
+  for (const { node, hardware, seconds, readings, usage } of unbilled) {
+    const where = { cluster: node.cluster, pool: poolName(poolOf(node.record), hardware.instanceType), hardware };
+    const name = `${node.record.node} in ${node.cluster}`;
+    const card = rateCardFor(policy.rateCards, where, hour);
+    if (!card || (hardware.cards === null && card.gpuHour !== undefined)) {
+      const price = specOf(policy.catalog, hardware.instanceType)?.listPrice;
+      if (price === undefined) notes.add("unbilled-node-no-price", name, seconds / HOUR);
+      else notes.add("unbilled-node", name, seconds / HOUR, times(fromDollars(price), seconds / HOUR));
+      continue;
+    }
+    const energy = card.kwh === undefined ? undefined : readings?.energyOf(node);
+    const unmeasured = (hardware.cards ?? 1) * node.seconds - (energy?.measuredSeconds ?? 0);
+    if (card.kwh !== undefined && unmeasured > 0.05 * node.seconds) notes.add("missing-power", name, unmeasured / HOUR);
+    const cost = rateCardCost(card, hardware.cards ?? 0, seconds, ((energy?.kwh ?? 0) * seconds) / node.seconds);
+    placements.push({ ...placement(where, node.record.node, cost, seconds), node, usage });
+  }
+  for (const { cluster, node, pool, hardware } of inGaps) {
+    if (!hardware) continue;
+    const where = { cluster, pool: poolName(pool, hardware.instanceType), hardware };
+    const card = rateCardFor(policy.rateCards, where, hour);
+    if (card) placements.push(placement(where, node, rateCardCost(card, hardware.cards ?? 0, HOUR, 0), HOUR));
+  }
+}
+
+export function rateCardTotal({ placements }: HourLedger): Money {
+  return sumBy(placements, ({ origin, costs }) => (origin.purchaseOption === "rate-card" ? costs.cost : 0n));
+}
 
 /** The first card in force whose conditions all hold. */
 export function rateCardFor(cards: readonly RateCard[], node: CardedNode, hour: Instant): RateCard | undefined {
@@ -31,12 +84,7 @@ export function rateCardFor(cards: readonly RateCard[], node: CardedNode, hour: 
 export function rateCardCost(card: RateCard, cards: number, seconds: number, kwh: number): Money {
   const hours = seconds / HOUR;
   if (card.gpuHour !== undefined) return times(card.gpuHour, cards * hours);
-  // Dividing first keeps the digits that a fraction as small as one hour in several years would lose.
-  const depreciation = times(card.capexPerNode ?? 0n, hours / (card.years ?? 1)) / BigInt(HOURS_A_YEAR);
-  return depreciation + times(card.opsPerNodeHour ?? 0n, hours) + times(card.kwh ?? 0n, kwh * card.pue);
-}
-
-/** A pool that the export does not name is the instance type. */
-export function poolName(pool: string | null, instanceType: string | null | undefined): string {
-  return pool ?? instanceType ?? "default";
+  // One hour in several years is too small a fraction for `times`, so the year's hours are divided out afterwards.
+  const depreciation = fromUnits(times(card.capexPerNode ?? 0n, hours / (card.years ?? 1)) / BigInt(HOURS_A_YEAR));
+  return sum([depreciation, times(card.opsPerNodeHour ?? 0n, hours), times(card.kwh ?? 0n, kwh * card.pue)]);
 }

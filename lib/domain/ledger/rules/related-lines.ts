@@ -1,36 +1,28 @@
-import { at, groupBy, keyOf } from "../../../core/collections.js";
+// Decides who pays for storage, transfer and overhead: the team or namespace that the bill names, else the holders of
+// the row's node, else platform. Overhead stays on platform until the month is settled.
+
+import { groupBy, keyOf, total, zip } from "../../../core/collections.js";
 import { weight } from "../../../core/money.js";
-import type { Instant } from "../../../core/time.js";
-import type { RelatedRow } from "../../bill/aws/related.js";
 import { splitCosts } from "../../bill/costs.js";
-import type { Owner, Ownership } from "../../policy/ownership.js";
-import type { Policy } from "../../policy/schema.js";
-import type { ClusterHour } from "../../usage/cluster-hour.js";
-import { holdersOf } from "../holders.js";
+import { billDetail } from "../../bill/priced-hour.js";
+import type { RelatedRow } from "../../bill/related.js";
+import type { Owner } from "../../policy/ownership.js";
+import type { HourLedger } from "../hour-ledger.js";
 import { type LedgerLine, ledgerLine, NO_ORIGIN, type Origin } from "../line.js";
 
-/**
- * Books storage, transfer and overhead. A row follows the team or namespace that the bill names, else the holders
- * of its node, else platform. Overhead waits on platform until the month is settled.
- */
-export function relatedLines(
-  hour: Instant,
-  rows: readonly RelatedRow[],
-  nodeLines: readonly LedgerLine[],
-  clusters: readonly ClusterHour[],
-  { policy, owners }: { readonly policy: Policy; readonly owners: Ownership },
-): LedgerLine[] {
-  if (rows.length === 0) return [];
-  const byInstance = groupBy(nodeLines, (line) => line.resourceId);
-  const namespaceOwner = namespaceOwners(hour, nodeLines, clusters, owners);
-  return rows.flatMap((row) => {
+export function chargeRelated(ledger: HourLedger): void {
+  const { hour, policy, owners, related } = ledger;
+  if (related.length === 0) return;
+  const byInstance = groupBy(ledger.lines, (line) => line.resourceId);
+  const namespaceOwner = namespaceOwners(ledger);
+  const lines = related.flatMap((row) => {
     const onNode = (row.resource && byInstance.get(row.resource)) || [];
     const { account, region, cluster, resource: resourceId } = row;
     const origin: Origin = onNode[0] ?? { ...NO_ORIGIN, account, region, cluster, resourceId };
     const line = (team: string, costs = row.costs, namespace: string | null = null): LedgerLine => ({
       ...ledgerLine(hour, team, row.kind, costs, origin),
       namespace,
-      detail: row.usageType,
+      detail: billDetail(row.usageType),
     });
     if (row.kind === "overhead") return [line(owners.platform)];
     if (row.teamTag) return [line(owners.team(row.teamTag))];
@@ -40,23 +32,18 @@ export function relatedLines(
     }
     const holders = holdersOf(onNode.filter((each) => each.kind === "gpu" && weight(each.gpuSeconds) > 0n));
     if (holders.length > 0) {
-      const shares = splitCosts(
-        row.costs,
-        holders.map((holder) => weight(holder.gpuSeconds)),
+      const weights = holders.map((holder) => weight(holder.gpuSeconds));
+      return zip(holders, splitCosts(row.costs, weights)).map(([{ team, namespace }, share]) =>
+        line(team, share, namespace),
       );
-      return holders.map(({ team, namespace }, index) => line(team, at(shares, index), namespace));
     }
     return [line(policy.storage[row.storageTag ?? -1]?.team ?? owners.platform)];
   });
+  ledger.lines = ledger.lines.concat(lines);
 }
 
 /** A namespace belongs to whom a rule or its label says, else to the one team that holds GPUs in it. */
-function namespaceOwners(
-  hour: Instant,
-  lines: readonly LedgerLine[],
-  clusters: readonly ClusterHour[],
-  owners: Ownership,
-): (row: RelatedRow, namespace: string) => Owner {
+function namespaceOwners({ hour, lines, clusters, owners }: HourLedger): (row: RelatedRow, namespace: string) => Owner {
   let held: Map<string, LedgerLine[]> | undefined;
   let labelled: Map<string, Readonly<Record<string, string>>> | undefined;
   return ({ cluster, account }, namespace) => {
@@ -78,4 +65,13 @@ function namespaceOwners(
     if (owner.source !== "namespace" || !first || others.some((line) => line.team !== first.team)) return owner;
     return { team: first.team, source: first.ownerSource ?? "namespace" };
   };
+}
+
+/** The teams and namespaces on some `gpu` lines, with their card time. */
+function holdersOf(lines: readonly LedgerLine[]): { team: string; namespace: string | null; gpuSeconds: number }[] {
+  return [...groupBy(lines, (line) => keyOf(line.team, line.namespace)).values()].map((group) => ({
+    team: group[0].team,
+    namespace: group[0].namespace,
+    gpuSeconds: total(group, (line) => line.gpuSeconds),
+  }));
 }

@@ -1,70 +1,97 @@
-import { at, groupBy, keyOf, total } from "../../../core/collections.js";
+// Decides what a team pays for GPUs that it reserved and did not hold. They come out of its cluster's idle GPUs, the
+// same fraction of each, so they cost the mean idle rate.
+
+import { at, groupBy, keyOf, total, zip } from "../../../core/collections.js";
 import { weight } from "../../../core/money.js";
 import { HOUR, type Instant } from "../../../core/time.js";
 import { splitCosts } from "../../bill/costs.js";
 import { inForce } from "../../policy/fields.js";
 import type { Policy } from "../../policy/schema.js";
-import { type LedgerLine, ledgerLine } from "../line.js";
-import { setCosts } from "./usage-basis.js";
+import type { HourLedger } from "../hour-ledger.js";
+import { DETAIL, ledgerLine, type Origin, setCosts } from "../line.js";
 
 type Reservation = Policy["reservations"][number];
 
+/** Card time in one pool and hour. */
+export interface PoolTime extends Pick<Origin, "cluster" | "pool"> {
+  gpuSeconds: number;
+}
+
+type HeldTime = PoolTime & { readonly team: string };
+
+/** The part of a reservation that its team does not hold. */
 interface Claim {
   readonly reservation: Reservation;
   readonly gpuSeconds: number;
 }
 
-/**
- * Moves the unheld part of each reservation out of its cluster's idle GPUs. It takes the same fraction of every
- * idle line, so it pays their mean rate. Returns the hour's lines with the `reserved` ones among them.
- */
-export function withReservations(hour: Instant, lines: LedgerLine[], all: readonly Reservation[]): LedgerLine[] {
-  const claims = unheld(
-    all.filter((each) => inForce(each, hour)),
-    lines,
-  );
-  if (claims.length === 0) return lines;
-  const reserved: LedgerLine[] = [];
-  for (const group of groupBy(claims, ({ reservation }) => keyOf(reservation.cluster, reservation.pool)).values()) {
-    const idle = lines.filter(
-      (line) => line.kind === "idle" && line.gpuSeconds > 0 && covers(group[0].reservation, line),
-    );
-    const wanted = total(group, (claim) => claim.gpuSeconds);
-    const available = total(idle, (line) => line.gpuSeconds);
-    // When idle runs short, nothing is left of it and the claims share it pro rata.
-    const parts = [...group.map((claim) => claim.gpuSeconds), Math.max(0, available - wanted)];
-    const fraction = (index: number): number => at(parts, index) / Math.max(wanted, available);
-    for (const line of idle) {
-      const shares = splitCosts(line, parts.map(weight));
-      for (const [index, { reservation }] of group.entries()) {
-        const taken = ledgerLine(hour, reservation.team, "reserved", at(shares, index), line);
-        taken.gpuSeconds = line.gpuSeconds * fraction(index);
-        taken.rate = line.rate;
-        taken.detail = reservation.headroom ? "headroom" : "reservation";
-        reserved.push(taken);
-      }
-      setCosts(line, at(shares, group.length));
-      line.gpuSeconds *= fraction(group.length);
+export function chargeReservations(ledger: HourLedger): void {
+  const { hour, policy } = ledger;
+  if (policy.reservations.length === 0) return;
+  const idle = ledger.lines.filter((line) => line.kind === "idle");
+  const held = ledger.held.map(({ line }) => line);
+  takeReserved(policy.reservations, { hour, held, idle }, (line, taken, weights) => {
+    const shares = splitCosts(line, weights);
+    for (const [{ reservation, gpuSeconds }, share] of zip(taken, shares)) {
+      const detail = reservation.headroom ? DETAIL.headroom : DETAIL.reservation;
+      ledger.lines.push({
+        ...ledgerLine(hour, reservation.team, "reserved", share, line),
+        gpuSeconds,
+        rate: line.rate,
+        detail,
+      });
     }
-  }
-  return [...lines.filter((line) => line.kind !== "idle" || line.gpuSeconds > 0 || line.rate === null), ...reserved];
+    setCosts(line, at(shares, taken.length));
+  });
+  ledger.lines = ledger.lines.filter((line) => line.kind !== "idle" || line.gpuSeconds > 0 || line.rate === null);
 }
 
-function covers({ cluster, pool }: Reservation, line: LedgerLine): boolean {
-  return line.cluster === cluster && (pool === undefined || line.pool === pool);
+/**
+ * Lowers each idle time by what reservations take of it.
+ *
+ * @param onTake Is told what each takes of one, and the weights of their shares followed by that of the rest.
+ */
+export function takeReserved<T extends PoolTime>(
+  all: readonly Reservation[],
+  { hour, held, idle }: { readonly hour: Instant; readonly held: readonly HeldTime[]; readonly idle: readonly T[] },
+  onTake?: (from: T, taken: readonly Claim[], weights: readonly bigint[]) => void,
+): void {
+  const current = all.filter((each) => inForce(each, hour));
+  for (const claims of groupBy(unheld(current, held), ({ reservation }) =>
+    keyOf(reservation.cluster, reservation.pool),
+  ).values()) {
+    const free = idle.filter((each) => each.gpuSeconds > 0 && covers(claims[0].reservation, each));
+    const wanted = total(claims, (claim) => claim.gpuSeconds);
+    const available = total(free, (each) => each.gpuSeconds);
+    // When idle runs short, nothing is left of it and the claims share it pro rata.
+    const [left, whole] = [Math.max(0, available - wanted), Math.max(wanted, available)];
+    const weights = [...claims.map((claim) => claim.gpuSeconds), left].map(weight);
+    for (const each of free) {
+      onTake?.(
+        each,
+        claims.map((claim) => ({ ...claim, gpuSeconds: each.gpuSeconds * (claim.gpuSeconds / whole) })),
+        weights,
+      );
+      each.gpuSeconds *= left / whole;
+    }
+  }
+}
+
+export function covers({ cluster, pool }: Reservation, place: Pick<Origin, "cluster" | "pool">): boolean {
+  return place.cluster === cluster && (pool === undefined || place.pool === pool);
 }
 
 /** Those for one pool come first, as they have nowhere else to go. A holding counts toward one reservation only. */
-function unheld(reservations: readonly Reservation[], lines: readonly LedgerLine[]): Claim[] {
-  const counted = new Map<LedgerLine, number>();
+function unheld(reservations: readonly Reservation[], held: readonly HeldTime[]): Claim[] {
+  const counted = new Map<HeldTime, number>();
   return reservations
     .toSorted((a, b) => Number(a.pool === undefined) - Number(b.pool === undefined))
     .flatMap((reservation) => {
       let gpuSeconds = reservation.gpus * HOUR;
-      for (const line of reservation.headroom ? [] : lines) {
-        if (line.kind !== "gpu" || line.team !== reservation.team || !covers(reservation, line)) continue;
-        const used = Math.min(gpuSeconds, line.gpuSeconds - (counted.get(line) ?? 0));
-        counted.set(line, (counted.get(line) ?? 0) + used);
+      for (const holding of reservation.headroom ? [] : held) {
+        if (holding.team !== reservation.team || !covers(reservation, holding)) continue;
+        const used = Math.min(gpuSeconds, holding.gpuSeconds - (counted.get(holding) ?? 0));
+        counted.set(holding, (counted.get(holding) ?? 0) + used);
         gpuSeconds -= used;
       }
       return gpuSeconds > 1e-6 ? [{ reservation, gpuSeconds }] : [];

@@ -1,40 +1,42 @@
+// Decides, under `basis: max`, which cards a pod pays for beyond its request: those that DCGM shows it using, as far
+// as its node has idle ones.
+
 import { migSlices } from "../../../core/catalog.js";
-import { groupBy, keyOf, total } from "../../../core/collections.js";
+import { largestFirst, total, zip } from "../../../core/collections.js";
 import { coveredSeconds } from "../../../core/time.js";
-import { type Readings, utilizationOf } from "../../usage/readings.js";
+import { deviceWindows, isIdle } from "../../usage/busy.js";
 import type { PodHour } from "../holders.js";
-import { capacitySeconds, type Placement } from "../placement.js";
+import type { HourLedger, ObservedNode } from "../hour-ledger.js";
+import { capacitySeconds } from "../placement.js";
 
 /** An idle card reads slightly above zero. */
-const IN_USE = 0.01;
+const IDLE_BELOW_PERCENT = 1;
 
-/** The `max` basis: adds the cards that DCGM shows a pod using beyond its request, as far as the node has idle ones. */
-export function addUnrequested(pods: readonly PodHour[], placement: Placement, readings: Readings): void {
-  const extras = pods.map((each) => unrequestedSeconds(each, placement, readings));
-  const wanted = total(extras, (seconds) => seconds);
-  const idle = capacitySeconds(placement) - total(pods, (each) => each.gpuSeconds);
-  if (wanted === 0 || idle <= 0) return;
-  for (const [index, each] of pods.entries()) {
-    const extra = (extras[index] ?? 0) * Math.min(1, idle / wanted);
-    each.gpuSeconds += extra;
-    if (extra > 0) each.sharing ??= "whole";
+export function addUnrequested({ policy, nodes }: HourLedger): void {
+  if (policy.basis !== "max") return;
+  for (const node of nodes) {
+    const extras = node.pods.map((each) => unrequestedSeconds(each, node));
+    const wanted = total(extras, Number);
+    const idle = capacitySeconds(node.placement) - total(node.pods, (each) => each.gpuSeconds);
+    if (wanted === 0 || idle <= 0) continue;
+    for (const [pod, extra] of zip(node.pods, extras)) {
+      pod.gpuSeconds += extra * Math.min(1, idle / wanted);
+      if (extra > 0) pod.sharing ??= "whole";
+    }
   }
 }
 
-function unrequestedSeconds({ holdings, sharing }: PodHour, placement: Placement, readings: Readings): number {
+function unrequestedSeconds({ holdings, sharing }: PodHour, { placement, readings }: ObservedNode): number {
   return total(holdings, ({ pod, devices }) => {
-    const busy = readings.rowsOf(pod).filter((row) => (utilizationOf(row, sharing === "mig") ?? 0) >= IN_USE);
-    const used = [...groupBy(busy, (row) => keyOf(row.uuid, row.migId)).values()].map((rows) => ({
+    const used = [...deviceWindows(readings.rowsOf(pod), sharing === "mig").values()].map((windows) => {
+      const busy = windows.filter(({ activity }) => !isIdle(activity, IDLE_BELOW_PERCENT));
+      const times = busy.map(({ row }) => ({ start: Math.max(row.start, pod.start), end: Math.min(row.end, pod.end) }));
       // DCGM does not give a MIG instance's size, so it counts as the smallest.
-      cards: rows[0].migId === null ? Math.min(1, placement.cards ?? 1) : 1 / migSlices(placement.model ?? undefined),
-      seconds: coveredSeconds(
-        rows.map((row) => ({ start: Math.max(row.start, pod.start), end: Math.min(row.end, pod.end) })),
-      ),
-    }));
+      const isSlice = windows[0].row.migId !== null;
+      const cards = isSlice ? 1 / migSlices(placement.model ?? undefined) : Math.min(1, placement.cards ?? 1);
+      return { cards, seconds: coveredSeconds(times) };
+    });
     // The devices that it used longest are taken to be those that it asked for.
-    return total(
-      used.toSorted((a, b) => b.seconds - a.seconds).slice(devices),
-      ({ cards, seconds }) => cards * seconds,
-    );
+    return total(largestFirst(used, ({ seconds }) => seconds).slice(devices), ({ cards, seconds }) => cards * seconds);
   });
 }

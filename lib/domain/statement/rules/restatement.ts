@@ -1,8 +1,11 @@
+// Decides what an open month books for a closed one that has changed, and to which teams.
+
 import { groupBy, sortedBy } from "../../../core/collections.js";
-import { abs, amountOf, type Money, sumBy, times } from "../../../core/money.js";
+import { abs, type Money, minus, sumBy, times } from "../../../core/money.js";
 import type { Month } from "../../../core/time.js";
 import { ownership } from "../../policy/ownership.js";
 import type { Policy } from "../../policy/schema.js";
+import type { Books } from "../books.js";
 import type { Statement } from "../statement.js";
 
 /** A team's total for a closed month, then and now. */
@@ -35,22 +38,27 @@ export interface Restated {
   readonly carried: readonly Carry[];
 }
 
+export function bookRestatements(books: Books, { carries }: { readonly carries: readonly Carry[] }): void {
+  for (const { month, amounts } of carries) {
+    for (const { team, amount } of amounts)
+      books.book(team, amount, { kind: "adjustment", rule: "restatement", subject: month });
+  }
+}
+
 /**
  * The new figure, less the closed one, less what has been carried. Undefined when nothing is left.
  *
  * @param policy That of the month which books it: its tolerance, its platform team and its names for the teams.
  */
 export function carryFor({ closed, latest, cause, carried }: Restated, policy: Policy): Carry | undefined {
-  const totalsOf = ({ teams }: Statement): Totals =>
-    byTeam(
-      teams.map(({ name, total }) => ({ team: name, amount: amountOf(total) })),
-      policy,
-    );
-  const carriedBy = (carries: readonly Carry[]): Totals =>
-    byTeam(
-      carries.flatMap((carry) => carry.amounts),
-      policy,
-    );
+  const { team: nameNow } = ownership(policy);
+  // A team that has been renamed or merged since is known by its alias.
+  const byTeam = (amounts: Carry["amounts"]): ReadonlyMap<string, Money> => {
+    const teams = [...groupBy(amounts, ({ team }) => nameNow(team))];
+    return new Map(teams.map(([team, some]) => [team, sumBy(some, (each) => each.amount)]));
+  };
+  const totalsOf = ({ teams }: Statement) => byTeam(teams.map(({ name, total }) => ({ team: name, amount: total })));
+  const carriedBy = (carries: readonly Carry[]) => byTeam(carries.flatMap((carry) => carry.amounts));
   const [then, now, booked] = [totalsOf(closed), totalsOf(latest), carriedBy(carried)];
   const changes = sortedBy(new Set([...then.keys(), ...now.keys(), ...booked.keys()]), (team) => team).map((team) => ({
     team,
@@ -62,29 +70,18 @@ export function carryFor({ closed, latest, cause, carried }: Restated, policy: P
   // What platform absorbed moved no team, so small changes add up until they pass the tolerance together.
   const passedOn = carriedBy(carried.slice(0, carried.findLastIndex((carry) => carry.perTeam) + 1));
   const isLarge = ({ team, closed, latest }: TeamChange): boolean =>
-    abs(latest - closed - (passedOn.get(team) ?? 0n)) > times(abs(closed), policy.tolerance);
+    abs(minus(minus(latest, closed), passedOn.get(team) ?? 0n)) > times(abs(closed), policy.tolerance);
   // A change that has been settled stays so, even if a later policy has a lower tolerance.
   const last = carried.at(-1);
-  const settled =
-    last &&
-    byTeam(
-      last.changes.map(({ team, latest }) => ({ team, amount: latest })),
-      policy,
-    );
+  const settled = last && byTeam(last.changes.map(({ team, latest }) => ({ team, amount: latest })));
   const isNew = changes.some(({ team, latest }) => latest !== (settled?.get(team) ?? 0n));
   const perTeam = (isNew || !settled) && changes.some(isLarge);
 
-  const left = changes.map((each) => ({ team: each.team, amount: each.latest - each.closed - each.carried }));
+  const left = changes.map((each) => ({
+    team: each.team,
+    amount: minus(minus(each.latest, each.closed), each.carried),
+  }));
   const amounts = perTeam ? left : [{ team: policy.idle.to, amount: sumBy(left, (each) => each.amount) }];
   const due = amounts.filter(({ amount }) => amount !== 0n);
   return due.length > 0 ? { month: closed.month, cause, perTeam, amounts: due, changes } : undefined;
-}
-
-type Totals = ReadonlyMap<string, Money>;
-
-/** A team that has been renamed or merged since is known by its alias. */
-function byTeam(amounts: Carry["amounts"], policy: Policy): Totals {
-  const { team: nameNow } = ownership(policy);
-  const teams = groupBy(amounts, ({ team }) => nameNow(team));
-  return new Map([...teams].map(([team, some]) => [team, sumBy(some, (each) => each.amount)]));
 }

@@ -1,32 +1,27 @@
+// Decides who pays for a shared service: its whole cost moves to its consumers, rule by rule in the policy's order.
+
 import { InputError } from "../../../core/errors.js";
 import { ownership } from "../../policy/ownership.js";
 import type { Policy } from "../../policy/schema.js";
-import { type Books, quantityKey, type SharingKey } from "../books.js";
+import { type Books, evenKey, quantityKey, type SharingKey } from "../books.js";
+import type { MonthFacts } from "../facts.js";
 import type { Units } from "../units.js";
 
-export type SharedRule = Policy["shared"][number];
+type SharedRule = Policy["shared"][number];
 
-/**
- * Moves each shared team's whole cost to its consumers, in the policy's order.
- * Returns the rules that found no consumer, whose cost has stayed where it was.
- */
-export function shareEndpoints(books: Books, policy: Policy, units: readonly Units[]): SharedRule[] {
+export function shareEndpoints(books: Books, { policy, units }: MonthFacts): void {
   const emptied = new Set<string>();
-  return policy.shared.filter((rule) => {
+  for (const rule of policy.shared) {
     emptied.add(rule.team);
     const key = unitsKey(rule, policy, units) ?? costKey(rule, books, emptied);
     const pot = books.chargesOf(rule.team);
     books.spread(rule.team, pot, key, { kind: "shared", rule: "shared", subject: rule.team });
-    return key.payers.length === 0 && pot !== 0n;
-  });
+    if (key.payers.length === 0 && pot !== 0n) books.unshared.push(rule);
+  }
 }
 
 function costKey({ by, among }: SharedRule, books: Books, emptied: ReadonlySet<string>): SharingKey {
-  if (among && by === "even")
-    return quantityKey(
-      "equal parts",
-      [...new Set(among)].map((team) => [team, 1]),
-    );
+  if (among && by === "even") return evenKey(among);
   return books.gpuKey(
     by === "even" ? "even" : "proportional",
     ({ team }) => among?.includes(team) ?? !emptied.has(team),

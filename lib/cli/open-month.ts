@@ -1,12 +1,12 @@
 import type { Command } from "commander";
+import type { CommonOptions } from "../adapters/command-line.js";
 import { openStore } from "../adapters/open-store.js";
-import { InputError } from "../core/errors.js";
 import type { Month } from "../core/time.js";
-import type { ObjectStore } from "../pipeline/ports.js";
-import { monthsHeld } from "../pipeline/reconcile/other-months.js";
-import { currentRun, type Run } from "../store/runs.js";
+import { openMonth } from "../store/months.js";
+import type { ObjectStore } from "../store/object-store.js";
+import type { Run } from "../store/schemas/run.js";
 import { requireFolder } from "./locations.js";
-import { type CommonOptions, monthArgument } from "./options.js";
+import { monthArgument } from "./options.js";
 
 /** The flags of a command that works on a month which is already in a store. */
 export interface StoredMonthOptions extends CommonOptions {
@@ -25,12 +25,7 @@ export async function openExistingStore({ store }: StoredMonthOptions): Promise<
   return openStore(store);
 }
 
-export async function requireRun(store: ObjectStore, month: Month): Promise<Run> {
-  const current = await currentRun(store, month);
-  if (current) return current.run;
-  throw new InputError(
-    store.locate(""),
-    `there is no ledger for ${month}. ${await monthsHeld(store)}`,
-    "Reconcile it first.",
-  );
+export async function openStoredMonth(options: StoredMonthOptions): Promise<{ store: ObjectStore; run: Run }> {
+  const store = await openExistingStore(options);
+  return { store, run: await openMonth(store, options.month) };
 }

@@ -1,14 +1,8 @@
-import { type Day, formatTime, HOUR, type Instant, parseTime } from "../../core/time.js";
+// The keys of the clusters' exports.
 
-export const EXPORT_KINDS = ["nodes", "pods", "dcgm", "quotas"] as const;
-export type ExportKind = (typeof EXPORT_KINDS)[number];
-
-export interface ExportName {
-  readonly cluster: string;
-  readonly hour: Instant;
-  readonly kind: ExportKind;
-  readonly isCsv: boolean;
-}
+import { type Day, formatTime, HOUR, type Instant, parseTime } from "../core/time.js";
+import { EXPORT_KINDS, type ExportKind, type ExportName } from "../domain/usage/records.js";
+import type { ObjectStore } from "./object-store.js";
 
 export function clusterPrefix(cluster: string): string {
   return `cluster=${cluster}/`;
@@ -37,4 +31,11 @@ export function parseExportKey(key: string): ExportName | undefined {
   const midnight = parseTime(day);
   if (cluster === undefined || kind === undefined || midnight === undefined) return undefined;
   return { cluster, hour: midnight + Number(hour) * HOUR, kind, isCsv: format?.toLowerCase() === "csv" };
+}
+
+/** The days for which a cluster has a folder of exports. */
+export async function exportedDays(exports: ObjectStore, cluster: string): Promise<Day[]> {
+  return (await exports.folders(clusterPrefix(cluster))).flatMap(
+    (name) => /^date=(\d{4}-\d\d-\d\d)$/.exec(name)?.[1] ?? [],
+  );
 }

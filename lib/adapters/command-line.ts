@@ -1,0 +1,56 @@
+// What the full command line and the collector's own entry point share.
+
+import { readFile, stat } from "node:fs/promises";
+import { type Command, CommanderError, InvalidArgumentError } from "commander";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { jsonWithAmounts } from "../core/money.js";
+import { type Instant, parseTime } from "../core/time.js";
+import { clock } from "./clock.js";
+
+/** The flags that every command takes. */
+export interface CommonOptions {
+  readonly json?: boolean;
+  readonly asOf: Instant;
+}
+
+/** Adds a command that takes `--json` and `--as-of`. */
+export function addCommand(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .option("--json", "print one JSON document, and nothing else on stdout")
+    .option("--as-of <time>", "stand in for now", timeArgument)
+    .hook("preAction", (command) => {
+      command.setOptionValue("asOf", command.getOptionValue("asOf") ?? clock());
+    });
+}
+
+export function timeArgument(text: string): Instant {
+  const instant = parseTime(text);
+  if (instant === undefined) throw new InvalidArgumentError("Write a UTC time such as 2026-10-17T09:00:00Z.");
+  return instant;
+}
+
+/** Prints a command's result: as JSON under `--json`, else as a person reads it. */
+export function print(options: Pick<CommonOptions, "json">, result: unknown, render: () => string): void {
+  process.stdout.write(`${options.json ? jsonWithAmounts(result) : render().trimEnd()}\n`);
+}
+
+/** Reads the file that a flag names. */
+export async function readNamedFile(path: string, flag: string): Promise<Buffer> {
+  try {
+    if ((await stat(path)).size > 128 * 2 ** 20) throw new Error("it is over 128 MiB");
+    return await readFile(path);
+  } catch (error) {
+    const problem = codeOf(error) === "ENOENT" ? "there is no such file." : `cannot be read: ${messageOf(error)}.`;
+    throw new InputError(path, problem, `Check the path given to ${flag}.`);
+  }
+}
+
+/** Tells the user of an error, and returns the exit code for it. */
+export function reportFailure(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const trace = process.env.GPULEDGER_DEBUG && error instanceof Error ? error.stack : undefined;
+  process.stderr.write(`gpuledger: ${trace ?? messageOf(error)}\n`);
+  return error instanceof InputError ? 2 : 1;
+}

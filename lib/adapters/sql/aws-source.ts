@@ -1,0 +1,158 @@
+// The Cost and Usage Report as a bill source, over either query engine.
+
+import { groupBy } from "../../core/collections.js";
+import { InputError, invariant } from "../../core/errors.js";
+import {
+  addMonths,
+  type Day,
+  dayOf,
+  daysOf,
+  type Month,
+  monthInterval,
+  monthOf,
+  overlapSeconds,
+} from "../../core/time.js";
+import {
+  type BlockFee,
+  blockFeesOf,
+  FEE_LOOKBACK_MONTHS,
+  type KnownTerm,
+  mergeTerms,
+  type PricedTerm,
+  priceTerms,
+  termHours,
+} from "../../domain/bill/aws/blocks.js";
+import { type Overview, overviewOf } from "../../domain/bill/aws/overview.js";
+import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
+import { relatedReader } from "../../domain/bill/aws/related.js";
+import { billGroupOf, hourIn, packRows, textIn } from "../../domain/bill/aws/rows.js";
+import { billScope } from "../../domain/bill/aws/scope.js";
+import { MonthNotInBill } from "../../domain/bill/summary.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import type { BillRequest, BillSource } from "../../pipeline/ports.js";
+
+/** The report behind Athena or DuckDB. */
+export interface ReportEngine extends Pick<BillSource, "place" | "version" | "months"> {
+  /** Runs one file of `queries/` and streams its rows, in the query's order. */
+  query(name: QueryName, scope: BillScope): AsyncIterable<BillRow>;
+}
+
+/** @param termsFromEc2 The Capacity Block terms that the host knows beyond the policy's. */
+export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<KnownTerm[]>): BillSource {
+  return {
+    place: report.place,
+    version: (month) => report.version(month),
+    months: () => report.months(),
+
+    async summary({ month, policy }, remembered) {
+      const overview = await readOverview(report, policy, month);
+      // EC2 forgets expired blocks, and a report may no longer reach back to a fee; earlier runs remember both.
+      const earlier = remembered.map(({ fee: _, region: __, account, ...term }) => ({
+        ...term,
+        account: account ?? undefined,
+      }));
+      const known = mergeTerms(policy.capacityBlocks, mergeTerms((await termsFromEc2?.()) ?? [], earlier));
+      const { terms, unmatchedFees } = await readTerms(report, { month, policy }, known, overview);
+      const withFee = (term: PricedTerm): PricedTerm =>
+        (term.fee === null && remembered.find(({ id, start }) => id === term.id && start === term.start)) || term;
+      return { provider: "aws", ...overview, terms: terms.map(withFee), unmatchedFees };
+    },
+
+    async *days({ month, policy }, { final, machinesUntil, terms, discounts }) {
+      const { start, end } = monthInterval(month);
+      // A block is not known to be unused in hours that the bill has yet to reach.
+      const window = { start, end: final ? end : (machinesUntil ?? start) };
+      const blockHours = groupBy(
+        terms.flatMap((term) => termHours(term, window)),
+        ({ hour }) => dayOf(hour),
+      );
+      for await (const { day, rows } of rowsByDay(report.query("gpu-rows", billScope(policy, month)), month)) {
+        yield {
+          provider: "aws",
+          day,
+          rows: packRows(rows),
+          discounts: discounts.spread.filter((each) => each.day === day),
+          credits: discounts.credits.filter((each) => each.day === day),
+          termHours: blockHours.get(day) ?? [],
+        };
+      }
+    },
+
+    async *related({ month, policy }, { discounts }, estate) {
+      const read = relatedReader(policy, estate, discounts);
+      for await (const { rows } of rowsByDay(report.query("related-rows", billScope(policy, month)), month)) {
+        yield rows.flatMap((row) => {
+          const related = read(row);
+          return related ? [{ related, invoice: textIn(row, "invoice_id") }] : [];
+        });
+      }
+    },
+
+    async billedAmong(ids, hour, policy) {
+      if (!ids.some((id) => id.startsWith("i-"))) return [];
+      const rows = await allRows(report.query("edge-hours", billScope(policy, monthOf(hour))));
+      return rows.flatMap((row) => (row.resource && hourIn(row, "usage_hour") === hour ? [row.resource] : []));
+    },
+  };
+}
+
+export async function allRows(rows: AsyncIterable<BillRow>): Promise<BillRow[]> {
+  const all: BillRow[] = [];
+  for await (const row of rows) all.push(row);
+  return all;
+}
+
+/** @throws InputError if the report lacks the month or cannot give an honest statement. */
+export async function readOverview(report: ReportEngine, policy: Policy, month: Month): Promise<Overview> {
+  const groups = (await allRows(report.query("overview", billScope(policy, month)))).map(billGroupOf);
+  if (groups.length === 0) throw new MonthNotInBill(report.place, month, await report.months());
+  const overview = overviewOf(groups, report.place);
+  const [repeat] = await allRows(report.query("repeats", billScope(policy, month)));
+  if (repeat) {
+    throw new InputError(
+      `${repeat.first_file} and ${repeat.second_file}`,
+      `both bill ${repeat.resource} for the hour ${repeat.usage_hour}:00, so they are two copies or versions of one report.`,
+      "Keep only the current version, or keep AWS's Manifest.json with the files so that it can choose.",
+    );
+  }
+  return overview;
+}
+
+/** The month's Capacity Block terms with their fees, and the fees paid in it that no term explains. */
+async function readTerms(
+  report: ReportEngine,
+  { month, policy }: BillRequest,
+  known: readonly KnownTerm[],
+  overview: Overview,
+): Promise<{ terms: PricedTerm[]; unmatchedFees: BlockFee[] }> {
+  const runsNow = (term: Pick<KnownTerm, "start" | "end">): boolean => overlapSeconds(term, monthInterval(month)) > 0;
+  const isOurs = ({ account }: { account: string | null }): boolean =>
+    !account || (policy.accounts?.includes(account) ?? true);
+  const running = known.filter(runsNow);
+  if (running.length === 0 && overview.blockFees === 0n) return { terms: [], unmatchedFees: [] };
+  const from = addMonths(month, running.length > 0 ? -FEE_LOOKBACK_MONTHS : 0);
+  const fees = blockFeesOf(await allRows(report.query("block-fees", billScope(policy, from, month))));
+  // A term that ended before any of these fees was paid would take one of them for its own.
+  const candidates = known.filter((term) => term.end > monthInterval(from).start);
+  const { terms, unmatched } = priceTerms(candidates, fees);
+  return {
+    terms: terms.filter((term) => runsNow(term) && isOurs(term)),
+    unmatchedFees: unmatched.filter((fee) => monthOf(fee.paidAt) === month && isOurs(fee)),
+  };
+}
+
+/** Cuts rows that come in order of `day` into the month's days, the empty ones too. It holds one day at a time. */
+async function* rowsByDay(rows: AsyncIterable<BillRow>, month: Month): AsyncGenerator<{ day: Day; rows: BillRow[] }> {
+  const days = daysOf(month);
+  let batch: BillRow[] = [];
+  for await (const row of rows) {
+    for (let day = days[0]; day !== row.day; day = days[0]) {
+      invariant(day !== undefined, `the query gave a row for ${row.day} out of order`);
+      yield { day, rows: batch };
+      batch = [];
+      days.shift();
+    }
+    batch.push(row);
+  }
+  for (const [index, day] of days.entries()) yield { day, rows: index === 0 ? batch : [] };
+}

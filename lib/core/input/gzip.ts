@@ -1,0 +1,25 @@
+import { gunzipSync } from "node:zlib";
+import isGzip from "is-gzip";
+import { codeOf, messageOf } from "../errors.js";
+import { BadValue } from "./values.js";
+
+/**
+ * A file's content, unpacked if it is gzip. That goes by content, since browsers and sync tools unpack files without
+ * renaming them.
+ *
+ * @throws BadValue
+ */
+export function unpacked(bytes: Uint8Array, maxBytes: number): Uint8Array {
+  try {
+    return isGzip(bytes)
+      ? gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: 2 ** 14 + 8 * bytes.length })
+      : bytes;
+  } catch (error) {
+    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw new BadValue(tooLarge(maxBytes));
+    throw new BadValue(`the gzip data is cut off or damaged (${messageOf(error)})`);
+  }
+}
+
+export function tooLarge(maxBytes: number): string {
+  return `the file is over the limit of ${maxBytes / 2 ** 20} MiB unpacked`;
+}

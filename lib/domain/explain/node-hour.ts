@@ -1,0 +1,83 @@
+// Explains what a node or a pool cost in an hour, from its bill rows.
+
+import { total } from "../../core/collections.js";
+import { fromDollars, type Money, minus, plus, sumBy, toDollars } from "../../core/money.js";
+import { HOUR } from "../../core/time.js";
+import { DETAIL, type LedgerLine, NODE_KINDS, poolKey } from "../ledger/line.js";
+import { blockStepsOf, costOfRows, gpuBillRows, type PricedRows, type Working } from "./bill-rows.js";
+import { rateCardSteps } from "./rate-cards.js";
+import { gpuTime, type HourFacts, step, usd } from "./steps.js";
+
+export interface Cost extends Working {
+  readonly cost: Money;
+}
+
+export function nodeCost(facts: HourFacts, line: LedgerLine, node: readonly LedgerLine[]): Cost {
+  if (line.purchaseOption === "rate-card") {
+    const cost = unweightedCost(node);
+    const steps = cost === undefined ? [] : rateCardSteps(facts, line, cost, secondsOf(node));
+    return { billRows: [], steps, cost: cost ?? 0n };
+  }
+  const rows = instanceRows(facts, node);
+  const billed = costOfRows(rows);
+  const steps = [...blockStepsOf(facts, rows), step("Node-hour", [], usd(billed), "The sum of the bill rows above.")];
+  const everywhere = secondsOf(facts.lines.filter((each) => each.resourceId === line.resourceId));
+  const here = secondsOf(node);
+  if (everywhere - here < 1e-6) return { billRows: gpuBillRows(rows), steps, cost: billed };
+  const cost = fromDollars((toDollars(billed) * here) / everywhere);
+  const note = "The instance was listed more than once in this hour, and is shared by the time listed.";
+  steps.push(step("This listing", [usd(billed), ["*", gpuTime(here)], ["/", gpuTime(everywhere)]], usd(cost), note));
+  return { billRows: gpuBillRows(rows), steps, cost };
+}
+
+/** The usage basis moves cost between nodes, so a node's own cost shows only in a rate that it left alone. */
+function unweightedCost(node: readonly LedgerLine[]): Money | undefined {
+  if (!node.some(isWeighted)) return costOf(node);
+  const rate = node.find((each) => !isWeighted(each) && each.rate !== null)?.rate;
+  if (rate === undefined || rate === null) return undefined;
+  return plus(fromDollars((rate * secondsOf(node)) / HOUR), costOf(node.filter(isHostPart)));
+}
+
+export function poolCost(facts: HourFacts, pool: readonly LedgerLine[]): Cost {
+  const rows = instanceRows(facts, pool);
+  const [billed, cost] = [costOfRows(rows), costOf(pool)];
+  const note = pool.some((each) => each.purchaseOption === "rate-card")
+    ? "The bill rows of the pool's nodes, and the price of those that the policy's rateCards cover."
+    : "The bill rows of the pool's nodes, less the time for which another pool listed them.";
+  const whole =
+    billed === cost
+      ? step("Pool-hour", [], usd(cost), "The sum of the bill rows above: every node of the pool in this hour.")
+      : step(
+          "Pool-hour",
+          [usd(billed), billed < cost ? ["+", usd(minus(cost, billed))] : ["-", usd(minus(billed, cost))]],
+          usd(cost),
+          note,
+        );
+  return { billRows: gpuBillRows(rows), steps: [...blockStepsOf(facts, rows), whole], cost };
+}
+
+function instanceRows({ bill }: HourFacts, lines: readonly LedgerLine[]): PricedRows {
+  const instances = new Set(lines.flatMap((each) => each.resourceId ?? []));
+  return bill.rows.filter(({ row }) => row.role === "instance" && row.resource && instances.has(row.resource));
+}
+
+/** The lines of the observed nodes in a line's pool. */
+export function poolLines({ lines }: HourFacts, line: LedgerLine): LedgerLine[] {
+  return lines.filter((each) => NODE_KINDS.includes(each.kind) && poolKey(each) === poolKey(line));
+}
+
+export function isWeighted({ detail }: LedgerLine): boolean {
+  return detail === DETAIL.weightedByUsage;
+}
+
+export function isHostPart({ kind, detail }: LedgerLine): boolean {
+  return kind === "host" || detail === DETAIL.unrequestedHost;
+}
+
+export function costOf(lines: readonly LedgerLine[]): Money {
+  return sumBy(lines, (each) => each.cost);
+}
+
+export function secondsOf(lines: readonly LedgerLine[]): number {
+  return total(lines, (each) => each.gpuSeconds);
+}

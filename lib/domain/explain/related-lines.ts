@@ -1,0 +1,29 @@
+// Explains a line of storage, transfer or overhead.
+
+import { total } from "../../core/collections.js";
+import { sumBy } from "../../core/money.js";
+import type { LedgerLine } from "../ledger/line.js";
+import { netBillRows, type Working } from "./bill-rows.js";
+import { gpuTime, type HourFacts, partOf, step, usd } from "./steps.js";
+
+export function relatedWorking({ related, lines }: HourFacts, line: LedgerLine): Working {
+  const rows = related.filter(
+    (row) =>
+      row.kind === line.kind &&
+      row.usageType === line.detail &&
+      row.resource === line.resourceId &&
+      (row.resource !== null || (row.account === line.account && row.cluster === line.cluster)),
+  );
+  const billed = sumBy(rows, (row) => row.costs.cost);
+  const billRows = rows.map((row) => netBillRows(row, row.costs.cost));
+  const held = lines.filter((each) => each.kind === "gpu" && each.resourceId === line.resourceId);
+  const byHolders = rows.length === 1 && line.namespace !== null && line.ownerSource === null;
+  if (!byHolders) return { billRows, steps: [partOf("Charge", billed, line.cost, "From the bill rows above.")] };
+  const own = held.filter(({ team, namespace }) => team === line.team && namespace === line.namespace);
+  const time = (some: readonly LedgerLine[]) => gpuTime(total(some, (each) => each.gpuSeconds));
+  const note = "A node's storage and transfer are shared among its holders by card time.";
+  return {
+    billRows,
+    steps: [step("Charge", [usd(billed), ["*", time(own)], ["/", time(held)]], usd(line.cost), note)],
+  };
+}

@@ -1,0 +1,63 @@
+// Decides what it means for a device to be idle, and how utilization is added up. Only the thresholds vary by use.
+
+import { groupBy, keyOf, ratio } from "../../core/collections.js";
+import type { DcgmRecord } from "./records.js";
+
+/** From 0 to 1. Under MIG `gpu_util` is absent or a false zero. */
+export function utilizationOf(row: DcgmRecord, underMig: boolean): number | null {
+  if (underMig || row.migId !== null) return row.grEngineActive;
+  return row.gpuUtil === null ? null : row.gpuUtil / 100;
+}
+
+/** A device in one window, with its busiest signal. It is idle only if that is low: all signals must agree. */
+export interface DeviceWindow {
+  readonly row: DcgmRecord;
+  /** From 0 to 1. */
+  readonly activity: number;
+}
+
+/** The windows of each device. A row with no signal is left out, since it shows neither work nor idleness. */
+export function deviceWindows(
+  rows: readonly DcgmRecord[],
+  underMig: boolean,
+): Map<string, [DeviceWindow, ...DeviceWindow[]]> {
+  const windows = rows.flatMap((row) => {
+    const activity = Math.max(utilizationOf(row, underMig) ?? -1, row.grEngineActive ?? -1, row.smActive ?? -1);
+    return activity < 0 ? [] : [{ row, activity }];
+  });
+  return groupBy(windows, ({ row }) => keyOf(row.uuid, row.migId));
+}
+
+export function isIdle(activity: number, belowPercent: number): boolean {
+  return activity < belowPercent / 100;
+}
+
+/** Card time held, the part of it that has a reading, and that part × its utilization. */
+export interface BusyTime {
+  gpuSeconds: number;
+  readSeconds: number;
+  usedSeconds: number;
+}
+
+export function noBusyTime(): BusyTime {
+  return { gpuSeconds: 0, readSeconds: 0, usedSeconds: 0 };
+}
+
+export function addHolding(time: BusyTime, gpuSeconds: number, utilization: number | null): void {
+  time.gpuSeconds += gpuSeconds;
+  if (utilization === null) return;
+  time.readSeconds += gpuSeconds;
+  time.usedSeconds += gpuSeconds * utilization;
+}
+
+export function addBusyTime(time: BusyTime, more: BusyTime): BusyTime {
+  time.gpuSeconds += more.gpuSeconds;
+  time.readSeconds += more.readSeconds;
+  time.usedSeconds += more.usedSeconds;
+  return time;
+}
+
+/** Weighted by card time, from 0 to 1; null where there is no reading. */
+export function meanUtilization({ usedSeconds, readSeconds }: BusyTime): number | null {
+  return ratio(usedSeconds, readSeconds);
+}

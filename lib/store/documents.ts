@@ -1,0 +1,94 @@
+import * as z from "zod";
+import { present } from "../core/collections.js";
+import { Format, unlessUnreadable } from "./files.js";
+import { documentKeys, documentsFolder } from "./layout.js";
+import { keysUnder, type ObjectStore } from "./object-store.js";
+import { each, fileRef, listOf, month, number, text, textOrNull } from "./schemas/fields.js";
+import type { Run } from "./schemas/run.js";
+
+const keys = z.array(text).readonly();
+
+/** The store keys of one reader's documents. */
+const documentSet = z.object({
+  page: text,
+  /** Null until the index is `complete`. */
+  pdf: textOrNull,
+  /**
+   * The tables that go with the page. Finance: the charges by team, and the journal in chargeback mode. Platform: idle
+   * by pool and day. A team: its ledger lines, as one `.csv` or, when they are many, as `.csv.gz` parts.
+   */
+  csv: keys,
+});
+export type DocumentSet = z.infer<typeof documentSet>;
+
+/** Where a month's documents are. It is stored beside them. */
+const documentIndex = z.object({
+  format: z.literal(1),
+  month,
+  status: z.enum(["provisional", "closed"]),
+  /** Of the run that the documents show. */
+  generation: number,
+  /** Whether the PDFs and the ledger lines are there too. */
+  complete: z.boolean(),
+  statement: text,
+  ...each(documentSet, "finance", "platform", "rules"),
+  teams: listOf({ team: text, ...documentSet.shape }),
+  /** Null in showback mode. */
+  journal: textOrNull,
+  /** Every line of the month, in as many parts as it takes. */
+  ...each(keys, "ledger", "focus"),
+});
+export type DocumentIndex = z.infer<typeof documentIndex>;
+
+const INDEX = new Format(documentIndex, { format: 1, layout: "indented" });
+
+/** Written last, so it shows that a close has stored its documents and queued its mail. */
+export const RECEIPT = new Format(z.object({ month, documents: z.array(fileRef) }), {
+  format: 1,
+  layout: "indented",
+  mend: "Restore it, or delete it and close the month again.",
+});
+
+/** The index of a run's pages and small tables. */
+export function pagesIndex({ statement, generation }: Run): DocumentIndex {
+  const { month, status, mode, teams } = statement;
+  const key = documentKeys(statement);
+  const journal = mode === "chargeback" ? key.journal : null;
+  const set = (page: string, ...csv: (string | null)[]): DocumentSet => ({ page, pdf: null, csv: present(csv) });
+  return {
+    ...{ format: 1, month, status, generation, complete: false, statement: key.statement },
+    finance: set(key.page("finance"), key.charges, journal),
+    platform: set(key.page("platform"), key.idle),
+    rules: set(key.page("rules")),
+    teams: teams.map(({ name }) => ({ team: name, ...set(key.teamPage(name)) })),
+    ...{ journal, ledger: [], focus: [] },
+  };
+}
+
+export async function putIndex(store: ObjectStore, index: DocumentIndex): Promise<DocumentIndex> {
+  await store.put(documentKeys(index).index, INDEX.encode(index));
+  return index;
+}
+
+/** An index that is damaged or of another run counts as none: the documents can always be made again. */
+export async function storedIndex(
+  store: ObjectStore,
+  { statement, generation }: Run,
+): Promise<DocumentIndex | undefined> {
+  const index = (await INDEX.find(store, documentKeys(statement).index).catch(unlessUnreadable))?.value;
+  return index?.generation === generation ? index : undefined;
+}
+
+/** The index, if all of this run's documents are in the store. */
+export async function storedDocuments(store: ObjectStore, run: Run): Promise<DocumentIndex | undefined> {
+  const index = await storedIndex(store, run);
+  if (!index?.complete) return undefined;
+  const stored = new Set(await keysUnder(store, documentsFolder(index)));
+  return keysOf(index).every((key) => stored.has(key)) ? index : undefined;
+}
+
+export function keysOf(index: DocumentIndex): string[] {
+  const sets = [index.finance, index.platform, index.rules, ...index.teams];
+  const documents = sets.flatMap(({ page, pdf, csv }) => [page, ...(pdf === null ? [] : [pdf]), ...csv]);
+  return [index.statement, ...documents, ...index.ledger, ...index.focus];
+}

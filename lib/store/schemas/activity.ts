@@ -1,0 +1,75 @@
+// What the GPUs did on a day.
+
+import * as z from "zod";
+import { at } from "../../core/collections.js";
+import type { DayActivity, TeamHours } from "../../domain/activity/day-activity.js";
+import { PURPOSES } from "../../domain/activity/purpose.js";
+import { OWNER_SOURCES } from "../../domain/policy/ownership.js";
+import type { BusyTime } from "../../domain/usage/busy.js";
+import { Format } from "../files.js";
+import { use } from "./day.js";
+import { day, each, listOf, mapped, money, number, numberOrNull, purchaseOption, text, textOrNull } from "./fields.js";
+
+const hourly = z.array(number).length(24);
+
+const footprint = z.object({
+  ...each(number, "size", "cards", "host", "vcpus", "memoryGib", "peakUtilization", "peakMemoryMib"),
+  ...{ deviceMemoryMib: numberOrNull, otherPods: z.boolean(), pods: hourly, idle: hourly, idleNodes: z.array(text) },
+});
+
+const workloads = listOf({
+  ...{ team: text, workload: text, cost: money, use, hours: number, footprint: footprint.nullable() },
+  ...each(textOrNull, "cluster", "pool", "instanceType", "namespace", "labels"),
+  ownerSource: z.enum(OWNER_SOURCES).nullable(),
+  sharing: z.enum(["whole", "mig", "time-sliced", "fraction"]).nullable(),
+  role: z.object({ purpose: z.enum(PURPOSES), labelled: z.boolean(), notebook: z.boolean() }).nullable(),
+});
+
+const busyColumns = each(hourly, "gpuSeconds", "readSeconds", "usedSeconds");
+const teamHours = mapped(
+  z.object({ team: text, ...busyColumns }),
+  ({ team, gpuSeconds, readSeconds, usedSeconds }): TeamHours => ({
+    team,
+    hours: gpuSeconds.map((held, hour) => ({
+      gpuSeconds: held,
+      readSeconds: at(readSeconds, hour),
+      usedSeconds: at(usedSeconds, hour),
+    })),
+  }),
+  ({ team, hours }) => {
+    const column = (field: keyof BusyTime): number[] => hours.map((hour) => hour[field]);
+    return {
+      team,
+      gpuSeconds: column("gpuSeconds"),
+      readSeconds: column("readSeconds"),
+      usedSeconds: column("usedSeconds"),
+    };
+  },
+);
+
+const commitment = z.enum([...purchaseOption.exclude(["on-demand", "spot"]).options, "capacity-reservation"]);
+
+const groups = listOf({
+  ...{ cluster: text, pool: text, cards: number, unlisted: z.array(text) },
+  ...each(textOrNull, "instanceType", "region", "model"),
+  scaler: z.enum(["karpenter", "node-group"]).nullable(),
+  bought: z.array(z.object({ option: purchaseOption, commitment: commitment.nullable(), nodeHours: hourly })),
+  ...each(hourly, "nodesInUse", "heldGpuHours", "reservedGpuHours"),
+  demand: z.array(z.object({ size: number, pods: hourly })),
+});
+
+const evidence = z.object({
+  ...{ paidHours: number, observed: listOf({ cluster: text, hours: number }), groups },
+  quotas: listOf({ cluster: text, namespace: text, gpus: number, hours: number, peaks: hourly }),
+  unused: listOf({
+    ...each(textOrNull, "instanceType", "resourceId"),
+    purchaseOption: purchaseOption.nullable(),
+    cost: money,
+    hours: number,
+  }),
+});
+
+export const ACTIVITY = new Format<DayActivity>(z.object({ day, workloads, teams: z.array(teamHours), evidence }), {
+  format: 1,
+  layout: "gzip",
+});

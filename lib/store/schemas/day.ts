@@ -1,0 +1,95 @@
+// A day's inputs, and the summary of its lines.
+
+import * as z from "zod";
+import { NOTE_CODES } from "../../core/notes.js";
+import type { BillRow } from "../../domain/bill/aws/queries.js";
+import { relatedRowOf } from "../../domain/bill/aws/related.js";
+import { packRows, unpackRows } from "../../domain/bill/aws/rows.js";
+import { BILLED_OPTIONS } from "../../domain/bill/priced-hour.js";
+import type { RelatedRow } from "../../domain/bill/related.js";
+import type { DaySlice } from "../../domain/ledger/day-slice.js";
+import { KINDS } from "../../domain/ledger/line.js";
+import type { DaySummary } from "../../domain/ledger/summary.js";
+import type { DayScan } from "../../domain/usage/membership.js";
+import { Format } from "../files.js";
+import { billFields, dayBill, packedRows, readBills, writeBills } from "./bills.js";
+import { day, each, listOf, mapped, money, number, numberOrNull, purchaseOption, text, textOrNull } from "./fields.js";
+
+const FORMAT = { format: 1, layout: "gzip" } as const;
+
+const listed = { id: text, cluster: text, node: text, pool: textOrNull, hours: number };
+const hardware = z.object({ instanceType: textOrNull, model: textOrNull, cards: numberOrNull });
+const listings = listOf({ ...listed, hardware: hardware.nullable() });
+
+export const SCAN = new Format<DayScan>(
+  z.object({ day, clusters: listOf({ cluster: text, hours: number }), listings }),
+  FORMAT,
+);
+
+const slice = z.object({
+  day: day.optional(),
+  ...billFields(dayBill),
+  homes: listOf(listed),
+  ...each(z.array(text).readonly(), "billedBefore", "billedAfter"),
+  gaps: listings,
+  pendingFrom: numberOrNull,
+});
+
+export const SLICE = new Format(
+  mapped(
+    slice,
+    ({ homes, ...stored }): DaySlice => ({
+      ...readBills(stored),
+      day: stored.day ?? stored.bill?.day ?? "",
+      nearestListings: homes,
+    }),
+    (value) => ({ ...value, ...writeBills(value.bills), homes: value.nearestListings }),
+  ),
+  FORMAT,
+);
+
+/** In the columns of `queries/related-rows.sql`. */
+export const RELATED = new Format(
+  mapped(
+    packedRows,
+    (rows): readonly RelatedRow[] => unpackRows(rows, relatedRowOf),
+    (rows) => packRows(rows.map(relatedCells)),
+  ),
+  FORMAT,
+);
+
+function relatedCells({ kind, account, region, resource, cluster, costs, ...row }: RelatedRow): BillRow {
+  return {
+    ...{ kind, account, region, resource, cluster, hours: String(row.hours), usage_type: row.usageType },
+    ...{ team_tag: row.teamTag, claim_namespace: row.claimNamespace, storage_tag: row.storageTag?.toString() ?? null },
+    ...{ cost: String(costs.cost), list: String(costs.listCost), billed: String(costs.billedCost) },
+  };
+}
+
+export const use = z.object({
+  ...each(number, "gpuSeconds", "readSeconds", "usedSeconds"),
+  ...each(number, "smReadSeconds", "smSeconds", "memoryReadSeconds", "memorySeconds"),
+});
+
+export const SUMMARY = new Format<DaySummary>(
+  z.object({
+    day,
+    cells: listOf({ team: text, kind: z.enum(KINDS), cluster: textOrNull, account: textOrNull, cost: money }),
+    teams: listOf({ team: text, use, usageCost: money, unownedSeconds: number }),
+    pools: listOf({
+      ...{ cluster: text, pool: text, instanceType: textOrNull, model: textOrNull, purchaseOption, held: use },
+      ...each(number, "capacitySeconds", "reservedSeconds", "idleSeconds"),
+      ...each(money, "cost", "listCost", "idleCost"),
+    }),
+    namespaces: listOf({ cluster: textOrNull, namespace: text, team: text, gpuSeconds: number, unownedStorage: money }),
+    allowance: listOf({ team: text, hour: number, gpuSeconds: number, cost: money }),
+    products: listOf({ name: text, metric: text, cost: money }),
+    parts: listOf({
+      part: z.enum([...BILLED_OPTIONS, "commitment", "credit", "related"]),
+      ...each(money, "cost", "listCost", "billedCost"),
+    }),
+    ...each(money, "blockCost", "rateCardCost", "untaggedOutside"),
+    notes: listOf({ code: z.enum(NOTE_CODES), subject: text, quantity: number, amount: money }),
+  }),
+  FORMAT,
+);

@@ -1,0 +1,47 @@
+// What the stored shapes are made of. The schemas in this folder are the format: a key is never renamed or removed,
+// and one that is added is optional.
+
+import * as z from "zod";
+import { amountOf, formatCents, formatExact } from "../../core/money.js";
+import { formatTime, isMonth } from "../../core/time.js";
+import { BILLED_OPTIONS } from "../../domain/bill/priced-hour.js";
+
+export const text = z.string();
+export const number = z.number();
+export const textOrNull = text.nullable();
+export const numberOrNull = number.nullable();
+export const month = text.refine(isMonth, "expected a month");
+export const day = z.iso.date();
+export const purchaseOption = z.enum([...BILLED_OPTIONS, "mixed", "rate-card"]);
+export const fileRef = z.object({ key: text, sha256: text });
+
+/** A stored shape that differs from the type in memory. */
+export function mapped<S extends z.ZodType, T>(
+  stored: S,
+  read: (stored: z.output<S>) => T,
+  write: (value: T) => z.output<S>,
+) {
+  return z.codec(stored, z.custom<T>(), { decode: read, encode: write });
+}
+
+/** Several keys with one schema. */
+export function each<S extends z.ZodType, K extends string>(schema: S, ...keys: K[]): Record<K, S> {
+  return Object.fromEntries(keys.map((key) => [key, schema])) as Record<K, S>;
+}
+
+/** A list of objects. */
+export function listOf<S extends z.ZodRawShape>(shape: S) {
+  return z.array(z.object(shape)).readonly();
+}
+
+const decimal = text.regex(/^-?\d{1,20}\.\d{2,10}$/, "expected an amount");
+export const centsText = mapped(decimal, amountOf, formatCents);
+export const exactText = mapped(decimal, amountOf, formatExact);
+/** `{ "$usd": "12.5000000000" }` */
+export const money = mapped(
+  z.object({ $usd: exactText }),
+  ({ $usd }) => $usd,
+  ($usd) => ({ $usd }),
+);
+
+export const timeText = mapped(z.iso.datetime(), (time) => Date.parse(time) / 1000, formatTime);

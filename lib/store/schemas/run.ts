@@ -1,0 +1,76 @@
+// A run's own document, which names all its other files.
+
+import * as z from "zod";
+import { sha256 } from "../../core/hash.js";
+import type { MonthFacts } from "../../domain/statement/facts.js";
+import type { Statement } from "../../domain/statement/statement.js";
+import { type FileRef, Format, type Json } from "../files.js";
+import { transfersSuffix } from "../layout.js";
+import { billFields, monthBill, readBills, writeBills } from "./bills.js";
+import { day, each, fileRef, listOf, mapped, money, month, number, text, textOrNull } from "./fields.js";
+import { storedPolicy } from "./policy.js";
+import { statementSchema } from "./statement.js";
+
+/** A day's listing of nodes. `key` is a hash of what it was made from. */
+export const scanFile = z.object({ day, key: text, scan: fileRef });
+export type ScanFile = z.infer<typeof scanFile>;
+
+/** A day's inputs and outputs. */
+export const dayFiles = z.object({
+  day,
+  /** A hash of all that the outputs depend on. */
+  key: text,
+  /** A hash of the names and versions of the day's export files. */
+  exports: text,
+  ...each(fileRef, "slice", "related", "ledger", "summary", "activity"),
+  lines: number,
+});
+export type DayFiles = z.infer<typeof dayFiles>;
+
+/** One reconcile of one month, whole. Neither it nor any file that it names ever changes. */
+export interface Run extends Pick<MonthFacts, "month" | "policy" | "bills" | "units" | "costExplorer" | "carries"> {
+  /** Counts the month's commits. */
+  readonly generation: number;
+  /** The gpuledger that wrote it. */
+  readonly version: string;
+  readonly statement: Statement;
+  /** Changes whenever one of the bills does. */
+  readonly billVersion: string | null;
+  readonly scans: readonly ScanFile[];
+  readonly days: readonly DayFiles[];
+  /** The ledger lines of the monthly rules. */
+  readonly transfers: FileRef;
+}
+
+export const units = listOf({ ...each(text, "product", "team", "metric"), quantity: number });
+
+const run = z.object({
+  ...{ month, generation: number, version: text, statement: statementSchema, policy: storedPolicy, units },
+  ...{ billVersion: textOrNull, ...billFields(monthBill) },
+  costExplorer: listOf({ usageType: text, recordType: text, amount: money }).nullable(),
+  carries: listOf({
+    ...{ month, cause: text, perTeam: z.boolean(), amounts: listOf({ team: text, amount: money }) },
+    changes: listOf({ team: text, ...each(money, "closed", "latest", "carried") }),
+  }),
+  ...{ scans: z.array(scanFile).readonly(), days: z.array(dayFiles).readonly(), transfers: fileRef },
+});
+
+/** Of the JSON as it stands in the file. The key of `transfers` holds this hash, so it cannot be part of it. */
+export function runHash({ format: _, transfers: __, ...content }: Json): string {
+  return sha256(JSON.stringify(content));
+}
+
+export const RUN = new Format(
+  mapped(
+    run,
+    (stored): Run => readBills(stored),
+    (value) => ({ ...value, ...writeBills(value.bills) }),
+  ),
+  {
+    format: 1,
+    layout: "gzip",
+    mend: "Restore it from a backup. If its month is open, you can instead delete that month's manifest and reconcile it.",
+    isIntact: (json) =>
+      fileRef.safeParse(json.transfers).data?.key.endsWith(`/${transfersSuffix(runHash(json))}`) ?? false,
+  },
+);

@@ -1,0 +1,91 @@
+// The statement as JSON: within a stored run, in `statement.json`, and as the commands print it.
+
+import * as z from "zod";
+import { KINDS, MONTHLY_RULES } from "../../domain/ledger/line.js";
+import type { Statement } from "../../domain/statement/statement.js";
+import type { Json } from "../files.js";
+import {
+  centsText,
+  each,
+  exactText,
+  listOf,
+  month,
+  number,
+  numberOrNull,
+  purchaseOption,
+  text,
+  textOrNull,
+  timeText,
+} from "./fields.js";
+
+const amount = centsText;
+const kind = z.enum(KINDS);
+const costs = z.partialRecord(kind, amount);
+const namedAmounts = listOf({ name: text, amount });
+
+const teams = listOf({
+  name: text,
+  total: amount,
+  costs,
+  gpuHours: number,
+  ...each(numberOrNull, "utilization", "measured", "smActive", "memoryUtilization"),
+  usageBasedCost: amount,
+  costCenters: listOf({ id: textOrNull, total: amount }),
+  unit: textOrNull,
+  ...each(amount.nullable(), "budget", "previousTotal"),
+  movements: listOf({
+    ...{ kind, rule: z.enum(MONTHLY_RULES), subject: text, amount: exactText },
+    key: z.object({ pot: exactText, by: text, share: number, of: number }).optional(),
+  }),
+});
+
+const rate = { gpuHours: number, cost: amount, ratePerGpuHour: numberOrNull };
+
+const pools = listOf({
+  ...each(text, "cluster", "pool"),
+  instanceTypes: z.array(text).readonly(),
+  ...each(number, "capacityGpuHours", "heldGpuHours", "reservedGpuHours", "idleGpuHours"),
+  idleShare: numberOrNull,
+  ...each(amount, "cost", "idleCost"),
+  ...each(numberOrNull, "ratePerGpuHour", "utilization"),
+  rates: listOf({ purchaseOption, ...rate, listRatePerGpuHour: numberOrNull }),
+});
+
+const products = listOf({
+  ...{ name: text, team: text, metric: text, per: number, quantity: numberOrNull, cost: amount },
+  ...each(numberOrNull, "unitCost", "hostedPrice"),
+  trend: listOf({ month, unitCost: numberOrNull }),
+});
+
+const cloud = { cloudType: textOrNull, cloudRatePerGpuHour: numberOrNull, cloudCost: amount.nullable() };
+const compared = z.object({ amount, report: amount, difference: amount, ok: z.boolean(), explained: namedAmounts });
+
+export const statementSchema: z.ZodType<Statement, Json> = z.object({
+  format: z.literal(1),
+  month,
+  currency: text,
+  status: z.enum(["provisional", "closed"]),
+  mode: z.enum(["showback", "chargeback"]),
+  basis: z.enum(["requests", "usage", "max"]),
+  platform: text,
+  generatedAt: timeText,
+  billedThrough: timeText.nullable(),
+  ...{ total: amount, previousTotal: amount.nullable(), costs, teams, pools },
+  accounts: listOf({ account: textOrNull, total: amount }),
+  products,
+  owned: listOf({ cluster: text, pool: text, ...rate, ...cloud }),
+  restatements: listOf({ month, amount, cause: text }),
+  pending: z.object({ gpuHours: number }).nullable(),
+  ownerCoverage: numberOrNull,
+  bridge: z.object({
+    ...{ list: amount, toInvoiced: namedAmounts, invoiced: amount, invoices: listOf({ id: textOrNull, amount }) },
+    ...each(namedAmounts, "toTotal", "leftOut"),
+  }),
+  tieOut: z.object({ ...each(amount, "billed", "rateCards", "adjustments"), costExplorer: compared.nullable() }),
+  findings: listOf({ code: text, message: text, action: text, blocksClose: z.boolean() }),
+  closed: z.object({ at: timeText, forcedBecause: textOrNull }).optional(),
+});
+
+export function statementJson(statement: Statement): Json {
+  return z.encode(statementSchema, statement);
+}

@@ -1,0 +1,86 @@
+// All that the watch remembers. It is one object, so that an alert's state and its message are written together.
+
+import * as z from "zod";
+import type { Instant } from "../../core/time.js";
+import type { ClusterHistory } from "../../domain/alerts/history/cluster.js";
+import type { TrackedAlert } from "../../domain/alerts/lifecycle.js";
+import { ALERT_KINDS } from "../../domain/policy/alerts.js";
+import { Format } from "../files.js";
+import { type Message, messageSchema } from "../messages.js";
+import { each, listOf, money, number, text, textOrNull } from "./fields.js";
+
+export interface WatchState {
+  readonly startedAt: Instant;
+  /** The latest time that a run stood at. */
+  readonly asOf: Instant;
+  readonly clusters: readonly ClusterHistory[];
+  readonly alerts: readonly TrackedAlert[];
+  /** The start of the latest week that has had its summaries. */
+  readonly summarized: Instant;
+  /** The messages of the run that wrote this. Whoever replaces it must first have queued them. */
+  readonly messages: readonly Message[];
+  /** Tells one write from every other. */
+  readonly write?: string;
+}
+
+const byKey = <S extends z.ZodRawShape>(shape: S) => z.record(text, z.object(shape));
+const gpuTime = z.record(text, number);
+const period = { ...each(number, "since", "until", "seconds"), time: gpuTime };
+
+const dayUse = z.object({
+  ...{ start: number, hours: number, capacity: gpuTime },
+  teams: byKey({ team: text, shape: text, ...each(number, "gpuSeconds", "readSeconds", "usedSeconds", "idleSeconds") }),
+  workloads: byKey({ ...each(text, "team", "shape", "namespace", "family", "name"), gpuSeconds: number }),
+});
+
+const idleDevice = z.object({
+  ...each(text, "namespace", "workload", "team", "pod", "podKey", "device", "shape"),
+  ...each(number, "cards", "heldUntil"),
+  ...each(z.object({ ...period, used: number }).nullable(), "empty", "loaded"),
+});
+
+const clusters = listOf({
+  ...{ name: text, read: number, through: number, hasReadings: z.boolean(), problem: textOrNull },
+  shapes: byKey({
+    ...{ cluster: text, pool: text, instanceType: textOrNull, model: textOrNull, ec2: z.boolean() },
+    ...each(number, "cards", "kwh", "seen"),
+  }),
+  instances: byKey({ shape: text, seen: number }),
+  counts: z.array(z.object({ hour: number, types: listOf({ type: text, count: number }) })),
+  days: z.array(dayUse),
+  rhythms: z.record(text, z.array(number)),
+  idle: z.object({ devices: z.array(idleDevice), starts: z.record(text, number) }),
+  idlePools: z.array(
+    z.object({ pool: text, ...period, gpus: number, hourly: gpuTime, emptyNodes: z.array(text).readonly() }),
+  ),
+  jobs: z.object({
+    running: byKey({
+      ...each(text, "namespace", "workload", "team", "pod"),
+      start: number,
+      end: number,
+      time: gpuTime,
+      hourly: gpuTime,
+    }),
+    finished: byKey({ seconds: z.array(number), last: number }),
+  }),
+});
+
+const alert = z.object({
+  ...{ kind: z.enum(ALERT_KINDS), since: number, stage: number.optional() },
+  ...each(text, "key", "team", "title", "detail", "costText", "nextStep"),
+  ...each(text.optional(), "cluster", "pool", "namespace", "workload", "command"),
+  ...each(money.nullable(), "costSoFar", "monthlyCost"),
+});
+
+export const WATCH_STATE = new Format<WatchState>(
+  z.object({
+    ...each(number, "startedAt", "asOf", "summarized"),
+    alerts: listOf({ alert, isOpen: z.boolean(), toldAt: number, reminders: number }),
+    ...{ clusters, messages: z.array(messageSchema), write: text.optional() },
+  }),
+  {
+    format: 1,
+    layout: "gzip",
+    mend: "Restore it, or delete it: the watch then reads the exports afresh, and tells of open alerts again.",
+  },
+);
