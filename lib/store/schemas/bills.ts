@@ -17,6 +17,7 @@ export const packedRows = z.object({
 const awsMonth = z.object({
   overview: z.object({
     final: z.boolean(),
+    invoices,
     ...each(numberOrNull, "gpuUntil", "ec2Until"),
     ...each(money, "rowsCost", "upfrontFees", "blockFees", "amortized", "hourlyCost", "surcharges"),
     discounts: z.object({

@@ -2,10 +2,12 @@
 
 import * as z from "zod";
 import { NOTE_CODES } from "../../core/notes.js";
+import type { Day } from "../../core/time.js";
 import type { BillRow } from "../../domain/bill/aws/queries.js";
 import { relatedRowOf } from "../../domain/bill/aws/related.js";
 import { packRows, unpackRows } from "../../domain/bill/aws/rows.js";
 import { BILLED_OPTIONS } from "../../domain/bill/priced-hour.js";
+import type { DayBill } from "../../domain/bill/providers.js";
 import type { RelatedRow } from "../../domain/bill/related.js";
 import type { DaySlice } from "../../domain/ledger/day-slice.js";
 import { KINDS } from "../../domain/ledger/line.js";
@@ -27,23 +29,29 @@ export const SCAN = new Format<DayScan>(
 );
 
 const slice = z.object({
-  day: day.optional(),
   ...billFields(dayBill),
+  bill: dayBill,
   homes: listOf(listed),
   ...each(z.array(text).readonly(), "billedBefore", "billedAfter"),
   gaps: listings,
   pendingFrom: numberOrNull,
 });
 
+/** A slice is dated by its first bill, so it needs one. */
+function emptyBill(day: Day): DayBill {
+  return { provider: "aws", day, rows: packRows([]), discounts: [], credits: [], termHours: [] };
+}
+
 export const SLICE = new Format(
   mapped(
     slice,
-    ({ homes, ...stored }): DaySlice => ({
-      ...readBills(stored),
-      day: stored.day ?? stored.bill?.day ?? "",
-      nearestListings: homes,
+    ({ homes, ...stored }): DaySlice => ({ ...readBills(stored), day: stored.bill.day, nearestListings: homes }),
+    ({ day, bills, nearestListings: homes, ...rest }) => ({
+      ...rest,
+      ...writeBills(bills),
+      bill: bills[0] ?? emptyBill(day),
+      homes,
     }),
-    (value) => ({ ...value, ...writeBills(value.bills), homes: value.nearestListings }),
   ),
   FORMAT,
 );

@@ -1,0 +1,174 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { RECEIPT, storedIndex } from "../../lib/store/documents.js";
+import { UnreadableFile } from "../../lib/store/files.js";
+import { manifestKey, monthOfManifest, receiptKey, WATCH_STATE_KEY } from "../../lib/store/layout.js";
+import { SENT } from "../../lib/store/messages.js";
+import { openMonth, readMonths } from "../../lib/store/months.js";
+import { replace } from "../../lib/store/object-store.js";
+import { currentRun } from "../../lib/store/runs.js";
+import { ACTIVITY } from "../../lib/store/schemas/activity.js";
+import { RELATED, SCAN, SLICE, SUMMARY } from "../../lib/store/schemas/day.js";
+import { RUN } from "../../lib/store/schemas/run.js";
+import { statementJson } from "../../lib/store/schemas/statement.js";
+import { WATCH_STATE } from "../../lib/store/schemas/watch.js";
+import { StateFile } from "../../lib/store/watch-state.js";
+import { MemoryStore } from "../support/memory-store.js";
+
+const ROOT = "test/fixtures/0.1.0/store";
+const KEYS = readdirSync(ROOT, { recursive: true, withFileTypes: true })
+  .filter((entry) => entry.isFile())
+  .map((entry) => `${entry.parentPath}/${entry.name}`.slice(ROOT.length + 1));
+
+/** A copy of the store that 0.1.0 wrote: October is closed, and November open. */
+const released = () => new MemoryStore(new Map(KEYS.map((key) => [key, readFileSync(`${ROOT}/${key}`)])));
+const jsonOf = (bytes) => JSON.parse((bytes[0] === 0x1f ? gunzipSync(bytes) : Buffer.from(bytes)).toString());
+
+function edit(store, key, change) {
+  const json = jsonOf(store.objects.get(key));
+  change(json);
+  store.objects.set(key, key.endsWith(".gz") ? gzipSync(JSON.stringify(json)) : Buffer.from(JSON.stringify(json)));
+}
+
+describe("what 0.1.0 stored", () => {
+  test.each([
+    [".scan.json.gz", SCAN],
+    [".slice.json.gz", SLICE],
+    [".related.json.gz", RELATED],
+    [".summary.json.gz", SUMMARY],
+    [".activity.json.gz", ACTIVITY],
+    ["state.json.gz", WATCH_STATE],
+    ["closes/", RECEIPT],
+    ["/sent/", SENT],
+  ])("as %s is read, and written again with nothing lost or changed", (part, format) => {
+    const files = [...released().objects].filter(([key]) => key.includes(part));
+    expect(files.length).toBeGreaterThan(0);
+    for (const [key, bytes] of files) expect(jsonOf(format.encode(format.decode(bytes, key)))).toEqual(jsonOf(bytes));
+  });
+
+  test("as a run gains only its policy's values", () => {
+    const files = [...released().objects].filter(([key]) => key.endsWith("/run.json.gz"));
+    expect(files.length).toBeGreaterThan(0);
+    for (const [key, bytes] of files) {
+      const again = jsonOf(RUN.encode(RUN.decode(bytes, key)));
+      const { values, ...policy } = again.policy;
+      expect(values).toMatchObject({ tolerance: 0.02 });
+      const before = jsonOf(bytes);
+      // 0.1.0 also wrote a format number into each day's entry, which nothing reads.
+      for (const entry of [...before.days, ...before.scans]) delete entry.format;
+      expect({ ...again, policy }).toEqual(before);
+    }
+  });
+
+  test("as a statement comes out as the same text", async () => {
+    const { statement } = await openMonth(released(), "2026-10");
+    const text = `${JSON.stringify(statementJson(statement), null, 2)}\n`;
+    expect(text).toBe(readFileSync(`${ROOT}/statements/2026-10/statement.json`, "utf8"));
+  });
+});
+
+describe("a damaged run is refused with its file and the mend", () => {
+  test.each([
+    ["cut off", (store, key) => store.objects.set(key, store.objects.get(key).subarray(0, 50)), "is damaged"],
+    ["empty", (store, key) => store.objects.set(key, Buffer.alloc(0)), "is damaged"],
+    ["not JSON", (store, key) => store.objects.set(key, gzipSync("{")), "is damaged"],
+    ["null", (store, key) => store.objects.set(key, gzipSync("null")), "is damaged (it is no JSON object)"],
+    ["gone", (store, key) => store.objects.delete(key), "is missing from the store"],
+    ["with no format", (store, key) => edit(store, key, (run) => delete run.format), "is not in format 1"],
+    ["with another total", (store, key) => edit(store, key, (run) => (run.statement.total = "1.00")), "has changed"],
+    ["with another policy", (store, key) => edit(store, key, (run) => (run.policy.source = "")), "has changed"],
+    ["with no transfers", (store, key) => edit(store, key, (run) => delete run.transfers), "has changed"],
+    [
+      "replaced by another month's",
+      async (store, key) => store.objects.set(key, store.objects.get((await currentRun(store, "2026-11")).key)),
+      "has changed",
+    ],
+  ])("%s", async (_, damage, problem) => {
+    const store = released();
+    const { key } = await currentRun(store, "2026-10");
+    await damage(store, key);
+    for (const read of [() => openMonth(store, "2026-10"), () => readMonths(store)]) {
+      const error = await read().catch((thrown) => thrown);
+      expect(error).toBeInstanceOf(UnreadableFile);
+      expect(error.message).toContain(`${key} ${problem}`);
+      expect(error.message).toContain("Restore it from a backup");
+    }
+  });
+
+  test("one from a later version asks for an upgrade", async () => {
+    const store = released();
+    const { key } = await currentRun(store, "2026-10");
+    edit(store, key, (run) => Object.assign(run, { format: 2 }));
+    await expect(openMonth(store, "2026-10")).rejects.toThrow(
+      `${key} has format 2, which a newer gpuledger wrote. Upgrade`,
+    );
+  });
+});
+
+describe("other damage", () => {
+  test("a day's file is held against the hash that its run has", async () => {
+    const store = released();
+    const [{ summary }] = (await openMonth(store, "2026-10")).days;
+    edit(store, summary.key, (day) => day.cells.pop());
+    await expect(SUMMARY.read(store, summary)).rejects.toThrow(
+      `${summary.key} has changed since it was written. Restore`,
+    );
+  });
+
+  test("a wrong shape is named by its field", async () => {
+    const store = released();
+    edit(store, WATCH_STATE_KEY, (state) => Object.assign(state.clusters[0], { days: null }));
+    await expect(StateFile.open(store, 0)).rejects.toThrow(
+      /^alerts\/state.json.gz is damaged \(clusters.0.days: .*or delete it/,
+    );
+    edit(store, receiptKey("2026-10"), (receipt) => delete receipt.documents[0].sha256);
+    await expect(RECEIPT.find(store, receiptKey("2026-10"))).rejects.toThrow(
+      /documents.0.sha256.*close the month again/,
+    );
+  });
+
+  test("an index of the wrong shape counts as none, so that the documents are made again", async () => {
+    const store = released();
+    const run = await openMonth(store, "2026-10");
+    expect(await storedIndex(store, run)).toMatchObject({ complete: true });
+    edit(store, "statements/2026-10/index.json", (index) => delete index.teams);
+    expect(await storedIndex(store, run)).toBeUndefined();
+  });
+
+  test("only a month's manifest makes it a month of the store", () => {
+    const keys = [
+      manifestKey("2026-10"),
+      "ledger/month=2026-13/manifest",
+      "ledger/month=2026-10/manifest.bak",
+      "ledger/a",
+    ];
+    expect(keys.map(monthOfManifest)).toEqual(["2026-10", undefined, undefined, undefined]);
+  });
+});
+
+describe("a conditional write", () => {
+  const etagOf = async (store) => (await store.get("key")).etag;
+
+  test("replaces only what was read", async () => {
+    const store = new MemoryStore();
+    const first = await replace(store, "key", "one", null);
+    expect(first).toEqual({ etag: await etagOf(store) });
+    expect(await replace(store, "key", "rival", null)).toBeUndefined();
+    expect(await replace(store, "key", "two", first.etag)).toEqual({ etag: await etagOf(store) });
+    expect(await replace(store, "key", "late", first.etag)).toBeUndefined();
+    expect(String(store.objects.get("key"))).toBe("two");
+  });
+
+  test("counts as written when its reply is lost and its retry refused", async () => {
+    const store = new MemoryStore();
+    const retrying = { ...store, put: async (...write) => (await store.put(...write)) && store.put(...write) };
+    expect(await replace(retrying, "key", "one", null)).toEqual({ etag: await etagOf(store) });
+  });
+
+  test("gives no tag where another writer has already followed", async () => {
+    const store = new MemoryStore();
+    store.after = async (call) => void (call === "put" && store.objects.set("key", Buffer.from("next")));
+    expect(await replace(store, "key", "one", null)).toEqual({ etag: null });
+  });
+});
