@@ -133,7 +133,7 @@ export function costExplorerResponse(rows: readonly ReportRow[]): object {
         Estimated: false,
         Groups: [...groups.values()].map((group) => ({
           Keys: [group[0].line_item_usage_type, group[0].line_item_line_item_type],
-          Metrics: { NetAmortizedCost: { Money: total(group, amortized).toFixed(8), Unit: "USD" } },
+          Metrics: { NetAmortizedCost: { Amount: total(group, amortized).toFixed(8), Unit: "USD" } },
         })),
       },
     ],
