@@ -5,6 +5,11 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     exclude: ["test/integration/**"],
     maxWorkers: "100%",
+    // Loading and warming up the code for each file anew takes longer than most files' tests. So a file must leave
+    // nothing behind, and `vi.mock` cannot be used: use `vi.spyOn`.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
     testTimeout: 180_000,
     hookTimeout: 180_000,
     env: {

@@ -6,9 +6,11 @@ import { describe, expect, test } from "vitest";
 import { VERSION } from "../lib/core/version.js";
 import { LEDGER_COLUMNS } from "../lib/domain/ledger/columns.js";
 import { KINDS } from "../lib/domain/ledger/line.js";
+import { ADVICE_KINDS } from "../lib/domain/policy/advice.js";
 import { parsePolicy } from "../lib/domain/policy/parse.js";
 import { policyJsonSchema } from "../lib/domain/policy/schema.js";
 import { ACCOUNT, charges, Fleet, GPU, instanceId, P5 } from "./support/fleet.js";
+import { inMemory } from "./support/memory-fleet.js";
 
 const PAGES = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];
 const read = (path: string) => readFileSync(path, "utf8");
@@ -43,7 +45,7 @@ test("the method's worked example", async () => {
     savings_plan_net_savings_plan_effective_cost: 40,
   };
   const slice = "nvidia.com/mig-3g.40gb";
-  const fleet = new Fleet()
+  const fleet = inMemory(new Fleet())
     .bill("n", { hours: [0, 1, 2], cost: 55.04, ...row })
     .list("n")
     .list("n", { hours: [1], capacity: { [GPU]: 7, [slice]: 2 } })
@@ -84,7 +86,7 @@ describe("the charges' examples", () => {
   const sections = read("docs/charges.md").split(/^## /m).slice(1);
 
   test.each(sections.map((section) => [section.split("\n")[0], section]))("%s", async (heading, section) => {
-    const fleet = new Fleet(blocks(section, "yaml")[0] ?? "")
+    const fleet = inMemory(new Fleet(blocks(section, "yaml")[0] ?? ""))
       .node("n1", { cost: 80, capacity })
       .node("n2", { cost: 40, capacity, row: { usageType: `USE2-SpotUsage:${P5}` } })
       .pod("search", "n1", search)
@@ -125,6 +127,18 @@ test("every example of a policy loads", () => {
 
 test("the alert settings shown as defaults are the defaults", () => {
   expect(parsePolicy(blocks(read("docs/alerts.md"), "yaml")[0]).alerts).toEqual(parsePolicy("").alerts);
+});
+
+test("the statements manual's policy is valid", () => {
+  const { statements } = parsePolicy(blocks(read("docs/statements.md"), "yaml")[0]);
+  expect(statements.journal.expenseByUnit).toEqual({ Research: "7100" });
+});
+
+test("the manual names every kind of advice, and its settings are the defaults", () => {
+  const manual = read("docs/advice.md");
+  expect(ADVICE_KINDS.filter((kind) => !manual.includes(`| \`${kind}\``))).toEqual([]);
+  const { advice } = parsePolicy(blocks(manual, "yaml")[0]);
+  expect({ ...advice, ignore: [] }).toEqual(parsePolicy("").advice);
 });
 
 test.each([

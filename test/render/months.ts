@@ -1,8 +1,10 @@
 import { gunzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
-import { extractText } from "unpdf";
+import { statementMessages } from "../../lib/pipeline/mail/statement-messages.js";
 import { writeDocuments, writePages } from "../../lib/pipeline/publish/pages.js";
 import { Fleet, hours } from "../support/fleet.js";
+import { inMemory } from "../support/memory-fleet.js";
+import { MemoryStore } from "../support/memory-store.js";
 
 const TEN = hours(10);
 
@@ -77,10 +79,10 @@ function term(from, until) {
   return { start: `2026-10-${from}`, end: `2026-10-${until}` };
 }
 
-/** Reconciles the fleet, writes its documents, and gives readers for them. */
-export async function published(fleet, { all = false, ...options } = {}) {
-  const run = await fleet.write().run(options);
-  return documentsOf(fleet.store, await (all ? writeDocuments : writePages)(fleet.store, run), run);
+/** Reconciles the fleet in memory, writes its documents, and gives readers for them. */
+export async function published(fleet, { all = false, store = new MemoryStore(), ...options } = {}) {
+  const run = await inMemory(fleet, store).run(options);
+  return documentsOf(store, await (all ? writeDocuments : writePages)(store, run), run);
 }
 
 export function documentsOf(store, index, run?) {
@@ -94,7 +96,14 @@ export function documentsOf(store, index, run?) {
     raw,
     team: (name) => index.teams.find(({ team }) => team === name),
     page: async ({ page }) => readable(await raw(page)),
-    pdf: async ({ pdf }) => (await extractText(new Uint8Array(await bytes(pdf)))).text.map(squeezed),
+    pdf: async ({ pdf }) => {
+      const { extractText } = await import("unpdf");
+      return (await extractText(new Uint8Array(await bytes(pdf)))).text.map(squeezed);
+    },
+    mailTo: async (audience) => {
+      const [{ body, mail }] = await statementMessages(store, { run, index, reasons: [] }, [{ id: "mail", audience }]);
+      return { text: body, html: mail.html };
+    },
     rows: async (...keys) =>
       (await Promise.all(keys.map(raw))).flatMap((text) => parse(text, { columns: true, bom: true })),
   };

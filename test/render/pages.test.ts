@@ -3,10 +3,19 @@ import { startOf } from "../../lib/core/time.js";
 import { freeze } from "../../lib/pipeline/close/freeze.js";
 import { writePages } from "../../lib/pipeline/publish/pages.js";
 import { Fleet, hours, LATER } from "../support/fleet.js";
+import { inMemory } from "../support/memory-fleet.js";
 import { CHARGEBACK, documentsOf, everyRule, published, readable, twoTeams } from "./months.js";
 
 function expectAll(text, phrases) {
   for (const phrase of phrases) expect(text).toContain(phrase);
+}
+
+let everyDocument;
+
+/** Made once, for the time that its PDFs take. */
+function underEveryRule() {
+  everyDocument ??= published(everyRule(), { all: true });
+  return everyDocument;
 }
 
 describe("the finance statement", () => {
@@ -29,10 +38,9 @@ describe("the finance statement", () => {
   });
 
   test("compares with last month, in a column that adds up when a team has gone", async () => {
-    const september = twoTeams({}, { month: "2026-09", cost: 40, bravo: "charlie" }).write();
+    const september = inMemory(twoTeams({}, { month: "2026-09", cost: 40, bravo: "charlie" }));
     await september.run();
-    const run = await twoTeams().write(september.root).run();
-    const { page, index } = documentsOf(september.store, await writePages(september.store, run));
+    const { page, index } = await published(twoTeams(), { store: september.store });
     expectAll(await page(index.finance), [
       "Up $400.00 (+100.0%) on September",
       "alpha | $400.00 | | $400.00 | +$200.00",
@@ -42,18 +50,16 @@ describe("the finance statement", () => {
   });
 
   test("does not compare part of a month with a whole one", async () => {
-    const september = twoTeams({}, { month: "2026-09", cost: 40 }).write();
+    const september = inMemory(twoTeams({}, { month: "2026-09", cost: 40 }));
     await september.run();
-    const october = twoTeams().write(september.root);
-    const run = await october.run({ asOf: startOf("2026-10-02") });
-    const { page, index } = documentsOf(october.store, await writePages(october.store, run));
+    const { page, index } = await published(twoTeams(), { store: september.store, asOf: startOf("2026-10-02") });
     const text = await page(index.finance);
     expectAll(text, ["Total so far $800.00 All of September: $400.00", "billed GPUs up to Oct 1, 2026, 10:00 UTC"]);
     expect(text).not.toContain("+100");
   });
 
   test("says why a close was forced, and which finding it overruled", async () => {
-    const fleet = twoTeams().bill("a", { hours: hours(10, 20), cost: 80 });
+    const fleet = inMemory(twoTeams()).bill("a", { hours: hours(10, 20), cost: 80 });
     await fleet.statement();
     const { run } = await freeze(fleet.store, { month: "2026-10", asOf: LATER, force: "exports were lost" });
     const { page, index } = documentsOf(fleet.store, await writePages(fleet.store, run));
@@ -77,9 +83,8 @@ describe("the finance statement", () => {
     const policy = { products: [{ name: "chat", team: "bravo", metric: "requests", per: 1000, hostedPrice: 4 }] };
     const [september, october] = [twoTeams(policy, { month: "2026-09", cost: 40 }), twoTeams(policy)];
     for (const fleet of [september, october]) fleet.units.push([`${fleet.month}-01`, "chat", "", "requests", 100_000]);
-    await september.write().run();
-    const run = await october.write(september.root).run();
-    const { page, team } = documentsOf(october.store, await writePages(october.store, run));
+    const { store } = await published(september);
+    const { page, team } = await published(october, { store });
     expectAll(await page(team("bravo")), [
       "$200.00 | $4.00 ours is 50% less | $2.00 +100.0% on Sep 2026",
       "Product | Sep 2026 | Oct 2026 chat per 1,000 requests | $1.00 | $2.00",
@@ -121,8 +126,7 @@ describe("a team's statement", () => {
   });
 
   test("names no other team in its page, PDF, lines or mail, whatever the rules", async () => {
-    const { store, run, raw, pdf, team } = await published(everyRule(), { all: true });
-    const mailTo = await mailBodies(store, run);
+    const { mailTo, raw, pdf, team } = await underEveryRule();
     const others = { alpha: /bravo|brv|central(?! budget)|CC-2/, bravo: /alpha|alfa|CC-1/, central: /alpha|bravo/ };
     for (const [name, forbidden] of Object.entries(others)) {
       const set = team(name);
@@ -130,7 +134,7 @@ describe("a team's statement", () => {
         await raw(set.page),
         ...(await pdf(set)),
         await raw(set.csv[0]),
-        mailTo({ kind: "team", team: name }),
+        ...Object.values(await mailTo({ kind: "team", team: name })),
       ];
       expect(texts.join()).toContain(name);
       for (const text of texts) expect(text).not.toMatch(forbidden);
@@ -164,7 +168,7 @@ describe("the rules", () => {
   ];
 
   test("are all put in words, on one sheet to sign and on the finance statement", async () => {
-    const { page, pdf, index, team } = await published(everyRule(), { all: true });
+    const { page, pdf, index, team } = await underEveryRule();
     expectAll(await page(index.rules), [...RULES, "Agreed by Finance Name, signature and date alpha"]);
     expectAll(await page(index.finance), RULES);
     expect(await pdf(index.rules)).toHaveLength(1);
@@ -204,10 +208,9 @@ test("the platform report has idle GPU-hours and cost for each pool and day", as
 });
 
 test("a mail's body has the figures, and nothing that mail programs strip", async () => {
-  const { store, run } = await published(twoTeams(CHARGEBACK));
-  const mailTo = await mailBodies(store, run);
-  const body = mailTo({ kind: "finance" });
+  const { mailTo } = await published(twoTeams(CHARGEBACK));
+  const body = (await mailTo({ kind: "finance" })).html;
   expectAll(readable(body), ["Provisional", "alpha | $533.33 bravo | $266.67", "Total | $800.00"]);
   expect(body).not.toMatch(/<svg|<style|class=/);
-  expect(mailTo({ kind: "team", team: "nobody" })).toBeUndefined();
+  await expect(mailTo({ kind: "team", team: "nobody" })).rejects.toThrow("a team with no charge");
 });

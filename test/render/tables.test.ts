@@ -1,21 +1,26 @@
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { groupBy } from "../../lib/core/collections.js";
 import { amountOf, formatCents, sumBy } from "../../lib/core/money.js";
 import { freeze } from "../../lib/pipeline/close/freeze.js";
 import { writeLedgerTables } from "../../lib/pipeline/publish/ledger-tables.js";
-import { writeDocuments, writePages } from "../../lib/pipeline/publish/pages.js";
+import { writePages } from "../../lib/pipeline/publish/pages.js";
 import { textCell } from "../../lib/render/tables/csv.js";
+import { statementJson } from "../../lib/store/schemas/statement.js";
 import { LATER } from "../support/fleet.js";
+import { inMemory } from "../support/memory-fleet.js";
+import { skipPdfLayout } from "../support/pdfs.js";
 import { CHARGEBACK, documentsOf, everyRule, published, twoTeams } from "./months.js";
 
 const sumOf = (rows, column) => formatCents(sumBy(rows, (row) => amountOf(row[column])));
 const postings = (rows) => rows.map((row) => [row.date, row.account, row.cost_center, row.debit, row.credit].join(" "));
 const close = async (fleet, month = fleet.month) => (await freeze(fleet.store, { month, asOf: LATER })).run;
 
+beforeEach(skipPdfLayout);
+
 describe("the journal", () => {
   test("of a closed month debits each cost center, to the accounts that the policy names", async () => {
     const journal = { expense: 6400, expenseByUnit: { Research: 7100 }, clearing: 1490, costCenter: "CC-9" };
-    const fleet = twoTeams({ ...CHARGEBACK, statements: { journal } });
+    const fleet = inMemory(twoTeams({ ...CHARGEBACK, statements: { journal } }));
     await fleet.statement();
     const { rows, index } = documentsOf(fleet.store, await writePages(fleet.store, await close(fleet)));
     expect(postings(await rows(index.journal))).toEqual([
@@ -63,7 +68,7 @@ test("under every rule, each team's lines, the ledger and FOCUS add up to the st
   const focus = await rows(...index.focus);
   expect(sumOf(focus, "EffectiveCost")).toBe("1150.00");
   expect(sumOf(await rows(index.finance.csv[0]), "total")).toBe("1150.00");
-  for (const { name, total } of run.statement.teams) {
+  for (const { name, total } of statementJson(run.statement).teams) {
     const own = await rows(...team(name).csv);
     expect(new Set(own.map((row) => row.team))).toEqual(new Set([name]));
     expect(Math.abs(sumOf(own, "cost") - total)).toBeLessThan(0.011);
@@ -115,12 +120,11 @@ describe("the FOCUS export", () => {
   });
 
   test("gives a restatement as a correction of the month that it is for", async () => {
-    const september = twoTeams({}, { month: "2026-09" });
+    const september = inMemory(twoTeams({}, { month: "2026-09" }));
     await september.statement();
     await close(september);
-    await twoTeams({}, { month: "2026-09", cost: 88 }).write(september.root).run();
-    const run = await twoTeams().write(september.root).run();
-    const { rows, page, index } = documentsOf(september.store, await writeDocuments(september.store, run));
+    await inMemory(twoTeams({}, { month: "2026-09", cost: 88 }), september.store).run();
+    const { rows, page, index } = await published(twoTeams(), { store: september.store, all: true });
     const corrections = (await rows(...index.focus)).filter((row) => row.ChargeClass === "Correction");
     expect(sumOf(corrections, "EffectiveCost")).toBe("80.00");
     expect(corrections[0]).toMatchObject({

@@ -10,6 +10,7 @@ import { openDuckDbBill } from "../../lib/adapters/local/duckdb-bill.js";
 import { FolderStore } from "../../lib/adapters/local/folder-store.js";
 import { awsSource } from "../../lib/adapters/sql/aws-source.js";
 import { BUILT_IN_CATALOG } from "../../lib/core/catalog.js";
+import { jsonWithAmounts } from "../../lib/core/money.js";
 import { formatTime, HOUR, monthOf, startOf } from "../../lib/core/time.js";
 import { parsePolicy } from "../../lib/domain/policy/parse.js";
 import { reconcile } from "../../lib/pipeline/reconcile/reconcile.js";
@@ -71,6 +72,11 @@ export function put(path, content) {
 export function cli(...args) {
   const env = { ...process.env, TZ: "Asia/Kolkata" };
   return spawnSync(process.execPath, [CLI, ...args], { encoding: "utf8", env, maxBuffer: 2 ** 28 });
+}
+
+/** A result as `--json` prints it, with its amounts as text. */
+export function asPrinted(result) {
+  return JSON.parse(jsonWithAmounts(result));
 }
 
 /** `{ team: { kind: dollars } }`, for comparing a whole statement at once. */
@@ -201,6 +207,16 @@ export class Fleet {
     return stringify(rows, { header: true, columns });
   }
 
+  /** The bytes of each export, by key. */
+  exportFiles() {
+    const lines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
+    return new Map([...this.files].map(([key, records]) => [key, gzipSync(lines(records))]));
+  }
+
+  unitsCsv() {
+    return stringify([["date", "product", "team", "metric", "quantity"], ...this.units]);
+  }
+
   get policyText() {
     return typeof this.policy === "string" ? this.policy : toYaml(this.policy);
   }
@@ -213,10 +229,8 @@ export class Fleet {
       mkdirSync(join(root, folder), { recursive: true });
     }
     this.writeBill();
-    for (const [key, records] of this.files) {
-      put(join(root, "exports", key), gzipSync(records.map((record) => `${JSON.stringify(record)}\n`).join("")));
-    }
-    put(join(root, "units/units.csv"), stringify([["date", "product", "team", "metric", "quantity"], ...this.units]));
+    for (const [key, bytes] of this.exportFiles()) put(join(root, "exports", key), bytes);
+    put(join(root, "units/units.csv"), this.unitsCsv());
     put(join(root, "policy.yaml"), this.policyText);
     return this;
   }

@@ -9,6 +9,9 @@ export class MemoryStore implements ObjectStore {
 
   constructor(readonly objects = new Map<string, Buffer>()) {}
 
+  /** The objects as they are now, in a store with no hooks. */
+  copy = () => new MemoryStore(new Map(this.objects));
+
   locate = (key: string) => key;
 
   get = (key: string) =>

@@ -5,32 +5,35 @@ import { openDuckDbBill } from "../../lib/adapters/local/duckdb-bill.js";
 import { allRows, type ReportEngine } from "../../lib/adapters/sql/aws-source.js";
 import { sha256 } from "../../lib/core/hash.js";
 
-/** A CSV report that DuckDB is asked each question of only once. */
+/** By report and question. DuckDB takes a tenth of a second to plan a query, however small the report. */
+const answers = new Map();
+
+/** A CSV report that DuckDB is asked each question of only once, by whichever test comes first. */
 export function recordedBill(csv: string): ReportEngine {
-  const answers = new Map();
-  const ask = async (question) => {
-    const folder = mkdtempSync(join(tmpdir(), "gpuledger-test-"));
-    writeFileSync(join(folder, "report.csv"), csv);
-    const bill = await openDuckDbBill(folder);
-    try {
-      return await question(bill);
-    } finally {
-      await bill.close();
-      rmSync(folder, { recursive: true });
-    }
+  const version = sha256(csv);
+  const once = (question, ask) => {
+    const key = JSON.stringify([version, question]);
+    if (!answers.has(key)) answers.set(key, withDuckDb(csv, ask));
+    return answers.get(key);
   };
   return {
     place: "the report",
-    version: async () => sha256(csv),
-    months: () => ask((bill) => bill.months()),
+    version: async () => version,
+    months: () => once("months", (bill) => bill.months()),
     async *query(name, scope) {
-      const key = JSON.stringify([name, scope]);
-      if (!answers.has(key))
-        answers.set(
-          key,
-          ask((bill) => allRows(bill.query(name, scope))),
-        );
-      yield* await answers.get(key);
+      yield* await once([name, scope], (bill) => allRows(bill.query(name, scope)));
     },
   };
+}
+
+async function withDuckDb(csv: string, ask) {
+  const folder = mkdtempSync(join(tmpdir(), "gpuledger-test-"));
+  writeFileSync(join(folder, "report.csv"), csv);
+  const bill = await openDuckDbBill(folder);
+  try {
+    return await ask(bill);
+  } finally {
+    await bill.close();
+    rmSync(folder, { recursive: true });
+  }
 }

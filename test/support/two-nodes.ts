@@ -1,7 +1,7 @@
 import { freeze } from "../../lib/pipeline/close/freeze.js";
 import { currentRun } from "../../lib/store/runs.js";
+import { statementJson } from "../../lib/store/schemas/statement.js";
 import { Fleet, hours, instanceId, LATER } from "./fleet.js";
-import { MemoryStore } from "./memory-store.js";
 
 export const [OCT, NOV, DEC, JAN] = ["2026-10", "2026-11", "2026-12", "2027-01"];
 const HOURS = [...hours(10), 744, 1464, 2208];
@@ -23,11 +23,6 @@ export const ADDRESSED = {
   teams: Object.fromEntries(["search", "ads", "platform"].map((team) => [team, { email: `${team}@example.com` }])),
 };
 
-/** Keeps the fleet's store in memory, where it is quick to copy and to damage. */
-export function inMemory(fleet) {
-  return Object.defineProperty(fleet, "store", { value: new MemoryStore() });
-}
-
 /** AWS revises what `one` cost in each hour of October. */
 export function reprice(fleet, cost) {
   for (const row of fleet.rows) {
@@ -46,6 +41,11 @@ export async function reconciled(fleet, month) {
 export async function frozen(fleet, month) {
   await reconciled(fleet, month);
   return (await freeze(fleet.store, { month, asOf: LATER })).run;
+}
+
+/** Reconciles a month, freezes it and returns its statement as JSON. */
+export async function closedStatement(fleet, month) {
+  return statementJson((await frozen(fleet, month)).statement);
 }
 
 export async function stored(fleet, month) {

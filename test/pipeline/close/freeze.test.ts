@@ -1,4 +1,3 @@
-import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { startOf } from "../../../lib/core/time.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
@@ -6,9 +5,13 @@ import { freeze } from "../../../lib/pipeline/close/freeze.js";
 import { verify } from "../../../lib/pipeline/inspect/verify.js";
 import { manifestKey } from "../../../lib/store/layout.js";
 import { restatedRun } from "../../../lib/store/runs.js";
+import { RUN } from "../../../lib/store/schemas/run.js";
+import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { Fleet, LATER } from "../../support/fleet.js";
+import { inMemory } from "../../support/memory-fleet.js";
 import {
   beforeWriting,
+  closedStatement,
   frozen,
   intercepted,
   NOV,
@@ -33,54 +36,55 @@ async function expectSound(fleet) {
 
 describe("what stops a close", () => {
   test("a month that was never reconciled names those that were", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, NOV);
     await expect(freeze(fleet.store, request)).rejects.toThrow(/not-reconciled.*The store holds 2026-11/);
   });
 
   test("a month closes from its very end, and no force brings that forward", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     expect(await obstaclesTo(fleet, { asOf: startOf(NOV) - 1, force: "hurry" })).toEqual(["month-not-ended"]);
     expect((await freeze(fleet.store, { month: OCT, asOf: startOf(NOV) })).wasOpen).toBe(true);
   });
 
   test("months close in order, even by force", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     await reconciled(fleet, NOV);
     expect(await obstaclesTo(fleet, { month: NOV, force: "hurry" })).toEqual(["earlier-month-open"]);
   });
 
   test("force overrules a finding, which stays on the statement beside the reason", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     fleet.rows[0].bill_invoice_id = "";
     await reconciled(fleet, OCT);
     expect(await obstaclesTo(fleet)).toEqual(["bill-not-final"]);
     expect((await stored(fleet, OCT)).statement.status).toBe("provisional");
-    const { statement } = (await freeze(fleet.store, { ...request, force: "Audit is on Monday" })).run;
+    const { run } = await freeze(fleet.store, { ...request, force: "Audit is on Monday" });
+    const statement = statementJson(run.statement);
     expect(statement.closed).toEqual({ at: "2027-06-01T00:00:00Z", forcedBecause: "Audit is on Monday" });
     expect(statement.findings.map(({ code }) => code)).toContain("bill-not-final");
   });
 
   test("a fleet with no bill does not close on a reconcile from the middle of the month", async () => {
-    const fleet = new Fleet({ rateCards: [{ gpuHour: 1 }] }).list("lab", { provider_id: undefined });
+    const fleet = inMemory(new Fleet({ rateCards: [{ gpuHour: 1 }] })).list("lab", { provider_id: undefined });
     await fleet.statement({ asOf: startOf("2026-10-20") });
     expect(await obstaclesTo(fleet)).toEqual(["reconciled-early"]);
-    expect((await frozen(fleet, OCT)).statement.total).toBe("8.00");
+    expect((await closedStatement(fleet, OCT)).total).toBe("8.00");
   });
 
   test("a policy that the month was not reconciled under is not passed over", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     expect(await obstaclesTo(fleet, { policy: parsePolicy("idle: { spread: even }") })).toEqual(["policy-changed"]);
     expect(await obstaclesTo(fleet, { policy: parsePolicy(fleet.policyText) })).toBeUndefined();
   });
 
   test("a ledger that has lost a file stays open", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
-    rmSync(fleet.store.locate((await stored(fleet, OCT)).days[0].ledger.key));
+    await fleet.store.delete([(await stored(fleet, OCT)).days[0].ledger.key]);
     await expect(freeze(fleet.store, request)).rejects.toThrow(/ledger\.parquet is missing/);
     expect((await stored(fleet, OCT)).statement.status).toBe("provisional");
   });
@@ -88,7 +92,7 @@ describe("what stops a close", () => {
 
 describe("races", () => {
   test("of several closers at once one closes, and all get its statement", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     const results = await Promise.all(
       [0, 1, 2, 3].map((late) => freeze(fleet.store, { month: OCT, asOf: LATER + late })),
@@ -99,7 +103,7 @@ describe("races", () => {
   });
 
   test("a closer that loses at the last moment leaves the winner's reason in place", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     const rival = () => freeze(fleet.store, { ...request, force: "first" });
     const store = intercepted(fleet.store, beforeWriting(manifestKey(OCT), rival));
@@ -109,16 +113,16 @@ describe("races", () => {
   });
 
   test("a reconcile that commits during a close is what closes", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     const rival = () => reconciled(reprice(fleet, 18), OCT);
     const { run } = await freeze(intercepted(fleet.store, beforeWriting(manifestKey(OCT), rival)), request);
-    expect([run.statement.status, run.statement.total]).toEqual(["closed", "380.00"]);
+    expect([run.statement.status, statementJson(run.statement).total]).toEqual(["closed", "380.00"]);
     await expectSound(fleet);
   });
 
   test("a finding that a racing reconcile brings stops the close", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     fleet.rows[0].bill_invoice_id = "";
     const store = intercepted(
@@ -129,23 +133,23 @@ describe("races", () => {
   });
 
   test("a reconcile that a close overtakes becomes a restatement", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     await reconciled(fleet, OCT);
     const store = intercepted(
       fleet.store,
       beforeWriting(manifestKey(OCT), () => freeze(fleet.store, request)),
     );
     await reprice(fleet, 18).statement({ store });
-    expect((await stored(fleet, OCT)).statement).toMatchObject({ status: "closed", total: "400.00" });
-    expect((await restatedRun(fleet.store, OCT)).run.statement.total).toBe("380.00");
+    expect(statementJson((await stored(fleet, OCT)).statement)).toMatchObject({ status: "closed", total: "400.00" });
+    expect(statementJson((await restatedRun(fleet.store, OCT)).run.statement).total).toBe("380.00");
     await expectSound(fleet);
   });
 
   test("any number of restatements leave every file of the closed month in place", async () => {
-    const fleet = twoNodes();
+    const fleet = inMemory(twoNodes());
     const closed = await frozen(fleet, OCT);
     for (const cost of [18, 17, 16, 20]) await reconciled(reprice(fleet, cost), OCT);
-    expect(await stored(fleet, OCT)).toEqual({ format: 1, ...closed });
+    expect(RUN.toJson(await stored(fleet, OCT))).toEqual({ ...RUN.toJson(closed), format: 1 });
     await expectSound(fleet);
   });
 });

@@ -1,90 +1,14 @@
-import { beforeAll, expect, test, vi } from "vitest";
-import { seededRandom } from "../../../lib/cli/demo/random.js";
-import { groupBy } from "../../../lib/core/collections.js";
-import { verify } from "../../../lib/pipeline/inspect/verify.js";
-import { CLAIM_SECONDS } from "../../../lib/pipeline/mail/deliver.js";
-import { currentRun, filesOf } from "../../../lib/store/runs.js";
+import { beforeAll, beforeEach, expect, test } from "vitest";
 import { charges } from "../../support/fleet.js";
-import { MemoryStore } from "../../support/memory-store.js";
-import { NOV, OCT } from "../../support/two-nodes.js";
-import { BILLS, type Fate, World } from "./world.js";
+import { skipPdfLayout } from "../../support/pdfs.js";
+import { expectRecoveryFromCrash, expectRecoveryFromStorms, withNoFault } from "./simulation.js";
 
-// Laying out PDFs would take nine tenths of the time, and touches no store.
-vi.mock("../../../lib/render/page/pdf.js", () => ({ renderPdf: async () => Buffer.from("%PDF") }));
-
-const SEEDS = Number(process.env.FAULT_SEEDS ?? 200);
-const FAULTS: Fate[] = ["error", "timeout", "crash", "crash-after"];
-const statementOf = async ({ store }, month) => (await currentRun(store, month)).run.statement;
-
-async function recover(world: World) {
-  await world.quiet();
-  world.fate = async () => "ok";
-  world.repeats = () => false;
-  world.elapsed += CLAIM_SECONDS;
-  await world.daily();
-  await world.hourly();
-}
-
-/** A world in which October's bill is final, and all its exports are there. */
-function ready() {
-  const world = new World();
-  world.deliverLateExport();
-  world.bill = BILLS.final;
-  return world;
-}
-
-/** Checks, each time that a manifest moves, that all it names is there. */
-function watchedByReaders(world: World) {
-  const seen = [];
-  world.onWrite = (key) => {
-    const [, month] = /month=(.*)\/manifest$/.exec(key) ?? [];
-    if (month) seen.push({ month, store: new MemoryStore(new Map(world.store.objects)) });
-  };
-  return async () => {
-    for (const { month, store } of seen) {
-      const { problems } = await verify(store, month);
-      expect(problems.filter(({ code }) => code !== "close-unfinished")).toEqual([]);
-    }
-  };
-}
-
-function expectEachMessageOnce({ sent, store }: World) {
-  const byId = groupBy(sent, ({ id }) => id);
-  const closed = ["finance", "team:ads", "team:platform", "team:search"].map((to) => `statement/2026-10/closed/${to}`);
-  expect([...byId.keys()].filter((id) => id.includes("/closed/")).sort()).toEqual(closed);
-  expect([...byId.keys()].filter((id) => id.includes("/digest/team:search"))).toHaveLength(1);
-  const unexcused = [...byId.values()].flatMap((sends) => sends.slice(0, -1).filter(({ interrupted }) => !interrupted));
-  expect(unexcused.map(({ id }) => id)).toEqual([]);
-  expect([...store.objects.keys()].filter((key) => key.includes("/waiting/"))).toEqual([]);
-}
-
-/** The bytes of the closed month: its manifest, its run's files and its documents. */
-async function closedBytes({ store }: World) {
-  const { run, key } = await currentRun(store, OCT);
-  const documents = (await store.list(`statements/${OCT}/`)).map((each) => each.key);
-  const keys = [`ledger/month=${OCT}/manifest`, key, ...filesOf(run).map((file) => file.key), ...documents];
-  return new Map(keys.map((each) => [each, store.objects.get(each).toString("base64")]));
-}
-
-const clean = { october: undefined, november: undefined, files: 0, writes: 0 };
-const filesOfNovember = async ({ store }) => (await store.list(`runs/${NOV}/`)).length;
-
+let clean;
 beforeAll(async () => {
-  await new World().daily();
-  const world = ready();
-  world.fate = async (call) => {
-    if (["put", "delete", "send"].includes(call)) clean.writes++;
-    return "ok";
-  };
-  await world.daily();
-  await world.hourly();
-  clean.october = await statementOf(world, OCT);
-  world.bill = BILLS.revised;
-  await recover(world);
-  await recover(world);
-  clean.november = await statementOf(world, NOV);
-  clean.files = await filesOfNovember(world);
+  skipPdfLayout();
+  clean = await withNoFault();
 });
+beforeEach(skipPdfLayout);
 
 test("with no fault, October closes at 3 × $40 and November carries 3 × $8", () => {
   expect(clean.october.status).toBe("closed");
@@ -92,68 +16,12 @@ test("with no fault, October closes at 3 × $40 and November carries 3 × $8", (
   expect(clean.november.costs).toEqual({ gpu: "30.00", idle: "10.00", adjustment: "24.00" });
 });
 
-test.each(["crash", "crash-after"])(
-  "a run that ends for good in a %s of each write in turn is made up by the next",
-  async (fate) => {
-    expect(clean.writes).toBeGreaterThan(80);
-    for (let fatal = 1; fatal <= clean.writes; fatal++) {
-      const world = ready();
-      const expectWholeRuns = watchedByReaders(world);
-      let writes = 0;
-      world.fate = async (call) => {
-        if (writes >= fatal) return "crash";
-        return ["put", "delete", "send"].includes(call) && ++writes === fatal ? fate : "ok";
-      };
-      await world.daily();
-      await world.hourly();
-      await recover(world);
-      expect(await statementOf(world, OCT), `write ${fatal}`).toEqual(clean.october);
-      expect((await verify(world.store, OCT)).problems, `write ${fatal}`).toEqual([]);
-      expectEachMessageOnce(world);
-      await expectWholeRuns();
-    }
-  },
+test.each([
+  ["crash", 0.25],
+  ["crash-after", 0.5],
+  ["crash-after", 0.9],
+])("a run that ends for good in a %s at %d of its writes is made up by the next", (fate, share) =>
+  expectRecoveryFromCrash(clean, fate, Math.round(share * clean.writes)),
 );
 
-test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))("seed %i", async (seed) => {
-  const random = seededRandom(seed);
-  const below = (count: number) => Math.floor(random() * count);
-  const world = new World();
-  const expectWholeRuns = watchedByReaders(world);
-
-  /** Overlapping runs under faults, during which each event happens, in order. */
-  async function storm(...events) {
-    const rate = [0.002, 0.01, 0.04][below(3)];
-    let next = below(400);
-    world.repeats = () => random() < 0.1;
-    world.fate = async (call, key) => {
-      if (--next < 0 && events.length > 0) {
-        next = below(400);
-        events.shift()();
-      }
-      // Mostly a short wait, and now and then one that lets other runs get far ahead.
-      for (let turns = below(random() < 0.02 ? 3000 : 8); turns > 0; turns--) await null;
-      const isExports = key.startsWith("cluster=") && call === "list";
-      return random() < (isExports ? rate / 10 : rate) ? FAULTS[below(4)] : "ok";
-    };
-    await Promise.all([world.daily(), world.daily(), world.hourly(), world.hourly()]);
-    for (const event of events) event();
-    await recover(world);
-  }
-
-  await storm(
-    () => world.deliverLateExport(),
-    () => Object.assign(world, { bill: BILLS.final }),
-  );
-  expect(await statementOf(world, OCT)).toEqual(clean.october);
-  const closed = await closedBytes(world);
-
-  await storm(() => Object.assign(world, { bill: BILLS.revised }));
-  await recover(world);
-  expect(await statementOf(world, NOV)).toEqual(clean.november);
-  expect(await closedBytes(world)).toEqual(closed);
-  expect((await verify(world.store, OCT)).problems).toEqual([]);
-  expect(await filesOfNovember(world)).toBe(clean.files);
-  expectEachMessageOnce(world);
-  await expectWholeRuns();
-});
+test.each([1, 2, 3])("seed %i", (seed) => expectRecoveryFromStorms(clean, seed));

@@ -1,4 +1,4 @@
-import { gzipSync } from "node:zlib";
+import { awsSource } from "../../../lib/adapters/sql/aws-source.js";
 import { startOf } from "../../../lib/core/time.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { conclude, finishCloses } from "../../../lib/pipeline/close/conclude.js";
@@ -38,9 +38,7 @@ export const BILLS = {
   final: recordedBill(fleetAt(40, "INV-1").csv()),
   revised: recordedBill(fleetAt(48, "INV-1").csv()),
 };
-const EXPORTS = [...FLEET.files].map(
-  ([key, records]) => [key, gzipSync(records.map((each) => JSON.stringify(each)).join("\n"))] as const,
-);
+const EXPORTS = [...FLEET.exportFiles()];
 
 /** What becomes of one call. `timeout` and `crash-after` strike once the call has worked. */
 export type Fate = "ok" | "error" | "timeout" | "crash" | "crash-after";
@@ -86,7 +84,7 @@ export class World {
 
   async hourly() {
     const asOf = FLEET.instant(24) + this.elapsed;
-    await this.#task(({ bill: _, ...ports }) => watch(ports, { asOf, policy: POLICY })).catch(expected);
+    await this.#task(({ bills: _, ...ports }) => watch(ports, { asOf, policy: POLICY })).catch(expected);
   }
 
   /** Waits for the repeated stages. */
@@ -165,7 +163,7 @@ export class World {
         unrecorded = { id: message.id, message, interrupted: false };
         this.sent.push(unrecorded);
       });
-    return { store: faulty(this.store), exports: faulty(this.exports), bill, notifier: { send } };
+    return { store: faulty(this.store), exports: faulty(this.exports), bills: [awsSource(bill)], notifier: { send } };
   }
 }
 

@@ -1,13 +1,17 @@
-import { truncateSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { gzipSync } from "node:zlib";
+import { beforeEach, describe, expect, test } from "vitest";
 import { close } from "../../../lib/pipeline/close/close.js";
 import { verify } from "../../../lib/pipeline/inspect/verify.js";
 import { switchTo } from "../../../lib/pipeline/reconcile/commit.js";
 import { manifestKey } from "../../../lib/store/layout.js";
 import { currentRun, filesOf, putRun, restatedRun } from "../../../lib/store/runs.js";
-import { cli, LATER } from "../../support/fleet.js";
-import { MemoryStore } from "../../support/memory-store.js";
-import { inMemory, intercepted, NOV, OCT, reconciled, reprice, stored, twoNodes } from "../../support/two-nodes.js";
+import { RUN } from "../../../lib/store/schemas/run.js";
+import { asPrinted, LATER, linesOf } from "../../support/fleet.js";
+import { inMemory } from "../../support/memory-fleet.js";
+import { skipPdfLayout } from "../../support/pdfs.js";
+import { intercepted, OCT, reconciled, reprice, twoNodes } from "../../support/two-nodes.js";
+
+beforeEach(skipPdfLayout);
 
 async function october({ closed = false } = {}) {
   const fleet = inMemory(twoNodes({ idle: { spread: "even" } }).node("one", { cost: 8, hours: [30] }));
@@ -18,7 +22,7 @@ async function october({ closed = false } = {}) {
 
 /** The problems of a copy of the store after `damage` has had its objects. */
 async function problemsAfter({ store }, damage) {
-  const copy = new MemoryStore(new Map(store.objects));
+  const copy = store.copy();
   await damage(copy.objects, copy);
   return (await verify(copy, OCT)).problems;
 }
@@ -27,7 +31,12 @@ test("an intact month is re-added, and nothing is written", async () => {
   const { fleet } = await october();
   const before = new Map(fleet.store.objects);
   // Ten hours of three lines, one idle hour, and three transfers that spread the idle cost.
-  expect(await verify(fleet.store, OCT)).toMatchObject({ ok: true, total: "408.00", ledgerTotal: "408.00", lines: 34 });
+  expect(asPrinted(await verify(fleet.store, OCT))).toMatchObject({
+    ok: true,
+    total: "408.00",
+    ledgerTotal: "408.00",
+    lines: 34,
+  });
   expect(fleet.store.objects).toEqual(before);
 });
 
@@ -58,14 +67,14 @@ describe("the manifest", () => {
     ["lists a stranger", (lines) => ["runs/2026-09/other.parquet", ...lines], /other\.parquet, which is no part/],
     ["is empty", () => [], /manifest is damaged/],
   ])("is refused when it %s", async (_, edit, message) => {
-    const { fleet, listed } = await october();
-    const problems = await problemsAfter(fleet, (_, store) => store.put(manifestKey(OCT), edit(listed).join("\n")));
+    const { fleet, links } = await october();
+    const problems = await problemsAfter(fleet, (_, store) => store.put(manifestKey(OCT), edit(links).join("\n")));
     expect(problems).toMatchObject([{ file: manifestKey(OCT), message: expect.stringMatching(message) }]);
   });
 
   test("is refused when it points Athena at another bucket", async () => {
-    const { fleet, listed } = await october();
-    const lines = (bucket) => listed.map((key) => `s3://${bucket}/${key}\n`).join("");
+    const { fleet, links } = await october();
+    const lines = (bucket) => links.map((key) => `s3://${bucket}/${key}\n`).join("");
     const inBucket = { ...intercepted(fleet.store, () => {}), linkPrefix: "s3://new/" };
     await fleet.store.put(manifestKey(OCT), lines("old"));
     expect((await verify(inBucket, OCT)).problems).toMatchObject([{ message: expect.stringContaining("s3://old/") }]);
@@ -77,11 +86,14 @@ describe("the manifest", () => {
 
 test("a statement or a policy that was edited in place is found by its hash", async () => {
   const { fleet, run, key } = await october();
+  const json = RUN.toJson(run);
+  const encode = (edited) => gzipSync(JSON.stringify(edited));
+  expect(await problemsAfter(fleet, (_, store) => store.put(key, encode(json)))).toEqual([]);
   for (const edit of [
-    { statement: { ...run.statement, mode: "chargeback" } },
-    { policy: { ...run.policy, source: "" } },
+    { statement: { ...json.statement, mode: "chargeback" } },
+    { policy: { ...json.policy, source: "" } },
   ]) {
-    const problems = await problemsAfter(fleet, (_, store) => store.put(key, encode({ ...run, ...edit })));
+    const problems = await problemsAfter(fleet, (_, store) => store.put(key, encode({ ...json, ...edit })));
     expect(problems).toMatchObject([{ code: "changed-file", file: key }]);
   }
 });
@@ -93,14 +105,10 @@ test("a statement whose hashes hold and whose figures are not the ledger's is fo
     { ...ads, name: search.name },
     { ...search, name: ads.name },
   ];
-  const { format: _, transfers, ...inputs } = run;
-  const settled = {
-    inputs,
-    statement: { ...run.statement, teams },
-    transfers: (await fleet.store.get(transfers.key)).body,
-  };
+  const transfers = await linesOf(fleet.store, { ...run, days: [] });
+  const settled = { ...run, statement: { ...run.statement, teams }, transfers };
   const wrong = await putRun(fleet.store, { month: OCT, generation: 2, token: "swapped0" }, settled);
-  await switchTo(fleet.store, { pointer: manifestKey(OCT), etag }, wrong.run, []);
+  await switchTo(fleet.store, { pointer: manifestKey(OCT), etag }, wrong, []);
   const messages = (await verify(fleet.store, OCT)).problems.map(({ message }) => message);
   expect(messages).toHaveLength(4);
   expect(messages[0]).toContain("the total of search is $229.00, but its lines come to $179.00");
@@ -109,7 +117,7 @@ test("a statement whose hashes hold and whose figures are not the ledger's is fo
 test("the latest restatement is checked too", async () => {
   const { fleet } = await october({ closed: true });
   await reconciled(reprice(fleet, 18), OCT);
-  expect(await verify(fleet.store, OCT)).toMatchObject({ ok: true, total: "408.00", restated: true });
+  expect(asPrinted(await verify(fleet.store, OCT))).toMatchObject({ ok: true, total: "408.00", restated: true });
   const { key } = (await restatedRun(fleet.store, OCT)).run.days[0].ledger;
   expect(await problemsAfter(fleet, (objects) => objects.delete(key))).toMatchObject([{ file: key }]);
 });
@@ -120,7 +128,7 @@ test("files that later reconciles clean up meanwhile are no damage", async () =>
   const store = intercepted(fleet.store, async (_, key) => {
     while (key.endsWith("ledger.parquet") && costs.length > 0) await reconciled(reprice(fleet, costs.shift()), OCT);
   });
-  expect(await verify(store, OCT)).toMatchObject({ ok: true, total: "376.00" });
+  expect(asPrinted(await verify(store, OCT))).toMatchObject({ ok: true, total: "376.00" });
 });
 
 test("a store that cannot be reached is an error, and no verdict", async () => {
@@ -130,18 +138,4 @@ test("a store that cannot be reached is an error, and no verdict", async () => {
     (_, key) => key.endsWith("run.json.gz") && Promise.reject(new Error("Access denied")),
   );
   await expect(verify(store, OCT)).rejects.toThrow("Access denied");
-});
-
-test("the command exits with 1 and names the file, and its advice for an open month works", async () => {
-  const fleet = twoNodes();
-  await reconciled(fleet, OCT);
-  const run = (...flags) => cli("verify", "--month", OCT, "--store", fleet.store.locate(""), ...flags);
-  const file = fleet.store.locate((await stored(fleet, OCT)).days[0].ledger.key);
-  truncateSync(file, 100);
-  expect(run()).toMatchObject({ status: 1, stdout: expect.stringContaining(`${file} has changed`) });
-  expect(JSON.parse(run("--json").stdout)).toMatchObject({ ok: false, ledgerTotal: null, problems: [{ file }] });
-  expect(run("--month", NOV)).toMatchObject({ status: 1, stdout: expect.stringContaining("The store holds 2026-10.") });
-  await fleet.store.delete([manifestKey(OCT)]);
-  await reconciled(fleet, OCT);
-  expect(run()).toMatchObject({ status: 0, stdout: expect.stringContaining("30 ledger lines add up to $400.00") });
 });

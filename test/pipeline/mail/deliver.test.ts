@@ -1,11 +1,7 @@
 import fc from "fast-check";
-import PostalMime from "postal-mime";
 import { describe, expect, test } from "vitest";
-import { Outbox } from "../../../lib/adapters/local/outbox.js";
-import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { CLAIM_SECONDS, enqueue, sendWaiting } from "../../../lib/pipeline/mail/deliver.js";
 import { Unreachable } from "../../../lib/pipeline/mail/notifier.js";
-import { outboxKey } from "../../../lib/store/layout.js";
 import type { Message } from "../../../lib/store/messages.js";
 import { MemoryStore } from "../../support/memory-store.js";
 
@@ -121,23 +117,4 @@ describe("deliver", () => {
     expect(ports.sent).toEqual(["a"]);
     expect(second.expired.map(({ id }) => id)).toEqual(["b"]);
   });
-});
-
-test("the outbox folder holds a mail to the team's address, in which a name cannot add a header", async () => {
-  const store = new MemoryStore();
-  const policy = parsePolicy("teams: { café: { email: cafe@example.com } }");
-  const mail = message("x", {
-    audience: { kind: "team", team: "café" },
-    subject: "Café\r\nBcc: x@example.com",
-    body: "Total: 5 €\n",
-  });
-  await deliver({ store, notifier: new Outbox(store, policy, NOW) }, "statements", [mail], NOW);
-  const parsed = await PostalMime.parse(store.objects.get(outboxKey(mail)));
-  expect(parsed).toMatchObject({
-    to: [{ address: "cafe@example.com" }],
-    subject: "Café\ufffd\ufffdBcc: x@example.com",
-    text: "Total: 5 €\n",
-    date: "2026-11-01T00:00:00.000Z",
-  });
-  expect(parsed.bcc).toBeUndefined();
 });

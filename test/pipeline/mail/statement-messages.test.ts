@@ -1,11 +1,10 @@
 import { expect, test } from "vitest";
-import { FolderStore } from "../../../lib/adapters/local/folder-store.js";
-import { startOf } from "../../../lib/core/time.js";
-import { parsePolicy } from "../../../lib/domain/policy/parse.js";
-import { freeze } from "../../../lib/pipeline/close/freeze.js";
-import { statementMessages } from "../../../lib/pipeline/mail/statement-messages.js";
-import { monthsToCheck } from "../../../lib/pipeline/reconcile/schedule.js";
+import { total } from "../../../lib/core/collections.js";
+import { amountOf } from "../../../lib/core/money.js";
+import { statementHeaders, statementMessages } from "../../../lib/pipeline/mail/statement-messages.js";
+import { published } from "../../render/months.js";
 import { Fleet, LATER } from "../../support/fleet.js";
+import { inMemory } from "../../support/memory-fleet.js";
 
 const POLICY = {
   idle: { spread: "proportional" },
@@ -16,71 +15,70 @@ const POLICY = {
 const fleet = () =>
   new Fleet(POLICY).node("a", { cost: 80 }).pod("search", "a", { cards: 3, util: 12 }).pod("ads", "a");
 
+/** The messages of finance and of the first team, from a statement with some of its fields replaced. */
+async function messagesOf(world, replaced = (_statement) => ({})) {
+  const { store, run, index } = await published(world);
+  const statement = { ...run.statement, ...replaced(run.statement) };
+  const addressed = { [statement.teams[0].name]: POLICY.teams.search };
+  const headers = statementHeaders(statement, { ...run.policy, teams: addressed }, { now: LATER }).slice(0, 2);
+  const [finance, team] = await statementMessages(store, { run: { ...run, statement }, index, reasons: [] }, headers);
+  return { finance, team };
+}
+
 test("a team's message gives its charge, use and share of idle, and names no other team", async () => {
-  const statement = await fleet().statement();
-  const { subject, body } = teamMessage(statement, { ...statement.teams[0], previousTotal: "75.00" });
+  const { team } = await messagesOf(fleet(), ({ teams: [search, ...others] }) => ({
+    teams: [{ ...search, previousTotal: amountOf("75.00") }, ...others],
+  }));
+  const { subject, body } = team;
   expect(subject).toBe("GPU statement, October 2026: $60.00 (provisional) for search");
-  expect(body).toContain("Total: $60.00, down $15.00 from $75.00 in September 2026\nBudget: $100.00, with $40.00 left");
-  expect(body).toContain("- 3 GPU-hours, 12% used");
-  expect(body).toContain("- Idle GPUs (prod): $30.00, which is 75% of $40.00");
-  expect(body).not.toMatch(/ads|https?:/);
+  expect(body).toContain("Your cost: $60.00 (Down $15.00 (-20.0%) on September)\n");
+  expect(body).toContain("Budget: $40.00 under (60% of $100.00)");
+  expect(body).toContain("3 GPU-hours: 12% used");
+  expect(body).toContain("- Idle GPUs in prod: $30.00; How it was worked out 75% of $40.00");
+  expect(body).not.toMatch(/\bads\b|https?:/);
 });
 
 test("finance's message shows unknown use as unknown, and says what keeps the month open", async () => {
-  const { body } = financeMessage(await fleet().bill("b", { cost: 8, invoice: "" }).statement());
-  expect(body).toContain("- ads: $20.00; 1 GPU-hours, use not measured");
-  expect(body).toContain("- Not compared with Cost Explorer");
-  expect(body).toMatch(/FINDINGS\n- Blocks the close: /);
+  const { body } = (await messagesOf(fleet().bill("b", { cost: 8, invoice: "" }))).finance;
+  expect(body).toContain("- ads: $20.00;");
+  expect(body).toMatch(/- ads: \$10\.00; GPU-hours 1; Used –;.*A dash means not known/s);
+  expect(body).toContain("Cost Explorer not checked");
+  expect(body).toMatch(/FINDINGS\nBlocks the close: /);
 });
 
 test("finance's message fits SNS and still adds up, with 5,000 teams of the longest names", async () => {
-  const statement = await fleet().statement();
   const many = (item) => Array.from({ length: 5000 }, () => item);
   const long = "😀".repeat(2000);
-  const { body } = financeMessage({
-    ...statement,
-    teams: many({ ...statement.teams[1], name: long, costCenters: [{ id: long, total: "20.00" }] }),
-    pools: many({ ...statement.pools[0], cluster: long, pool: long }),
+  const { finance } = await messagesOf(fleet(), ({ teams, pools }) => ({
+    total: amountOf("100000.00"),
+    teams: many({ ...teams[1], name: long, costCenters: [{ id: long, total: amountOf("20.00") }] }),
+    pools: many({ ...pools[0], cluster: long, pool: long }),
     findings: many({ code: "x", message: long, action: long, blocksClose: false }),
-  });
-  expect(Buffer.byteLength(body)).toBeLessThan(250_000);
-  expect(body.match(/: \$20\.00;/g)).toHaveLength(250);
-  expect(body).toContain("- 4750 smaller teams: $95,000.00");
+  }));
+  const { body } = finance;
+  const [, table] = /^Team \(Total\):\n(.*?)\n- Total: \$100,000\.00/ms.exec(body);
+  const rows = table.split("\n");
+  const dollarsOf = (row) => Number(/: \$([\d,.]+)/.exec(row)?.[1].replaceAll(",", "") ?? 0);
+  expect.soft(Buffer.byteLength(body)).toBeLessThan(250_000);
+  expect.soft(rows.length).toBeGreaterThanOrEqual(250);
+  expect.soft(total(rows, dollarsOf), `The last row is: ${rows.at(-1)}`).toBe(100_000);
 });
 
 test("a name cannot start a line of the message, or leave its quotes in the command", async () => {
-  const statement = await fleet().statement();
-  const { subject, body } = teamMessage(statement, { ...statement.teams[0], name: "x'; id\nTotal: $0.00" });
+  const { team } = await messagesOf(fleet(), ({ teams: [search, ...others] }) => ({
+    teams: [{ ...search, name: "x'; id\nYour cost: $0.00" }, ...others],
+  }));
+  const { subject, body } = team;
   expect(subject).not.toContain("\n");
-  expect(body.match(/^Total/gm)).toHaveLength(1);
-  expect(body).toContain("--team 'x'\\''; id\ufffdTotal: $0.00' --store");
+  expect(body.match(/^Your cost/gm)).toHaveLength(1);
+  expect(body).toContain(`--team 'x'"'"'; id\ufffdYour cost: $0.00' --store`);
 });
 
 test("statements go to finance and to teams with a charge and an address, again only when closed or asked for", async () => {
-  const world = fleet();
-  const statement = await world.statement();
+  const { statement, policy } = await inMemory(fleet()).run();
   const ids = (changes = {}, occasion = undefined) =>
-    statementMessages({ ...statement, ...changes }, parsePolicy(world.policyText), { now: LATER, occasion }).map(
-      ({ id }) => id,
-    );
+    statementHeaders({ ...statement, ...changes }, policy, { now: LATER, occasion }).map(({ id }) => id);
   expect(ids()).toEqual(["statement/2026-10/provisional/finance", "statement/2026-10/provisional/team:search"]);
-  expect(ids({ total: "81.00" })).toEqual(ids());
+  expect(ids({ total: amountOf("81.00") })).toEqual(ids());
   expect(new Set([...ids(), ...ids({ status: "closed" }), ...ids({}, "asked")]).size).toBe(6);
-});
-
-test("a daily run takes this month, last month once there was work in it, and older months until they are closed and their exports expire", async () => {
-  const world = fleet().write();
-  const ports = { store: world.store, exports: new FolderStore(`${world.root}/exports`) };
-  const on = (day: string, policy = "", keptSince = "2026-09") =>
-    monthsToCheck(ports, parsePolicy(policy), startOf(day), startOf(keptSince));
-  expect(await on("2026-10-17")).toEqual(["2026-10"]);
-  expect(await on("2026-10-17", "startDate: 2026-09-20")).toEqual(["2026-09", "2026-10"]);
-  expect(await on("2026-11-01")).toEqual(["2026-10", "2026-11"]);
-  expect(await on("2026-11-01", "startDate: 2026-11-01")).toEqual(["2026-11"]);
-  await world.run();
-  expect(await on("2027-02-01")).toEqual(["2026-10", "2027-02"]);
-  expect(await on("2027-02-01", "", "2026-10")).toEqual(["2026-10", "2027-02"]);
-  await freeze(world.store, { month: "2026-10", asOf: LATER });
-  expect(await on("2027-02-01")).toEqual(["2026-10", "2027-02"]);
-  expect(await on("2027-02-01", "", "2026-10")).toEqual(["2027-02"]);
 });

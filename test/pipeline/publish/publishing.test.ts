@@ -1,21 +1,19 @@
-import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { freeze } from "../../../lib/pipeline/close/freeze.js";
 import { writeDocuments, writePages } from "../../../lib/pipeline/publish/pages.js";
 import { keysOf, storedDocuments } from "../../../lib/store/documents.js";
-import { teamSlug } from "../../../lib/store/layout.js";
+import { keysUnder } from "../../../lib/store/object-store.js";
 import { CHARGEBACK, documentsOf, published, twoTeams } from "../../render/months.js";
-import { cli, Fleet, LATER } from "../../support/fleet.js";
-import { inMemory, intercepted, NOV, OCT, reconciled, reprice, stored, twoNodes } from "../../support/two-nodes.js";
-
-const keysUnder = async (store, prefix) => (await store.list(prefix)).map(({ key }) => key);
+import { LATER } from "../../support/fleet.js";
+import { inMemory } from "../../support/memory-fleet.js";
+import { skipPdfLayout } from "../../support/pdfs.js";
+import { intercepted, NOV, OCT, reconciled, reprice, stored, twoNodes } from "../../support/two-nodes.js";
 
 describe("names stay text", () => {
   const MARKUP = '<img src=x onerror="alert(1)">';
 
   test("in pages, mail, spreadsheets and keys", async () => {
+    skipPdfLayout();
     const fleet = twoTeams(CHARGEBACK, { bravo: "../../=up" });
     fleet.pod(MARKUP, "a", {
       pod: "=1+1",
@@ -23,10 +21,10 @@ describe("names stay text", () => {
       workload: "</style><script>",
       labels: { team: MARKUP, project: "@x" },
     });
-    const { index, store, run, raw, rows, page } = await published(fleet, { all: true });
+    const { index, mailTo, raw, rows, page } = await published(fleet, { all: true });
     const keys = keysOf(index);
     const pages = await Promise.all(keys.filter((key) => key.endsWith(".html")).map(raw));
-    for (const html of [...pages, (await mailBodies(store, run))({ kind: "finance" })]) {
+    for (const html of [...pages, (await mailTo({ kind: "finance" })).html]) {
       expect(html).not.toMatch(/<img|<script/);
     }
     expect(await page(index.finance)).toContain(MARKUP);
@@ -34,34 +32,6 @@ describe("names stay text", () => {
     expect(cells.filter((cell) => /^[=+\-@]/.test(cell) && Number.isNaN(Number(cell)))).toEqual([]);
     expect(cells).toEqual(expect.arrayContaining(["'=1+1", "-190.0000000000"]));
     for (const key of keys) expect(key).toMatch(/^showback\/2026-10\/(teams\/[\w-]+\/)?\w+\.\w+$/);
-  });
-
-  test("a folder holds a plain name as it is, and no two names share one", () => {
-    expect(teamSlug("search-2")).toBe("search-2");
-    const slugs = ["a b", "a.b", "a_b", "a-b", "検索", "推薦", "con", "..", "x".repeat(300)].map(teamSlug);
-    expect(new Set(slugs).size).toBe(9);
-    expect(slugs).not.toContain("con");
-    for (const slug of slugs) expect(slug).toMatch(/^[a-z0-9_-]{1,60}$/);
-  });
-
-  test("a PDF draws Cyrillic and Greek, and spells out what its font lacks", async () => {
-    const fleet = twoTeams({}, { bravo: "検索" }).pod("поиск-δ", "a");
-    const { pdf, raw, index, team } = await published(fleet, { all: true });
-    const text = (await pdf(index.finance)).join(" ");
-    for (const words of ["поиск-δ $10.00", "[U+691C][U+7D22] $200.00", "Unicode code points"]) {
-      expect(text).toContain(words);
-    }
-    expect(await raw(team("検索").csv[0])).toMatch(/^\ufeffhour,.*,検索,/s);
-  });
-
-  test("a PDF loses no row to names of the greatest length", async () => {
-    const fleet = new Fleet().node("a", { cost: 80 });
-    for (const cards of [1, 2, 4])
-      fleet.pod("alpha", "a", { pod: `p${cards}`, cards, workload: `${"検".repeat(1000)}${cards}` });
-    const { pdf, team } = await published(fleet, { all: true });
-    const text = (await pdf(team("alpha"))).join("").replaceAll(" ", "");
-    for (const amount of ["$10.00", "$20.00", "$40.00"]) expect(text).toContain(amount);
-    expect(text.match(/691C/g).length).toBeGreaterThan(2900);
   });
 });
 
@@ -77,16 +47,17 @@ describe("writing a month's documents", () => {
   });
 
   test("removes what an earlier run wrote, and leaves what a person saved", async () => {
-    const fleet = twoTeams();
-    const { store } = await published(fleet, { all: true });
+    skipPdfLayout();
+    const { store } = await published(twoTeams(), { all: true });
     await store.put("showback/2026-10/rules-signed.pdf", "signed");
-    const index = await writePages(store, await twoTeams({}, { bravo: "charlie" }).write(fleet.root).run());
+    const index = await writePages(store, await inMemory(twoTeams({}, { bravo: "charlie" }), store).run());
     const others = ["showback/2026-10/index.json", "showback/2026-10/rules-signed.pdf"];
     expect(await keysUnder(store, "showback/")).toEqual([...keysOf(index), ...others].sort());
     expect(keysOf(index).filter((key) => /bravo|\.pdf/.test(key))).toEqual([]);
   });
 
   test("keeps the PDFs of the same run, and notices when one is gone", async () => {
+    skipPdfLayout();
     const { store, run, index } = await published(twoTeams(), { all: true });
     expect(await writePages(store, run)).toEqual(index);
     expect(await storedDocuments(store, run)).toEqual(index);
@@ -95,35 +66,20 @@ describe("writing a month's documents", () => {
   });
 
   test("a provisional writer that is overtaken by the close leaves only the closed documents", async () => {
-    const fleet = twoTeams();
-    const run = await fleet.write().run();
-    const { store } = fleet;
+    const fleet = inMemory(twoTeams());
+    const run = await fleet.run();
     let closing;
-    store.put = async (...args) => {
+    const store = intercepted(fleet.store, async (call) => {
+      if (call !== "put") return;
       closing ??= freeze(fleet.store, { month: "2026-10", asOf: LATER }).then((closed) =>
         writePages(fleet.store, closed.run),
       );
       await closing;
-      return fleet.store.put(...args);
-    };
+    });
     const { index, page } = documentsOf(store, await writePages(store, run));
     expect(index.finance.page).toBe("statements/2026-10/finance.html");
     expect(await page(index.finance)).toContain("Closed on");
     expect(await keysUnder(store, "showback/")).toEqual([]);
-  });
-});
-
-describe("the command line", () => {
-  test("reconcile names the page that it wrote, and report adds the PDFs", () => {
-    const fleet = twoTeams().write();
-    const store = join(fleet.root, "store");
-    expect(cli("reconcile", ...fleet.flags()).stdout).toContain(join(store, "showback/2026-10/finance.html"));
-    const index = JSON.parse(cli("report", "--month", "2026-10", "--store", store, "--json").stdout);
-    expect(readFileSync(join(store, index.finance.pdf), "latin1")).toMatch(/^%PDF-/);
-
-    const missing = cli("report", "--month", "2026-11", "--store", store);
-    expect(missing.status).toBe(2);
-    expect(missing.stderr).toContain("no ledger for 2026-11. It holds 2026-10.");
   });
 });
 
@@ -150,10 +106,4 @@ describe("a month's pages, whose advice reads the month before,", () => {
     await fleet.store.delete([file]);
     await expect(writePages(fleet.store, november)).rejects.toThrow(`${file} is missing`);
   });
-});
-
-test("the manual's policy is valid", () => {
-  const manual = readFileSync(resolve(import.meta.dirname, "../../../docs/statements.md"), "utf8");
-  const { statements } = parsePolicy(/```yaml\n(.*?)```/s.exec(manual)[1]);
-  expect(statements.journal.expenseByUnit).toEqual({ Research: "7100" });
 });

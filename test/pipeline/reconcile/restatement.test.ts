@@ -1,15 +1,14 @@
-import fc from "fast-check";
-import { describe, expect, test } from "vitest";
-import { amountOf, CENT, formatCents, sumBy } from "../../../lib/core/money.js";
-import { parsePolicy } from "../../../lib/domain/policy/parse.js";
-import { carryFor } from "../../../lib/domain/statement/rules/restatement.js";
+import { beforeAll, describe, expect, test } from "vitest";
 import { freeze } from "../../../lib/pipeline/close/freeze.js";
+import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { LATER } from "../../support/fleet.js";
+import { inMemory } from "../../support/memory-fleet.js";
+import { MemoryStore } from "../../support/memory-store.js";
 import {
   adjustments,
+  closedStatement,
   DEC,
   frozen,
-  inMemory,
   JAN,
   NOV,
   OCT,
@@ -18,11 +17,12 @@ import {
   twoNodes,
 } from "../../support/two-nodes.js";
 
-/** October closes with search at $150, platform at $50 and ads at $200. */
-async function closedOctober(policy = {}) {
-  const fleet = inMemory(twoNodes(policy));
-  await frozen(fleet, OCT);
-  return fleet;
+const october = new MemoryStore();
+beforeAll(() => frozen(inMemory(twoNodes(), october), OCT));
+
+/** October has closed with search at $150, platform at $50 and ads at $200. */
+function closedOctober() {
+  return inMemory(twoNodes(), october.copy());
 }
 
 async function revise(fleet, cost) {
@@ -65,11 +65,11 @@ describe("what three months in a row carry for October", () => {
       [{ platform: 2 }, { platform: -2 }, {}],
     ],
   ])("%s", async (_, costs, expected) => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     const carried = [];
     for (const [index, month] of [NOV, DEC, JAN].entries()) {
       await revise(fleet, costs[index]);
-      const { statement } = await frozen(fleet, month);
+      const statement = await closedStatement(fleet, month);
       expect(Number(statement.total)).toBeCloseTo(40 + Number(statement.tieOut.adjustments));
       carried.push(adjustments(statement));
     }
@@ -78,7 +78,7 @@ describe("what three months in a row carry for October", () => {
 });
 
 test("a revision that is reverted while the next month is open leaves nothing in it", async () => {
-  const fleet = await closedOctober();
+  const fleet = closedOctober();
   await revise(fleet, 18);
   expect((await reconciled(fleet, NOV)).total).toBe("20.00");
   await revise(fleet, 20);
@@ -86,7 +86,7 @@ test("a revision that is reverted while the next month is open leaves nothing in
 });
 
 test("the cause is shown, with what was carried before", async () => {
-  const fleet = await closedOctober();
+  const fleet = closedOctober();
   const causes = [];
   for (const [month, cost] of [
     [NOV, 18],
@@ -94,7 +94,7 @@ test("the cause is shown, with what was carried before", async () => {
     [JAN, 20],
   ]) {
     await revise(fleet, cost);
-    causes.push(...(await frozen(fleet, month)).statement.restatements);
+    causes.push(...(await closedStatement(fleet, month)).restatements);
   }
   expect(causes).toEqual([
     { month: OCT, amount: "-20.00", cause: "AWS revised the bill from $400.00 to $380.00" },
@@ -112,7 +112,7 @@ test("the cause is shown, with what was carried before", async () => {
 });
 
 test("a late export moves cost between teams, with the same total", async () => {
-  const fleet = await closedOctober();
+  const fleet = closedOctober();
   await reconciled(fleet.pod("vision", "one", { cards: 2 }), OCT);
   const november = await reconciled(fleet, NOV);
   expect(adjustments(november)).toEqual({ vision: 5, platform: -5 });
@@ -123,35 +123,35 @@ test("a late export moves cost between teams, with the same total", async () => 
 
 describe("months in between", () => {
   test("only the earliest open month carries it", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     await revise(fleet, 18);
     expect([(await reconciled(fleet, NOV)).total, (await reconciled(fleet, DEC)).total]).toEqual(["20.00", "40.00"]);
   });
 
   test("a close takes up a revision that came after the month was last reconciled", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     await reconciled(fleet, NOV);
     await revise(fleet, 18);
-    expect((await freeze(fleet.store, { month: NOV, asOf: LATER })).run.statement.total).toBe("20.00");
+    expect(statementJson((await freeze(fleet.store, { month: NOV, asOf: LATER })).run.statement).total).toBe("20.00");
   });
 
   test("a month that is filled in later takes it over from a later open one", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     await revise(fleet, 18);
     expect((await reconciled(fleet, DEC)).total).toBe("20.00");
-    expect((await frozen(fleet, NOV)).statement.total).toBe("20.00");
-    expect((await freeze(fleet.store, { month: DEC, asOf: LATER })).run.statement.total).toBe("40.00");
+    expect((await closedStatement(fleet, NOV)).total).toBe("20.00");
+    expect(statementJson((await freeze(fleet.store, { month: DEC, asOf: LATER })).run.statement).total).toBe("40.00");
   });
 
   test("a month that is filled in later leaves it to a later closed one", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     await revise(fleet, 18);
     await frozen(fleet, DEC);
     expect((await reconciled(fleet, NOV)).total).toBe("40.00");
   });
 
   test("rechecking the month that carried it carries nothing on", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     await revise(fleet, 18);
     await frozen(fleet, NOV);
     await revise(fleet, 14);
@@ -162,31 +162,31 @@ describe("months in between", () => {
 
 describe("a new policy", () => {
   test("restates nothing by itself", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     fleet.policy = { idle: { spread: "even" }, owners: [{ namespace: "*", team: "everyone" }] };
     await reconciled(fleet, OCT);
     expect((await reconciled(fleet, NOV)).restatements).toEqual([]);
   });
 
   test("names who absorbs a small revision", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     fleet.policy = { idle: { to: "infra" } };
     await revise(fleet, 20.2);
     expect(adjustments(await reconciled(fleet, NOV))).toEqual({ infra: 2 });
   });
 
   test("books a renamed team's part under its new name, once", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     await revise(fleet, 18);
     await frozen(fleet, NOV);
     fleet.policy = { teams: { discovery: { aliases: ["search"] } } };
     await revise(fleet, 14);
-    expect(adjustments((await frozen(fleet, DEC)).statement)).toEqual({ discovery: -30, platform: -10 });
+    expect(adjustments(await closedStatement(fleet, DEC))).toEqual({ discovery: -30, platform: -10 });
     expect(adjustments(await reconciled(fleet, JAN))).toEqual({});
   });
 
   test("with a lower tolerance does not reopen what platform has absorbed", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     await revise(fleet, 20.2);
     await frozen(fleet, NOV);
     fleet.policy = { tolerance: 0 };
@@ -198,42 +198,20 @@ describe("corrections", () => {
   const correction = { from: "search", to: "platform", amount: 7, reason: "node fault" };
 
   test("one stands beside a restatement, and is not carried on when its month is rechecked", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     fleet.policy = { corrections: [{ month: NOV, ...correction }] };
     await revise(fleet, 18);
-    expect(adjustments((await frozen(fleet, NOV)).statement)).toEqual({ search: -22, platform: 2 });
+    expect(adjustments(await closedStatement(fleet, NOV))).toEqual({ search: -22, platform: 2 });
     fleet.policy = {};
     await reconciled(fleet, NOV);
     expect(adjustments(await reconciled(fleet, DEC))).toEqual({});
   });
 
   test("one for a month that is already closed is a finding, and moves nothing", async () => {
-    const fleet = await closedOctober();
+    const fleet = closedOctober();
     fleet.policy = { corrections: [{ month: OCT, ...correction }] };
     await reconciled(fleet, OCT);
     const november = await reconciled(fleet, NOV);
     expect([adjustments(november), november.findings.map(({ code }) => code)]).toEqual([{}, ["late-correction"]]);
   });
-});
-
-test("after any revisions, the carries make up the whole change, and a second look finds nothing", () => {
-  const cents = fc.array(fc.integer({ min: 9_700, max: 10_300 }), { minLength: 3, maxLength: 3 });
-  const statementOf = (totals) => ({
-    month: OCT,
-    teams: ["a", "b", "platform"].map((name, index) => ({ name, total: formatCents(BigInt(totals[index]) * CENT) })),
-  });
-  const totalOf = ({ teams }) => sumBy(teams, (team) => amountOf(team.total));
-  const policy = parsePolicy("");
-  fc.assert(
-    fc.property(cents, fc.array(cents, { maxLength: 6 }), (first, revisions) => {
-      const closed = statementOf(first);
-      const carried = [];
-      for (const latest of revisions.map(statementOf)) {
-        carried.push(...[carryFor({ closed, latest, cause: "", carried }, policy) ?? []].flat());
-        const amounts = carried.flatMap((carry) => carry.amounts);
-        expect(totalOf(closed) + sumBy(amounts, (each) => each.amount)).toBe(totalOf(latest));
-        expect(carryFor({ closed, latest, cause: "", carried }, policy)).toBeUndefined();
-      }
-    }),
-  );
 });

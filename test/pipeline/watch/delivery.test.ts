@@ -1,26 +1,10 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import PostalMime from "postal-mime";
 import { expect, test } from "vitest";
-import { cli, hours } from "../../support/fleet.js";
-import { LOADED, ROOMY, states, TEAMS, WatchedFleet } from "../../support/watching.js";
+import { hours } from "../../support/fleet.js";
+import { ROOMY, states, WatchedFleet } from "../../support/watching.js";
+import { notebook } from "./notebook.js";
 
 const IDLE = { util: 0, dcgm: ROOMY };
 
-/** One full node, of which search leaves 2 GPUs idle until `busyFrom`. */
-function notebook(length, policy = {}, busyFrom = length) {
-  const during = hours(length);
-  return new WatchedFleet(policy)
-    .owned("n1", { hours: during })
-    .pod("search", "n1", {
-      cards: 2,
-      hours: during,
-      dcgm: ROOMY,
-      util: (hour) => (hour < busyFrom ? 0 : 90),
-      workload: "StatefulSet/nb",
-    })
-    .pod("ads", "n1", { cards: 6, hours: during, util: 90, dcgm: LOADED });
-}
 const audiences = (messages) => messages.map(({ audience }) => audience.team ?? audience.kind);
 
 test("an alert opens once, reminds after a day and then weekly, and resolves with no mail", async () => {
@@ -126,20 +110,4 @@ test("a name from a label can ping no channel, and runs nothing when its command
     expect(content.description).toContain("channel");
     expect(content.title + content.description).not.toMatch(/[<@]|:\/\//);
   }
-});
-
-test("the command writes the digest into the outbox, and prints one JSON document", async () => {
-  const { root } = notebook(2).write();
-  const flags = ["exports", "store"].flatMap((name) => [`--${name}`, join(root, name)]);
-  const watch = () =>
-    cli("watch", ...flags, "--policy", join(root, "policy.yaml"), "--as-of", "2026-10-01T02:20Z", "--json");
-  expect(JSON.parse(watch().stdout).alerts).toMatchObject([{ kind: "idle-gpu", state: "opened", team: "search" }]);
-  expect(JSON.parse(watch().stdout)).toMatchObject({ alerts: [], open: 1 });
-  const outbox = join(root, "store/outbox");
-  const mails = await Promise.all(
-    readdirSync(outbox).map((name) => PostalMime.parse(readFileSync(join(outbox, name)))),
-  );
-  expect(mails).toMatchObject([
-    { to: [{ address: TEAMS.search.email }], subject: expect.stringContaining("StatefulSet/nb") },
-  ]);
 });

@@ -1,0 +1,19 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cli, put, scratchFolder } from "../support/fleet.js";
+
+test("the demo catches its idle notebook, closes its month and gives advice, and keeps out of other folders", () => {
+  const store = join(scratchFolder(), "demo");
+  const { status, tieOut, costs, products, owned, demo } = JSON.parse(cli("demo", "--store", store, "--json").stdout);
+  expect([status, tieOut.costExplorer.ok]).toEqual(["closed", true]);
+  expect(Object.keys(costs)).toEqual(expect.arrayContaining(["gpu", "idle", "unused", "unobserved"]));
+  expect([products[0].unitCost > 0, owned.length > 0]).toEqual([true, true]);
+  expect(demo.alerts).toContainEqual(
+    expect.objectContaining({ kind: "idle-gpu", title: expect.stringMatching(/jupyter.* idle for 60 minutes/) }),
+  );
+  expect(readFileSync(demo.page.replace("finance", "platform"), "utf8")).toContain("a month");
+  const other = scratchFolder();
+  put(join(other, "books.csv"), "");
+  expect([cli("demo", "--store", other).status, readdirSync(other)]).toEqual([2, ["books.csv"]]);
+});

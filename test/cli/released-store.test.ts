@@ -1,0 +1,49 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { command } from "../support/command.js";
+import { scratchFolder } from "../support/fleet.js";
+import { skipPdfLayout } from "../support/pdfs.js";
+
+describe("a store that 0.1.0 wrote", () => {
+  function opened() {
+    const root = scratchFolder();
+    cpSync("test/fixtures/0.1.0", root, { recursive: true });
+    const flags = (...names) =>
+      names.flatMap((name) => [`--${name}`, join(root, name === "policy" ? "policy.yaml" : name)]);
+    return async (name, names, ...more) => {
+      const { stdout, stderr, status } = await command(name, ...flags("store", ...names), ...more, "--json");
+      expect([status, stderr]).toEqual([0, ""]);
+      return JSON.parse(stdout);
+    };
+  }
+
+  test("verifies, explains, advises and makes its documents", async () => {
+    skipPdfLayout();
+    const run = opened();
+    expect(await run("verify", [], "--month", "2026-10")).toMatchObject({
+      ok: true,
+      status: "closed",
+      total: "80.00",
+      restated: true,
+    });
+    expect(
+      await run("explain", [], "--month", "2026-10", "--team", "search", "--hour", "2026-10-31T23:00Z"),
+    ).toMatchObject({
+      team: "search",
+    });
+    expect((await run("advise", [], "--month", "2026-11")).advice).toEqual([]);
+    expect(await run("report", [], "--month", "2026-11")).toMatchObject({ complete: true });
+  });
+
+  test("goes on: its restatement is carried once, its mail is not sent again, and its alert stays open", async () => {
+    const run = opened();
+    const november = await run("reconcile", ["cur", "exports", "policy"], "--month", "2026-11");
+    expect(november.costs).toEqual({ gpu: "30.00", idle: "10.00", adjustment: "16.00" });
+    expect((await run("close", [], "--month", "2026-10")).total).toBe("80.00");
+    expect(await run("watch", ["exports", "policy"], "--as-of", "2026-11-01T01:40Z")).toMatchObject({
+      alerts: [],
+      open: 1,
+    });
+  });
+});

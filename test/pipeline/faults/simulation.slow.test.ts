@@ -1,0 +1,24 @@
+import { beforeAll, beforeEach, expect, test } from "vitest";
+import { skipPdfLayout } from "../../support/pdfs.js";
+import { expectRecoveryFromCrash, expectRecoveryFromStorms, withNoFault } from "./simulation.js";
+
+const SEEDS = Number(process.env.FAULT_SEEDS ?? 200);
+
+let clean;
+beforeAll(async () => {
+  skipPdfLayout();
+  clean = await withNoFault();
+});
+beforeEach(skipPdfLayout);
+
+test.each(["crash", "crash-after"])(
+  "a run that ends for good in a %s of each write in turn is made up by the next",
+  async (fate) => {
+    expect(clean.writes).toBeGreaterThan(80);
+    for (let fatal = 1; fatal <= clean.writes; fatal++) await expectRecoveryFromCrash(clean, fate, fatal);
+  },
+);
+
+test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))("seed %i", (seed) =>
+  expectRecoveryFromStorms(clean, seed),
+);

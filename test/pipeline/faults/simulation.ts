@@ -1,0 +1,146 @@
+import { expect } from "vitest";
+import { seededRandom } from "../../../lib/cli/demo/random.js";
+import { groupBy } from "../../../lib/core/collections.js";
+import { verify } from "../../../lib/pipeline/inspect/verify.js";
+import { CLAIM_SECONDS } from "../../../lib/pipeline/mail/deliver.js";
+import { currentRun, filesOf } from "../../../lib/store/runs.js";
+import { statementJson } from "../../../lib/store/schemas/statement.js";
+import { NOV, OCT } from "../../support/two-nodes.js";
+import { BILLS, type Fate, World } from "./world.js";
+
+const FAULTS: Fate[] = ["error", "timeout", "crash", "crash-after"];
+const statementOf = async ({ store }, month) => statementJson((await currentRun(store, month)).run.statement);
+
+async function recover(world: World) {
+  await world.quiet();
+  world.fate = async () => "ok";
+  world.repeats = () => false;
+  world.elapsed += CLAIM_SECONDS;
+  await world.daily();
+  await world.hourly();
+}
+
+/** A world in which October's bill is final, and all its exports are there. */
+function ready() {
+  const world = new World();
+  world.deliverLateExport();
+  world.bill = BILLS.final;
+  return world;
+}
+
+/** Checks, each time that a manifest moves, that all it names is there. */
+function watchedByReaders(world: World) {
+  const seen = [];
+  world.onWrite = (key) => {
+    const [, month] = /month=(.*)\/manifest$/.exec(key) ?? [];
+    if (month) seen.push({ month, store: world.store.copy() });
+  };
+  return async () => {
+    for (const { month, store } of seen) {
+      const { problems } = await verify(store, month);
+      expect(problems.filter(({ code }) => code !== "close-unfinished")).toEqual([]);
+    }
+  };
+}
+
+function expectEachMessageOnce({ sent, store }: World) {
+  const byId = groupBy(sent, ({ id }) => id);
+  const closed = ["finance", "team:ads", "team:platform", "team:search"].map((to) => `statement/2026-10/closed/${to}`);
+  expect([...byId.keys()].filter((id) => id.includes("/closed/")).sort()).toEqual(closed);
+  expect([...byId.keys()].filter((id) => id.includes("/digest/team:search"))).toHaveLength(1);
+  const unexcused = [...byId.values()].flatMap((sends) => sends.slice(0, -1).filter(({ interrupted }) => !interrupted));
+  expect(unexcused.map(({ id }) => id)).toEqual([]);
+  expect([...store.objects.keys()].filter((key) => key.includes("/waiting/"))).toEqual([]);
+}
+
+/** The bytes of the closed month: its manifest, its run's files and its documents. */
+async function closedBytes({ store }: World) {
+  const { run, key } = await currentRun(store, OCT);
+  const documents = (await store.list(`statements/${OCT}/`)).map((each) => each.key);
+  const keys = [`ledger/month=${OCT}/manifest`, key, ...filesOf(run).map((file) => file.key), ...documents];
+  return new Map(keys.map((each) => [each, store.objects.get(each).toString("base64")]));
+}
+
+const filesOfNovember = async ({ store }) => (await store.list(`runs/${NOV}/`)).length;
+
+/** What comes of both months with no fault, and how many writes October takes. */
+export async function withNoFault() {
+  const clean = { october: undefined, november: undefined, files: 0, writes: 0 };
+  await new World().daily();
+  const world = ready();
+  world.fate = async (call) => {
+    if (["put", "delete", "send"].includes(call)) clean.writes++;
+    return "ok";
+  };
+  await world.daily();
+  await world.hourly();
+  clean.october = await statementOf(world, OCT);
+  world.bill = BILLS.revised;
+  await recover(world);
+  await recover(world);
+  clean.november = await statementOf(world, NOV);
+  clean.files = await filesOfNovember(world);
+  return clean;
+}
+
+/** A run ends for good at its write number `fatal`, and the next must make up for it. */
+export async function expectRecoveryFromCrash(clean, fate: Fate, fatal: number) {
+  const world = ready();
+  const expectWholeRuns = watchedByReaders(world);
+  let writes = 0;
+  world.fate = async (call) => {
+    if (writes >= fatal) return "crash";
+    return ["put", "delete", "send"].includes(call) && ++writes === fatal ? fate : "ok";
+  };
+  await world.daily();
+  await world.hourly();
+  await recover(world);
+  expect(await statementOf(world, OCT), `write ${fatal}`).toEqual(clean.october);
+  expect((await verify(world.store, OCT)).problems, `write ${fatal}`).toEqual([]);
+  expectEachMessageOnce(world);
+  await expectWholeRuns();
+}
+
+/** Runs overlap under random faults, while the bill and the exports change, and must end as if there were none. */
+export async function expectRecoveryFromStorms(clean, seed: number) {
+  const random = seededRandom(seed);
+  const below = (count: number) => Math.floor(random() * count);
+  const world = new World();
+  const expectWholeRuns = watchedByReaders(world);
+
+  /** Overlapping runs under faults, during which each event happens, in order. */
+  async function storm(...events) {
+    const rate = [0.002, 0.01, 0.04][below(3)];
+    let next = below(400);
+    world.repeats = () => random() < 0.1;
+    world.fate = async (call, key) => {
+      if (--next < 0 && events.length > 0) {
+        next = below(400);
+        events.shift()();
+      }
+      // Mostly a short wait, and now and then one that lets other runs get far ahead.
+      for (let turns = below(random() < 0.02 ? 3000 : 8); turns > 0; turns--) await null;
+      const isExports = key.startsWith("cluster=") && call === "list";
+      return random() < (isExports ? rate / 10 : rate) ? FAULTS[below(4)] : "ok";
+    };
+    await Promise.all([world.daily(), world.daily(), world.hourly(), world.hourly()]);
+    for (const event of events) event();
+    await recover(world);
+  }
+
+  await storm(
+    () => world.deliverLateExport(),
+    () => Object.assign(world, { bill: BILLS.final }),
+  );
+  expect(await statementOf(world, OCT)).toEqual(clean.october);
+  const closed = await closedBytes(world);
+
+  await storm(() => Object.assign(world, { bill: BILLS.revised }));
+  await recover(world);
+  expect(await statementOf(world, NOV)).toEqual(clean.november);
+  expect(await closedBytes(world)).toEqual(closed);
+  expect((await verify(world.store, OCT)).problems).toEqual([]);
+  expect(await filesOfNovember(world)).toBe(clean.files);
+  expectEachMessageOnce(world);
+  await expectWholeRuns();
+}

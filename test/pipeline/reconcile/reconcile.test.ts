@@ -1,0 +1,30 @@
+import { describe, expect, test } from "vitest";
+import { statementJson } from "../../../lib/store/schemas/statement.js";
+import { charges, hours } from "../../support/fleet.js";
+import { inMemory } from "../../support/memory-fleet.js";
+import { twoDays } from "../../support/two-days.js";
+
+describe("a rerun", () => {
+  const ledgers = ({ days }) => days.map(({ ledger }) => ledger.key);
+
+  test("works out only the day whose exports changed, and none when only the invoice id has", async () => {
+    const fleet = inMemory(twoDays({ invoice: "" }));
+    const first = await fleet.run();
+    fleet.export("prod", 30, "pods").length = 0;
+    const second = await fleet.run();
+    expect(ledgers(second).map((key) => ledgers(first).includes(key))).toEqual([true, false]);
+    expect(charges(statementJson(second.statement)).search).toEqual({ gpu: 1410 });
+    for (const row of fleet.rows) row.bill_invoice_id = "INV-1";
+    expect(ledgers(await fleet.run())).toEqual(ledgers(second));
+  });
+
+  test("leaves the store no larger, however often it changes", async () => {
+    const fleet = inMemory(twoDays());
+    const sizes = [];
+    for (const _ of hours(4)) {
+      await fleet.statement();
+      sizes.push((await fleet.store.list("runs/")).length);
+    }
+    expect(sizes.slice(2)).toEqual([sizes[1], sizes[1]]);
+  });
+});
