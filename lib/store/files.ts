@@ -10,6 +10,8 @@ import type { ObjectStore } from "./object-store.js";
 
 const RESTORE = "Restore it from a backup or from the bucket's earlier versions.";
 
+const RESTORE_OR_REDO = `${RESTORE} If its month is open, you can instead delete it and reconcile the month again.`;
+
 /** A stored file that never changes. */
 export interface FileRef {
   readonly key: string;
@@ -55,7 +57,8 @@ export async function getFile(store: ObjectStore, file: FileRef | string): Promi
   const key = typeof file === "string" ? file : file.key;
   const body = (await store.get(key))?.body;
   if (!body) throw new MissingFile(store.locate(key));
-  if (typeof file !== "string" && sha256(body) !== file.sha256) throw new ChangedFile(store.locate(key));
+  if (typeof file !== "string" && sha256(body) !== file.sha256)
+    throw new ChangedFile(store.locate(key), RESTORE_OR_REDO);
   return body;
 }
 
