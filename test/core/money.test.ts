@@ -6,6 +6,7 @@ import {
   formatExact,
   formatUsd,
   parseMoney,
+  perUnit,
   roundTogether,
   split,
   sum,
@@ -55,4 +56,14 @@ test("amounts print with their sign, separators and decimals", () => {
   expect(formatUsd(amountOf("-1234567.895"))).toBe("-$1,234,567.90");
   expect(formatCents(amountOf("-0.004"))).toBe("0.00");
   expect(formatExact(-5n)).toBe("-0.0000000005");
+});
+
+test.each([
+  ["80", 8, "10.0000000000"],
+  ["1", 0.25, "4.0000000000"],
+  ["2", 3, "0.6666666667"],
+  ["-2", 3, "-0.6666666667"],
+  ["0", 0, "0.0000000000"],
+])("%s for %d units is %s for each", (amount, quantity, price) => {
+  expect(formatExact(perUnit(amountOf(amount), quantity))).toBe(price);
 });

@@ -1,31 +1,12 @@
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseExposition } from "../../../lib/collector/dcgm/exposition.js";
-import { InputError } from "../../../lib/core/errors.js";
 import { decodeText } from "../../../lib/core/input/decode.js";
-import { BadLine } from "../../../lib/core/input/table.js";
-import { BadValue, readNumber, readTime } from "../../../lib/core/input/values.js";
-import { formatExact, parseMoney } from "../../../lib/core/money.js";
-import { formatTime, parseTime, startOf } from "../../../lib/core/time.js";
-import { costGroupsOf } from "../../../lib/domain/bill/aws/cost-explorer.js";
+import { startOf } from "../../../lib/core/time.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
-import { unitsOf } from "../../../lib/domain/statement/units.js";
-import { MAX_EXPORT_BYTES, parseExport } from "../../../lib/domain/usage/parse.js";
-import { parseQuantity } from "../../../lib/domain/usage/quantity.js";
-import { DCGM, NODES, PODS, QUOTAS } from "../../../lib/domain/usage/records.js";
+import { MAX_EXPORT_BYTES } from "../../../lib/domain/usage/parse.js";
+import { PODS } from "../../../lib/domain/usage/records.js";
 
-const hour = startOf("2026-10");
-const parse = (content, format = PODS, isCsv = false) =>
-  parseExport(Buffer.from(content), { cluster: "c", hour, kind: "pods", isCsv }, format);
-const units = (content) =>
-  unitsOf([{ place: "units.csv", text: decodeText(Buffer.from(content)) }], "2026-10", (team) => team);
-
-const POD = '{"namespace":"ml","pod":"é","node":"n","gpus":0.5,"labels":{"team":"a"},"end":"2026-10-01T00:30:00Z"}\n';
-const POD_CSV = "namespace,pod,node,gpus,label_team,end\nml,é,n,0.5,a,2026-10-01T00:30:00Z\n";
-const UNITS = "date,product,team,metric,quantity\n2026-10-01,api,é,requests,1234.5\n";
-const POLICY =
-  "teams:\n  search: { budget: 10, costCenter: CC-1 }\nowners:\n  - { namespace: a*, team: search, until: 2026-10-15 }\n";
+import { hour, POD, POD_CSV, POLICY, parse, UNITS, units } from "./samples.js";
 
 const ANY_TEXT = {
   "a byte-order mark": (text) => `\ufeff${text}`,
@@ -106,85 +87,4 @@ test.each([
   [`#${"x".repeat(4 * 2 ** 20)}`, "over 4 MiB"],
 ])("a policy is refused with its place: %#", (text, message) => {
   expect(() => parsePolicy(text)).toThrow(message);
-});
-
-describe("fuzzing", () => {
-  const pieces = fc.oneof(
-    fc.string({ unit: "binary", maxLength: 3 }),
-    fc.constantFrom(
-      '"',
-      ",",
-      ";",
-      "\n",
-      "\r",
-      "{",
-      "}",
-      "[]",
-      "null",
-      "1e999",
-      "-",
-      ": ",
-      "&a ",
-      "*a",
-      "\\",
-      "__proto__",
-      "constructor",
-    ),
-  );
-  /** A good text with a few pieces cut out and put in. */
-  const damaged = (text: string) =>
-    fc
-      .array(fc.tuple(fc.nat(text.length), fc.nat(6), pieces), { minLength: 1, maxLength: 4 })
-      .map((edits) => edits.reduce((each, [at, cut, piece]) => each.slice(0, at) + piece + each.slice(at + cut), text));
-  const record = fc.dictionary(
-    fc.constantFrom(...[NODES, PODS, DCGM].flatMap(({ fields }) => fields), "start", "end"),
-    fc.jsonValue({ maxDepth: 2 }),
-  );
-  const exported = (format) => (text) => {
-    const numbers = parse(text, format)
-      .flatMap(Object.values)
-      .filter((value) => typeof value === "number");
-    expect(numbers.filter((value) => !(value >= 0 && value < Infinity))).toEqual([]);
-  };
-  const records = record.map((fields) => JSON.stringify({ namespace: "a", pod: "b", node: "n", ...fields }));
-
-  test.each([
-    ["JSON lines", damaged(POD), exported(PODS), BadLine],
-    ...[NODES, PODS, DCGM, QUOTAS].map((format) => [
-      `records with ${format.fields[1]}`,
-      records,
-      exported(format),
-      BadLine,
-    ]),
-    ["CSV exports", damaged(POD_CSV), (text) => parse(text, PODS, true), BadLine],
-    ["bytes", fc.uint8Array().map((bytes) => [0x1f, ...bytes].slice(bytes.length % 2)), parse, BadLine],
-    ["units", damaged(UNITS), units, InputError],
-    ["policies", damaged(POLICY), (text) => parsePolicy(text), InputError],
-    ["Cost Explorer's answers", fc.jsonValue(), (page) => costGroupsOf([page], "2026-10", "ce.json"), InputError],
-    ["numbers", damaged("1,234.5"), (text) => expect(readNumber(text, undefined)).not.toBeNaN(), BadValue],
-    ["times", damaged("2026-10-01T00:30:00+01:00"), (text) => expect(readTime(text)).not.toBeNaN(), BadValue],
-    ["quantities", damaged("1.5Gi"), (text) => expect(parseQuantity(text) ?? 0).toBeGreaterThanOrEqual(0), BadValue],
-    [
-      "DCGM's metrics",
-      damaged('DCGM_FI_DEV_GPU_UTIL{gpu="0",pod="a\\"b"} 7\n'),
-      (text) => [...parseExposition(text, () => true)],
-      BadValue,
-    ],
-  ])("%s are read, or refused by the reader's own error", (_, inputs, read, Refused) => {
-    const outcome = (input) => {
-      try {
-        read(input);
-      } catch (error) {
-        expect(error).toBeInstanceOf(Refused);
-      }
-    };
-    fc.assert(fc.property(inputs, outcome), { seed: 1, numRuns: 1500 });
-  });
-
-  test("amounts and times come back as they were written", () => {
-    const property = fc.property(fc.bigInt(-(10n ** 18n), 10n ** 18n), fc.nat(2 ** 31 - 1), (amount, instant) => {
-      expect([parseMoney(formatExact(amount)), parseTime(formatTime(instant))]).toEqual([amount, instant]);
-    });
-    fc.assert(property, { seed: 1, numRuns: 1500 });
-  });
 });

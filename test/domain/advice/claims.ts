@@ -1,5 +1,7 @@
 import { readReview } from "../../../lib/pipeline/inspect/advise.js";
 import { Fleet, G6E, hours } from "../../support/fleet.js";
+import { asJson, reviewOf, settle } from "../../support/rules.js";
+import { wholeRun } from "../../support/whole-run.js";
 
 /** October 2026 begins on a Thursday, and has 744 hours. */
 export const MONTH = hours(744);
@@ -15,9 +17,16 @@ export function fleetOf(names, options = {}, policy = {}) {
   return fleet;
 }
 
+/** The review as `advise --json` prints it, and the statement's total. */
 export async function advise(fleet, options = {}) {
-  const run = await fleet.write().run(options);
-  return { ...(await readReview(fleet.store, run)), statement: run.statement };
+  const settled = await settle(fleet, options);
+  return asJson({ ...reviewOf(settled), total: settled.statement.total });
+}
+
+/** The same through the store, which is where earlier months come from. */
+export async function adviseFrom(store, fleet, options = {}) {
+  const { run } = await wholeRun(fleet, { store, ...options });
+  return asJson(await readReview(store, run));
 }
 
 /** `[kind, dollars a month]` for each item. */
@@ -28,7 +37,7 @@ export function savings({ advice }) {
 /** Reconciles a fleet, and the same fleet with its advice followed. `found` is scaled to the month as a promise is. */
 export async function tryOut(fleet, followed, span = WEEK) {
   const [before, after] = [await advise(fleet), await advise(followed)];
-  const found = ((Number(before.statement.total) - Number(after.statement.total)) * MONTH.length) / span.length;
+  const found = ((Number(before.total) - Number(after.total)) * MONTH.length) / span.length;
   return { before, after, promised: Number(before.monthlySaving), found: Number(found.toFixed(2)) };
 }
 

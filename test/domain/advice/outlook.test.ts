@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { startOf } from "../../../lib/core/time.js";
 import { Fleet, G6E, hours } from "../../support/fleet.js";
-import { advise, fleetOf, SAVINGS_PLAN, WEEK } from "./claims.js";
+import { MemoryStore } from "../../support/memory-store.js";
+import { advise, adviseFrom, fleetOf, SAVINGS_PLAN, WEEK } from "./claims.js";
 
 const DAY = hours(24);
 const THIRTY_DAYS = hours(720);
@@ -43,11 +44,13 @@ describe("readiness for chargeback", () => {
     new Fleet({}, month).node("a", { type: G6E, cost: 10, hours: DAY }).pod("search", "a", { cards: 4, hours: DAY });
 
   it("takes two whole months of showback", async () => {
-    const september = owned("2026-09");
-    expect((await advise(september)).readiness.chargeback).toMatchObject({ ready: false, showbackMonths: 1 });
-    const october = owned("2026-10").write(september.root);
-    expect((await advise(october, afterHours(48))).readiness.chargeback).toMatchObject({ ready: false });
-    expect((await advise(october)).readiness.chargeback).toMatchObject({ ready: true, showbackMonths: 2 });
+    const [store, september, october] = [new MemoryStore(), owned("2026-09"), owned("2026-10")];
+    expect((await adviseFrom(store, september)).readiness.chargeback).toMatchObject({
+      ready: false,
+      showbackMonths: 1,
+    });
+    expect((await adviseFrom(store, october, afterHours(48))).readiness.chargeback).toMatchObject({ ready: false });
+    expect((await adviseFrom(store, october)).readiness.chargeback).toMatchObject({ ready: true, showbackMonths: 2 });
   });
 
   const unlabelled = (policy = {}) =>
@@ -102,6 +105,13 @@ describe("readiness for commitments", () => {
         "Not ready for commitments: the ledger covers 7 days, and it takes 30; 50% of the cost is waste, and it takes under 15%.",
       steadyBase: [{ nodes: 1 }],
     });
+  });
+
+  it("does not count what a team has reserved as waste", async () => {
+    const policy = { reservations: [{ team: "launch", cluster: "prod", gpus: 1 }] };
+    const fleet = fleetOf(["a"], { hours: DAY }, policy).pod("search", "a", { cards: 2, hours: DAY });
+    // Of four cards, two are held, one is reserved and one is idle.
+    expect((await advise(fleet)).readiness.commitment.waste).toBe(0.25);
   });
 
   it("does not take hours with no exports for hours without waste", async () => {

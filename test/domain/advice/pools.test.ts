@@ -3,8 +3,10 @@ import { describe, expect, it } from "vitest";
 import { PARTS_OF_A_NODE } from "../../../lib/domain/activity/day-evidence.js";
 import { nodesFor } from "../../../lib/domain/advice/packing.js";
 import { Fleet, G6E, GPU, hours, instanceId, P5 } from "../../support/fleet.js";
+import { wholeRun } from "../../support/whole-run.js";
 import {
   advise,
+  adviseFrom,
   fleetOf,
   isOfficeHour,
   KARPENTER,
@@ -127,8 +129,8 @@ describe("shrink-pool", () => {
 
   it("looks back into the month before while this one is young", async () => {
     const fleet = fleetOf(["a", "b"], { hours: hours(-96, 12) }).pod("search", "a", busy(4, { hours: hours(-96, 12) }));
-    await fleet.write().run({ month: "2026-09" });
-    const review = await advise(fleet);
+    const { store } = await wholeRun(fleet, { month: "2026-09" });
+    const review = await adviseFrom(store, fleet);
     expect(review.period).toEqual({ start: "2026-09-27T00:00:00Z", end: "2026-10-01T12:00:00Z" });
     expect(savings(review)).toEqual([["shrink-pool", 7440]]);
     expect(review.purposes).toMatchObject([{ cost: "120.00" }]);

@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import { jsonWithAmounts } from "../../../lib/core/money.js";
 import { reviewForTeam } from "../../../lib/domain/advice/review.js";
 import { Fleet, G6E, GPU, hours } from "../../support/fleet.js";
+import { asJson, reviewOf, settle } from "../../support/rules.js";
 import { advise, fleetOf, SAVINGS_PLAN, savings, tryOut, WEEK } from "./claims.js";
 
 const running = (workload, cards, util, more = {}) => ({ workload, cards, util, hours: WEEK, ...more });
@@ -115,17 +117,17 @@ describe("idle pods", () => {
     const fleet = base()
       .pod("ads", "b", running("Job/x", 3, 0))
       .pod("vision", "b", running("Job/y", 1, 0));
-    const review = await advise(fleet);
-    expect(review.advice.map(({ team, monthlySaving }) => [team, monthlySaving])).toEqual([
+    const review = reviewOf(await settle(fleet));
+    expect(asJson(review).advice.map(({ team, monthlySaving }) => [team, monthlySaving])).toEqual([
       ["ads", "5580.00"],
       ["vision", "1860.00"],
     ]);
-    expect(JSON.stringify(reviewForTeam(review, "ads"))).not.toMatch(/vision|search|Job\/y/);
+    expect(jsonWithAmounts(reviewForTeam(review, "ads"))).not.toMatch(/vision|search|Job\/y/);
   });
 
   it("keeps a name from a cluster one word in a command", async () => {
     const { advice } = await advise(base().pod("ads", "b", running("Deployment/x'; echo $HOME", 4, 0)));
-    expect(advice[0].snippet.text).toContain(`scale 'deployment/x'\\''; echo $HOME' --replicas=0`);
+    expect(advice[0].snippet.text).toContain(`scale 'deployment/x'"'"'; echo $HOME' --replicas=0`);
   });
 });
 

@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { AlertedFleet, LOADED, ROOMY, states } from "../../support/alerting.js";
 import { hours, P5 } from "../../support/fleet.js";
-import { LOADED, ROOMY, states, WatchedFleet } from "../../support/watching.js";
+import { WatchedFleet } from "../../support/watching.js";
 
-const holding = (length, pod, policy = {}) =>
-  new WatchedFleet(policy).owned("n1", { hours: hours(length) }).pod("search", "n1", { hours: hours(length), ...pod });
+const holding = (length, pod, policy = {}, Kind = AlertedFleet) =>
+  new Kind(policy).owned("n1", { hours: hours(length) }).pod("search", "n1", { hours: hours(length), ...pod });
 
 describe("idle-gpu", () => {
   test.each([
@@ -46,18 +47,18 @@ describe("idle-gpu", () => {
 
   test("is priced at the list price before any bill, and at the pool's billed rate after one", async () => {
     const fleet = () =>
-      new WatchedFleet({ rateCards: [], instanceTypes: { [P5]: { gpus: 8, model: "H100", listPrice: 80 } } })
+      new AlertedFleet({ rateCards: [], instanceTypes: { [P5]: { gpus: 8, model: "H100", listPrice: 80 } } })
         .node("n1", { cost: 24, hours: hours(2) })
         .list("n1", { hours: hours(2, 4) })
         .pod("search", "n1", { hours: hours(4), util: 0, dcgm: ROOMY });
     expect(await fleet().at(4, "idle-gpu")).toMatchObject([{ monthlyCost: "7300.00" }]);
     const billed = fleet();
-    await billed.statement({ asOf: billed.instant(3) });
+    await billed.settleAt(3);
     expect(await billed.at(4, "idle-gpu")).toMatchObject([{ monthlyCost: "2190.00" }]);
   });
 
   test("is one alert for a workload, whose restarts neither repeat it nor reset its clock", async () => {
-    const fleet = new WatchedFleet().owned("n1", { hours: hours(26) });
+    const fleet = new AlertedFleet().owned("n1", { hours: hours(26) });
     const replica = { util: 0, dcgm: ROOMY, workload: "Deployment/ranker" };
     for (const name of ["a", "b"]) {
       fleet.pod("search", "n1", { ...replica, pod: `${name}-old`, hours: hours(4) });
@@ -69,7 +70,7 @@ describe("idle-gpu", () => {
   });
 
   test("stays open, unresolved, while its readings are missing", async () => {
-    const fleet = new WatchedFleet().owned("n1", { hours: hours(12) });
+    const fleet = new AlertedFleet().owned("n1", { hours: hours(12) });
     fleet.pod("search", "n1", { hours: hours(2), util: 0, dcgm: ROOMY }).pod("search", "n1", { hours: hours(2, 12) });
     expect(states(await fleet.at(2, "idle-gpu"))).toEqual(["opened"]);
     expect(await fleet.at(12, "idle-gpu")).toEqual([]);
@@ -77,7 +78,12 @@ describe("idle-gpu", () => {
 
   test("worth under $100 a month is left to the weekly summary", async () => {
     // 5 October is a Monday.
-    const fleet = holding(103, { util: 0, dcgm: ROOMY }, { rateCards: [{ cluster: "prod", gpuHour: 0.1 }] });
+    const fleet = holding(
+      103,
+      { util: 0, dcgm: ROOMY },
+      { rateCards: [{ cluster: "prod", gpuHour: 0.1 }] },
+      WatchedFleet,
+    );
     expect([...(await fleet.at(2, "idle-gpu")), ...(await fleet.at(103, "idle-gpu"))]).toEqual([]);
     const summary = fleet.sent.find(({ id }) => id.includes("/week/team:search"));
     expect(summary.subject).toBe("GPU week of search, 2026-09-28 to 2026-10-04");
@@ -109,7 +115,7 @@ describe("idle-capacity", () => {
 
   test("a running Capacity Block with an instance empty is priced to its end", async () => {
     const block = { id: "cr-1", instanceType: P5, instances: 2, start: "2026-10-01", end: "2026-10-02", fee: 480 };
-    const fleet = new WatchedFleet({ capacityBlocks: [block] }).list("n1", { hours: hours(4) });
+    const fleet = new AlertedFleet({ capacityBlocks: [block] }).list("n1", { hours: hours(4) });
     fleet.pod("search", "n1", { cards: 8, hours: hours(4), ...busy });
     // $10 an instance-hour: 4 hours so far, 20 to go.
     expect(await fleet.at(4, "idle-capacity")).toMatchObject([
@@ -118,9 +124,9 @@ describe("idle-capacity", () => {
   });
 
   test("a capacity reservation that the bill shows unused", async () => {
-    const fleet = new WatchedFleet().node("n1", { cost: 40, hours: hours(4) });
+    const fleet = new AlertedFleet().node("n1", { cost: 40, hours: hours(4) });
     for (const hour of hours(4)) fleet.row({ hour, usageType: `USE2-UnusedBox:${P5}`, resource: "cr-9", cost: 40 });
-    await fleet.pod("search", "n1", { cards: 8, hours: hours(4), ...busy }).statement({ asOf: fleet.instant(4) });
+    await fleet.pod("search", "n1", { cards: 8, hours: hours(4), ...busy }).settleAt(4);
     expect(await fleet.at(4, "idle-capacity")).toMatchObject([
       { title: expect.stringContaining("cr-9"), costSoFar: "160.00", monthlyCost: "29200.00" },
     ]);

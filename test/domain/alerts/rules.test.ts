@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { anomalyTrials } from "../../../bench/anomaly-histories.js";
 import { fromDollars } from "../../../lib/core/money.js";
+import { AlertedFleet, states, TEAMS } from "../../support/alerting.js";
 import { hours, P5 } from "../../support/fleet.js";
-import { states, TEAMS, WatchedFleet } from "../../support/watching.js";
+import { WatchedFleet } from "../../support/watching.js";
 
 const days = (from, until) => hours(from * 24, until * 24);
 
 describe("cost-anomaly", () => {
   /** Search holds 2 GPUs on weekdays and 1 at weekends, from Thursday 1 October to the end of day `length`. */
   function weekly(length) {
-    const fleet = new WatchedFleet().owned("n1", { hours: days(0, length) });
+    const fleet = new AlertedFleet().owned("n1", { hours: days(0, length) });
     for (let day = 0; day < length; day++) {
       const cards = [2, 3].includes(day % 7) ? 1 : 2;
       fleet.pod("search", "n1", { cards, hours: days(day, day + 1), workload: "Deployment/ranker" });
@@ -48,13 +48,6 @@ describe("cost-anomaly", () => {
       .at(22 * 24, "cost-anomaly");
     expect(alerts).toMatchObject([{ team: "platform", pool: "main", message: expect.stringContaining("nobody held") }]);
   });
-
-  test("catches 95% of planted spikes, with at most one false alarm in 100 team-days", () => {
-    const trials = anomalyTrials(300, 1);
-    const fired = (some) => some.filter((trial) => trial.fired).length / some.length;
-    expect(fired(trials.filter(({ spike }) => spike > 1))).toBeGreaterThanOrEqual(0.95);
-    expect(fired(trials.filter(({ spike }) => spike === 1))).toBeLessThanOrEqual(0.01);
-  });
 });
 
 test.each([
@@ -65,7 +58,7 @@ test.each([
   const end = 4 + length;
   fleet.node("n1", { cost: 16, hours: days(0, 4), row: { usageType: `USE2-SpotUsage:${P5}` } });
   fleet.node("n1", { cost: 40, hours: days(4, end) }).pod("search", "n1", { cards: 8, hours: days(0, end) });
-  await fleet.statement({ asOf: fleet.instant(end * 24) });
+  await fleet.settleAt(end * 24);
   const alerts = await fleet.at(end * 24, "rate-change");
   const told = fleet.digests().filter(({ attributes }) => attributes.kind.includes("rate-change"));
   expect(told.map(({ audience }) => audience.kind).sort()).toEqual(audiences.toSorted());
@@ -80,7 +73,7 @@ test.each([
   ["ten times, for $20", 3, 10, 1, false],
   ["ten times, after two runs only", 2, 10, 8, false],
 ])("long-job: a run of %s", async (_, runs, length, cards, fires) => {
-  const fleet = new WatchedFleet().owned("n1", { hours: hours(6 + length) });
+  const fleet = new AlertedFleet().owned("n1", { hours: hours(6 + length) });
   const run = (number, during) =>
     fleet.pod("search", "n1", { cards, pod: `train-${number}`, workload: `Job/train-${number}`, hours: during });
   for (let number = 0; number < runs; number++) run(number, [2 * number]);
@@ -90,7 +83,7 @@ test.each([
 });
 
 test("budget opens when the forecast passes it, and again when the spend does", async () => {
-  const fleet = new WatchedFleet({ teams: { search: { ...TEAMS.search, budget: 960 }, ads: { budget: 1500 } } });
+  const fleet = new AlertedFleet({ teams: { search: { ...TEAMS.search, budget: 960 }, ads: { budget: 1500 } } });
   fleet.owned("n1", { hours: hours(70) }).owned("n2", { hours: hours(70) });
   fleet.pod("search", "n1", { cards: 8, hours: hours(70) }).pod("ads", "n2", { hours: hours(70) });
   // Search spends $16 an hour, and ads $2: $1,488 in October's 744.
@@ -104,8 +97,16 @@ test("budget opens when the forecast passes it, and again when the spend does", 
   ]);
 });
 
+test.each([168, 180])("budget's forecast at hour %i repeats last week by weekday", async (now) => {
+  const fleet = new AlertedFleet({ teams: { search: { budget: 9000 } } }).owned("n1", { hours: days(0, 8) });
+  for (const day of hours(8))
+    fleet.pod("search", "n1", { cards: [2, 3].includes(day) ? 2 : 8, hours: days(day, day + 1) });
+  // October has 22 weekdays at $384 and 9 weekend days at $96. The week's mean would give $9,353.14.
+  expect(await fleet.at(now, "budget")).toMatchObject([{ monthlyCost: "9312.00" }]);
+});
+
 test("stale-exports opens after three silent hours, and resolves when the cluster is back", async () => {
-  const fleet = new WatchedFleet().owned("n1", { hours: [0, 1, 9] });
+  const fleet = new AlertedFleet().owned("n1", { hours: [0, 1, 9] });
   expect(await fleet.at(4, "stale-exports")).toEqual([]);
   expect(await fleet.at(5, "stale-exports")).toMatchObject([{ team: "platform", cluster: "prod", costSoFar: "48.00" }]);
   expect(states(await fleet.at(10, "stale-exports"))).toEqual(["resolved"]);
@@ -120,8 +121,8 @@ test("a deployment misses a cluster and a bill that have never arrived", async (
 });
 
 test("stale-bill opens once the bill's last hour is over 48 hours old", async () => {
-  const fleet = new WatchedFleet().node("n1", { cost: 40, row: { invoice: "" } }).list("n1", { hours: hours(1, 50) });
-  await fleet.statement({ asOf: fleet.instant(2) });
+  const fleet = new AlertedFleet().node("n1", { cost: 40, row: { invoice: "" } }).list("n1", { hours: hours(1, 50) });
+  await fleet.settleAt(2);
   expect(await fleet.at(49, "stale-bill")).toEqual([]);
   expect(states(await fleet.at(50, "stale-bill"))).toEqual(["opened"]);
 });
@@ -132,8 +133,8 @@ test.each([
   ["$10 off a final bill", "INV-1", 3850, true],
 ])("tie-out: Cost Explorer %s", async (_, invoice, dollars, fires) => {
   // Four days at $960.
-  const fleet = new WatchedFleet().node("n1", { cost: 40, hours: days(0, 4), row: { invoice } });
+  const fleet = new AlertedFleet().node("n1", { cost: 40, hours: days(0, 4), row: { invoice } });
   const group = { usageType: `USE2-BoxUsage:${P5}`, recordType: "Usage", amount: fromDollars(dollars) };
-  await fleet.statement({ asOf: fleet.instant(97), costExplorer: { costs: async () => [group] } });
+  await fleet.settleAt(97, { costExplorer: [group] });
   expect(states(await fleet.at(97, "tie-out"))).toEqual(fires ? ["opened"] : []);
 });

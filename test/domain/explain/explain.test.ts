@@ -1,18 +1,24 @@
 import { describe, expect, test } from "vitest";
 import { amountOf, sumBy } from "../../../lib/core/money.js";
 import { MAX_GROUPS } from "../../../lib/domain/explain/costliest-groups.js";
+import { freeze } from "../../../lib/pipeline/close/freeze.js";
 import { explain } from "../../../lib/pipeline/inspect/explain.js";
 import { renderExplanation } from "../../../lib/render/explain.js";
 import { terminalStyle } from "../../../lib/render/terminal.js";
-import { ACCOUNT, cli, Fleet, GPU, hours, instanceId, P5 } from "../../support/fleet.js";
-import { frozen, NOV, OCT, reconciled, reprice, stored, twoNodes } from "../../support/two-nodes.js";
+import { statementJson } from "../../../lib/store/schemas/statement.js";
+import { ACCOUNT, cli, Fleet, GPU, hours, instanceId, LATER, P5 } from "../../support/fleet.js";
+import { MemoryStore } from "../../support/memory-store.js";
+import { asJson, explanationOf, settle } from "../../support/rules.js";
+import { DEC, NOV, OCT, reprice, twoNodes } from "../../support/two-nodes.js";
+import { wholeRun } from "../../support/whole-run.js";
 
-async function explainer(fleet, month = OCT) {
-  await reconciled(fleet, month);
-  const run = await stored(fleet, month);
-  const of = (team, selection = {}, limit = 10) => explain(fleet.store, run, { team, selection, limit });
-  const text = async (...args) => renderExplanation(await of(...args), "store", { ...terminalStyle({}), width: 999 });
-  return { run, of, text };
+const rendered = (explanation) => renderExplanation(explanation, "store", { ...terminalStyle({}), width: 999 });
+
+async function explainer(fleet) {
+  const settled = await settle(fleet);
+  const of = (team, selection = {}, limit = 10) => asJson(explanationOf(settled, { team, selection, limit }));
+  const text = (team, selection = {}) => rendered(explanationOf(settled, { team, selection }));
+  return { settled, of, text };
 }
 
 const HOST = { capacity: { [GPU]: 8, cpu: "100", memory: "1000Gi" } };
@@ -189,17 +195,24 @@ describe("every rule is traced", () => {
       ["Correction: node fault -$4.00"],
     ],
   ])("%s", async (_, fleet, kind, expected) => {
-    const text = (await (await explainer(fleet())).text("a", { kind })).replace(/ +/g, " ");
+    const text = (await explainer(fleet())).text("a", { kind }).replace(/ +/g, " ");
     for (const part of expected) expect(text).toContain(part);
   });
 
   test("a restatement, from the closed figure to the part that is left to carry", async () => {
     const fleet = twoNodes();
-    await frozen(fleet, OCT);
-    await reconciled(reprice(fleet, 18), OCT);
-    await frozen(fleet, NOV);
-    await reconciled(reprice(fleet, 14), OCT);
-    const text = await (await explainer(fleet, "2026-12")).text("search");
+    const store = new MemoryStore();
+    const reconciled = async (month) => (await wholeRun(fleet, { store, month })).run;
+    for (const [month, cost] of [
+      [OCT, 18],
+      [NOV, 14],
+    ]) {
+      await reconciled(month);
+      await freeze(store, { month, asOf: LATER });
+      reprice(fleet, cost);
+      await reconciled(OCT);
+    }
+    const text = rendered(await explain(store, await reconciled(DEC), { team: "search", selection: {}, limit: 10 }));
     expect(text).toContain("$105.00 − $150.00 − -$15.00 = -$30.00");
     expect(text).toContain("AWS revised the bill from $400.00 to $340.00");
   });
@@ -252,10 +265,10 @@ test.each([
   { basis: "usage", rate: "pool" },
 ])("under %j, every table adds up and every line's arithmetic gives its cost", async (policy) => {
   const fleet = everything(policy);
-  const { run, of } = await explainer(fleet);
+  const { settled, of } = await explainer(fleet);
   const traced = [];
-  for (const team of run.statement.teams) {
-    const { amount, kinds, workloads } = await of(team.name, {}, 2);
+  for (const team of statementJson(settled.statement).teams) {
+    const { amount, kinds, workloads } = of(team.name, {}, 2);
     expect(amount).toBe(team.total);
     for (const { kind, amount, places, rules } of kinds) {
       expect(amount).toBe(team.costs[kind] ?? "0.00");
@@ -265,10 +278,10 @@ test.each([
     expect(cents([...workloads.rows, ...(workloads.others ? [workloads.others] : [])])).toBe(
       amountOf(gpu) + amountOf(host),
     );
-    for (const at of hours(10)) traced.push(...(await of(team.name, { hour: fleet.instant(at) }, 100)).lines);
+    for (const at of hours(10)) traced.push(...of(team.name, { hour: fleet.instant(at) }, 100).lines);
   }
 
-  expect(traced).toHaveLength(run.days[0].lines);
+  expect(traced).toHaveLength(settled.days[0].lines.length);
   expect(new Set(traced.map(({ kind }) => kind)).size).toBe(policy.host ? 11 : 10);
   for (const line of traced) {
     const about = JSON.stringify(line);
@@ -290,7 +303,7 @@ test("with more pods than it keeps apart, the costliest are exact and the table 
       fleet.pod("a", "n", { hours: [at], pod: `p${at}-${index}`, workload: `Job/j${at}-${index}`, gpus: 0.001 });
     }
   }
-  const { workloads } = await (await explainer(fleet)).of("a", {}, 1);
+  const { workloads } = (await explainer(fleet)).of("a", {}, 1);
   expect(workloads.rows).toMatchObject([{ workload: "Job/steady", gpuHours: 0.1003, amount: "1.00" }]);
   expect([workloads.others, workloads.total]).toMatchObject([{ count: null, amount: "300.00" }, { amount: "301.00" }]);
 });
@@ -300,7 +313,7 @@ describe("the command", () => {
 
   test("goes from the total to a pod's hour by the commands that it offers", async () => {
     const fleet = twoNodes({ teams: { search: { aliases: ["srch"] } } });
-    await reconciled(fleet, OCT);
+    await wholeRun(fleet, { store: fleet.store });
     const { stdout } = ask(fleet, "--team", "SRCH");
     expect(stdout).toMatch(/^search, October 2026: \$150\.00 \(provisional\)/);
     expect(stdout).toMatch(/gpu +prod\/main, p5\.48xlarge +60 +\$2\.50 +\$150\.00 +\$150\.00/);
@@ -319,7 +332,7 @@ describe("the command", () => {
 
   test("names a mistake, and what was meant", async () => {
     const fleet = twoNodes();
-    await reconciled(fleet, OCT);
+    await wholeRun(fleet, { store: fleet.store });
     for (const [flags, message] of [
       [["--team", "serch"], "Did you mean search?"],
       [["--team", "search", "--month", NOV], "The store holds 2026-10."],
@@ -335,5 +348,5 @@ describe("the command", () => {
 
 test("a name that holds shell syntax is quoted in the commands that are offered", async () => {
   const { text } = await explainer(new Fleet().node("n", { cost: 8 }).pod("a", "n", { workload: "Job/$(x) 'y'" }));
-  expect(await text("a")).toContain(`--workload 'Job/$(x) '\\''y'\\'''`);
+  expect(text("a")).toContain(`--workload 'Job/$(x) '"'"'y'"'"`);
 });

@@ -1,8 +1,15 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { amountOf, formatCents, sumBy } from "../../../lib/core/money.js";
-import { ACCOUNT, charges, Fleet, finding, G6E, hours, instanceId, linesOf, P5 } from "../../support/fleet.js";
+import { describe, expect, test, vi } from "vitest";
+import { amountOf, formatCents, sumBy } from "../../../../lib/core/money.js";
+import { statementJson } from "../../../../lib/store/schemas/statement.js";
+import { ACCOUNT, charges, Fleet, finding, G6E, hours, instanceId, linesOf, P5 } from "../../../support/fleet.js";
+import { MemoryStore } from "../../../support/memory-store.js";
+import { queried, sharedReport } from "../../../support/shared-report.js";
+import { wholeRun } from "../../../support/whole-run.js";
+
+// Tests that run together share their queries.
+vi.setConfig({ maxConcurrency: 100 });
 
 const SP = "savings_plan_savings_plan_effective_cost";
 const NET_SP = "savings_plan_net_savings_plan_effective_cost";
@@ -14,7 +21,7 @@ const held = (...rows) => {
   return fleet;
 };
 
-describe("net amortized cost", () => {
+describe.concurrent("net amortized cost", () => {
   test.each([
     ["on demand, gross", [{ cost: 55.04 }], 55.04],
     ["on demand, net", [{ cost: 55.04, net: 50 }], 50],
@@ -69,21 +76,22 @@ describe("net amortized cost", () => {
       50,
     ],
   ])("%s", async (_, rows, gpu) => {
-    const statement = await held(...rows).statement();
+    const statement = await queried(held(...rows));
     expect(charges(statement)).toEqual({ a: { gpu } });
     expect(statement.teams[0].gpuHours).toBe(8);
   });
 
   test("a discount row is spread by cost over its own account and usage type, across days", async () => {
-    const statement = await new Fleet()
-      .node("one", { cost: 30, hours: [0] })
-      .node("two", { cost: 10, hours: [50] })
-      .node("theirs", { cost: 10, row: { account: "999999999999" } })
-      .node("g6e", { cost: 10, type: G6E })
-      .bill("", { lineType: "EdpDiscount", cost: -4, span: 744, resource: "" })
-      .pod("a", "one", { cards: 8 })
-      .pod("b", "two", { cards: 8, hours: [50] })
-      .statement();
+    const statement = await queried(
+      new Fleet()
+        .node("one", { cost: 30, hours: [0] })
+        .node("two", { cost: 10, hours: [50] })
+        .node("theirs", { cost: 10, row: { account: "999999999999" } })
+        .node("g6e", { cost: 10, type: G6E })
+        .bill("", { lineType: "EdpDiscount", cost: -4, span: 744, resource: "" })
+        .pod("a", "one", { cards: 8 })
+        .pod("b", "two", { cards: 8, hours: [50] }),
+    );
     expect(charges(statement)).toEqual({ a: { gpu: 27 }, b: { gpu: 9 }, platform: { idle: 20 } });
     expect(statement.accounts).toEqual([
       { account: ACCOUNT, total: "46.00" },
@@ -92,13 +100,15 @@ describe("net amortized cost", () => {
   });
 
   test("credits, refunds and a discount with nothing to lower are credit, and move no rate", async () => {
-    const statement = await held(
-      { cost: 40 },
-      { lineType: "Credit", cost: -3, resource: "" },
-      { lineType: "Refund", cost: -2, resource: "", billType: "Refund", invoice: "" },
-      { lineType: "EdpDiscount", cost: -1, type: G6E, resource: "" },
-      { lineType: "Credit", cost: -100, type: "m7i.large", resource: "" },
-    ).statement();
+    const statement = await queried(
+      held(
+        { cost: 40 },
+        { lineType: "Credit", cost: -3, resource: "" },
+        { lineType: "Refund", cost: -2, resource: "", billType: "Refund", invoice: "" },
+        { lineType: "EdpDiscount", cost: -1, type: G6E, resource: "" },
+        { lineType: "Credit", cost: -100, type: "m7i.large", resource: "" },
+      ),
+    );
     expect(charges(statement)).toEqual({ a: { gpu: 40 }, platform: { credit: -6 } });
     expect(statement.pools[0].ratePerGpuHour).toBe(5);
     expect(statement.findings).toEqual([]);
@@ -108,21 +118,22 @@ describe("net amortized cost", () => {
     const plan = { lineType: "SavingsPlanRecurringFee", product: "ComputeSavingsPlans", cost: 40 };
     const commitment = { savings_plan_total_commitment_to_date: 40, savings_plan_used_commitment: 30 };
     const reserved = { lineType: "RIFee", span: 744, cost: 700, reservation_unused_recurring_fee: 100 };
-    const statement = await held({ cost: 1 })
-      .row({ usageType: `USE2-UnusedBox:${P5}`, amount: 2, cost: 110, net: 99, resource: "arn:aws:ec2:::cr/cr-1" })
-      .row({ usageType: `USE2-Reservation:${P5}`, amount: 3 })
-      .row({ ...reserved, usageType: `HeavyUsage:${G6E}`, reservation_net_unused_recurring_fee: 90 })
-      .row({ ...reserved, usageType: "HeavyUsage:m7i.large" })
-      .row({ lineType: "Fee", usageType: `HeavyUsage:${G6E}`, cost: 5000, reservationArn: "arn:ri" })
-      .row({
-        ...plan,
-        ...commitment,
-        usageType: "USE2-EC2SP:p5.1yrNoUpfront",
-        savings_plan_recurring_commitment_for_billing_period: 40,
-        savings_plan_net_recurring_commitment_for_billing_period: 36,
-      })
-      .row({ ...plan, ...commitment, usageType: "ComputeSP:1yrNoUpfront" })
-      .statement();
+    const statement = await queried(
+      held({ cost: 1 })
+        .row({ usageType: `USE2-UnusedBox:${P5}`, amount: 2, cost: 110, net: 99, resource: "arn:aws:ec2:::cr/cr-1" })
+        .row({ usageType: `USE2-Reservation:${P5}`, amount: 3 })
+        .row({ ...reserved, usageType: `HeavyUsage:${G6E}`, reservation_net_unused_recurring_fee: 90 })
+        .row({ ...reserved, usageType: "HeavyUsage:m7i.large" })
+        .row({ lineType: "Fee", usageType: `HeavyUsage:${G6E}`, cost: 5000, reservationArn: "arn:ri" })
+        .row({
+          ...plan,
+          ...commitment,
+          usageType: "USE2-EC2SP:p5.1yrNoUpfront",
+          savings_plan_recurring_commitment_for_billing_period: 40,
+          savings_plan_net_recurring_commitment_for_billing_period: 36,
+        })
+        .row({ ...plan, ...commitment, usageType: "ComputeSP:1yrNoUpfront" }),
+    );
     // 99 + 90 + 10 × 0.9
     expect(charges(statement)).toEqual({ a: { gpu: 1 }, platform: { unused: 198 } });
     expect(Object.values(steps(statement.bridge.leftOut))).toEqual([10]);
@@ -131,17 +142,17 @@ describe("net amortized cost", () => {
   test("a Dedicated Host and usage of another month are on the statement", async () => {
     const fleet = held({ cost: 1 }).row({ usageType: "USE2-HostUsage:g5", resource: "h-1", cost: 17 });
     fleet.bill("n", { hours: [-5], cost: 3, bill_billing_period_start_date: fleet.time(0) });
-    expect(charges(await fleet.statement())).toEqual({ a: { gpu: 1 }, platform: { outside: 17, unobserved: 3 } });
+    expect(charges(await queried(fleet))).toEqual({ a: { gpu: 1 }, platform: { outside: 17, unobserved: 3 } });
   });
 
   test("only the policy's accounts count", async () => {
     const fleet = held({ cost: 8 }).bill("theirs", { cost: 100, account: "000011112222", invoice: "" });
     fleet.policy = `accounts: [${ACCOUNT}]`;
-    expect(await fleet.statement()).toMatchObject({ total: "8.00", findings: [] });
+    expect(await queried(fleet)).toMatchObject({ total: "8.00", findings: [] });
   });
 
   test("a covered hour whose effective cost is missing is not passed off as free", async () => {
-    const statement = await held({ lineType: "SavingsPlanCoveredUsage", cost: 55 }).statement();
+    const statement = await queried(held({ lineType: "SavingsPlanCoveredUsage", cost: 55 }));
     expect(finding(statement, "unpriced-hours").blocksClose).toBe(true);
   });
 
@@ -158,8 +169,8 @@ describe("net amortized cost", () => {
         usageType: `USE2-CapacityBlockFee:${P5}`,
         cost: 900,
       });
-    const run = await fleet.write().run();
-    const { bridge, total } = run.statement;
+    const { store, run } = await wholeRun(fleet, { report: sharedReport(fleet) });
+    const { bridge, total } = statementJson(run.statement);
     // The Spot row has no public price, so the catalog's $55.04 stands in.
     expect(bridge).toMatchObject({ list: "155.04", invoiced: "965.00" });
     expect(Object.values(steps(bridge.toInvoiced))).toEqual([-5, -35.04, -50, 900]);
@@ -169,13 +180,13 @@ describe("net amortized cost", () => {
     ]);
     expect(Object.values(steps(bridge.toTotal))).toEqual([30, -900]);
     expect(total).toBe("95.00");
-    const lines = await linesOf(fleet.store, run);
+    const lines = await linesOf(store, run);
     expect(sumBy(lines, (line) => line.listCost)).toBe(amountOf("155.04"));
     expect(formatCents(sumBy(lines, (line) => line.billedCost))).toBe("65.00");
   });
 });
 
-describe("Capacity Blocks", () => {
+describe.concurrent("Capacity Blocks", () => {
   const arn = (id) => `arn:aws:ec2:us-east-2:${ACCOUNT}:capacity-reservation/${id}`;
   const term = (fleet, id, from, until, more = {}) => ({
     id,
@@ -204,8 +215,8 @@ describe("Capacity Blocks", () => {
     const fleet = new Fleet().row(fee("cr-1", -900, 1000));
     fleet.policy = { capacityBlocks: [term(fleet, "cr-1", 739.5, 749.5, { instances: 2, team: "owner" })] };
     running(fleet, "n", "a", hours(740, 746));
-    expect(charges(await fleet.statement())).toEqual({ a: { gpu: 200 }, owner: { unused: 250 } });
-    expect(charges((await fleet.run({ month: "2026-11" })).statement)).toEqual({
+    expect(charges(await queried(fleet))).toEqual({ a: { gpu: 200 }, owner: { unused: 250 } });
+    expect(charges(await queried(fleet, { month: "2026-11" }))).toEqual({
       a: { gpu: 100 },
       owner: { unused: 450 },
     });
@@ -216,7 +227,7 @@ describe("Capacity Blocks", () => {
     fleet.policy = { capacityBlocks: [term(fleet, "cr-1", 2, 4), term(fleet, "cr-1", 0, 2)] };
     running(fleet, "n", "early", [0, 1]);
     running(fleet, "n", "late", [2, 3]);
-    expect(charges(await fleet.statement())).toEqual({ early: { gpu: 20 }, late: { gpu: 60 } });
+    expect(charges(await queried(fleet))).toEqual({ early: { gpu: 20 }, late: { gpu: 60 } });
   });
 
   test("hours follow their reservation id, and without one overlapping terms pool", async () => {
@@ -226,8 +237,8 @@ describe("Capacity Blocks", () => {
       const link = (id) => (byId ? { capacity_reservation_capacity_reservation_arn: arn(id) } : {});
       return running(running(each, "m", "a", [0], link("cr-1")), "n", "b", [0], link("cr-2"));
     };
-    expect(charges(await fleet(true).statement())).toEqual({ a: { gpu: 10 }, b: { gpu: 30 } });
-    expect(charges(await fleet(false).statement())).toEqual({ a: { gpu: 20 }, b: { gpu: 20 } });
+    expect(charges(await queried(fleet(true)))).toEqual({ a: { gpu: 10 }, b: { gpu: 30 } });
+    expect(charges(await queried(fleet(false)))).toEqual({ a: { gpu: 20 }, b: { gpu: 20 } });
   });
 
   test("a discount row lowers the fee of the month that it is in", async () => {
@@ -235,7 +246,7 @@ describe("Capacity Blocks", () => {
       .row(fee("cr-1", -100, 100))
       .row(fee("", -100, -10, { lineType: "EdpDiscount", reservationArn: "" }));
     fleet.policy = { capacityBlocks: [term(fleet, "cr-1", 0, 1)] };
-    expect(charges(await running(fleet, "n", "a", [0]).statement())).toEqual({ a: { gpu: 90 } });
+    expect(charges(await queried(running(fleet, "n", "a", [0])))).toEqual({ a: { gpu: 90 } });
   });
 
   test("AWS's amortized cost prices its rows, its unused rows are not counted again, and an OS charge is added", async () => {
@@ -243,11 +254,11 @@ describe("Capacity Blocks", () => {
     fleet.policy = { capacityBlocks: [term(fleet, "cr-1", 0, 1, { instances: 2, fee: 100 })] };
     running(fleet, "n", "a", [0], { cost: 2, cost_analytics_effective_cost: 47 });
     fleet.row({ usageType: `USE2-UnusedBox:${P5}`, resource: arn("cr-1"), cost_analytics_effective_cost: 45 });
-    expect(charges(await fleet.statement())).toEqual({ a: { gpu: 47 }, platform: { unused: 55 } });
+    expect(charges(await queried(fleet))).toEqual({ a: { gpu: 47 }, platform: { unused: 55 } });
   });
 
   test("with no terms, AWS's figure stands and says so", async () => {
-    const statement = await running(new Fleet(), "n", "a", [0], { reservation_effective_cost: 31 }).statement();
+    const statement = await queried(running(new Fleet(), "n", "a", [0], { reservation_effective_cost: 31 }));
     expect(charges(statement)).toEqual({ a: { gpu: 31 } });
     expect(statement.findings.map(({ code }) => code)).toEqual(["block-terms-unknown"]);
   });
@@ -260,32 +271,32 @@ describe("Capacity Blocks", () => {
   ])("$0 hours block the close when %s", async (_, terms) => {
     const fleet = running(running(new Fleet(), "m", "a", [0, 1]), "n", "a", [0]);
     fleet.policy = { capacityBlocks: terms(fleet) };
-    expect(finding(await fleet.statement(), "unpriced-hours").blocksClose).toBe(true);
+    expect(finding(await queried(fleet), "unpriced-hours").blocksClose).toBe(true);
   });
 
   test("hours that a provisional bill has not reached are not yet unused", async () => {
     const fleet = running(new Fleet(), "n", "a", [0, 1], { invoice: "" });
     fleet.policy = { capacityBlocks: [term(fleet, "cr-1", 0, 100, { fee: 1000 })] };
-    expect(charges(await fleet.statement())).toEqual({ a: { gpu: 20 } });
+    expect(charges(await queried(fleet))).toEqual({ a: { gpu: 20 } });
   });
 
   test("a block that another account paid for is not booked here", async () => {
     const fleet = held({ cost: 8 }).row(fee("cr-1", -100, 500, { account: "999999999999" }));
     fleet.policy = { accounts: [ACCOUNT], capacityBlocks: [term(fleet, "cr-1", 0, 5)] };
-    expect((await fleet.statement()).total).toBe("8.00");
+    expect((await queried(fleet)).total).toBe("8.00");
   });
 
   test("terms from the host serve where the policy has none", async () => {
     const fleet = running(new Fleet().row(fee("cr-1", -100, 70)), "n", "a", [0]);
     const known = { ...term(fleet, "cr-1", 0, 1), start: fleet.instant(0), end: fleet.instant(1) };
-    expect(charges(await fleet.statement({ blockTerms: { terms: async () => [known] } }))).toEqual({ a: { gpu: 70 } });
+    expect(charges(await queried(fleet, { termsFromEc2: async () => [known] }))).toEqual({ a: { gpu: 70 } });
   });
 });
 
-describe("the tie-out with Cost Explorer", () => {
+describe.concurrent("the tie-out with Cost Explorer", () => {
   const group = (usageType, recordType, dollars) => ({ usageType, recordType, amount: amountOf(String(dollars)) });
   const tieOut = async (fleet, ...groups) => {
-    const statement = await fleet.statement({ costExplorer: { costs: async () => groups } });
+    const statement = await queried(fleet, { costExplorer: { costs: async () => groups } });
     return { ...statement.tieOut.costExplorer, blocks: finding(statement, "tie-out")?.blocksClose };
   };
 
@@ -312,7 +323,7 @@ describe("the tie-out with Cost Explorer", () => {
   });
 });
 
-describe("a report that cannot give an honest statement", () => {
+describe.concurrent("a report that cannot give an honest statement", () => {
   test.each([
     ["is daily", () => held({ cost: 8, span: 24 }), /not hourly/],
     ["has no resource ids", () => held({ cost: 8, resource: "" }), /no resource ids/],
@@ -321,14 +332,15 @@ describe("a report that cannot give an honest statement", () => {
     ["lacks the accounts", () => Object.assign(held({ cost: 8 }), { policy: "accounts: [42]" }), new RegExp(ACCOUNT)],
   ])("is refused with nothing written when it %s", async (_, make, message) => {
     const fleet = make();
-    await expect(fleet.statement()).rejects.toMatchObject({
+    const store = new MemoryStore();
+    await expect(queried(fleet, { store })).rejects.toMatchObject({
       message: expect.stringMatching(message),
       mend: expect.any(String),
     });
-    expect(await fleet.store.list("")).toEqual([]);
+    expect(await store.list("")).toEqual([]);
   });
 
-  test("is refused when the folder is empty", async () => {
+  test.sequential("is refused when the folder is empty", async () => {
     const fleet = held({ cost: 8 }).write();
     rmSync(join(fleet.root, "cur/report-00001.csv"));
     await expect(fleet.run()).rejects.toThrow(/holds no .csv/);

@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { combinedBill } from "../../../lib/domain/bill/summary.js";
+
+/** Its amounts are 1 to 8 times `unit`. */
+const bill = (unit, more = {}) => ({
+  ...{ final: true, gpuUntil: null, machinesUntil: null, invoices: [], terms: [], unmatchedFees: [] },
+  ...{ rowsCost: unit, upfrontFees: 2n * unit, blockFees: 3n * unit, amortized: 4n * unit },
+  leftOut: { tax: 5n * unit, computePlans: 6n * unit, hyperPod: 7n * unit, software: 8n * unit },
+  ...more,
+});
+
+test("no bills make a final bill of nothing", () => {
+  expect(combinedBill([])).toEqual(bill(0n));
+});
+
+test("amounts add up, lists are joined, and each invoice comes once, with the uninvoiced last", () => {
+  const invoices = (...pairs) => pairs.map(([id, amount]) => ({ id, amount }));
+  const [one, two] = [{ id: "cr-1" }, { id: "cr-2" }];
+  expect(
+    combinedBill([
+      bill(1n, { invoices: invoices([null, 1n], ["B", 2n]), terms: [one], unmatchedFees: [two] }),
+      bill(10n, { invoices: invoices(["B", 4n], ["A", 8n]), terms: [two], unmatchedFees: [one] }),
+    ]),
+  ).toEqual(
+    bill(11n, { invoices: invoices(["A", 8n], ["B", 6n], [null, 1n]), terms: [one, two], unmatchedFees: [two, one] }),
+  );
+});
+
+const until = (final, gpuUntil) => ({ final, gpuUntil, machinesUntil: gpuUntil && gpuUntil + 1 });
+
+test.each([
+  ["final bills reach as far as the furthest", [until(true, 10), until(true, 30)], until(true, 30)],
+  ["open bills reach as far as the slowest", [until(false, 30), until(false, 20)], until(false, 20)],
+  ["a final bill does not hold an open one back", [until(true, 10), until(false, 20)], until(false, 20)],
+  ["a final bill does not carry an open one further", [until(true, 30), until(false, 20)], until(false, 20)],
+  ["an open bill with no hours holds nothing back", [until(false, null), until(false, 20)], until(false, 20)],
+])("%s", (_, reaches, combined) => {
+  expect(combinedBill(reaches.map((reach) => bill(0n, reach)))).toMatchObject(combined);
+});
