@@ -10,8 +10,8 @@ import { Prices } from "../../lib/domain/alerts/prices.js";
 import { ownership } from "../../lib/domain/policy/ownership.js";
 import { parsePolicy } from "../../lib/domain/policy/parse.js";
 import { alertEntry } from "../../lib/render/alert-json.js";
-import { Fleet } from "./fleet.js";
-import { asJson, clusterHours, settle } from "./rules.js";
+import { asPrinted, Fleet } from "./fleet.js";
+import { clusterHours, settle } from "./rules.js";
 
 export const ROOMY = { fb_used_mib: 1000, fb_free_mib: 79_000 };
 export const LOADED = { fb_used_mib: 70_000, fb_free_mib: 10_000 };
@@ -44,7 +44,7 @@ export class AlertedFleet extends Fleet {
   /** The changes at this hour of the month, of one kind or of all, as `watch --json` prints them. */
   async at(hour, kind?, request = {}) {
     const { changes } = await this.watch(hour, request);
-    return asJson(changes.map(alertEntry)).filter((each) => kind === undefined || each.kind === kind);
+    return asPrinted(changes.map(alertEntry)).filter((each) => kind === undefined || each.kind === kind);
   }
 
   async watch(hour) {

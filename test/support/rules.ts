@@ -3,7 +3,7 @@
 
 import { awsSource } from "../../lib/adapters/sql/aws-source.js";
 import { entry, groupBy } from "../../lib/core/collections.js";
-import { jsonWithAmounts, times } from "../../lib/core/money.js";
+import { times } from "../../lib/core/money.js";
 import { Notes } from "../../lib/core/notes.js";
 import { dayOf, daysOf, hasHour, hoursIn, hoursOfDay, startOf } from "../../lib/core/time.js";
 import { ActivityRecorder } from "../../lib/domain/activity/day-activity.js";
@@ -23,7 +23,7 @@ import { parsePolicy } from "../../lib/domain/policy/parse.js";
 import type { MonthFacts } from "../../lib/domain/statement/facts.js";
 import { settleMonth } from "../../lib/domain/statement/settle.js";
 import { unitsOf } from "../../lib/domain/statement/units.js";
-import type { ClusterHour } from "../../lib/domain/usage/cluster-hour.js";
+import { type ClusterHour, clusterMemory } from "../../lib/domain/usage/cluster-hour.js";
 import { parseJsonLines } from "../../lib/domain/usage/json-lines.js";
 import { DayScanner, Membership } from "../../lib/domain/usage/membership.js";
 import { assignPodsToNodes, listNodes } from "../../lib/domain/usage/nodes.js";
@@ -34,18 +34,19 @@ import { statementJson } from "../../lib/store/schemas/statement.js";
 import { LATER } from "./fleet.js";
 import { statedBill } from "./stated-bill.js";
 
-/** A value as `--json` prints it. */
-export const asJson = (value) => JSON.parse(jsonWithAmounts(value));
-
 /** What each cluster exported in each hour, in order of hour and then of cluster. */
 export function clusterHours(fleet): ClusterHour[] {
   const files = [...fleet.files].map(([key, records]) => ({ ...parseExportKey(key), records }));
   const hours = [...groupBy(files, ({ cluster, hour }) => `${hour} ${cluster}`)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const memories = new Map();
   return hours.map(([, own]) => {
     const { cluster, hour } = own[0];
+    const memory = entry(memories, cluster, clusterMemory);
     const read = (kind, format) => {
       const lines = own.find((file) => file.kind === kind)?.records.map((record) => JSON.stringify(record));
-      return lines && parseJsonLines(lines.join("\n"), hour, format).filter(({ start, end }) => end > start);
+      return (
+        lines && parseJsonLines(lines.join("\n"), hour, format, memory[kind]).filter(({ start, end }) => end > start)
+      );
     };
     const [records, pods] = [read("nodes", NODES), read("pods", PODS)];
     const nodes = listNodes(cluster, records ?? []);
@@ -118,11 +119,10 @@ export async function settle(fleet, facts: Partial<MonthFacts> = {}) {
     });
     return { ...inputs, lines, summary: ledger.finish(), activity: activity.finish() };
   });
-  const text = ["date,product,team,metric,quantity", ...fleet.units].join("\n");
   const { statement, transfers } = settleMonth({
     ...{ month, policy, bills, asOf: LATER, costExplorer: null, carries: [], earlier: [], ...facts },
     days: days.map(({ summary }) => summary),
-    units: unitsOf([{ place: "units.csv", text }], month, ownership(policy).team),
+    units: unitsOf([{ place: "units.csv", text: fleet.unitsCsv() }], month, ownership(policy).team),
   });
   return { month, policy, bills, days, statement, lines: [...days.flatMap((day) => day.lines), ...transfers] };
 }

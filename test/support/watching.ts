@@ -2,7 +2,7 @@ import { parsePolicy } from "../../lib/domain/policy/parse.js";
 import { watch } from "../../lib/pipeline/watch/watch.js";
 import { AlertedFleet } from "./alerting.js";
 import { MemoryStore } from "./memory-store.js";
-import { putExports, wholeRun } from "./whole-run.js";
+import { wholeRun } from "./whole-run.js";
 
 export { LOADED, ROOMY, states, TEAMS } from "./alerting.js";
 
@@ -24,7 +24,7 @@ export class WatchedFleet extends AlertedFleet {
 
   async watch(hour, request = {}) {
     const { store, exports, notifier } = this;
-    await putExports(this, exports);
+    for (const [key, bytes] of this.exportFiles()) await exports.put(key, bytes);
     return watch(
       { store, exports, notifier },
       { asOf: this.instant(hour), policy: parsePolicy(this.policyText), ...request },

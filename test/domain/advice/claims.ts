@@ -1,6 +1,6 @@
 import { readReview } from "../../../lib/pipeline/inspect/advise.js";
-import { Fleet, G6E, hours } from "../../support/fleet.js";
-import { asJson, reviewOf, settle } from "../../support/rules.js";
+import { asPrinted, Fleet, G6E, hours } from "../../support/fleet.js";
+import { reviewOf, settle } from "../../support/rules.js";
 import { wholeRun } from "../../support/whole-run.js";
 
 /** October 2026 begins on a Thursday, and has 744 hours. */
@@ -20,13 +20,13 @@ export function fleetOf(names, options = {}, policy = {}) {
 /** The review as `advise --json` prints it, and the statement's total. */
 export async function advise(fleet, options = {}) {
   const settled = await settle(fleet, options);
-  return asJson({ ...reviewOf(settled), total: settled.statement.total });
+  return asPrinted({ ...reviewOf(settled), total: settled.statement.total });
 }
 
 /** The same through the store, which is where earlier months come from. */
 export async function adviseFrom(store, fleet, options = {}) {
   const { run } = await wholeRun(fleet, { store, ...options });
-  return asJson(await readReview(store, run));
+  return asPrinted(await readReview(store, run));
 }
 
 /** `[kind, dollars a month]` for each item. */

@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { jsonWithAmounts } from "../../../lib/core/money.js";
 import { reviewForTeam } from "../../../lib/domain/advice/review.js";
-import { Fleet, G6E, GPU, hours } from "../../support/fleet.js";
-import { asJson, reviewOf, settle } from "../../support/rules.js";
+import { asPrinted, Fleet, G6E, GPU, hours } from "../../support/fleet.js";
+import { reviewOf, settle } from "../../support/rules.js";
 import { advise, fleetOf, SAVINGS_PLAN, savings, tryOut, WEEK } from "./claims.js";
 
 const running = (workload, cards, util, more = {}) => ({ workload, cards, util, hours: WEEK, ...more });
@@ -118,7 +118,7 @@ describe("idle pods", () => {
       .pod("ads", "b", running("Job/x", 3, 0))
       .pod("vision", "b", running("Job/y", 1, 0));
     const review = reviewOf(await settle(fleet));
-    expect(asJson(review).advice.map(({ team, monthlySaving }) => [team, monthlySaving])).toEqual([
+    expect(asPrinted(review).advice.map(({ team, monthlySaving }) => [team, monthlySaving])).toEqual([
       ["ads", "5580.00"],
       ["vision", "1860.00"],
     ]);

@@ -6,9 +6,10 @@ import { explain } from "../../../lib/pipeline/inspect/explain.js";
 import { renderExplanation } from "../../../lib/render/explain.js";
 import { terminalStyle } from "../../../lib/render/terminal.js";
 import { statementJson } from "../../../lib/store/schemas/statement.js";
-import { ACCOUNT, cli, Fleet, GPU, hours, instanceId, LATER, P5 } from "../../support/fleet.js";
+import { command } from "../../support/command.js";
+import { ACCOUNT, asPrinted, Fleet, GPU, hours, instanceId, LATER, P5 } from "../../support/fleet.js";
 import { MemoryStore } from "../../support/memory-store.js";
-import { asJson, explanationOf, settle } from "../../support/rules.js";
+import { explanationOf, settle } from "../../support/rules.js";
 import { DEC, NOV, OCT, reprice, twoNodes } from "../../support/two-nodes.js";
 import { wholeRun } from "../../support/whole-run.js";
 
@@ -16,7 +17,7 @@ const rendered = (explanation) => renderExplanation(explanation, "store", { ...t
 
 async function explainer(fleet) {
   const settled = await settle(fleet);
-  const of = (team, selection = {}, limit = 10) => asJson(explanationOf(settled, { team, selection, limit }));
+  const of = (team, selection = {}, limit = 10) => asPrinted(explanationOf(settled, { team, selection, limit }));
   const text = (team, selection = {}) => rendered(explanationOf(settled, { team, selection }));
   return { settled, of, text };
 }
@@ -309,16 +310,17 @@ test("with more pods than it keeps apart, the costliest are exact and the table 
 });
 
 describe("the command", () => {
-  const ask = (fleet, ...flags) => cli("explain", "--month", OCT, "--store", fleet.store.locate(""), ...flags);
+  const ask = (fleet, ...flags) => command("explain", "--month", OCT, "--store", fleet.store.locate(""), ...flags);
 
   test("goes from the total to a pod's hour by the commands that it offers", async () => {
     const fleet = twoNodes({ teams: { search: { aliases: ["srch"] } } });
     await wholeRun(fleet, { store: fleet.store });
-    const { stdout } = ask(fleet, "--team", "SRCH");
+    const { stdout } = await ask(fleet, "--team", "SRCH");
     expect(stdout).toMatch(/^search, October 2026: \$150\.00 \(provisional\)/);
     expect(stdout).toMatch(/gpu +prod\/main, p5\.48xlarge +60 +\$2\.50 +\$150\.00 +\$150\.00/);
     const offered = [...stdout.matchAll(/ {2}(--team .*)/g)].map(([, flags]) => flags.split(" "));
-    const answers = offered.map((flags) => JSON.parse(ask(fleet, ...flags, "--json").stdout));
+    const answers = [];
+    for (const flags of offered) answers.push(JSON.parse((await ask(fleet, ...flags, "--json")).stdout));
     expect(answers.map(({ amount, periods }) => [amount, periods?.rows.length])).toEqual([
       ["150.00", 1],
       ["150.00", 10],
@@ -340,9 +342,15 @@ describe("the command", () => {
       [["--team", "search", "--kind", "gpus"], "Allowed choices are gpu"],
       [["--team", "search", "--limit", "0"], "from 1 to"],
     ]) {
-      expect(ask(fleet, ...flags)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+      expect(await ask(fleet, ...flags)).toMatchObject({
+        status: 2,
+        stdout: "",
+        stderr: expect.stringContaining(message),
+      });
     }
-    expect(ask(fleet, "--team", "search", "--pod", "nope").stdout).toContain("No ledger line matches --pod nope.");
+    expect((await ask(fleet, "--team", "search", "--pod", "nope")).stdout).toContain(
+      "No ledger line matches --pod nope.",
+    );
   });
 });
 

@@ -2,8 +2,9 @@ import { describe, expect, test } from "vitest";
 import { exportKey } from "../../../lib/store/export-keys.js";
 import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { charges, Fleet, finding, hours } from "../../support/fleet.js";
+import { MemoryStore } from "../../support/memory-store.js";
 import { statementOf } from "../../support/rules.js";
-import { putExports, wholeRun } from "../../support/whole-run.js";
+import { wholeRun } from "../../support/whole-run.js";
 
 describe("when the bill and the exports disagree", () => {
   test("a missing or unreadable hour is unobserved, and is never spread", async () => {
@@ -11,7 +12,7 @@ describe("when the bill and the exports disagree", () => {
     const fleet = new Fleet({ idle: { spread: "even" } })
       .node("n", { cost: 8, ...all })
       .pod("a", "n", { cards: 6, ...all });
-    const exports = await putExports(fleet);
+    const exports = new MemoryStore(fleet.exportFiles());
     const key = (hour, kind) => exportKey("prod", fleet.instant(hour), kind);
     await exports.delete([key(1, "pods")]);
     await exports.put(key(2, "nodes"), '{"node":"n"}\n{"node":\n');
