@@ -1,8 +1,7 @@
 // What the full command line and the collector's own entry point share.
 
-import { readFile, stat } from "node:fs/promises";
 import { type Command, CommanderError, InvalidArgumentError } from "commander";
-import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { InputError, messageOf } from "../core/errors.js";
 import { jsonWithAmounts } from "../core/money.js";
 import { type Instant, parseTime } from "../core/time.js";
 import { clock } from "./clock.js";
@@ -34,17 +33,6 @@ export function timeArgument(text: string): Instant {
 /** Prints a command's result: as JSON under `--json`, else as a person reads it. */
 export function print(options: Pick<CommonOptions, "json">, result: unknown, render: () => string): void {
   process.stdout.write(`${options.json ? jsonWithAmounts(result) : render().trimEnd()}\n`);
-}
-
-/** Reads the file that a flag names. */
-export async function readNamedFile(path: string, flag: string): Promise<Buffer> {
-  try {
-    if ((await stat(path)).size > 128 * 2 ** 20) throw new Error("it is over 128 MiB");
-    return await readFile(path);
-  } catch (error) {
-    const problem = codeOf(error) === "ENOENT" ? "there is no such file." : `cannot be read: ${messageOf(error)}.`;
-    throw new InputError(path, problem, `Check the path given to ${flag}.`);
-  }
 }
 
 /** Tells the user of an error, and returns the exit code for it. */

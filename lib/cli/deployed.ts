@@ -5,6 +5,11 @@ import type { Policy } from "../domain/policy/schema.js";
 import { type Deployment, findDeployment } from "../store/deployment.js";
 import type { ObjectStore } from "../store/object-store.js";
 
+export interface ManagingStack {
+  readonly deployment: Deployment;
+  readonly policy: Policy;
+}
+
 /**
  * The stack that manages a store, if one does. A copy of its bucket in a folder holds the deployment's record too,
  * and must mail nobody.
@@ -12,9 +17,8 @@ import type { ObjectStore } from "../store/object-store.js";
 export async function stackOf(
   store: ObjectStore,
   options: { readonly store: string; readonly policy?: string },
-): Promise<{ deployment: Deployment; policy: Policy } | undefined> {
+): Promise<ManagingStack | undefined> {
   if (!isS3Url(options.store)) return undefined;
-
   const deployment = await findDeployment(store);
   if (deployment && options.policy) {
     const mend = "Leave the flag out, or change the deployment's policy and deploy it.";

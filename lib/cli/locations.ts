@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { FolderStore } from "../adapters/local/folder-store.js";
 import { ScratchStore } from "../adapters/local/scratch-store.js";
 import { isS3Url, openStore } from "../adapters/open-store.js";
-import { awsSource } from "../adapters/sql/aws-source.js";
+import { awsSource, type ReportEngine } from "../adapters/sql/aws-source.js";
 import { InputError } from "../core/errors.js";
 import type { BillSource, DayPorts } from "../pipeline/ports.js";
 
@@ -32,17 +32,19 @@ export async function requireInputs(
   if (cur && isS3Url(cur)) throw new InputError(cur, "--cur reads local files only.", instead);
 }
 
-/** Opens the bill sources that the flags name, for as long as `work` runs. DuckDB is loaded only if there is one. */
-export async function withBills<T>(
+/** Opens the bill sources that the flags name, for as long as `work` runs. */
+export function withBills<T>(
   { cur }: { readonly cur?: string },
   work: (bills: BillSource[]) => Promise<T>,
 ): Promise<T> {
-  const report = cur ? await (await import("../adapters/local/duckdb-bill.js")).openDuckDbBill(cur) : undefined;
-  try {
-    return await work(report ? [awsSource(report)] : []);
-  } finally {
-    await report?.close();
-  }
+  return cur ? withReport(cur, (report) => work([awsSource(report)])) : work([]);
+}
+
+/** Opens a report on disk for as long as `work` runs. DuckDB is loaded only now. */
+export async function withReport<T>(path: string, work: (report: ReportEngine) => Promise<T>): Promise<T> {
+  const { openDuckDbBill } = await import("../adapters/local/duckdb-bill.js");
+  const report = await openDuckDbBill(path);
+  return work(report).finally(() => report.close());
 }
 
 /** A mistyped folder would otherwise read as an empty one. */

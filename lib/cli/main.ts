@@ -1,11 +1,11 @@
-import { readdirSync } from "node:fs";
 import { Command } from "commander";
 import { reportFailure } from "../adapters/command-line.js";
 import { writeFailure } from "../adapters/local/write-failure.js";
 import { codeOf } from "../core/errors.js";
 import { VERSION } from "../core/version.js";
 
-const HELP_ORDER = ["demo", "reconcile", "watch", "close", "send", "explain", "advise", "compare", "verify", "collect"];
+/** The files of `commands/`, in the order of `--help`. */
+const COMMANDS = "demo reconcile watch close send explain advise compare verify collect doctor report".split(" ");
 
 /** Runs the command line, and sets the process's exit code when it fails. */
 export async function main(argv: readonly string[]): Promise<void> {
@@ -19,9 +19,8 @@ export async function main(argv: readonly string[]): Promise<void> {
     .showSuggestionAfterError()
     .exitOverride();
   // Loading only the command that was asked for keeps the others' libraries out of its start-up time.
-  const names = commandNames();
-  const asked = names.filter((name) => name === argv[2]);
-  for (const name of asked.length > 0 ? asked : names) {
+  const asked = COMMANDS.filter((name) => name === argv[2]);
+  for (const name of asked.length > 0 ? asked : COMMANDS) {
     const command: { register(program: Command): void } = await import(`./commands/${name}.js`);
     command.register(program);
   }
@@ -30,12 +29,4 @@ export async function main(argv: readonly string[]): Promise<void> {
   } catch (error) {
     process.exitCode = reportFailure(error);
   }
-}
-
-/** Each file of `commands/` is one command. */
-function commandNames(): string[] {
-  const rank = (name: string): number => (HELP_ORDER.includes(name) ? HELP_ORDER.indexOf(name) : HELP_ORDER.length);
-  return readdirSync(new URL("commands", import.meta.url))
-    .flatMap((file) => /^([a-z]+)\.js$/.exec(file)?.[1] ?? [])
-    .sort((a, b) => rank(a) - rank(b));
 }

@@ -1,12 +1,11 @@
-import type { Command } from "commander";
-import type { CommonOptions } from "../adapters/command-line.js";
+import { type Command, InvalidArgumentError } from "commander";
+import { addCommand, type CommonOptions } from "../adapters/command-line.js";
 import { openStore } from "../adapters/open-store.js";
-import type { Month } from "../core/time.js";
+import { isMonth, type Month } from "../core/time.js";
 import { openMonth } from "../store/months.js";
 import type { ObjectStore } from "../store/object-store.js";
 import type { Run } from "../store/schemas/run.js";
 import { requireFolder } from "./locations.js";
-import { monthArgument } from "./options.js";
 
 /** The flags of a command that works on a month which is already in a store. */
 export interface StoredMonthOptions extends CommonOptions {
@@ -14,10 +13,15 @@ export interface StoredMonthOptions extends CommonOptions {
   readonly store: string;
 }
 
-export function addStoredMonthFlags(command: Command): Command {
-  return command
+export function addMonthCommand(program: Command, name: string, description: string): Command {
+  return addCommand(program, name, description)
     .requiredOption("--month <YYYY-MM>", "the billing month", monthArgument)
     .requiredOption("--store <dir>", "where the ledger is kept: a folder or an s3:// URL");
+}
+
+function monthArgument(text: string): Month {
+  if (!isMonth(text)) throw new InvalidArgumentError("Write a month such as 2026-10.");
+  return text;
 }
 
 export async function openExistingStore({ store }: StoredMonthOptions): Promise<ObjectStore> {

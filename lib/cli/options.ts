@@ -1,16 +1,10 @@
-import { InvalidArgumentError } from "commander";
-import { readNamedFile } from "../adapters/command-line.js";
+import { readNamedFile } from "../adapters/local/named-file.js";
 import { decodeText } from "../core/input/decode.js";
-import { isMonth, type Month } from "../core/time.js";
 import { parsePolicy } from "../domain/policy/parse.js";
 import type { Policy } from "../domain/policy/schema.js";
 
-export function monthArgument(text: string): Month {
-  if (!isMonth(text)) throw new InvalidArgumentError("Write a month such as 2026-10.");
-  return text;
-}
-
 /** The policy at `--policy`, or the defaults. */
-export async function readPolicy(path: string | undefined): Promise<Policy> {
-  return path === undefined ? parsePolicy("") : parsePolicy(decodeText(await readNamedFile(path, "--policy")), path);
+export function readPolicy(path: string | undefined): Policy {
+  if (path === undefined) return parsePolicy("");
+  return parsePolicy(decodeText(readNamedFile(path, "Check the path given to --policy.")), path);
 }

@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import type { Command } from "commander";
-import { type CommonOptions, readNamedFile } from "../adapters/command-line.js";
+import { readNamedFile } from "../adapters/local/named-file.js";
 import { isS3Url, openStore } from "../adapters/open-store.js";
 import { InputError } from "../core/errors.js";
 import { decodeText } from "../core/input/decode.js";
@@ -14,22 +14,20 @@ import type { ObjectStore } from "../store/object-store.js";
 import type { Run } from "../store/schemas/run.js";
 import { dayRunner } from "./day-threads.js";
 import { type Locations, openDayPorts, requireFolder, requireInputs, withBills } from "./locations.js";
-import { addStoredMonthFlags } from "./open-month.js";
+import { addMonthCommand, type StoredMonthOptions } from "./open-month.js";
 import { readPolicy } from "./options.js";
 
-export interface ReconcileOptions extends CommonOptions, Locations {
-  readonly month: Month;
+export interface ReconcileOptions extends StoredMonthOptions, Locations {
   readonly cur?: string;
   readonly policy?: string;
   readonly costExplorer?: string;
   readonly units?: string;
 }
 
-export function addReconcileFlags(command: Command): Command {
-  return addStoredMonthFlags(command)
+export function addReconcileCommand(program: Command, name: string, description: string): Command {
+  return addMonthCommand(program, name, description)
     .option("--cur <path>", "the Cost and Usage Report: a file, or a folder searched recursively")
     .requiredOption("--exports <dir>", "the clusters' hourly exports: a folder or an s3:// URL")
-
     .option("--policy <file>", "the allocation rules (default: platform pays for idle GPUs)")
     .option("--cost-explorer <file>", "a saved GetCostAndUsage response to check the total against")
     .option("--units <path>", "CSV of requests or tokens: a file, a folder or an s3:// URL");
@@ -45,11 +43,11 @@ export async function reconcileLocally(
   whatIf?: Policy,
 ): Promise<{ run: Run; store: ObjectStore }> {
   const { month, asOf, store, exports, scratch } = options;
-  const policy = whatIf ?? (await readPolicy(options.policy));
+  const policy = whatIf ?? readPolicy(options.policy);
   await requireInputs(options, "Copy the report with `aws s3 sync`, and name the copy.");
-  const costExplorer = options.costExplorer ? await savedCostExplorer(options.costExplorer, month) : undefined;
+  const costExplorer = options.costExplorer ? savedCostExplorer(options.costExplorer, month) : undefined;
   const units = options.units ? await unitFiles(options.units) : undefined;
-  const ports = await openDayPorts({ store, exports, scratch });
+  const ports = await openDayPorts(options);
   const request = { month, asOf, policy, isWhatIf: whatIf !== undefined };
   const runDays = dayRunner({ store, exports, scratch }, ports);
   const run = await withBills(options, (bills) =>
@@ -59,8 +57,8 @@ export async function reconcileLocally(
 }
 
 /** The file is checked here, before anything is written. */
-async function savedCostExplorer(path: string, month: Month): Promise<CostExplorer> {
-  const text = decodeText(await readNamedFile(path, "--cost-explorer"));
+function savedCostExplorer(path: string, month: Month): CostExplorer {
+  const text = decodeText(readNamedFile(path, "Check the path given to --cost-explorer."));
   let saved: unknown;
   try {
     saved = JSON.parse(text);

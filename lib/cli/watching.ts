@@ -17,10 +17,10 @@ export interface WatchOptions extends Pick<CommonOptions, "asOf">, Pick<Location
  * manages the store: the two share one state, so what this run reports must reach the stack's subscribers.
  */
 export async function watchLocally(options: WatchOptions): Promise<Watched & { isDeployed: boolean }> {
-  const { asOf, store, exports } = options;
-  const policy = await readPolicy(options.policy);
+  const { asOf } = options;
+  const policy = readPolicy(options.policy);
   await requireInputs(options, "Leave it out to take rates from the store's ledger.");
-  const ports = await openDayPorts({ store, exports });
+  const ports = await openDayPorts(options);
   const stack = await stackOf(ports.store, options);
   if (stack && asOf > clock()) {
     throw new InputError("--as-of", "the stack's own watch would stand still until then.", "Leave the flag out.");

@@ -3,6 +3,7 @@ import { print } from "../adapters/command-line.js";
 import { openStore } from "../adapters/open-store.js";
 import { InputError, Refusal } from "../core/errors.js";
 import { formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../core/time.js";
+import { counted } from "../core/words.js";
 import { collectHours } from "./collect-hours.js";
 import { DEFAULT_METRICS } from "./dcgm/readings.js";
 import { kubernetesEndpoint, prometheusSource } from "./endpoints.js";
@@ -11,7 +12,7 @@ import { hoursWanted } from "./hours-wanted.js";
 import { Watcher } from "./kubernetes/watcher.js";
 import { type CollectOptions, DEFAULT_LABELS, DEFAULT_TEAM_LABEL } from "./options.js";
 import { readHour } from "./prometheus/read-hour.js";
-import { counted, Report } from "./report.js";
+import { Report } from "./report.js";
 import type { Settings } from "./settings.js";
 
 /** Runs `collect`, for the CLI and for the chart alike. Progress goes to stderr. */
@@ -22,10 +23,10 @@ export async function collect(options: CollectOptions): Promise<void> {
     ? watch(options.kubernetes, options, exports, report)
     : query(options, exports, report));
   print(options, report, () => report.summary());
-  const [newest] = missed.sort((a, b) => b - a);
-  if (newest === undefined) return;
+  if (missed.length === 0) return;
+  const newest = Math.max(...missed);
   throw new Refusal(
-    `${counted(missed.length, "hour")} could not be collected, the latest from ${formatMinute(newest)}. ` +
+    `${counted(missed.length, "hour", String)} could not be collected, the latest from ${formatMinute(newest)}. ` +
       "Statements show an hour that has no export as unobserved.",
   );
 }
@@ -62,7 +63,7 @@ async function watch(
   const shift = Math.abs(options.asOf - clock()) < MINUTE ? 0 : options.asOf - clock();
   const pace = { now: () => clock() + shift, watchSeconds: 30, pauseSeconds: 1, scrapeSeconds: MINUTE };
   const settings = { ...settingsOf(options), dcgmPods: options.dcgmPods, pace };
-  const watcher = new Watcher(await kubernetesEndpoint(address, options), settings, exports, report);
+  const watcher = new Watcher(kubernetesEndpoint(address, options), settings, exports, report);
   const stop = (): void => watcher.stopAfter(hourStart(pace.now()) + (options.finishHour ? HOUR : 0));
   watcher.stopAfter(options.until ?? Number.POSITIVE_INFINITY);
   process.once("SIGTERM", stop).once("SIGINT", stop);

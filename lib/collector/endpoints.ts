@@ -1,12 +1,11 @@
 import { X509Certificate } from "node:crypto";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { readNamedFile } from "../adapters/command-line.js";
+import { readNamedFile } from "../adapters/local/named-file.js";
 import { InputError } from "../core/errors.js";
-import type { Endpoint } from "./http.js";
+import { asciiIn, type Endpoint } from "./http.js";
 import type { CollectOptions } from "./options.js";
 import { PrometheusClient } from "./prometheus/client.js";
+import type { PrometheusSource } from "./prometheus/hour-queries.js";
 import { parseSelector } from "./prometheus/promql.js";
-import type { PrometheusSource } from "./prometheus/read-hour.js";
 import { sigv4Signer, workspaceRegion } from "./prometheus/sigv4.js";
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -20,12 +19,12 @@ export async function prometheusSource(address: string, options: CollectOptions)
   const selector = parseSelector(options.selector ?? "");
   const { tenant } = options;
   const tenancy = tenant ? ["x-scope-orgid", "thanos-tenant"].map((name) => [name, tenant] as const) : [];
-  const endpoint = await endpointAt(url, { ...options, header: [...tenancy, ...(options.header ?? [])] });
+  const endpoint = endpointAt(url, { ...options, header: [...tenancy, ...(options.header ?? [])] });
   const region = options.sigv4 ?? (options.tokenFile ? undefined : workspaceRegion(url));
   return { prometheus: new PrometheusClient(endpoint, region ? await sigv4Signer(region) : undefined), selector };
 }
 
-export async function kubernetesEndpoint(address: string | true, access: Access): Promise<Endpoint> {
+export function kubernetesEndpoint(address: string | true, access: Access): Endpoint {
   if (address !== true) return endpointAt(parseUrl(address, "--kubernetes", "http://127.0.0.1:8001"), access);
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = "443" } = process.env;
   if (!host) {
@@ -48,19 +47,23 @@ function parseUrl(address: string, flag: string, example: string): URL {
   throw new InputError(flag, "this is not an http or https URL.", `Write it as ${example}.`);
 }
 
-async function endpointAt(url: URL, { tokenFile, username, caFile, header }: Access): Promise<Endpoint> {
+function endpointAt(url: URL, { tokenFile, username, caFile, header }: Access): Endpoint {
   if (username && !tokenFile) {
     throw new InputError("--username", "it has no password.", "Put that in a file, and name it with --token-file.");
   }
-  if (tokenFile && !/^[ -~]+$/.test(legacyHookDecode(await readNamedFile(tokenFile, "--token-file")).trim())) {
+  if (tokenFile && !/^[ -~]+$/.test(readText(tokenFile, "--token-file").trim())) {
     throw new InputError(tokenFile, "this is not a token.", "The file should hold the token alone, on one line.");
   }
-  const ca = caFile === undefined ? undefined : await readCertificates(caFile);
+  const ca = caFile === undefined ? undefined : readCertificates(caFile);
   return { url, tokenFile, username, ca, headers: Object.fromEntries(header ?? []) };
 }
 
-async function readCertificates(path: string): Promise<string> {
-  const pem = legacyHookDecode(await readNamedFile(path, "--ca-file"));
+function readText(path: string, flag: string): string {
+  return asciiIn(readNamedFile(path, `Check the path given to ${flag}.`));
+}
+
+function readCertificates(path: string): string {
+  const pem = readText(path, "--ca-file");
   try {
     new X509Certificate(pem);
     return pem;

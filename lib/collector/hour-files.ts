@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { DAY, dayOf, formatTime, type Instant, startOf } from "../core/time.js";
+import { DAY, dayOf, dayStart, formatTime, type Instant } from "../core/time.js";
 import type { ExportKind, ExportName } from "../domain/usage/records.js";
 import { clusterPrefix, dayPrefix, exportKey, parseExportKey } from "../store/export-keys.js";
 import type { ObjectStore } from "../store/object-store.js";
@@ -35,6 +35,13 @@ function encodeRecord(record: HourRecords[ExportKind][number]): string {
   return `${JSON.stringify({ format: FORMAT, ...fields, start: formatTime(start), end: formatTime(end) })}\n`;
 }
 
+/** The hours that have both `nodes` and `pods`. */
+export function observedHoursIn(files: readonly ExportName[]): Set<Instant> {
+  const hoursWith = (kind: ExportKind): Instant[] => files.flatMap((file) => (file.kind === kind ? [file.hour] : []));
+  const withPods = new Set(hoursWith("pods"));
+  return new Set(hoursWith("nodes").filter((hour) => withPods.has(hour)));
+}
+
 /** One cluster's place in the exports. It only puts and lists, which is all that the stack's role allows. */
 export class ClusterExports {
   constructor(
@@ -52,22 +59,19 @@ export class ClusterExports {
     }
   }
 
-  /** Which hours of the days from `first` to `last` have both `nodes` and `pods`, whoever wrote them. */
+  /** Which hours of the days from `first` to `last` are observed, whoever wrote them. */
   async observedHours(first: Instant, last: Instant): Promise<Set<Instant>> {
     const files: ExportName[] = [];
-    for (let day = startOf(dayOf(first)); day <= last; day += DAY) {
+    for (let day = dayStart(first); day <= last; day += DAY) {
       const listed = await this.#trying("list", this.store.list(dayPrefix(this.cluster, dayOf(day))));
       files.push(...listed.flatMap(({ key }) => parseExportKey(key) ?? []));
     }
-    const hoursWith = (kind: ExportKind): Instant[] => files.flatMap((file) => (file.kind === kind ? [file.hour] : []));
-    const withPods = new Set(hoursWith("pods"));
-    return new Set(hoursWith("nodes").filter((hour) => withPods.has(hour)));
+    return observedHoursIn(files);
   }
 
   async #trying<T>(action: string, call: Promise<T>): Promise<T> {
-    const done = new AbortController();
-    // The SDK would wait for ever on a connection that has gone silent.
-    const timeout = sleep(TIMEOUT_SECONDS * 1000, undefined, { signal: done.signal }).then(() =>
+    // On a connection that has gone silent, the SDK would go on trying for eight minutes.
+    const timeout = sleep(TIMEOUT_SECONDS * 1000, undefined, { ref: false }).then(() =>
       Promise.reject(new Error("it did not answer in time")),
     );
     try {
@@ -77,8 +81,6 @@ export class ClusterExports {
         ? "Check the region, and that the collector has the role made for a cluster of this name."
         : "Check that --to is a folder that can be written to.";
       throw new Unreachable(`Cannot ${action} ${this.location}: ${causeOf(error)}\n${mend}`, { cause: error });
-    } finally {
-      done.abort();
     }
   }
 }

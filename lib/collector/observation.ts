@@ -1,8 +1,6 @@
 import type { Interval } from "../core/time.js";
 import type { Labels } from "../domain/policy/labels.js";
-
-/** Amounts by resource name: cores, bytes and devices. */
-export type Quantities = Readonly<Record<string, number>>;
+import type { Quantities } from "../domain/usage/fields.js";
 
 /** A node, for a time in which nothing about it changed. */
 export interface NodeState extends Interval {
@@ -58,12 +56,7 @@ export interface Observation {
   readonly quotas: readonly QuotaLimit[];
 }
 
-/** Something that leaves the exports usable but poorer, and what to do about it. */
-export interface Warning {
-  readonly code: string;
-  readonly message: string;
-}
-
+/** Tells of something that leaves the exports usable but poorer, and what to do about it. */
 export type Warn = (code: string, message: string) => void;
 
 /** The source works, but holds too little of an hour. Writing it would turn unknown into idle. */

@@ -35,8 +35,6 @@ export interface CollectOptions extends CommonOptions {
 }
 
 export function addCollectCommand(program: Command): Command {
-  const prometheusOnly = (flags: string, description: string): Option =>
-    new Option(flags, description).conflicts("kubernetes");
   return addCommand(program, "collect", "write a cluster's hourly exports, from Prometheus or the Kubernetes API")
     .requiredOption("--cluster <name>", "the cluster's name in statements; on EKS, its EKS name", clusterArgument)
     .requiredOption("--to <dir>", "the exports: a folder or an s3:// URL")
@@ -44,17 +42,17 @@ export function addCollectCommand(program: Command): Command {
     .option("--kubernetes [url]", "watch this Kubernetes API until stopped (default: the one it runs in)")
     .optionsGroup("Which hours (by default, the recent ones that are missing):")
     .addOption(
-      prometheusOnly("--hour <time>", "the hour that holds this time")
-        .argParser(timeArgument)
-        .conflicts(["from", "until"]),
+      prometheusOnly("--hour <time>", "the hour that holds this time", timeArgument).conflicts(["from", "until"]),
     )
-    .addOption(prometheusOnly("--from <time>", "backfill from this time").argParser(timeArgument))
+    .addOption(prometheusOnly("--from <time>", "backfill from this time", timeArgument))
     .option("--until <time>", "stop at this time, which is not included", timeArgument)
     .addOption(prometheusOnly("--skip-existing", "with --hour or --from, leave hours that are already there"))
     .addOption(
-      prometheusOnly("--catch-up <duration>", "how far back to look for missing hours")
-        .argParser(duration(HOUR, 400 * DAY))
-        .default(7 * DAY, "7d"),
+      prometheusOnly(
+        "--catch-up <duration>",
+        "how far back to look for missing hours",
+        duration(HOUR, 400 * DAY),
+      ).default(7 * DAY, "7d"),
     )
     .addOption(
       new Option("--max-gap <duration>", "the longest silence that leaves an hour whole")
@@ -66,7 +64,7 @@ export function addCollectCommand(program: Command): Command {
     )
     .optionsGroup("Access:")
     .addOption(prometheusOnly("--selector <matchers>", 'pick the cluster out of a shared store, as in cluster="prod"'))
-    .addOption(prometheusOnly("--tenant <id>", "the Mimir, Cortex or Thanos tenant").argParser(headerValue))
+    .addOption(prometheusOnly("--tenant <id>", "the Mimir, Cortex or Thanos tenant", headerValue))
     .addOption(
       prometheusOnly("--sigv4 <region>", "sign for Amazon Managed Prometheus; automatic for its own URLs").conflicts(
         "tokenFile",
@@ -80,9 +78,7 @@ export function addCollectCommand(program: Command): Command {
     .option("--no-dcgm", "leave it out")
     .option("--dcgm-metric <field=name>", "read a field from another metric; may be repeated", repeated(metricArgument))
     .addOption(
-      prometheusOnly("--dcgm-node-label <label>", "the series label that names a card's node").argParser(
-        seriesLabelArgument,
-      ),
+      prometheusOnly("--dcgm-node-label <label>", "the series label that names a card's node", seriesLabelArgument),
     )
     .addOption(
       new Option("--dcgm-pods <pattern>", "the DaemonSet pods to scrape, as namespace/name")
@@ -92,6 +88,11 @@ export function addCollectCommand(program: Command): Command {
     .optionsGroup("Which pod and namespace labels:")
     .option("--team-label <key>", `the label that names a team (default: ${DEFAULT_TEAM_LABEL})`, labelArgument)
     .option("--labels <keys>", `the others, with commas, or * for all (default: ${DEFAULT_LABELS})`, labelsArgument);
+}
+
+function prometheusOnly(flags: string, description: string, parse?: (text: string) => unknown): Option {
+  const option = new Option(flags, description).conflicts("kubernetes");
+  return parse ? option.argParser(parse) : option;
 }
 
 function matching(pattern: RegExp, mend: string): (text: string) => string {

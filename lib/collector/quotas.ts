@@ -13,14 +13,11 @@ export function quotaRecords(limits: readonly QuotaLimit[]): QuotaRecord[] {
   const onGpus = limits
     .map((limit) => ({ ...limit, resource: deviceOf(limit.resource) }))
     .filter(({ resource, hard }) => isGpuResource(resource) && hard >= 0);
-  return Array.from(
-    groupBy(onGpus, (limit) => limit.namespace),
-    ([namespace, own]) => {
-      const byResource = groupBy(own, (limit) => limit.resource);
-      const cards = total(byResource, ([name, each]) => Math.min(...each.map(({ hard }) => hard)) * cardsIn(name));
-      return { namespace, gpus: rounded(cards) };
-    },
-  );
+  return [...groupBy(onGpus, (limit) => limit.namespace)].map(([namespace, own]) => {
+    const byResource = groupBy(own, (limit) => limit.resource);
+    const cards = total(byResource, ([name, each]) => Math.min(...each.map(({ hard }) => hard)) * cardsIn(name));
+    return { namespace, gpus: rounded(cards) };
+  });
 }
 
 function deviceOf(resource: string): string {

@@ -1,6 +1,6 @@
 import type { Interval } from "../core/time.js";
 import type { Labels } from "../domain/policy/labels.js";
-import type { Quantities } from "./observation.js";
+import type { Quantities } from "../domain/usage/fields.js";
 
 export interface NodeRecord extends Interval {
   readonly node: string;

@@ -1,8 +1,8 @@
-import { groupBy } from "../core/collections.js";
 import { printable } from "../core/input/text.js";
 import { formatMinute, formatTime, type Instant } from "../core/time.js";
+import { counted } from "../core/words.js";
 import type { HourFiles } from "./hour-files.js";
-import type { Warn, Warning } from "./observation.js";
+import type { Warn } from "./observation.js";
 
 /** The watcher runs for months, and reports on no more than the last of them. */
 const KEPT_HOURS = 24 * 366;
@@ -15,7 +15,7 @@ export type Outcome =
 /** What a run did. It is logged as it happens, since a run can take hours or never end. */
 export class Report {
   readonly #hours = new Map<Instant, Outcome>();
-  readonly #warnings = new Map<string, Warning>();
+  readonly #warnings = new Map<string, string>();
   #lastReason: string | undefined;
 
   constructor(
@@ -27,9 +27,9 @@ export class Report {
   /** Each kind of warning is given once. */
   readonly warn: Warn = (code, message) => {
     if (this.#warnings.has(code)) return;
-    const warning = { code, message: message.split("\n").map(printable).join("\n") };
-    this.#warnings.set(code, warning);
-    this.log(`Warning: ${warning.message}`);
+    const text = message.split("\n").map(printable).join("\n");
+    this.#warnings.set(code, text);
+    this.log(`Warning: ${text}`);
   };
 
   add(hour: Instant, outcome: Outcome): void {
@@ -42,8 +42,8 @@ export class Report {
     this.#lastReason = reason;
   }
 
-  hoursThat(...statuses: Outcome["status"][]): Instant[] {
-    return [...this.#hours].flatMap(([hour, { status }]) => (statuses.includes(status) ? [hour] : []));
+  hoursThat(wanted: Outcome["status"]): Instant[] {
+    return [...this.#hours].flatMap(([hour, { status }]) => (status === wanted ? [hour] : []));
   }
 
   toJSON(): object {
@@ -53,17 +53,16 @@ export class Report {
       cluster: this.cluster,
       location: this.location,
       hours: hours.map(([hour, outcome]) => ({ hour: formatTime(hour), ...outcome })),
-      warnings: [...this.#warnings.values()],
+      warnings: Array.from(this.#warnings, ([code, message]) => ({ code, message })),
     };
   }
 
   summary(): string {
-    const byStatus = groupBy(this.#hours.values(), ({ status }) => status);
     const others = (["present", "unobserved", "failed"] as const).flatMap((status) => {
-      const count = byStatus.get(status)?.length;
+      const count = this.hoursThat(status).length;
       return count ? [`${count} ${status === "present" ? "already there" : status}`] : [];
     });
-    const written = counted(byStatus.get("written")?.length ?? 0, "hour");
+    const written = counted(this.hoursThat("written").length, "hour", String);
     return `Wrote ${written} to ${this.location}${others.length > 0 ? ` (${others.join(", ")})` : ""}`;
   }
 }
@@ -71,11 +70,8 @@ export class Report {
 function describe(outcome: Exclude<Outcome, { status: "present" }>): string {
   if (outcome.status !== "written") return `${outcome.status}: ${outcome.reason}`;
   const { nodes, pods, dcgm, quotas } = outcome.records;
-  return [counted(nodes, "GPU node"), counted(pods, "pod"), counted(dcgm, "reading"), counted(quotas, "quota")].join(
-    ", ",
-  );
-}
-
-export function counted(count: number, thing: string): string {
-  return `${count} ${thing}${count === 1 ? "" : "s"}`;
+  const counts = { "GPU node": nodes, pod: pods, reading: dcgm, quota: quotas };
+  return Object.entries(counts)
+    .map(([noun, count]) => counted(count, noun, String))
+    .join(", ");
 }

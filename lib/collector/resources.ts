@@ -1,5 +1,5 @@
 import { mangle } from "../domain/policy/labels.js";
-import type { Quantities } from "./observation.js";
+import type { Quantities } from "../domain/usage/fields.js";
 import { rounded } from "./records.js";
 
 export const HAMI_MEMORY_MIB = "nvidia.com/gpumem";

@@ -13,6 +13,7 @@ import type { ITopic } from "aws-cdk-lib/aws-sns";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
 import { LAST_RUN_KEY } from "../store/layout.js";
+import { allow } from "./allow.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
 
 export interface AlarmsProps {
@@ -44,13 +45,12 @@ export class Alarms extends Construct {
     const { host, alerts } = props;
     this.#relay = new LedgerFunction(this, "alarm", {
       host,
-      entry: "alarm",
       description: "Tells the platform team of an alarm",
       access: { read: [LAST_RUN_KEY] },
     });
     // In the environment, so that an alarm about an unreadable bucket still gets through.
     this.#relay.lambda.addEnvironment("GPULEDGER_ALERTS_TOPIC", alerts.topicArn);
-    this.#relay.role.addToPolicy(new PolicyStatement({ actions: ["sns:Publish"], resources: [alerts.topicArn] }));
+    allow(this.#relay.role, ["sns:Publish"], [alerts.topicArn]);
     alerts.addToResourcePolicy(
       new PolicyStatement({
         principals: [new ServicePrincipal("cloudwatch.amazonaws.com")],

@@ -1,7 +1,8 @@
 import { Stack } from "aws-cdk-lib";
-import { AccountPrincipal, PolicyStatement, Role } from "aws-cdk-lib/aws-iam";
+import { AccountPrincipal, Role } from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
 import { acknowledge } from "./acknowledge.js";
+import { allow } from "./allow.js";
 
 export interface CapacityBlockReaderProps {
   /** The name and account of the deployment that reads through this role. */
@@ -18,11 +19,8 @@ export function readerRoleName(name: string): string {
   return `gpuledger-${name}-capacity-blocks`;
 }
 
-export function describeBlocks(): PolicyStatement {
-  return new PolicyStatement({
-    actions: ["ec2:DescribeCapacityReservations", "ec2:DescribeCapacityBlockExtensionHistory"],
-    resources: ["*"],
-  });
+export function allowReadingBlocks(role: Role): void {
+  allow(role, ["ec2:DescribeCapacityReservations", "ec2:DescribeCapacityBlockExtensionHistory"], ["*"]);
 }
 
 /** For a member account that buys Capacity Blocks: lets the deployment in the payer read their terms. */
@@ -33,7 +31,7 @@ export class CapacityBlockReader extends Role {
       roleName: readerRoleName(name),
       assumedBy: new AccountPrincipal(account).withConditions({ ArnLike: { "aws:PrincipalArn": reading } }),
     });
-    this.addToPolicy(describeBlocks());
+    allowReadingBlocks(this);
     acknowledge(this, "IAM5", "EC2's Describe calls take no resource.");
   }
 }

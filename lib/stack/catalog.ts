@@ -4,7 +4,7 @@ import { CfnDatabase, CfnTable } from "aws-cdk-lib/aws-glue";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import { Construct } from "constructs";
 import { LEDGER_COLUMNS } from "../domain/ledger/columns.js";
-import { ATHENA_PREFIX } from "../store/layout.js";
+import { ATHENA_PREFIX, LEDGER_PREFIX } from "../store/layout.js";
 import { EXPORT_COLUMNS } from "./report-export.js";
 import { SAVED_QUERIES } from "./saved-queries.js";
 
@@ -61,7 +61,7 @@ export class Catalog extends Construct {
       name: "ledger",
       description: "One line per pod, node and hour. sum(cost) by team is the statement.",
       columns: LEDGER_COLUMNS.map(({ name, type, comment }) => ({ name, type, comment })),
-      location: bucket.s3UrlForObject("ledger/"),
+      location: bucket.s3UrlForObject(LEDGER_PREFIX),
       key: "month",
       folder: "month",
       inputFormat: "org.apache.hadoop.hive.ql.io.SymlinkTextInputFormat",

@@ -1,17 +1,11 @@
 import { Stack } from "aws-cdk-lib";
-import {
-  AccountPrincipal,
-  type IPrincipal,
-  PolicyStatement,
-  Role,
-  ServicePrincipal,
-  WebIdentityPrincipal,
-} from "aws-cdk-lib/aws-iam";
+import { AccountPrincipal, type IPrincipal, Role, ServicePrincipal, WebIdentityPrincipal } from "aws-cdk-lib/aws-iam";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
 import { clusterPrefix } from "../store/export-keys.js";
 import { EXPORTS_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
+import { allow } from "./allow.js";
 import type { ClusterSettings } from "./settings.js";
 
 export interface ClusterRoleProps extends ClusterSettings {
@@ -29,17 +23,9 @@ export class ClusterRole extends Role {
       description: `The gpuledger collector of the cluster ${name}`,
     });
     const ownKeys = `${EXPORTS_PREFIX}${clusterPrefix(name)}*`;
-    this.addToPolicy(new PolicyStatement({ actions: ["s3:PutObject"], resources: [bucket.arnForObjects(ownKeys)] }));
-    this.addToPolicy(
-      new PolicyStatement({
-        actions: ["s3:ListBucket"],
-        resources: [bucket.bucketArn],
-        conditions: { StringLike: { "s3:prefix": ownKeys } },
-      }),
-    );
-    if (prometheusWorkspace) {
-      this.addToPolicy(new PolicyStatement({ actions: ["aps:QueryMetrics"], resources: [prometheusWorkspace] }));
-    }
+    allow(this, ["s3:PutObject"], [bucket.arnForObjects(ownKeys)]);
+    allow(this, ["s3:ListBucket"], [bucket.bucketArn], { StringLike: { "s3:prefix": ownKeys } });
+    if (prometheusWorkspace) allow(this, ["aps:QueryMetrics"], [prometheusWorkspace]);
     acknowledge(this, "IAM5", "The wildcard stands for the hours under this cluster's own prefix.");
   }
 }

@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { readNamedFile } from "../adapters/local/named-file.js";
 import { decodeText } from "../core/input/decode.js";
 import { parseSettings } from "../core/input/settings.js";
 import { parsePolicy } from "../domain/policy/parse.js";
@@ -15,7 +14,7 @@ export interface ConfiguredDeployment extends Omit<DeploymentEntry, "policy"> {
 
 /** Reads the config file and the policies that it names. A mistake names its file, line and mend. */
 export function readConfig(path: string): ConfiguredDeployment[] {
-  const source = readText(path, "Name the config file with: cdk synth -c config=PATH");
+  const source = decodeText(readNamedFile(path, "Name the config file with: cdk synth -c config=PATH"));
   const { value, mistake } = parseSettings(source, path, configSchema, "docs/deploy.md");
   const deployments = Object.entries(value.deployments).map(([name, entry]) => ({
     ...entry,
@@ -36,14 +35,6 @@ export function readConfig(path: string): ConfiguredDeployment[] {
 }
 
 export function readPolicy(path: string): Policy {
-  return parsePolicy(readText(path, "Create it (an empty file gives the defaults), or correct `policy`."), path);
-}
-
-function readText(path: string, mend: string): string {
-  try {
-    return decodeText(readFileSync(path));
-  } catch (error) {
-    const problem = codeOf(error) === "ENOENT" ? "there is no such file." : `cannot be read: ${messageOf(error)}.`;
-    throw new InputError(path, problem, mend);
-  }
+  const bytes = readNamedFile(path, "Create it (an empty file gives the defaults), or correct `policy`.");
+  return parsePolicy(decodeText(bytes), path);
 }

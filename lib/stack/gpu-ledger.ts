@@ -56,7 +56,8 @@ export class GpuLedger extends Construct {
     const host = { bucket, logs, memoryMb: settings.memoryMb };
     this.bucket = bucket;
     this.catalog = new Catalog(this, "Catalog", { name, bucket, scanLimitGb: settings.scanLimitGb });
-    this.topics = new Topics(this, "Topics", { policy, bucket });
+    const topics = new Topics(this, "Topics", { policy, bucket });
+    this.topics = topics;
     const report = new Report(this, "Report", { name, existing: settings.bill, bucket, catalog: this.catalog, logs });
     this.clusterRoles = new Map(
       Object.entries(settings.clusters).map(([name, cluster]) => [
@@ -79,8 +80,8 @@ export class GpuLedger extends Construct {
       bill: report.settings,
       costExplorer,
       capacityBlocks: { regions: capacityBlocks.regions ?? [region], roles: blockReaders },
-      topics: { statements: this.topics.statements.topicArn, alerts: this.topics.alerts.topicArn },
-      chatTopics: this.topics.chatArns,
+      topics: { statements: topics.statements.topicArn, alerts: topics.alerts.topicArn },
+      chatTopics: topics.chatArns,
       clusters: [...this.clusterRoles.keys()],
       statementDay,
       sender,
@@ -88,16 +89,7 @@ export class GpuLedger extends Construct {
       policyBase64: Buffer.from(policy.source).toString("base64"),
     });
 
-    const { topics } = this;
-    const stages = new Stages(this, "Stages", {
-      name: shortName,
-      host,
-      report,
-      topics,
-      costExplorer,
-      sender,
-      blockReaders,
-    });
+    const stages = new Stages(this, "Stages", { ...settings, name: shortName, host, report, topics, blockReaders });
     this.stateMachine = new ReconcileMachine(this, "Reconcile", { stages, statementDay }).stateMachine;
 
     this.alarms = new Alarms(this, "Alarms", { name, host, alerts: topics.alerts });

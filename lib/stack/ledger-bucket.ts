@@ -4,6 +4,7 @@ import { BlockPublicAccess, Bucket, BucketEncryption, ObjectOwnership } from "aw
 import type { Construct } from "constructs";
 import { ATHENA_PREFIX, EXPORTS_PREFIX, REPORT_PREFIX, UNITS_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
+import { allow } from "./allow.js";
 import type { Settings } from "./settings.js";
 
 /** Each entry is a key, or a prefix that ends in `/`. */
@@ -54,18 +55,13 @@ export class LedgerBucket extends Bucket {
     }
   }
 
-  allow({ grantPrincipal }: IGrantable, access: StoreAccess): void {
-    const allow = (action: string, keys: readonly string[] = []): void => {
-      if (keys.length === 0) return;
-      const resources = keys.map((key) => this.arnForObjects(key.endsWith("/") ? `${key}*` : key));
-      grantPrincipal.addToPrincipalPolicy(new PolicyStatement({ actions: [action], resources }));
-    };
-    allow("s3:GetObject", access.read);
-    allow("s3:PutObject", access.write);
-    allow("s3:DeleteObject", access.delete);
+  allow(grantee: IGrantable, access: StoreAccess): void {
+    const arns = (keys: readonly string[] = []): string[] =>
+      keys.map((key) => this.arnForObjects(key.endsWith("/") ? `${key}*` : key));
+    allow(grantee, ["s3:GetObject"], arns(access.read));
+    allow(grantee, ["s3:PutObject"], arns(access.write));
+    allow(grantee, ["s3:DeleteObject"], arns(access.delete));
     // Without this, S3 answers a read of a missing key with "access denied".
-    grantPrincipal.addToPrincipalPolicy(
-      new PolicyStatement({ actions: ["s3:ListBucket"], resources: [this.bucketArn] }),
-    );
+    allow(grantee, ["s3:ListBucket"], [this.bucketArn]);
   }
 }

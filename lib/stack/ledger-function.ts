@@ -23,8 +23,6 @@ export interface FunctionHost {
 
 export interface LedgerFunctionProps {
   readonly host: FunctionHost;
-  /** The file of `functions/`, without its ending. */
-  readonly entry: string;
   readonly description: string;
   /** It holds bill rows or exports in memory, and may need a Lambda's whole 15 minutes. */
   readonly large?: boolean;
@@ -38,9 +36,10 @@ export class LedgerFunction extends Construct {
   readonly lambda: LambdaFunction;
   readonly role: Role;
 
-  constructor(scope: Construct, id: string, props: LedgerFunctionProps) {
-    super(scope, id);
-    const { host, entry, description, large, access, rolePath } = props;
+  /** @param entry Its id, and its file in `functions/` without the ending. */
+  constructor(scope: Construct, entry: string, props: LedgerFunctionProps) {
+    super(scope, entry);
+    const { host, description, large, access, rolePath } = props;
     const bundle = join(BUNDLES, entry);
     if (!existsSync(bundle)) throw new InputError(bundle, "the function has not been built.", "Run: npm run build");
 

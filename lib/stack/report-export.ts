@@ -6,6 +6,8 @@ import type { IBucket } from "aws-cdk-lib/aws-s3";
 import { PhysicalResourceId, PhysicalResourceIdReference } from "aws-cdk-lib/custom-resources";
 import { Construct } from "constructs";
 import { REPORT_COLUMNS } from "../adapters/sql/projection.js";
+import { isRecord } from "../core/collections.js";
+import { capitalized } from "../core/words.js";
 import { REPORT_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import { SdkCall } from "./sdk-call.js";
@@ -55,14 +57,15 @@ export class ReportExport extends Construct {
     );
     if (policyDependable) this.node.addDependency(policyDependable);
 
-    const Export = definitionOf(props, region);
+    const definition = definitionOf(props, region);
     if (region === EXPORTS_REGION) {
-      new CfnExport(this, "Export", { export: asProperty(Export) });
+      new CfnExport(this, "Export", { export: definition });
       return;
     }
     // CloudFormation has the resource in one region only, but the API there can deliver to a bucket anywhere.
     const call = { service: "@aws-sdk/client-bcm-data-exports", region: EXPORTS_REGION };
     const physicalResourceId = PhysicalResourceId.fromResponse("ExportArn");
+    const Export = inApiSpelling(definition);
     const ExportArn = new PhysicalResourceIdReference();
     const remote = new SdkCall(this, "RemoteExport", {
       resourceType: "Custom::GpuLedgerExport",
@@ -88,52 +91,32 @@ export class ReportExport extends Construct {
   }
 }
 
-/** As the API spells it. */
-function definitionOf({ name, bucket }: ReportExportProps, region: string) {
+function definitionOf({ name, bucket }: ReportExportProps, region: string): CfnExport.ExportProperty {
   return {
-    Name: name,
-    DataQuery: {
-      QueryStatement: `SELECT ${EXPORT_COLUMNS.map((column) => column.name).join(", ")} FROM COST_AND_USAGE_REPORT`,
-      TableConfigurations: { COST_AND_USAGE_REPORT: TABLE_SETTINGS },
+    name,
+    dataQuery: {
+      queryStatement: `SELECT ${EXPORT_COLUMNS.map((column) => column.name).join(", ")} FROM COST_AND_USAGE_REPORT`,
+      tableConfigurations: { COST_AND_USAGE_REPORT: TABLE_SETTINGS },
     },
-    DestinationConfigurations: {
-      S3Destination: {
-        S3Bucket: bucket.bucketName,
-        S3Prefix: REPORT_PREFIX.slice(0, -1),
-        S3Region: region,
-        S3OutputConfigurations: {
-          Format: "PARQUET",
-          Compression: "PARQUET",
-          OutputType: "CUSTOM",
-          Overwrite: "OVERWRITE_REPORT",
+    destinationConfigurations: {
+      s3Destination: {
+        s3Bucket: bucket.bucketName,
+        s3Prefix: REPORT_PREFIX.slice(0, -1),
+        s3Region: region,
+        s3OutputConfigurations: {
+          format: "PARQUET",
+          compression: "PARQUET",
+          outputType: "CUSTOM",
+          overwrite: "OVERWRITE_REPORT",
         },
       },
     },
-    RefreshCadence: { Frequency: "SYNCHRONOUS" },
+    refreshCadence: { frequency: "SYNCHRONOUS" },
   };
 }
 
-/** As the CDK spells it. */
-function asProperty(definition: ReturnType<typeof definitionOf>): CfnExport.ExportProperty {
-  const { QueryStatement, TableConfigurations } = definition.DataQuery;
-  const { S3Bucket, S3Prefix, S3Region, S3OutputConfigurations } = definition.DestinationConfigurations.S3Destination;
-  const { Format, Compression, OutputType, Overwrite } = S3OutputConfigurations;
-  return {
-    name: definition.Name,
-    dataQuery: { queryStatement: QueryStatement, tableConfigurations: TableConfigurations },
-    destinationConfigurations: {
-      s3Destination: {
-        s3Bucket: S3Bucket,
-        s3Prefix: S3Prefix,
-        s3Region: S3Region,
-        s3OutputConfigurations: {
-          format: Format,
-          compression: Compression,
-          outputType: OutputType,
-          overwrite: Overwrite,
-        },
-      },
-    },
-    refreshCadence: { frequency: definition.RefreshCadence.Frequency },
-  };
+/** The API has the CDK's keys, each with a capital. */
+function inApiSpelling(value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [capitalized(key), inApiSpelling(each)]));
 }

@@ -1,10 +1,11 @@
 import { Stack } from "aws-cdk-lib";
-import { type IGrantable, PolicyStatement } from "aws-cdk-lib/aws-iam";
+import type { IGrantable } from "aws-cdk-lib/aws-iam";
 import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
 import { splitS3Url } from "../adapters/aws/s3-url.js";
 import type { BillSettings } from "../store/deployment.js";
 import { ATHENA_PREFIX } from "../store/layout.js";
+import { allow } from "./allow.js";
 import type { Catalog } from "./catalog.js";
 import type { LedgerBucket } from "./ledger-bucket.js";
 import { ReportExport } from "./report-export.js";
@@ -47,24 +48,31 @@ export class Report extends Construct {
     const { account, partition, region } = Stack.of(this);
     const arn = (service: string, resource: string): string =>
       `arn:${partition}:${service}:${region}:${account}:${resource}`;
-    const allow = (actions: string[], resources: string[]): void => {
-      grantee.grantPrincipal.addToPrincipalPolicy(new PolicyStatement({ actions, resources }));
-    };
     const { bucket, existing } = this.props;
     const source = splitS3Url(location);
     const sourceArn = `arn:${partition}:s3:::${source.bucket}`;
 
-    allow(["athena:StartQueryExecution", "athena:GetQueryExecution"], [arn("athena", `workgroup/${workGroup}`)]);
     allow(
+      grantee,
+      ["athena:StartQueryExecution", "athena:GetQueryExecution"],
+      [arn("athena", `workgroup/${workGroup}`)],
+    );
+    allow(
+      grantee,
       ["glue:GetDatabase", "glue:GetTable", "glue:GetPartition", "glue:GetPartitions", "glue:BatchGetPartition"],
       ["catalog", `database/${database}`, `table/${database}/${table}`].map((resource) => arn("glue", resource)),
     );
-    allow(["s3:GetBucketLocation", "s3:ListBucket"], existing ? [bucket.bucketArn, sourceArn] : [bucket.bucketArn]);
-    allow(["s3:GetObject"], [`${sourceArn}/${source.key}*`]);
     allow(
+      grantee,
+      ["s3:GetBucketLocation", "s3:ListBucket"],
+      existing ? [bucket.bucketArn, sourceArn] : [bucket.bucketArn],
+    );
+    allow(grantee, ["s3:GetObject"], [`${sourceArn}/${source.key}*`]);
+    allow(
+      grantee,
       ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts"],
       [bucket.arnForObjects(`${ATHENA_PREFIX}*`)],
     );
-    if (existing?.kmsKey) allow(["kms:Decrypt"], [existing.kmsKey]);
+    if (existing?.kmsKey) allow(grantee, ["kms:Decrypt"], [existing.kmsKey]);
   }
 }

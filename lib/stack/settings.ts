@@ -1,8 +1,14 @@
 import * as z from "zod";
 import { account, email } from "../domain/policy/fields.js";
 
+function arn(service: string, resource: RegExp, kind: string): z.ZodString {
+  const region = service === "iam" ? "" : "[a-z0-9-]+";
+  const pattern = new RegExp(`^arn:aws[a-z-]*:${service}:${region}:\\d{12}:${resource.source}$`);
+  return z.string().regex(pattern, `expected the ARN of ${kind}`);
+}
+
 const region = z.string().regex(/^[a-z]{2}(-[a-z]+)+-\d$/, "expected a region such as eu-west-1");
-const roleArn = z.string().regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]+$/, "expected the ARN of an IAM role");
+const roleArn = arn("iam", /role\/[\w+=,.@/-]+/, "an IAM role");
 const glueName = z.string().regex(/^[a-z0-9_-]{1,255}$/, "expected a Glue name: lower case, digits, _ and -");
 const kubernetesName = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, "expected a Kubernetes name");
 
@@ -24,10 +30,7 @@ const existingBill = z.strictObject({
     .regex(/^s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/[^*?$]*)?$/, "expected a URL such as s3://billing/cur/"),
   /** Values for partition keys other than the month, where one table holds several reports. */
   partitions: z.record(z.string(), z.string()).default({}),
-  kmsKey: z
-    .string()
-    .regex(/^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key\/[\w-]+$/, "expected the ARN of a KMS key")
-    .optional(),
+  kmsKey: arn("kms", /key\/[\w-]+/, "a KMS key").optional(),
 });
 
 const cluster = z
@@ -35,18 +38,12 @@ const cluster = z
     /** For EKS Pod Identity, where it differs from the name of the cluster's exports. */
     eksName: clusterName.optional(),
     /** For IRSA: the cluster's IAM OIDC provider, registered in the deployment's account. */
-    oidcProvider: z
-      .string()
-      .regex(/^arn:aws[a-z-]*:iam::\d{12}:oidc-provider\/[\w./-]+$/, "expected the ARN of an IAM OIDC provider")
-      .optional(),
+    oidcProvider: arn("iam", /oidc-provider\/[\w./-]+/, "an IAM OIDC provider").optional(),
     /** For a cluster in another account: its pods' own role there, which may assume this one. */
     viaRole: roleArn.optional(),
     namespace: kubernetesName.default("gpuledger"),
     serviceAccount: kubernetesName.default("gpuledger-collector"),
-    prometheusWorkspace: z
-      .string()
-      .regex(/^arn:aws[a-z-]*:aps:[a-z0-9-]+:\d{12}:workspace\/ws-[\w-]+$/, "expected the ARN of a workspace")
-      .optional(),
+    prometheusWorkspace: arn("aps", /workspace\/ws-[\w-]+/, "a workspace").optional(),
   })
   .refine((each) => [each.eksName, each.oidcProvider, each.viaRole].filter(Boolean).length <= 1, {
     error: "takes one of `eksName` (Pod Identity), `oidcProvider` (IRSA) and `viaRole` (another account)",

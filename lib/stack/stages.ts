@@ -1,5 +1,3 @@
-import { Stack } from "aws-cdk-lib";
-import { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { Construct } from "constructs";
 import {
   BLOCKS_KEY,
@@ -7,31 +5,32 @@ import {
   EXPORTS_PREFIX,
   FIRST_WAIT_KEY,
   LAST_RUN_KEY,
+  LEDGER_PREFIX,
   RECEIPTS_PREFIX,
+  RESTATEMENTS_PREFIX,
+  RUNS_PREFIX,
+  SHOWBACK_PREFIX,
+  STATEMENTS_PREFIX,
   UNITS_PREFIX,
 } from "../store/layout.js";
-import { describeBlocks, readingRolePath } from "./block-reader.js";
+import { allow } from "./allow.js";
+import { allowReadingBlocks, readingRolePath } from "./block-reader.js";
 import { type FunctionHost, LedgerFunction, type LedgerFunctionProps } from "./ledger-function.js";
 import type { Report } from "./report.js";
+import type { Settings } from "./settings.js";
 import type { Topics } from "./topics.js";
 
-const LEDGER = "ledger/";
-const RUNS = "runs/";
-const RESTATEMENTS = "restatements/";
 /** What it takes to read any month's current run. */
-export const BOOKS = [LEDGER, RUNS, RESTATEMENTS];
-const DOCUMENTS = ["statements/", "showback/"];
+export const BOOKS = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX];
+const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX];
 
-export interface StagesProps {
+export interface StagesProps extends Pick<Settings, "costExplorer" | "sender"> {
   readonly name: string;
   readonly host: FunctionHost;
   readonly report: Report;
   readonly topics: Topics;
-  readonly costExplorer: boolean;
-  /** The address that SES sends statements from. */
-  readonly sender: string | undefined;
   /** The ARNs of the Capacity Block readers in other accounts. */
-  readonly blockReaders: readonly string[];
+  readonly blockReaders: string[];
 }
 
 /** The functions of a run, each with what it alone needs. Only `commit` and `conclude` can move a month's manifest. */
@@ -50,8 +49,8 @@ export class Stages extends Construct {
   constructor(scope: Construct, id: string, props: StagesProps) {
     super(scope, id);
     const { name, host, report, topics, costExplorer, sender, blockReaders } = props;
-    const stage = (entry: string, own: Omit<LedgerFunctionProps, "host" | "entry">): LedgerFunction =>
-      new LedgerFunction(this, entry, { host, entry, ...own });
+    const stage = (entry: string, own: Omit<LedgerFunctionProps, "host">): LedgerFunction =>
+      new LedgerFunction(this, entry, { host, ...own });
 
     this.start = stage("start", {
       description: "Chooses the months to reconcile, and the statement that is due",
@@ -61,45 +60,48 @@ export class Stages extends Construct {
     this.begin = stage("begin", {
       description: "Checks the month's bill, and opens a run",
       large: true,
-      access: { read: [...BOOKS, UNITS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY], write: [RUNS, FIRST_WAIT_KEY, BLOCKS_KEY] },
+      access: {
+        read: [...BOOKS, UNITS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
+        write: [RUNS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
+      },
       rolePath: readingRolePath(name),
     });
     report.allowQueries(this.begin.role);
-    this.begin.role.addToPolicy(describeBlocks());
-    if (blockReaders.length > 0) {
-      this.begin.role.addToPolicy(new PolicyStatement({ actions: ["sts:AssumeRole"], resources: [...blockReaders] }));
-    }
+    allowReadingBlocks(this.begin.role);
+    allow(this.begin.role, ["sts:AssumeRole"], blockReaders);
 
-    const onExports = { large: true, access: { read: [RUNS, EXPORTS_PREFIX], write: [RUNS] } };
+    const onExports = { large: true, access: { read: [RUNS_PREFIX, EXPORTS_PREFIX], write: [RUNS_PREFIX] } };
     this.scan = stage("scan", { ...onExports, description: "Learns which instances each cluster listed on one day" });
     this.allocate = stage("allocate", { ...onExports, description: "Writes one day's ledger lines" });
 
     this.plan = stage("plan", {
       description: "Prices the bill and cuts it by day",
       large: true,
-      access: { read: [RUNS], write: [RUNS] },
+      access: { read: [RUNS_PREFIX], write: [RUNS_PREFIX] },
     });
     report.allowQueries(this.plan.role);
 
     this.settle = stage("settle", {
       description: "Applies the month's rules, and ties the statement out with Cost Explorer",
       large: true,
-      access: { read: [...BOOKS, COST_EXPLORER_PREFIX], write: [RUNS, COST_EXPLORER_PREFIX] },
+      access: { read: [...BOOKS, COST_EXPLORER_PREFIX], write: [RUNS_PREFIX, COST_EXPLORER_PREFIX] },
     });
-    if (costExplorer) {
-      this.settle.role.addToPolicy(new PolicyStatement({ actions: ["ce:GetCostAndUsage"], resources: ["*"] }));
-    }
+    if (costExplorer) allow(this.settle.role, ["ce:GetCostAndUsage"], ["*"]);
 
     this.commit = stage("commit", {
       description: "Makes the run the month's current one",
-      access: { read: BOOKS, write: [LEDGER, RESTATEMENTS], delete: [RUNS] },
+      access: { read: BOOKS, write: [LEDGER_PREFIX, RESTATEMENTS_PREFIX], delete: [RUNS_PREFIX] },
     });
 
     const published = [...DOCUMENTS, RECEIPTS_PREFIX];
     this.conclude = stage("conclude", {
       description: "Closes the month if it is due, and otherwise writes its provisional pages",
       large: true,
-      access: { read: [...BOOKS, ...published], write: [LEDGER, RUNS, ...published], delete: [RUNS, ...DOCUMENTS] },
+      access: {
+        read: [...BOOKS, ...published],
+        write: [LEDGER_PREFIX, RUNS_PREFIX, ...published],
+        delete: [RUNS_PREFIX, ...DOCUMENTS],
+      },
     });
     topics.allowQueueing(this.conclude.role, "statements");
 
@@ -109,7 +111,7 @@ export class Stages extends Construct {
       access: { read: [...BOOKS, ...published], write: published, delete: DOCUMENTS },
     });
     topics.allowDelivery(this.publish.role, "statements");
-    if (sender !== undefined) this.publish.role.addToPolicy(sendAs(sender, Stack.of(this)));
+    if (sender !== undefined) allowSendingAs(this.publish, sender);
 
     this.finish = stage("finish", {
       description: "Records how the run went, and fails it if any part failed",
@@ -119,12 +121,9 @@ export class Stages extends Construct {
 }
 
 /** SES may check the sender's address or its domain, its default configuration set and, in its sandbox, the recipient. */
-function sendAs(sender: string, stack: Stack): PolicyStatement {
-  return new PolicyStatement({
-    actions: ["ses:SendEmail", "ses:SendRawEmail"],
-    resources: ["identity", "configuration-set"].map((resource) =>
-      stack.formatArn({ service: "ses", resource, resourceName: "*" }),
-    ),
-    conditions: { StringEquals: { "ses:FromAddress": sender } },
-  });
+function allowSendingAs({ role }: LedgerFunction, sender: string): void {
+  const resources = ["identity", "configuration-set"].map((resource) =>
+    role.stack.formatArn({ service: "ses", resource, resourceName: "*" }),
+  );
+  allow(role, ["ses:SendEmail", "ses:SendRawEmail"], resources, { StringEquals: { "ses:FromAddress": sender } });
 }

@@ -1,15 +1,16 @@
-import { createHash } from "node:crypto";
 import { Annotations, CfnOutput } from "aws-cdk-lib";
-import { type IGrantable, PolicyStatement } from "aws-cdk-lib/aws-iam";
+import type { IGrantable } from "aws-cdk-lib/aws-iam";
 import { Subscription, SubscriptionFilter, SubscriptionProtocol, Topic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
 import { groupBy } from "../core/collections.js";
 import { InputError } from "../core/errors.js";
+import { sha256 } from "../core/hash.js";
 import type { Policy } from "../domain/policy/schema.js";
 import { addressOf, audienceKey, recipientsOf, roomOf } from "../pipeline/mail/notifier.js";
 import { roomsOf } from "../pipeline/watch/messages.js";
 import { deliveriesPrefix } from "../store/layout.js";
 import { TOPICS, type Topic as TopicName } from "../store/messages.js";
+import { allow } from "./allow.js";
 import type { LedgerBucket } from "./ledger-bucket.js";
 
 /** Two resources an address or a chat room, within CloudFormation's 500 a stack and SNS's 200 filters a topic. */
@@ -50,7 +51,7 @@ export class Topics extends Construct {
     }
     for (const [address, recipients] of byAddress) {
       const allowlist = recipients.map(({ audience }) => audienceKey(audience));
-      const digest = createHash("sha256").update(address).digest("hex").slice(0, 12);
+      const digest = sha256(address).slice(0, 12);
       for (const topic of TOPICS) {
         new Subscription(this[topic], digest, {
           topic: this[topic],
@@ -69,29 +70,24 @@ export class Topics extends Construct {
     return Object.fromEntries([...this.chat].map(([room, { topicArn }]) => [room, topicArn]));
   }
 
-  allowChat({ grantPrincipal }: IGrantable): void {
-    const resources = Object.values(this.chatArns);
-    if (resources.length === 0) return;
-    grantPrincipal.addToPrincipalPolicy(new PolicyStatement({ actions: ["sns:Publish"], resources }));
+  allowChat(grantee: IGrantable): void {
+    allow(grantee, ["sns:Publish"], Object.values(this.chatArns));
   }
 
   /** To leave messages for another function to send. */
   allowQueueing(grantee: IGrantable, topic: TopicName): void {
-    const prefix = deliveriesPrefix(topic);
-    this.props.bucket.allow(grantee, { read: [prefix], write: [`${prefix}waiting/`], delete: [`${prefix}waiting/`] });
+    const waiting = [deliveriesPrefix(topic, "waiting")];
+    this.props.bucket.allow(grantee, { read: [deliveriesPrefix(topic)], write: waiting, delete: waiting });
   }
 
   /** All that `sendWaiting` and the SNS notifier need for one topic. */
   allowDelivery(grantee: IGrantable, topic: TopicName): void {
     this.allowQueueing(grantee, topic);
-    this.props.bucket.allow(grantee, { write: [`${deliveriesPrefix(topic)}sent/`] });
+    this.props.bucket.allow(grantee, { write: [deliveriesPrefix(topic, "sent")] });
     const { topicArn } = this[topic];
-    const allow = (actions: string[], resources: string[]): void => {
-      grantee.grantPrincipal.addToPrincipalPolicy(new PolicyStatement({ actions, resources }));
-    };
-    allow(["sns:Publish"], [topicArn]);
+    allow(grantee, ["sns:Publish"], [topicArn]);
     if (topic === "statements") {
-      allow(["sns:ListSubscriptionsByTopic", "sns:GetSubscriptionAttributes"], [topicArn, `${topicArn}:*`]);
+      allow(grantee, ["sns:ListSubscriptionsByTopic", "sns:GetSubscriptionAttributes"], [topicArn, `${topicArn}:*`]);
     }
   }
 

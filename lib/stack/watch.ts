@@ -32,7 +32,6 @@ export class Watch extends Construct {
     super(scope, id);
     this.function = new LedgerFunction(this, "watch", {
       host,
-      entry: "watch",
       description: "Reads the new hours of the exports, and sends the alerts that are due",
       large: true,
       access: {

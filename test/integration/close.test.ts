@@ -2,13 +2,15 @@ import PostalMime from "postal-mime";
 import { extractText } from "unpdf";
 import { beforeAll, describe, expect, test } from "vitest";
 import { currentRun } from "../../lib/store/runs.js";
+import { statementJson } from "../../lib/store/schemas/statement.js";
 import { json } from "../adapters/aws/endpoint.js";
 import { type DeployedStack, useDeployments } from "./aws/deployed-stack.js";
 import { deliverReport } from "./aws/reports.js";
 import { BILL, collect, POLICY } from "./aws/small-fleet.js";
 
 const deploy = useDeployments();
-const statementOf = async ({ store }: DeployedStack, month: string) => (await currentRun(store, month)).run.statement;
+const statementOf = async ({ store }: DeployedStack, month: string) =>
+  statementJson((await currentRun(store, month)).run.statement);
 const subjects = (mails) => mails.map(({ subject }) => subject);
 
 describe("a month from its first pages to its restatement", () => {

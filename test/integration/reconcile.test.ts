@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { startOf } from "../../lib/core/time.js";
 import { reconciledMonths } from "../../lib/store/months.js";
 import { currentRun } from "../../lib/store/runs.js";
+import { statementJson } from "../../lib/store/schemas/statement.js";
 import { json } from "../adapters/aws/endpoint.js";
 import { capacityBlock, fakeEc2 } from "../adapters/aws/fake-ec2.js";
 import { ACCOUNT, temporaryFolder } from "../stack/synth.js";
@@ -18,8 +19,10 @@ const deploy = useDeployments();
 const STATEMENT_DAY = "2026-10-05T08:00:00Z";
 const SEPTEMBER = { month: "2026-09", asOf: STATEMENT_DAY };
 const MEMBER = "444455556666";
-const totalOf = async ({ store }: DeployedStack, month = "2026-09") =>
-  (await currentRun(store, month))?.run.statement.total;
+async function totalOf({ store }: DeployedStack, month = "2026-09") {
+  const current = await currentRun(store, month);
+  return current && statementJson(current.run.statement).total;
+}
 const called = ({ lambdas }: DeployedStack, entry: string) =>
   lambdas.invocations.filter((each) => each.entry === entry);
 
@@ -104,7 +107,7 @@ describe("statement day", () => {
       flags.push(`--${flag}`, join(folder, flag));
     }
     const { json: statement } = await deployed.cli("reconcile", "--month", "2026-09", ...flags);
-    expect((await currentRun(deployed.store, "2026-09")).run.statement).toEqual(statement);
+    expect(statementJson((await currentRun(deployed.store, "2026-09")).run.statement)).toEqual(statement);
   });
 
   test("leaves a ledger in which Trino finds the statement, and over which every saved query runs", async () => {

@@ -110,7 +110,11 @@ describe("the deployed policy", () => {
 
   test("keeps the rest of its meaning when it is narrowed", () => {
     const source = "teams:\n  a: &a { costCenter: 0042, budget: 1.50 }\n  b: { <<: *a }\nstartDate: 2026-10-17\n";
-    const { source: _, accounts: __, ...rest } = parsePolicy(source);
-    expect(deployedPolicy({ policyBase64: btoa(source), accounts: [A] })).toMatchObject(rest);
+    const { source: _, values, ...rest } = parsePolicy(source);
+    expect(deployedPolicy({ policyBase64: btoa(source), accounts: [A] })).toMatchObject({
+      ...rest,
+      accounts: [A],
+      values: { ...values, accounts: [A] },
+    });
   });
 });

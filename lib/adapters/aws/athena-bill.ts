@@ -7,6 +7,7 @@ import { addMonths, isMonth, type Month } from "../../core/time.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import type { BillSettings } from "../../store/deployment.js";
 import { Superseded } from "../../store/object-store.js";
+import { allOf } from "../all-of.js";
 import { clock } from "../clock.js";
 import type { ReportEngine } from "../sql/aws-source.js";
 import { billSql, requireReportColumns } from "../sql/compose.js";
@@ -33,6 +34,7 @@ export interface AthenaOptions {
 export class AthenaBill implements ReportEngine {
   readonly place: string;
   readonly #clients: { athena: AthenaClient; glue: GlueClient; s3: S3Client };
+  readonly #relation: string;
   #table?: ReportTable;
 
   constructor(
@@ -41,6 +43,7 @@ export class AthenaBill implements ReportEngine {
   ) {
     const config = { region: options.region, maxAttempts: 8 };
     this.place = placeOf(settings);
+    this.#relation = `${sqlName(settings.database)}.${sqlName(settings.table)}`;
     this.#clients = { athena: new AthenaClient(config), glue: new GlueClient(config), s3: s3Client(options.region) };
   }
 
@@ -63,11 +66,11 @@ export class AthenaBill implements ReportEngine {
     const files = await this.files();
     if (isByMonth(table) || files.length === 0) return [...new Set(files.flatMap(({ month }) => month ?? []))].sort();
     const month = "substr(cast(bill_billing_period_start_date AS varchar), 1, 7)";
-    const sqlOf = (where: string): string =>
-      `SELECT DISTINCT ${month} AS month FROM ${this.#relation()} WHERE ${where}`;
-    const months: Month[] = [];
-    for await (const row of this.#rows(sqlOf)) if (row.month && isMonth(row.month)) months.push(row.month);
-    return months.sort();
+    const sqlOf = (where: string): string => `SELECT DISTINCT ${month} AS month FROM ${this.#relation} WHERE ${where}`;
+    return (await allOf(this.#rows(sqlOf)))
+      .map((row) => row.month ?? "")
+      .filter(isMonth)
+      .sort();
   }
 
   async *query(name: QueryName, scope: BillScope): AsyncIterable<BillRow> {
@@ -82,7 +85,7 @@ export class AthenaBill implements ReportEngine {
       return;
     }
     const sqlOf = (where: string): string =>
-      billSql(name, [{ from: this.#relation(), columns: table.columns, where }], "trino", scope);
+      billSql(name, [{ from: this.#relation, columns: table.columns, where }], "trino", scope);
     yield* this.#rows(sqlOf, months);
   }
 
@@ -115,10 +118,6 @@ export class AthenaBill implements ReportEngine {
       throw new ReportBeingWritten(`AWS is delivering the report behind ${this.place}. Try again in a few minutes.`);
     }
     return versionOf(files);
-  }
-
-  #relation(): string {
-    return `${sqlName(this.settings.database)}.${sqlName(this.settings.table)}`;
   }
 }
 

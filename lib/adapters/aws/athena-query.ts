@@ -61,16 +61,11 @@ export async function runQuery(athena: AthenaClient, query: Query): Promise<stri
 
 /** Streams a result file. The shared SQL gives NULL for empty text, so an empty cell is always a NULL. */
 export async function* resultRows(s3: S3Client, url: string): AsyncIterable<BillRow> {
+  const parser = parse({ columns: true });
   // A failed read destroys the parser, which throws it to the loop below.
-  const records: AsyncIterable<string[]> = pipeline(readInRanges(s3, url), parse(), () => {});
-  let header: string[] | undefined;
-  for await (const cells of records) {
-    if (!header) {
-      header = cells;
-      continue;
-    }
-    const row: Record<string, string | null> = {};
-    for (const [index, name] of header.entries()) row[name] = cells[index] || null;
+  const rows: AsyncIterable<Record<string, string | null>> = pipeline(readInRanges(s3, url), parser, () => {});
+  for await (const row of rows) {
+    for (const name in row) row[name] ||= null;
     yield row;
   }
 }

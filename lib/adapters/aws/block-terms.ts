@@ -15,6 +15,7 @@ import type { BlockSettings } from "../../store/deployment.js";
 import { BLOCKS, type SeenTerm } from "../../store/host.js";
 import { BLOCKS_KEY } from "../../store/layout.js";
 import { type ObjectStore, replace } from "../../store/object-store.js";
+import { allOf } from "../all-of.js";
 
 const NEVER_PAID: readonly (string | undefined)[] = ["payment-pending", "payment-failed", "failed"];
 
@@ -50,17 +51,13 @@ function clientFor(region: string, role: string | undefined): EC2Client {
 }
 
 async function readTerms(client: EC2Client): Promise<SeenTerm[]> {
-  const blocks: CapacityReservation[] = [];
-  for await (const page of paginateDescribeCapacityReservations({ client }, {})) {
-    const paid = page.CapacityReservations?.filter(({ State }) => !NEVER_PAID.includes(State)) ?? [];
-    blocks.push(...paid.filter(({ ReservationType }) => ReservationType === "capacity-block"));
-  }
+  const blocks = (await allOf(paginateDescribeCapacityReservations({ client }, {})))
+    .flatMap((page) => page.CapacityReservations ?? [])
+    .filter(({ ReservationType, State }) => ReservationType === "capacity-block" && !NEVER_PAID.includes(State));
   // A region that sells no blocks may not know the second call.
   if (blocks.length === 0) return [];
-  const extensions: CapacityBlockExtension[] = [];
-  for await (const page of paginateDescribeCapacityBlockExtensionHistory({ client }, {})) {
-    extensions.push(...(page.CapacityBlockExtensions ?? []));
-  }
+  const history = await allOf(paginateDescribeCapacityBlockExtensionHistory({ client }, {}));
+  const extensions = history.flatMap((page) => page.CapacityBlockExtensions ?? []);
   return blocks.flatMap((block) => termsOf(block, extensions));
 }
 

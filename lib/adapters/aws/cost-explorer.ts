@@ -20,10 +20,11 @@ const PAGES_OUTDATED = ["RequestChangedException", "InvalidNextTokenException", 
 
 /** Cost Explorer's API. Answers are kept in the store, so retries and reruns ask at most four times a day. */
 export class CostExplorerApi implements CostExplorer {
+  readonly #client = new CostExplorerClient({ region: "us-east-1", maxAttempts: 6 });
+
   constructor(
     private readonly store: ObjectStore,
     private readonly now: Instant,
-    private readonly client = new CostExplorerClient({ region: "us-east-1", maxAttempts: 6 }),
   ) {}
 
   async costs(month: Month, accounts: readonly string[] | undefined): Promise<CostGroup[] | null> {
@@ -60,7 +61,7 @@ export class CostExplorerApi implements CostExplorer {
     const pages = [];
     let NextPageToken: string | undefined;
     do {
-      const { $metadata: _, ...page } = await this.client.send(
+      const { $metadata: _, ...page } = await this.#client.send(
         new GetCostAndUsageCommand({ ...request, NextPageToken }),
       );
       pages.push(page);

@@ -4,7 +4,7 @@ import { parsePolicy } from "../../domain/policy/parse.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Deployment } from "../../store/deployment.js";
 
-/** The deployed policy, narrowed to the deployment's accounts in its text too, since a run stores only the text. */
+/** The deployed policy, narrowed to the deployment's accounts in its text too, which a run stores beside its values. */
 export function deployedPolicy({ policyBase64, accounts }: Pick<Deployment, "policyBase64" | "accounts">): Policy {
   const source = Buffer.from(policyBase64, "base64").toString();
   const policy = parsePolicy(source, "the deployed policy");

@@ -27,15 +27,12 @@ export async function reportFiles(
   table: ReportTable,
   months?: readonly Month[],
 ): Promise<ReportFile[]> {
-  const wanted = (values: PartitionValues): boolean => {
-    const month = monthOfPartition(values);
-    const inMonths = !isByMonth(table) || (month !== undefined && (months?.includes(month) ?? true));
-    return inMonths && isChosen(table, values);
+  const monthIn = (values: PartitionValues): Month | undefined =>
+    isByMonth(table) ? monthOfPartition(values) : undefined;
+  const isWanted = (values: PartitionValues): boolean => {
+    const month = monthIn(values);
+    return isChosen(table, values) && (month === undefined ? !isByMonth(table) : (months?.includes(month) ?? true));
   };
-  const dated = (file: ReportFile, values: PartitionValues): ReportFile => ({
-    ...file,
-    month: isByMonth(table) ? monthOfPartition(values) : undefined,
-  });
 
   if (table.partitionKeys.size === 0) return listFiles(s3, table.location);
   if (table.template !== undefined) {
@@ -43,12 +40,12 @@ export async function reportFiles(
     const files = await listFiles(s3, table.template.replace(/\$\{.*/s, ""));
     return files.flatMap((file) => {
       const values = valuesOf(file.url);
-      return values && wanted(values) ? [dated(file, values)] : [];
+      return values && isWanted(values) ? [{ ...file, month: monthIn(values) }] : [];
     });
   }
-  const partitions = (await catalogPartitions(glue, table)).filter(({ values }) => wanted(values));
+  const partitions = (await catalogPartitions(glue, table)).filter(({ values }) => isWanted(values));
   const listed = await mapLimited(partitions, 8, async ({ location, values }) =>
-    (await listFiles(s3, location)).map((file) => dated(file, values)),
+    (await listFiles(s3, location)).map((file) => ({ ...file, month: monthIn(values) })),
   );
   return listed.flat();
 }

@@ -1,15 +1,12 @@
 import { GetObjectCommand, type GetObjectCommandInput, type S3Client } from "@aws-sdk/client-s3";
+import type { StoredObject } from "../../store/object-store.js";
 import { splitS3Url } from "./s3-url.js";
 
 const BODY_TRIES = 4;
 const RANGE_BYTES = 8 * 2 ** 20;
 const SLICE_BYTES = 64 * 2 ** 10;
 
-interface Reply {
-  readonly body: Uint8Array;
-  readonly etag: string;
-  readonly contentRange?: string;
-}
+type Reply = StoredObject & { readonly contentRange?: string };
 
 /** The SDK retries a request until its headers arrive. A connection that breaks within the body is retried here. */
 export async function readWhole(client: S3Client, request: GetObjectCommandInput): Promise<Reply> {

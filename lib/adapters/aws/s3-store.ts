@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   DeleteObjectsCommand,
+  type ListObjectsV2Output,
   NoSuchKey,
   PutObjectCommand,
   paginateListObjectsV2,
@@ -8,6 +9,7 @@ import {
   S3ServiceException,
 } from "@aws-sdk/client-s3";
 import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../store/object-store.js";
+import { allOf } from "../all-of.js";
 import { readWhole } from "./s3-read.js";
 import { splitS3Url } from "./s3-url.js";
 
@@ -43,8 +45,7 @@ export class S3Store implements ObjectStore {
 
   async get(key: string): Promise<StoredObject | undefined> {
     try {
-      const { body, etag } = await readWhole(this.client, { Bucket: this.#bucket, Key: this.#prefix + key });
-      return { body, etag };
+      return await readWhole(this.client, { Bucket: this.#bucket, Key: this.#prefix + key });
     } catch (error) {
       if (error instanceof NoSuchKey) return undefined;
       throw error;
@@ -71,23 +72,16 @@ export class S3Store implements ObjectStore {
   }
 
   async list(prefix: string): Promise<ListedObject[]> {
-    const objects: ListedObject[] = [];
-    for await (const page of this.#pages(prefix)) {
-      for (const { Key, Size = 0, ETag = "" } of page.Contents ?? []) {
-        if (Key && !Key.endsWith("/")) objects.push({ key: Key.slice(this.#prefix.length), size: Size, version: ETag });
-      }
-    }
-    return objects;
+    return (await this.#pages(prefix))
+      .flatMap((page) => page.Contents ?? [])
+      .flatMap(({ Key, Size = 0, ETag = "" }) =>
+        Key && !Key.endsWith("/") ? [{ key: Key.slice(this.#prefix.length), size: Size, version: ETag }] : [],
+      );
   }
 
   async folders(prefix: string): Promise<string[]> {
-    const names: string[] = [];
-    for await (const page of this.#pages(prefix, "/")) {
-      for (const { Prefix } of page.CommonPrefixes ?? []) {
-        if (Prefix) names.push(Prefix.slice((this.#prefix + prefix).length, -1));
-      }
-    }
-    return names.sort();
+    const found = (await this.#pages(prefix, "/")).flatMap((page) => page.CommonPrefixes ?? []);
+    return found.flatMap(({ Prefix }) => Prefix?.slice((this.#prefix + prefix).length, -1) ?? []).sort();
   }
 
   async delete(keys: readonly string[]): Promise<void> {
@@ -101,8 +95,8 @@ export class S3Store implements ObjectStore {
     }
   }
 
-  #pages(prefix: string, Delimiter?: string): ReturnType<typeof paginateListObjectsV2> {
+  #pages(prefix: string, Delimiter?: string): Promise<ListObjectsV2Output[]> {
     const request = { Bucket: this.#bucket, Prefix: this.#prefix + prefix, Delimiter };
-    return paginateListObjectsV2({ client: this.client }, request);
+    return allOf(paginateListObjectsV2({ client: this.client }, request));
   }
 }

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type MessageAttributeValue, PublishCommand, SNSClient } from "@aws-sdk/client-sns";
 import { own } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { audienceKey, type Notifier, roomOf, Unreachable } from "../../pipeline/mail/notifier.js";
 import { fileNameOf } from "../../store/layout.js";
 import type { ChatMessage, Message, TextMessage, Topic } from "../../store/messages.js";
+import { paced } from "./paced.js";
 import { reaches, type Subscription, subscriptionsOf } from "./sns-subscriptions.js";
 
 const MAX_SUBJECT_BYTES = 99;
@@ -15,7 +15,7 @@ const GAP_MILLISECONDS = 200;
 
 export class SnsNotifier implements Notifier {
   #statementSubscriptions?: Subscription[];
-  #nextSend = 0;
+  readonly #inTurn = paced(GAP_MILLISECONDS);
 
   constructor(
     private readonly topicArns: Readonly<Record<Topic, string>>,
@@ -27,9 +27,7 @@ export class SnsNotifier implements Notifier {
     const request =
       message.channel === "chat" ? this.#publishChat(message) : publishText(this.topicArns[topic], message);
     if (topic === "statements" && message.channel === "text") await this.#checkReach(audienceKey(message.audience));
-    await sleep(Math.max(0, this.#nextSend - performance.now()));
-    await this.client.send(request);
-    this.#nextSend = performance.now() + GAP_MILLISECONDS;
+    await this.#inTurn(() => this.client.send(request));
   }
 
   #publishChat(message: ChatMessage): PublishCommand {

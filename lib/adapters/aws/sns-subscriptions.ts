@@ -5,6 +5,7 @@ import {
 } from "@aws-sdk/client-sns";
 import * as z from "zod";
 import { mapLimited } from "../../core/collections.js";
+import { allOf } from "../all-of.js";
 
 export interface Subscription {
   readonly endpoint: string;
@@ -17,10 +18,8 @@ export interface Subscription {
 const audienceFilter = z.object({ audience: z.array(z.string()) });
 
 export async function subscriptionsOf(client: SNSClient, topicArn: string): Promise<Subscription[]> {
-  const listed = [];
-  for await (const page of paginateListSubscriptionsByTopic({ client }, { TopicArn: topicArn })) {
-    listed.push(...(page.Subscriptions ?? []));
-  }
+  const pages = await allOf(paginateListSubscriptionsByTopic({ client }, { TopicArn: topicArn }));
+  const listed = pages.flatMap((page) => page.Subscriptions ?? []);
   return mapLimited(listed, 4, async ({ SubscriptionArn, Endpoint: endpoint = "" }): Promise<Subscription> => {
     // In place of an ARN, SNS lists `PendingConfirmation` or `Deleted`.
     if (!SubscriptionArn?.startsWith("arn:")) return { endpoint, confirmed: false };

@@ -2,14 +2,14 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { groupBy, keyOf } from "../../core/collections.js";
+import { entry, groupBy, keyOf, mapLimited, present } from "../../core/collections.js";
 import { InputError, messageOf } from "../../core/errors.js";
 import { sha256 } from "../../core/hash.js";
 import type { Month } from "../../core/time.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import type { ReportEngine } from "../sql/aws-source.js";
-import { type BillTable, billSql, requireReportColumns } from "../sql/compose.js";
-import { projection } from "../sql/projection.js";
+import { billSql, requireReportColumns } from "../sql/compose.js";
+import { type BillTable, projection } from "../sql/projection.js";
 import { sqlString } from "../sql/text.js";
 import { firstBytes, literalPath, MEND_REPORT, stageCsv } from "./report-csv.js";
 import { findReportFiles, type ReportFile } from "./report-files.js";
@@ -57,11 +57,8 @@ class DuckDbBill implements ReportEngine {
       tables
         .map((table) => `SELECT DISTINCT billing_month FROM (${projection(table, "duckdb", EVERY_MONTH)})`)
         .join(" UNION ");
-    for await (const row of this.#run(
-      files.filter((file) => !file.month),
-      sql,
-    ))
-      if (row.billing_month) months.add(row.billing_month);
+    const undated = files.filter((file) => !file.month);
+    for await (const row of this.#run(undated, sql)) if (row.billing_month) months.add(row.billing_month);
     return [...months].sort();
   }
 
@@ -88,9 +85,7 @@ class DuckDbBill implements ReportEngine {
       // Pushing a filter on `role` down to the scan repeats its regular expressions in every branch of the CASE.
       await connection.run(`SET TimeZone = 'UTC'; SET enable_external_file_cache = false;
         SET disabled_optimizers = 'filter_pushdown,in_clause,compressed_materialization'`);
-      const sources: Source[] = [];
-      for (const file of files)
-        sources.push(...[await this.#sourceOf(file, connection)].filter((each) => each !== undefined));
+      const sources = present(await mapLimited(files, 1, (file) => this.#sourceOf(file, connection)));
       if (sources.length > 0) yield* this.#rows(connection, sqlOf(tablesOf(sources)));
     } finally {
       connection.closeSync();
@@ -116,11 +111,8 @@ class DuckDbBill implements ReportEngine {
   }
 
   #sourceOf(file: ReportFile, connection: DuckDBConnection): Promise<Source | undefined> {
-    const key = keyOf(file.path, file.version);
-    const source =
-      this.#sources.get(key) ?? openSource(file, join(this.scratch, `${this.#sources.size}.parquet`), connection);
-    this.#sources.set(key, source);
-    return source;
+    const staged = join(this.scratch, `${this.#sources.size}.parquet`);
+    return entry(this.#sources, keyOf(file.path, file.version), () => openSource(file, staged, connection));
   }
 }
 

@@ -1,5 +1,5 @@
 import { type Dirent, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
-import { mkdir, open, rm, rmdir } from "node:fs/promises";
+import { mkdir, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { sortedBy } from "../../core/collections.js";
 import { codeOf, invariant } from "../../core/errors.js";
@@ -54,7 +54,7 @@ export class FolderStore implements ObjectStore {
     await this.#swept;
     try {
       await mkdir(this.#root, { recursive: true });
-      await writeDurably(partial, body);
+      await writeFile(partial, body, { flag: "wx", flush: true });
       return condition ? await exclusively(this.#root, publish) : publish();
     } catch (error) {
       throw writeFailure(path, error);
@@ -120,16 +120,6 @@ function move(from: string, to: string): void {
     } catch (error) {
       if (codeOf(error) !== "ENOENT" || attempt === MOVE_ATTEMPTS) throw error;
     }
-  }
-}
-
-async function writeDurably(path: string, body: Uint8Array | string): Promise<void> {
-  const file = await open(path, "wx");
-  try {
-    await file.writeFile(body);
-    await file.datasync();
-  } finally {
-    await file.close();
   }
 }
 

@@ -6,6 +6,8 @@ import type { Message, Topic } from "../../store/messages.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { composeMail } from "../mime.js";
 
+const SENDER = "gpuledger@localhost";
+
 /** Writes each message into the store's `outbox/` as a file that mail programs open. Nothing is transmitted. */
 export class Outbox implements Notifier {
   readonly idempotent = true;
@@ -17,16 +19,8 @@ export class Outbox implements Notifier {
   ) {}
 
   async send(topic: Topic, message: Message): Promise<void> {
-    if (message.channel === "chat") {
-      await this.store.put(outboxKey(message), message.body);
-      return;
-    }
-    const envelope = {
-      from: "gpuledger@localhost",
-      to: addressOf(this.policy, message.audience),
-      topic,
-      date: this.now,
-    };
-    await this.store.put(outboxKey(message), await composeMail(this.store, message, envelope));
+    const envelope = { from: SENDER, to: addressOf(this.policy, message.audience), topic, date: this.now };
+    const body = message.channel === "chat" ? message.body : await composeMail(this.store, message, envelope);
+    await this.store.put(outboxKey(message), body);
   }
 }

@@ -1,6 +1,7 @@
 import { createReadStream, createWriteStream } from "node:fs";
-import { open, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { pipeline, type Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { pipeline as copyStream } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import type { DuckDBConnection } from "@duckdb/node-api";
@@ -87,14 +88,8 @@ export function literalPath(path: string): string {
   return sqlString(path.replace(/[*?[]/g, "[$&]"));
 }
 
-export async function firstBytes(path: string, count: number): Promise<Buffer> {
-  const file = await open(path);
-  try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(count), 0, count, 0);
-    return buffer.subarray(0, bytesRead);
-  } finally {
-    await file.close();
-  }
+export function firstBytes(path: string, count: number): Promise<Buffer> {
+  return buffer(createReadStream(path, { end: count - 1 }));
 }
 
 async function layoutOf(path: string): Promise<Layout | undefined> {
@@ -166,13 +161,8 @@ function uniqueName(name: string, index: number): string {
 function conversionOf(name: string, cell: string, delimiter: string): Conversion | undefined {
   const key = squash(name);
   const type = TYPES.get(key) ?? (key.startsWith("resourcetags") ? "string" : undefined);
-  const as = (value: string, expected: string): Conversion => ({
-    name,
-    cell,
-    value,
-    expected,
-    required: NEEDED_IN_EVERY_ROW.has(key),
-  });
+  const required = NEEDED_IN_EVERY_ROW.has(key);
+  const as = (value: string, expected: string): Conversion => ({ name, cell, value, expected, required });
   if (type === undefined) return undefined;
   if (type === "double") return as(numberSql(cell, delimiter), "a number with one clear decimal mark");
   if (type === "timestamp") return as(timeSql(cell), "a year-first time such as 2026-10-17T09:00:00Z");

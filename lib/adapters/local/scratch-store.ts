@@ -1,5 +1,5 @@
 import { sortedBy } from "../../core/collections.js";
-import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../store/object-store.js";
+import type { ListedObject, ObjectStore, StoredObject } from "../../store/object-store.js";
 
 /** Reads through to a store, and keeps every write to itself: a what-if runs on it and changes nothing. */
 export class ScratchStore implements ObjectStore {
@@ -19,7 +19,7 @@ export class ScratchStore implements ObjectStore {
   }
 
   /** No one else writes here, so a condition on the base store's version has nothing to guard. */
-  put(key: string, body: Uint8Array | string, _condition?: WriteCondition): Promise<boolean> {
+  put(key: string, body: Uint8Array | string): Promise<boolean> {
     return this.scratch.put(key, body);
   }
 

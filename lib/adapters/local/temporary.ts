@@ -43,6 +43,12 @@ export async function temporaryFolder(): Promise<string> {
   return folder;
 }
 
+/** Gives `work` such a folder for as long as it runs. */
+export async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await temporaryFolder();
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}
+
 function isRunning(pid: number): boolean {
   try {
     // Signal 0 only asks.

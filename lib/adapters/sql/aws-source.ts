@@ -30,6 +30,7 @@ import { billScope } from "../../domain/bill/aws/scope.js";
 import { MonthNotInBill } from "../../domain/bill/summary.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { BillRequest, BillSource } from "../../pipeline/ports.js";
+import { allOf } from "../all-of.js";
 
 /** The report behind Athena or DuckDB. */
 export interface ReportEngine extends Pick<BillSource, "place" | "version" | "months"> {
@@ -96,11 +97,7 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
   };
 }
 
-export async function allRows(rows: AsyncIterable<BillRow>): Promise<BillRow[]> {
-  const all: BillRow[] = [];
-  for await (const row of rows) all.push(row);
-  return all;
-}
+export const allRows = allOf<BillRow>;
 
 /** @throws InputError if the report lacks the month or cannot give an honest statement. */
 export async function readOverview(report: ReportEngine, policy: Policy, month: Month): Promise<Overview> {

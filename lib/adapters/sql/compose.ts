@@ -6,8 +6,6 @@ import { squash } from "../../core/input/text.js";
 import type { BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import { type BillTable, type Dialect, projection } from "./projection.js";
 
-export type { BillTable, Dialect };
-
 /** These read only rows that name a GPU type, so the others are dropped before they are classified. */
 const GPU_ONLY: readonly QueryName[] = ["repeats", "gpu-rows", "block-fees", "edge-hours"];
 

@@ -1,5 +1,5 @@
 import { GPU_FAMILY } from "../../core/catalog.js";
-import { groupBy } from "../../core/collections.js";
+import { groupBy, mapValues } from "../../core/collections.js";
 import { squash } from "../../core/input/text.js";
 import type { BillScope } from "../../domain/bill/aws/queries.js";
 import { sqlList, sqlName, sqlString } from "./text.js";
@@ -98,8 +98,8 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
     return `WHEN ${tag(key)} ${value === undefined ? "IS NOT NULL" : `= ${sqlString(value)}`} THEN ${index}`;
   });
   const columns = {
-    ...Object.fromEntries(Object.entries(TEXTS).map(([name, source]) => [name, text(source)])),
-    ...Object.fromEntries(Object.entries(NUMBERS).map(([name, source]) => [name, number(source)])),
+    ...mapValues(TEXTS, text),
+    ...mapValues(NUMBERS, number),
     file: table.file ?? '"$path"',
     billing_month: month,
     usage_hour: `substr(CAST(${time(START)} AS varchar), 1, 13)`,
@@ -119,13 +119,9 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
     gpuOnly && columns.is_gpu,
     `${month} BETWEEN ${sqlString(scope.from)} AND ${sqlString(scope.through)}`,
   ];
-  return [
-    `SELECT ${Object.entries(columns)
-      .map(([name, sql]) => `${sql} AS ${name}`)
-      .join(",\n  ")}`,
-    `FROM ${table.from}`,
-    `WHERE ${conditions.flatMap((condition) => (condition ? [`(${condition})`] : [])).join(" AND ")}`,
-  ].join("\n");
+  const selected = Object.entries(columns).map(([name, sql]) => `${sql} AS ${name}`);
+  const where = conditions.flatMap((condition) => (condition ? [`(${condition})`] : [])).join(" AND ");
+  return `SELECT ${selected.join(",\n  ")}\nFROM ${table.from}\nWHERE ${where}`;
 }
 
 /** Savings Plans and Dedicated Hosts name a family where other usage types name an instance type. */

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addCommand, print } from "../../adapters/command-line.js";
+import { print } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { reviewForTeam } from "../../domain/advice/review.js";
 import { ownership } from "../../domain/policy/ownership.js";
@@ -8,7 +8,7 @@ import { renderAdvice } from "../../render/advice.js";
 import { renderOutlook } from "../../render/advice-outlook.js";
 import { terminalStyle } from "../../render/terminal.js";
 import type { Run } from "../../store/schemas/run.js";
-import { addStoredMonthFlags, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
 
 interface AdviseOptions extends StoredMonthOptions {
   readonly team?: string;
@@ -16,7 +16,7 @@ interface AdviseOptions extends StoredMonthOptions {
 }
 
 export function register(program: Command): void {
-  addStoredMonthFlags(addCommand(program, "advise", "list savings, each with its evidence and monthly amount"))
+  addMonthCommand(program, "advise", "list savings, each with its evidence and monthly amount")
     .option("--team <name>", "only that team's advice, which names no other team")
     .option("--all", "print every item in full, and not just the first ten")
     .action(async (options: AdviseOptions) => {

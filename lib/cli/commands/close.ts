@@ -1,16 +1,16 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { addCommand, print } from "../../adapters/command-line.js";
+import { print } from "../../adapters/command-line.js";
 import { printable } from "../../core/input/text.js";
 import { CannotClose } from "../../pipeline/close/freeze.js";
 import { renderTerminal, terminalStyle } from "../../render/terminal.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { type CloseOptions, closeMonth } from "../closing.js";
-import { addStoredMonthFlags } from "../open-month.js";
+import { addMonthCommand } from "../open-month.js";
 
 const MAX_REASON_CHARS = 400;
 
 export function register(program: Command): void {
-  addStoredMonthFlags(addCommand(program, "close", "freeze a month for good, and publish its statements"))
+  addMonthCommand(program, "close", "freeze a month for good, and publish its statements")
     .option("--force <reason>", "close despite blocking findings; the statement shows the reason", reasonArgument)
     .action(async (options: CloseOptions) => {
       const { run, summary } = await closeMonth(options).catch((error: unknown) => {

@@ -7,9 +7,9 @@ import { readPolicy } from "../options.js";
 export function register(program: Command): void {
   addCollectCommand(program)
     .option("--policy <file>", "also export every label that this policy reads")
-    .action(async (options: CollectOptions & { policy?: string }) => {
+    .action((options: CollectOptions & { policy?: string }) => {
       if (options.policy === undefined) return collect(options);
-      const policy = await readPolicy(options.policy);
+      const policy = readPolicy(options.policy);
       const labels = [...(options.labels ?? DEFAULT_LABELS), ...labelsRead(policy)];
       return collect({ ...options, teamLabel: options.teamLabel ?? policy.teamLabel, labels });
     });

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { cp, readdir, rename, rm } from "node:fs/promises";
+import { cp, readdir, rename } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { Command } from "commander";
 import { addCommand, type CommonOptions, print } from "../../adapters/command-line.js";
 import { FolderStore } from "../../adapters/local/folder-store.js";
-import { temporaryFolder } from "../../adapters/local/temporary.js";
+import { inTemporaryFolder } from "../../adapters/local/temporary.js";
 import { isS3Url } from "../../adapters/open-store.js";
 import { InputError } from "../../core/errors.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
@@ -72,17 +72,14 @@ async function inputsOf(store: string): Promise<DemoInputs> {
 }
 
 /** A watch never goes back in time, so this one keeps its state elsewhere and leaves the store free for any other. */
-async function idleAlerts(store: string, inputs: DemoInputs): Promise<AlertChange[]> {
-  const scratch = await temporaryFolder();
-  try {
+function idleAlerts(store: string, inputs: DemoInputs): Promise<AlertChange[]> {
+  return inTemporaryFolder(async (scratch) => {
     const { changes, delivery } = await watchLocally({ ...inputs, store: scratch, asOf: WATCHED_AT });
     if (delivery.sent.length > 0) {
       await cp(join(scratch, OUTBOX_PREFIX), join(store, OUTBOX_PREFIX), { recursive: true, force: false });
     }
     return changes.filter(({ alert }) => alert.kind === "idle-gpu");
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 function step<T>(doing: string, work: () => Promise<T>): Promise<T> {

@@ -3,14 +3,13 @@ import { addCommand, type CommonOptions, print } from "../../adapters/command-li
 import { isS3Url, openStore } from "../../adapters/open-store.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
-import type { Instant } from "../../core/time.js";
 import { counted } from "../../core/words.js";
-import type { Policy } from "../../domain/policy/schema.js";
 import { findDeployment } from "../../store/deployment.js";
 import { type Check, examine, ok, warning } from "../doctor/check.js";
 import { checkExports } from "../doctor/exports.js";
 import { checkReport } from "../doctor/report.js";
 import { checkStore } from "../doctor/store.js";
+import { withReport } from "../locations.js";
 import { readPolicy } from "../options.js";
 
 interface Options extends CommonOptions {
@@ -53,22 +52,12 @@ async function ofStore({ store: location, asOf }: Options): Promise<Check[]> {
 }
 
 async function ofFiles({ cur, exports, policy: path, asOf }: Options): Promise<Check[]> {
-  const policy = await readPolicy(path);
+  const policy = readPolicy(path);
   return [
     ...(path ? [ok("policy", `${path} is valid.`)] : []),
-    ...(cur ? await examine("report", () => ofReport(cur, policy, asOf)) : []),
+    ...(cur ? await examine("report", () => withReport(cur, (report) => checkReport(report, policy, asOf))) : []),
     ...(exports ? await examine("exports", async () => checkExports(await openStore(exports), asOf)) : []),
   ];
-}
-
-async function ofReport(path: string, policy: Policy, asOf: Instant): Promise<Check[]> {
-  const { openDuckDbBill } = await import("../../adapters/local/duckdb-bill.js");
-  const bill = await openDuckDbBill(path);
-  try {
-    return await checkReport(bill, policy, asOf);
-  } finally {
-    bill.close();
-  }
 }
 
 function render(checks: readonly Check[]): string {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { addCommand, print, timeArgument } from "../../adapters/command-line.js";
+import { print, timeArgument } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { type Day, dayOf, hourStart, monthInterval, overlapSeconds, parseTime } from "../../core/time.js";
 import { MAX_GROUPS } from "../../domain/explain/costliest-groups.js";
@@ -8,7 +8,7 @@ import { KINDS } from "../../domain/ledger/line.js";
 import { explain } from "../../pipeline/inspect/explain.js";
 import { renderExplanation } from "../../render/explain.js";
 import { terminalStyle } from "../../render/terminal.js";
-import { addStoredMonthFlags, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
 
 interface ExplainOptions extends StoredMonthOptions, Selection {
   readonly team: string;
@@ -16,7 +16,7 @@ interface ExplainOptions extends StoredMonthOptions, Selection {
 }
 
 export function register(program: Command): void {
-  addStoredMonthFlags(addCommand(program, "explain", "show the arithmetic behind a team's charge, down to the bill"))
+  addMonthCommand(program, "explain", "show the arithmetic behind a team's charge, down to the bill")
     .requiredOption("--team <name>", "the team, by its name or an alias")
     .addOption(new Option("--kind <kind>", "only this kind of cost").choices(KINDS))
     .option("--cluster <name>", "only this cluster")

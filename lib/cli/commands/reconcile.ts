@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addCommand, print } from "../../adapters/command-line.js";
+import { print } from "../../adapters/command-line.js";
 import { hashOf } from "../../core/hash.js";
 import { formatUsd, minus } from "../../core/money.js";
 import { writePages } from "../../pipeline/publish/pages.js";
@@ -10,10 +10,10 @@ import type { ObjectStore } from "../../store/object-store.js";
 import { currentRun } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
 import { statementJson } from "../../store/schemas/statement.js";
-import { addReconcileFlags, type ReconcileOptions, reconcileLocally } from "../reconciling.js";
+import { addReconcileCommand, type ReconcileOptions, reconcileLocally } from "../reconciling.js";
 
 export function register(program: Command): void {
-  addReconcileFlags(addCommand(program, "reconcile", "build or refresh a month's ledger and statement")).action(
+  addReconcileCommand(program, "reconcile", "build or refresh a month's ledger and statement").action(
     async (options: ReconcileOptions) => {
       const { run, store } = await reconcileLocally(options);
       const current = (await currentRun(store, options.month))?.run;

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { addCommand, print } from "../../adapters/command-line.js";
+import { print } from "../../adapters/command-line.js";
 import { formatMonth } from "../../core/time.js";
 import { writeDocuments } from "../../pipeline/publish/pages.js";
 import type { DocumentIndex } from "../../store/documents.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { addStoredMonthFlags, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
 
 export function register(program: Command): void {
   const description = "write a month's statements as HTML, PDF, CSV and FOCUS, without closing it";
-  addStoredMonthFlags(addCommand(program, "report", description)).action(async (options: StoredMonthOptions) => {
+  addMonthCommand(program, "report", description).action(async (options: StoredMonthOptions) => {
     const { store, run } = await openStoredMonth(options);
     const index = await writeDocuments(store, run);
     print(options, index, () => listing(index, store));

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addCommand, print } from "../../adapters/command-line.js";
+import { print } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { formatMonth, formatTime } from "../../core/time.js";
@@ -9,11 +9,12 @@ import { teamNamed } from "../../pipeline/inspect/explain.js";
 import { addressOf } from "../../pipeline/mail/notifier.js";
 import { statementIdentity } from "../../pipeline/mail/waiting-statements.js";
 import { newToken } from "../../pipeline/reconcile/reconcile.js";
+import { outboxKey } from "../../store/layout.js";
 import type { Audience } from "../../store/messages.js";
 import type { Run } from "../../store/schemas/run.js";
-import { addStoredMonthFlags, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
 import { readPolicy } from "../options.js";
-import { deliveryReport, describeDeliveries, sendStatements, statementSender } from "../statement-sender.js";
+import { DELIVERY_STATES, describeDelivery, sendStatements, statementSender } from "../statement-sender.js";
 
 interface SendOptions extends StoredMonthOptions {
   readonly finance?: boolean;
@@ -22,7 +23,7 @@ interface SendOptions extends StoredMonthOptions {
 }
 
 export function register(program: Command): void {
-  addStoredMonthFlags(addCommand(program, "send", "send a month's statements again, final or provisional"))
+  addMonthCommand(program, "send", "send a month's statements again, final or provisional")
     .option("--finance", "send finance's (default: finance's and every team's)")
     .option("--team <names...>", "send these teams'")
     .option("--policy <file>", "take the addresses from this policy, where no stack manages the store")
@@ -30,19 +31,26 @@ export function register(program: Command): void {
       const { month, asOf } = options;
       const { store, run } = await openStoredMonth(options);
       const sender = await statementSender(store, options);
-      const policy = sender.deployed ?? (options.policy ? await readPolicy(options.policy) : run.policy);
-      const { now } = sender;
+      const { stack, now } = sender;
+      const policy = stack?.policy ?? (options.policy ? readPolicy(options.policy) : run.policy);
       const occasion = `${formatTime(now)}/${newToken()}`;
       const only = readersOf(options, run, policy);
-      const inForce = sender.deployed !== undefined;
+      const inForce = stack !== undefined;
       const asked = new Set(
         (await queueStatements(store, run, { asOf, now, occasion, policy, inForce, only })).map(statementIdentity),
       );
-      const delivery = await sendStatements(store, sender, policy, "The statements are queued.");
-      const messages = deliveryReport(store, sender, policy, delivery);
+      const delivery = await sendStatements(sender, policy, "The statements are queued.");
+      const messages = DELIVERY_STATES.flatMap((state) =>
+        delivery[state].map((message) => ({
+          audience: message.audience,
+          address: addressOf(policy, message.audience) ?? null,
+          state,
+          file: state === "sent" && !stack ? store.locate(outboxKey(message)) : null,
+        })),
+      );
       const { status } = run.statement;
       print(options, { format: 1, month, status, messages }, () =>
-        [`The ${status} statements for ${formatMonth(month)}.`, ...describeDeliveries(store, messages)].join("\n"),
+        [`The ${status} statements for ${formatMonth(month)}.`, ...describeDelivery(sender, delivery)].join("\n"),
       );
       if (delivery.unreachable.some((message) => asked.has(statementIdentity(message)))) process.exitCode = 1;
     });

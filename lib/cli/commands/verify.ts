@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import { addCommand, print } from "../../adapters/command-line.js";
+import { print } from "../../adapters/command-line.js";
 import { printable } from "../../core/input/text.js";
 import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { formatNumber } from "../../core/words.js";
 import { type Verification, verify } from "../../pipeline/inspect/verify.js";
 import { manifestKey } from "../../store/layout.js";
-import { addStoredMonthFlags, openExistingStore, type StoredMonthOptions } from "../open-month.js";
+import { addMonthCommand, openExistingStore, type StoredMonthOptions } from "../open-month.js";
 
 const MAX_SHOWN = 50;
 
 export function register(program: Command): void {
-  addStoredMonthFlags(addCommand(program, "verify", "re-add a stored month, and check every file's hash")).action(
+  addMonthCommand(program, "verify", "re-add a stored month, and check every file's hash").action(
     async (options: StoredMonthOptions) => {
       const verification = await verify(await openExistingStore(options), options.month);
       print(options, verification, () => (verification.ok ? passed(verification) : failed(verification)));

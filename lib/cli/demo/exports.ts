@@ -1,3 +1,4 @@
+import { cut } from "../../collector/intervals.js";
 import { formatTime, HOUR, type Instant, type Interval } from "../../core/time.js";
 import type { ExportKind } from "../../domain/usage/records.js";
 import { hexOf } from "./random.js";
@@ -20,14 +21,7 @@ export function exportRecords(
   return {
     nodes: nodes.map(nodeRecord),
     pods: pods.map(podRecord),
-    dcgm: nodes.flatMap((node) =>
-      dcgmRecords(
-        hour,
-        node,
-        pods.filter((pod) => pod.node === node),
-        random,
-      ),
-    ),
+    dcgm: nodes.flatMap((node) => dcgmRecords(hour, node, pods, random)),
     quotas: Object.entries(QUOTAS[cluster]).map(([namespace, gpus]) => ({ namespace, gpus })),
   };
 }
@@ -76,14 +70,8 @@ function podRecord(pod: DemoPod): object {
 
 /** Each device has a row for each half hour, held or not. */
 function dcgmRecords(hour: Instant, node: DemoNode, pods: readonly DemoPod[], random: () => number): object[] {
-  const holders = pods.flatMap((pod) => Array.from({ length: pod.cards }, () => pod));
-  const windows = [hour, hour + HOUR / 2]
-    .map((start) => ({
-      start: Math.max(start, node.span?.start ?? 0),
-      end: Math.min(start + HOUR / 2, node.span?.end ?? Infinity),
-    }))
-    .filter(({ start, end }) => start < end);
-  return windows.flatMap((window) => {
+  const holders = pods.flatMap((pod) => Array.from({ length: pod.node === node ? pod.cards : 0 }, () => pod));
+  return cut(node.span ?? { start: hour, end: hour + HOUR }, [hour + HOUR / 2]).flatMap((window) => {
     const span = times(window);
     return Array.from({ length: node.mig ? 7 : node.cards }, (_, device) => {
       const pod = holders[device];

@@ -1,5 +1,6 @@
+import { covers } from "../../collector/intervals.js";
 import { DAY, HOUR, type Instant, type Interval, MINUTE, startOf } from "../../core/time.js";
-import { type DemoNode, type Hardware, Scene } from "./scene.js";
+import { type DemoNode, type Hardware, Scene, type Team } from "./scene.js";
 
 export const MONTH = "2026-10";
 const at = (day: number, hour = 0): Instant => startOf(MONTH) + (day - 1) * DAY + hour * HOUR;
@@ -36,36 +37,28 @@ export function fleetAt(hour: Instant): Scene {
 
 function training(scene: Scene): void {
   const { day, weekday, hourOfDay, isWorkday } = scene;
-  const first = scene.node("training", "h100", 1, P5, "savings-plan");
-  const second = scene.node("training", "h100", 2, P5, "savings-plan");
-  const job = { purpose: "training", memory: 0.9 } as const;
+  const first = scene.node("h100", 1, P5, "savings-plan");
+  const second = scene.node("h100", 2, P5, "savings-plan");
   const week = Math.ceil(day / 7);
   if (weekday !== 0)
-    scene.run(first, 8, { ...job, team: "assistant", workload: `Job/finetune-${week}`, project: "chat", busy: 88 });
+    scene.run(first, 8, { team: "assistant", workload: `Job/finetune-${week}`, busy: 88, memory: 0.9 });
   if (isWorkday || hourOfDay < 6) {
-    scene.run(second, 4, {
-      ...job,
-      team: "recommendations",
-      workload: "CronJob/retrain-ranker",
-      project: "feed",
-      busy: 71,
-    });
+    scene.run(second, 4, { team: "recommendations", workload: "CronJob/retrain-ranker", busy: 71, memory: 0.9 });
   }
-  scene.run(second, 2, { ...job, team: "search", workload: "StatefulSet/embedder", project: "web-search", busy: 64 });
+  scene.run(second, 2, { team: "search", workload: "StatefulSet/embedder", busy: 64, memory: 0.9 });
   if (scene.isOfficeHour) {
-    const sweep = { team: "vision", workload: `Job/sweep-${day}`, project: "catalog-photos", busy: 42, memory: 0.55 };
-    scene.run(second, 2, { ...sweep, purpose: "experiment" });
+    scene.run(second, 2, {
+      team: "vision",
+      workload: `Job/sweep-${day}`,
+      purpose: "experiment",
+      busy: 42,
+      memory: 0.55,
+    });
   }
   // The autoscaler adds an on-demand node for the weekly full retrain.
   if (weekday === 2 || weekday === 3) {
-    const third = scene.node("training", "h100", `3-week-${week}`, P5, "on-demand");
-    scene.run(third, 8, {
-      ...job,
-      team: "recommendations",
-      workload: "CronJob/full-retrain",
-      project: "feed",
-      busy: 83,
-    });
+    const third = scene.node("h100", `3-week-${week}`, P5, "on-demand");
+    scene.run(third, 8, { team: "recommendations", workload: "CronJob/full-retrain", busy: 83, memory: 0.9 });
   }
 }
 
@@ -74,133 +67,82 @@ function capacityBlock(scene: Scene): void {
   const start = Math.max(scene.hour, BLOCK.start);
   if (start >= scene.hour + HOUR || scene.hour >= at(18, 9)) return;
   for (const index of [1, 2]) {
-    const node = scene.node("training", "block", index, P5, "block", { start, end: scene.hour + HOUR });
-    scene.run(node, 8, {
-      team: "research",
-      workload: "Job/pretrain-7b",
-      project: "base-model",
-      purpose: "training",
-      busy: 94,
-      memory: 0.96,
-    });
+    const node = scene.node("block", index, P5, "block", { start, end: scene.hour + HOUR });
+    scene.run(node, 8, { team: "research", workload: "Job/pretrain-7b", busy: 94, memory: 0.96 });
   }
 }
 
 function notebooks(scene: Scene): void {
-  const sliced = scene.node("training", "notebooks", "mig", { ...ONE_H100, mig: true, memoryMib: 9984 }, "on-demand");
-  const notebook = { purpose: "experiment", project: "exploration" } as const;
-  const users = scene.isOfficeHour ? ["search", "vision", "research", "assistant", "recommendations"] : ["research"];
-  for (const team of users)
-    scene.run(sliced, 1, { ...notebook, team, workload: `StatefulSet/${team}-notebook`, busy: 34, memory: 0.6 });
+  const open = (node: DemoNode, team: Team, name: string, busy: number, memory: number): void =>
+    scene.run(node, 1, { team, workload: `StatefulSet/${name}`, project: "exploration", busy, memory });
+  const sliced = scene.node("notebooks", "mig", { ...ONE_H100, mig: true, memoryMib: 9984 }, "on-demand");
+  for (const team of ["search", "vision", "research", "assistant", "recommendations"] as const) {
+    if (scene.isOfficeHour || team === "research") open(sliced, team, `${team}-notebook`, 34, 0.6);
+  }
   // Nobody stops this one for the night.
   if (scene.hour >= at(12, 8)) {
-    scene.run(scene.node("training", "notebooks", "small", ONE_L40S, "on-demand"), 1, {
-      ...notebook,
-      team: "recommendations",
-      workload: "StatefulSet/jupyter-features",
-      busy: scene.isOfficeHour ? 48 : 0,
-      memory: 0.65,
-    });
+    const small = scene.node("notebooks", "small", ONE_L40S, "on-demand");
+    open(small, "recommendations", "jupyter-features", scene.isOfficeHour ? 48 : 0, 0.65);
   }
   if (scene.hour < at(6, 9) || scene.hour >= IDLE_NOTEBOOK.end) return;
-  const idle = scene.within(IDLE_NOTEBOOK);
-  const whole = scene.node("training", "notebooks", "large", ONE_H100, "on-demand");
-  scene.run(whole, 1, {
-    ...notebook,
-    team: "vision",
-    workload: "StatefulSet/jupyter-segmentation",
-    busy: idle ? 0 : 55,
-    memory: idle ? 0.01 : 0.7,
-  });
+  const idle = covers(IDLE_NOTEBOOK, scene.hour);
+  const large = scene.node("notebooks", "large", ONE_H100, "on-demand");
+  open(large, "vision", "jupyter-segmentation", idle ? 0 : 55, idle ? 0.01 : 0.7);
 }
 
 /** A node group of fixed size, which has work only in office hours. */
 function evaluation(scene: Scene): void {
-  const job = { team: "assistant", workload: `Job/evals-${scene.day}`, project: "chat", busy: 72, memory: 0.85 };
+  const workload = `Job/evals-${scene.day}`;
   for (const index of [1, 2]) {
-    const node = scene.node("training", "evals", index, ONE_L40S, "on-demand");
-    if (scene.isOfficeHour) scene.run(node, 1, { ...job, purpose: "experiment" });
+    const node = scene.node("evals", index, ONE_L40S, "on-demand");
+    if (scene.isOfficeHour) scene.run(node, 1, { team: "assistant", workload, busy: 72, memory: 0.85 });
   }
 }
 
 function lab(scene: Scene): void {
-  const node = scene.node("training", "lab", 1, OWNED_A100, "owned");
-  const ablation = {
-    team: "research",
-    workload: `Job/ablation-${Math.ceil(scene.day / 3)}`,
-    project: "base-model",
-    busy: 76,
-    memory: 0.8,
-  };
-  scene.run(node, scene.isWorkday ? 8 : 4, { ...ablation, purpose: "experiment" });
+  const node = scene.node("lab", 1, OWNED_A100, "owned");
+  const workload = `Job/ablation-${Math.ceil(scene.day / 3)}`;
+  scene.run(node, scene.isWorkday ? 8 : 4, { team: "research", workload, busy: 76, memory: 0.8 });
 }
 
 /** Replicas follow the day's traffic. The pool was sized for a launch, and has kept its fourth node since. */
 function inference(scene: Scene): void {
-  const node = (index: number): DemoNode => scene.node("serving", "inference", index, G6E, "on-demand");
+  const node = (index: number): DemoNode => scene.node("inference", index, G6E, "on-demand");
   const [first, second, third] = [node(1), node(2), node(3), node(4)];
   const peak = scene.hourOfDay >= 7 && scene.hourOfDay < 22;
   const load = (peak ? 1 : 0.6) * (scene.isWorkday ? 1 : 0.8);
-  const serve = (
-    host: DemoNode,
-    replicas: number,
-    team: string,
-    name: string,
-    project: string,
-    busy: number,
-    memory: number,
-  ): void => {
-    for (let replica = 0; replica < replicas; replica++) {
-      scene.run(host, 1, {
-        team,
-        workload: `Deployment/${name}`,
-        project,
-        purpose: "inference",
-        busy: busy * load,
-        memory,
-      });
-    }
+  const serve = (host: DemoNode, replicas: number, team: Team, name: string, busy: number, memory: number): void => {
+    const pod = { team, workload: `Deployment/${name}`, busy: busy * load, memory };
+    for (let replica = 0; replica < replicas; replica++) scene.run(host, 1, pod);
   };
-  serve(first, peak && scene.isWorkday ? 4 : 3, "search", "reranker", "web-search", 68, 0.7);
-  serve(second, 4, "assistant", "chat-model", "chat", 61, 0.92);
-  serve(third, peak ? 2 : 1, "recommendations", "ranker", "feed", 57, 0.62);
-  serve(third, 2, "vision", "photo-tagger", "catalog-photos", 9, 0.12);
+  serve(first, peak && scene.isWorkday ? 4 : 3, "search", "reranker", 68, 0.7);
+  serve(second, 4, "assistant", "chat-model", 61, 0.92);
+  serve(third, peak ? 2 : 1, "recommendations", "ranker", 57, 0.62);
+  serve(third, 2, "vision", "photo-tagger", 9, 0.12);
 }
 
 /** Two small replicas with an H100 each. */
 function speech(scene: Scene): void {
-  const service = { team: "assistant", workload: "Deployment/transcriber", project: "voice", memory: 0.3 };
+  const busy = scene.isOfficeHour ? 26 : 14;
   for (const index of [1, 2]) {
-    const node = scene.node("serving", "speech", index, ONE_H100, "on-demand");
-    scene.run(node, 1, { ...service, purpose: "inference", busy: scene.isOfficeHour ? 26 : 14 });
+    const node = scene.node("speech", index, ONE_H100, "on-demand");
+    scene.run(node, 1, { team: "assistant", workload: "Deployment/transcriber", project: "voice", busy, memory: 0.3 });
   }
 }
 
 /** Shown to a customer for three days, and then forgotten. */
 function preview(scene: Scene): void {
   if (scene.hour < at(13, 9)) return;
-  scene.run(scene.node("serving", "previews", 1, ONE_A10G, "on-demand"), 1, {
-    team: "research",
-    workload: "Deployment/model-preview",
-    project: "base-model",
-    purpose: "inference",
-    busy: scene.hour < at(16, 17) ? 35 : 0,
-    memory: 0.75,
-  });
+  const node = scene.node("previews", 1, ONE_A10G, "on-demand");
+  const busy = scene.hour < at(16, 17) ? 35 : 0;
+  scene.run(node, 1, { team: "research", workload: "Deployment/model-preview", busy, memory: 0.75 });
 }
 
 function batch(scene: Scene): void {
   if (scene.hourOfDay < 1 || scene.hourOfDay > 5) return;
   const span = { start: scene.hour, end: scene.hour + (scene.hourOfDay === 5 ? 0.4 : 1) * HOUR };
   for (let index = 1; index <= (scene.isWorkday ? 6 : 3); index++) {
-    const node = scene.node("serving", "batch", `${scene.day}-${index}`, ONE_L40S, "spot", span);
-    scene.run(node, 1, {
-      team: "search",
-      workload: "CronJob/reindex",
-      project: "web-search",
-      purpose: "inference",
-      busy: 90,
-      memory: 0.75,
-    });
+    const node = scene.node("batch", `${scene.day}-${index}`, ONE_L40S, "spot", span);
+    scene.run(node, 1, { team: "search", workload: "CronJob/reindex", busy: 90, memory: 0.75 });
   }
 }

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { stringify } from "csv-stringify/sync";
+import { covers } from "../../collector/intervals.js";
 import { addMonths, daysOf, HOUR, type Month, monthInterval } from "../../core/time.js";
 import { EXPORT_KINDS } from "../../domain/usage/records.js";
 import { exportKey } from "../../store/export-keys.js";
@@ -49,7 +50,7 @@ export function writeDemoInputs({ cur, exports, policy, units, costExplorer }: D
     const fleet = fleetAt(hour);
     rows.push(...reportRows(hour, fleet.nodes, random));
     for (const cluster of ["training", "serving"] as const) {
-      if (cluster === "serving" && EXPORT_GAP.start <= hour && hour < EXPORT_GAP.end) continue;
+      if (cluster === "serving" && covers(EXPORT_GAP, hour)) continue;
       const records = exportRecords(hour, cluster, fleet, random);
       for (const kind of EXPORT_KINDS)
         writeFile(join(exports, exportKey(cluster, hour, kind)), gzipLines(records[kind]));

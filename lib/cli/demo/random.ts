@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../core/hash.js";
 
 /** A seeded source of numbers from 0 up to 1: the same seed gives the same fleet on every machine. */
 export function seededRandom(seed: number): () => number {
@@ -13,5 +13,5 @@ export function seededRandom(seed: number): () => number {
 
 /** Hex digits that a name always gives, for instance ids and uids. */
 export function hexOf(name: string, digits: number): string {
-  return createHash("sha256").update(name).digest("hex").slice(0, digits);
+  return sha256(name).slice(0, digits);
 }

@@ -4,11 +4,36 @@ import { hexOf } from "./random.js";
 export const ACCOUNTS = { training: "111122223333", serving: "444455556666" };
 export type Cluster = keyof typeof ACCOUNTS;
 
+/** Each pool's cluster, and what its pods are for unless they say otherwise. */
+const POOLS = {
+  h100: { cluster: "training", purpose: "training" },
+  block: { cluster: "training", purpose: "training" },
+  notebooks: { cluster: "training", purpose: "experiment" },
+  evals: { cluster: "training", purpose: "experiment" },
+  lab: { cluster: "training", purpose: "experiment" },
+  inference: { cluster: "serving", purpose: "inference" },
+  speech: { cluster: "serving", purpose: "inference" },
+  previews: { cluster: "serving", purpose: "inference" },
+  batch: { cluster: "serving", purpose: "inference" },
+} as const;
+
+/** What each team's pods work on unless they say otherwise. */
+const PROJECTS = {
+  assistant: "chat",
+  recommendations: "feed",
+  search: "web-search",
+  vision: "catalog-photos",
+  research: "base-model",
+};
+
+type Pool = keyof typeof POOLS;
+export type Team = keyof typeof PROJECTS;
+
 export interface DemoNode {
   readonly name: string;
   readonly id: string;
   readonly cluster: Cluster;
-  readonly pool: string;
+  readonly pool: Pool;
   /** Null for the one node that the company owns. */
   readonly type: string | null;
   readonly paid: "on-demand" | "savings-plan" | "spot" | "block" | "owned";
@@ -20,7 +45,7 @@ export interface DemoNode {
 }
 
 export interface DemoPod {
-  readonly team: string;
+  readonly team: Team;
   readonly workload: string;
   readonly replica: number;
   readonly node: DemoNode;
@@ -31,6 +56,8 @@ export interface DemoPod {
   readonly busy: number;
   readonly memory: number;
 }
+
+type Work = Pick<DemoPod, "team" | "workload" | "busy" | "memory"> & Partial<Pick<DemoPod, "project" | "purpose">>;
 
 export type Hardware = Pick<DemoNode, "type" | "cards" | "memoryMib" | "mig">;
 
@@ -54,26 +81,16 @@ export class Scene {
     this.isOfficeHour = this.isWorkday && this.hourOfDay >= 8 && this.hourOfDay < 19;
   }
 
-  within({ start, end }: Interval): boolean {
-    return start <= this.hour && this.hour < end;
-  }
-
-  node(
-    cluster: Cluster,
-    pool: string,
-    index: number | string,
-    hardware: Hardware,
-    paid: DemoNode["paid"],
-    span?: Interval,
-  ): DemoNode {
+  node(pool: Pool, index: number | string, hardware: Hardware, paid: DemoNode["paid"], span?: Interval): DemoNode {
+    const { cluster } = POOLS[pool];
     const name = `${pool}-${index}`;
     const node = { name, id: `i-0${hexOf(name, 16)}`, cluster, pool, paid, span, ...hardware };
     this.nodes.push(node);
     return node;
   }
 
-  run(node: DemoNode, cards: number, pod: Omit<DemoPod, "node" | "cards" | "replica">): void {
+  run(node: DemoNode, cards: number, pod: Work): void {
     const replica = this.pods.filter(({ workload }) => workload === pod.workload).length;
-    this.pods.push({ ...pod, node, cards, replica });
+    this.pods.push({ project: PROJECTS[pod.team], purpose: POOLS[node.pool].purpose, ...pod, node, cards, replica });
   }
 }

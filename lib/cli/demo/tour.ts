@@ -6,8 +6,9 @@ import { command } from "../../domain/advice/snippets.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
-import { wrap } from "../../render/columns.js";
+import { paragraphs, wrap } from "../../render/columns.js";
 import { renderTerminal, type TerminalStyle } from "../../render/terminal.js";
+import { OUTBOX_PREFIX } from "../../store/layout.js";
 import { IDLE_NOTEBOOK, WATCHED_AT } from "./fleet.js";
 import type { DemoInputs } from "./inputs.js";
 
@@ -28,17 +29,14 @@ export interface Tour {
 }
 
 export function renderTour(tour: Tour, style: TerminalStyle): string {
-  return [
+  return paragraphs([
     wrap("A made-up company with two clusters, run through the real pipeline.", style.width),
     [renderTerminal(tour.statement, style).trimEnd()],
     caught(tour, style),
     savings(tour, style),
     next(tour, style),
     ending(tour, style),
-  ]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  ]);
 }
 
 function caught({ alerts }: Tour, style: TerminalStyle): string[] {
@@ -76,6 +74,6 @@ function ending({ page, store, isRerun }: Tour, { paint, width }: TerminalStyle)
   const closed = isRerun
     ? `An earlier demo closed this month, and its statement never changes. To start over, delete ${store}.`
     : "The month is closed.";
-  const beside = "Beside finance's page are the platform's, each team's, the PDFs and the journal. Mail is in outbox/.";
+  const beside = `Beside finance's page are the platform's, each team's, the PDFs and the journal. Mail is in ${OUTBOX_PREFIX}.`;
   return [...wrap(`${closed} ${beside}`, width), `${paint("bold", "Open")} ${page}`];
 }

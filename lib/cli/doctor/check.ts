@@ -10,18 +10,12 @@ export interface Check {
 }
 
 export const ok = (code: string, message: string): Check => ({ code, status: "ok", message, mend: null });
-export const warning = (code: string, message: string, mend: string): Check => ({
-  code,
-  status: "warning",
-  message,
-  mend,
-});
-export const problem = (code: string, message: string, mend: string): Check => ({
-  code,
-  status: "problem",
-  message,
-  mend,
-});
+export const warning = faultOf("warning");
+export const problem = faultOf("problem");
+
+function faultOf(status: Check["status"]): (code: string, message: string, mend: string) => Check {
+  return (code, message, mend) => ({ code, status, message, mend });
+}
 
 /** Whatever stops an examination is itself a result, so that the others still run. */
 export async function examine(code: string, checks: () => Promise<Check[]>): Promise<Check[]> {

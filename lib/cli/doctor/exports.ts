@@ -1,7 +1,9 @@
-import { groupBy, mapLimited } from "../../core/collections.js";
+import { observedHoursIn } from "../../collector/hour-files.js";
+import { mapLimited } from "../../core/collections.js";
 import { dayOf, formatMinute, HOUR, type Instant } from "../../core/time.js";
 import type { ExportName } from "../../domain/usage/records.js";
-import { clusterOfFolder, clusterPrefix, parseExportKey } from "../../store/export-keys.js";
+import { exportedDays } from "../../store/export-keys.js";
+import { exportingClusters, listExports } from "../../store/exports.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { type Check, ok, problem, warning } from "./check.js";
 
@@ -14,31 +16,22 @@ export async function checkExports(
   asOf: Instant,
   expected?: readonly string[],
 ): Promise<Check[]> {
-  const found = (await exports.folders("")).flatMap((folder) => clusterOfFolder(folder) ?? []);
-  const clusters = [...new Set([...found, ...(expected ?? [])])].sort();
+  const clusters = [...new Set([...(await exportingClusters(exports)), ...(expected ?? [])])].sort();
   if (clusters.length === 0) {
     const mend =
       "Install the collector in each GPU cluster. For a deployment, list the cluster under `clusters` first.";
     return [problem("exports", `${exports.locate("")} holds no cluster's exports.`, mend)];
   }
   const checks = await mapLimited(clusters, 8, async (cluster) => {
-    const files = await recentFiles(exports, cluster, asOf);
-    return checkCluster(cluster, files, asOf, expected?.includes(cluster) ?? true);
+    const days = (await exportedDays(exports, cluster)).filter((day) => day <= dayOf(asOf)).slice(-RECENT_DAYS);
+    const files = await Promise.all(days.map((day) => listExports(exports, [cluster], day)));
+    return checkCluster(cluster, files.flat(), asOf, expected?.includes(cluster) ?? true);
   });
   return checks.flat();
 }
 
-async function recentFiles(exports: ObjectStore, cluster: string, asOf: Instant): Promise<ExportName[]> {
-  const prefix = clusterPrefix(cluster);
-  const days = (await exports.folders(prefix)).filter((day) => day.startsWith("date=") && day <= `date=${dayOf(asOf)}`);
-  const listed = await Promise.all(days.slice(-RECENT_DAYS).map((day) => exports.list(`${prefix}${day}/`)));
-  return listed.flat().flatMap(({ key }) => parseExportKey(key) ?? []);
-}
-
 function checkCluster(cluster: string, files: readonly ExportName[], asOf: Instant, expected: boolean): Check[] {
-  const observed = [...groupBy(files, (file) => file.hour)]
-    .filter(([hour, some]) => hour < asOf && ["nodes", "pods"].every((kind) => some.some((file) => file.kind === kind)))
-    .map(([hour]) => hour);
+  const observed = [...observedHoursIn(files)].filter((hour) => hour < asOf);
   const look = "Read the log of its collector's latest job, and check that the pod has the cluster's role.";
   if (observed.length === 0) {
     return [(expected ? problem : warning)("exports", `${cluster} has no hour with both nodes and pods.`, look)];

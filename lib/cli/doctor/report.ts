@@ -1,8 +1,9 @@
+import { allOf } from "../../adapters/all-of.js";
 import type { ReportEngine } from "../../adapters/sql/aws-source.js";
 import { formatMinute, HOUR, type Instant, monthOf } from "../../core/time.js";
 import { overviewOf } from "../../domain/bill/aws/overview.js";
 import type { BillScope } from "../../domain/bill/aws/queries.js";
-import { type BillGroup, billGroupOf } from "../../domain/bill/aws/rows.js";
+import { billGroupOf } from "../../domain/bill/aws/rows.js";
 import { billScope } from "../../domain/bill/aws/scope.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { type Check, ok, problem, warning } from "./check.js";
@@ -13,8 +14,7 @@ const STALE_SECONDS = 48 * HOUR;
 export async function checkReport(bill: ReportEngine, policy: Policy, asOf: Instant): Promise<Check[]> {
   const month = (await bill.months()).findLast((each) => each <= monthOf(asOf));
   const scope = month === undefined ? undefined : billScope(policy, month);
-  const groups: BillGroup[] = [];
-  if (scope) for await (const row of bill.query("overview", scope)) groups.push(billGroupOf(row));
+  const groups = scope ? (await allOf(bill.query("overview", scope))).map(billGroupOf) : [];
   if (!scope || groups.length === 0) {
     const mend = "Check that the report is being delivered, and that the table's partitions point at its files.";
     return [problem("report", `${bill.place} gives no rows for ${month ?? "any month so far"}.`, mend)];

@@ -37,13 +37,6 @@ function subscribeCommand(arn: string, address: string, audiences: readonly Audi
   const filter = JSON.stringify({ audience: audiences.map(audienceKey) });
   const topic = ["--region", arn.split(":")[3] ?? "", "--topic-arn", arn];
   const endpoint = ["--protocol", "email", "--notification-endpoint", address];
-  return shellCommand([
-    "aws",
-    "sns",
-    "subscribe",
-    ...topic,
-    ...endpoint,
-    "--attributes",
-    JSON.stringify({ FilterPolicy: filter }),
-  ]);
+  const attributes = ["--attributes", JSON.stringify({ FilterPolicy: filter })];
+  return shellCommand(["aws", "sns", "subscribe", ...topic, ...endpoint, ...attributes]);
 }

@@ -7,22 +7,14 @@ const identitySchema = z.object({
   metadata: z.object({ uid: z.string().optional(), namespace: z.string().optional(), name: z.string() }),
 });
 
-/** Where a watch puts what it hears. */
-export interface Listener {
-  /** @returns The object's identity. */
-  seen(object: unknown, now: Instant): string;
-  deleted(object: unknown, now: Instant): void;
-  /** After a new list: whatever it did not include was deleted while nobody was listening. */
-  keepOnly(identities: ReadonlySet<string>, now: Instant): void;
-}
-
 /** Every object of one kind that has existed since the last hour was written, with its versions. */
-export class Archive<T> implements Listener {
+export class Archive<T> {
   readonly #objects = new Map<string, History<T>>();
 
   /** @param read Keeps what matters of an object, or nothing. */
   constructor(private readonly read: (object: unknown) => T | undefined) {}
 
+  /** @returns The object's identity. */
   seen(object: unknown, now: Instant): string {
     const identity = identityOf(object);
     const value = this.read(object);
@@ -35,6 +27,7 @@ export class Archive<T> implements Listener {
     if (history) history.end = Math.min(history.end, now);
   }
 
+  /** After a new list: whatever it did not include was deleted while nobody was listening. */
   keepOnly(identities: ReadonlySet<string>, now: Instant): void {
     for (const [identity, history] of this.#objects) {
       if (!identities.has(identity)) history.end = Math.min(history.end, now);

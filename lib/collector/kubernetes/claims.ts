@@ -97,13 +97,9 @@ function usesOf(pods: readonly ClaimingPod[], claims: readonly Span<ClaimObject>
 
 /** Claims that state their part of a device get it, the others divide the rest, and a claim's pods divide its part. */
 function shareOf(use: Use, present: readonly Use[], device: Device | undefined): number {
-  const statedPart = ({ consumed }: Use): number =>
-    Math.max(
-      0,
-      ...Object.entries(consumed).map(
-        ([name, amount]) => amount / (device?.capacity[name] || Number.POSITIVE_INFINITY),
-      ),
-    );
+  const partOf = ([name, amount]: [string, number]): number =>
+    amount / (device?.capacity[name] || Number.POSITIVE_INFINITY);
+  const statedPart = ({ consumed }: Use): number => Math.max(0, ...Object.entries(consumed).map(partOf));
   const podsOf = (claim: string): number =>
     new Set(present.filter((each) => each.claim === claim).map(({ pod }) => pod)).size;
   const taken = total(present, (each) => statedPart(each) / podsOf(each.claim));

@@ -1,4 +1,3 @@
-import { StringDecoder } from "node:string_decoder";
 import * as z from "zod";
 import {
   causeOf,
@@ -93,10 +92,9 @@ export class KubernetesClient {
   ): Promise<void> {
     const parameters = { watch: "true", allowWatchBookmarks: "true", resourceVersion, timeoutSeconds: String(seconds) };
     return this.#get(collection, parameters, async ({ body }) => {
-      const decoder = new StringDecoder();
       let rest = "";
-      for await (const chunk of body) {
-        const lines = (rest + decoder.write(chunk)).split("\n");
+      for await (const chunk of body.setEncoding("utf8")) {
+        const lines = (rest + chunk).split("\n");
         rest = lines.pop() ?? "";
         for (const line of lines) take(this.#event(line));
       }

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { migSlices } from "../../core/catalog.js";
-import { keyOf } from "../../core/collections.js";
+import { keyOf, mapValues } from "../../core/collections.js";
+import type { Quantities } from "../../domain/usage/fields.js";
 import { MIB } from "../fractions.js";
-import type { Card, Quantities } from "../observation.js";
+import type { Card } from "../observation.js";
 import { listOf, metadata, quantities, quantity } from "./objects.js";
 
 /** NVIDIA's other driver, `compute-domain.nvidia.com`, hands out channels between GPUs and no GPUs. */
@@ -58,7 +59,7 @@ function deviceOf(key: string, { attributes, capacity }: z.output<typeof details
   return {
     key,
     size: slices ? Number(slices) / migSlices(model) : 1,
-    capacity: Object.fromEntries(Object.entries(capacity).map(([name, { value }]) => [name, value])),
+    capacity: mapValues(capacity, ({ value }) => value),
     card: { uuid: attributes.parentUUID?.string ?? attributes.uuid?.string ?? key, model, memoryMib },
     isWhole: !slices,
   };

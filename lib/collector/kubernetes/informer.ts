@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.js";
 import { type Instant, type Interval, overlapSeconds } from "../../core/time.js";
-import type { Listener } from "./archive.js";
+import type { Archive } from "./archive.js";
 import { ApiError, type Collection, type KubernetesClient } from "./client.js";
 
 /** How the watcher tells and spends time. */
@@ -19,7 +19,7 @@ export interface Subject {
   readonly name: string;
   /** Undefined while the cluster does not serve this kind. */
   locate(client: KubernetesClient): Promise<Collection | undefined>;
-  readonly listener: Listener;
+  readonly archive: Archive<unknown>;
 }
 
 export interface Watching {
@@ -30,6 +30,9 @@ export interface Watching {
   log(line: string): void;
 }
 
+/** Where a watch resumes. */
+type Position = { readonly collection: Collection; version: string };
+
 const LONGEST_PAUSES = 15;
 
 /** Follows one kind of object, and knows for which times it can vouch. */
@@ -37,7 +40,7 @@ export class Informer {
   /** Everything that happened before this has been heard. */
   heardUntil: Instant = Number.NEGATIVE_INFINITY;
   #deaf: Interval[] = [];
-  #position: { readonly collection: Collection; version: string } | undefined;
+  #position: Position | undefined;
 
   constructor(
     private readonly subject: Subject,
@@ -52,15 +55,20 @@ export class Informer {
     return gap && { ...gap, subject: this.subject.name };
   }
 
+  /** Whether it has been silent for longer than an hour that counts as whole may be. */
+  isOverdue(now: Instant): boolean {
+    return now - this.heardUntil > this.watching.maxGap + this.watching.pace.watchSeconds;
+  }
+
   /** Reads all objects anew. */
   async list(): Promise<void> {
     const { client, pace } = this.watching;
-    const { listener, locate } = this.subject;
+    const { archive, locate } = this.subject;
     const collection = await locate(client);
     const began = pace.now();
     const listed = new Set<string>();
-    const version = collection && (await client.list(collection, (object) => listed.add(listener.seen(object, began))));
-    listener.keepOnly(listed, began);
+    const version = collection && (await client.list(collection, (object) => listed.add(archive.seen(object, began))));
+    archive.keepOnly(listed, began);
     this.#position = collection && version ? { collection, version } : undefined;
     this.#heard(began);
   }
@@ -86,26 +94,20 @@ export class Informer {
     }
   }
 
-  async #watch(position: { readonly collection: Collection; version: string }): Promise<void> {
+  async #watch(position: Position): Promise<void> {
     const { client, pace } = this.watching;
-    const { listener } = this.subject;
-    await client.watch(
-      position.collection,
-      position.version,
-      pace.watchSeconds,
-      ({ type, object, resourceVersion }) => {
-        if (type === "DELETED") listener.deleted(object, pace.now());
-        else if (type !== "BOOKMARK") listener.seen(object, pace.now());
-        position.version = resourceVersion;
-      },
-    );
+    const { archive } = this.subject;
+    await client.watch(position.collection, position.version, pace.watchSeconds, (event) => {
+      if (event.type === "DELETED") archive.deleted(event.object, pace.now());
+      else if (event.type !== "BOOKMARK") archive.seen(event.object, pace.now());
+      position.version = event.resourceVersion;
+    });
     this.#heard(pace.now());
   }
 
   /** A resumed watch misses nothing, but tells of a deletion late, so a long silence spoils the times all the same. */
   #heard(now: Instant): void {
-    const { maxGap, pace } = this.watching;
-    if (now - this.heardUntil > maxGap + pace.watchSeconds) this.#deaf.push({ start: this.heardUntil, end: now });
+    if (this.isOverdue(now)) this.#deaf.push({ start: this.heardUntil, end: now });
     this.heardUntil = now;
   }
 }

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Instant } from "../../core/time.js";
+import type { Quantities } from "../../domain/usage/fields.js";
 import { sharingOf } from "../fractions.js";
 import { gpuGroupsOf, type LabelChoice, pickChosenLabels } from "../labels.js";
-import type { PodState, Quantities } from "../observation.js";
+import type { PodState } from "../observation.js";
 import { effectiveRequests, HAMI_RESOURCES, isExportedResource, pickResources, sumOf } from "../resources.js";
 import type { Owner } from "../workload.js";
 import { listOf, metadata, ownerOf, quantities, time } from "./objects.js";

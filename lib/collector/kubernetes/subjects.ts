@@ -1,4 +1,4 @@
-import type { Listener } from "./archive.js";
+import type { Archive } from "./archive.js";
 import type { Collection, KubernetesClient } from "./client.js";
 import type { Cluster } from "./cluster.js";
 import type { Subject } from "./informer.js";
@@ -20,15 +20,15 @@ export function subjectsOf(cluster: Cluster): Subject[] {
   ];
 }
 
-function fixed(group: string, name: string, listener: Listener, options?: Omit<Collection, "path">): Subject {
-  return { name, listener, locate: async () => ({ path: `${group}/${name}`, ...options }) };
+function fixed(group: string, name: string, archive: Archive<unknown>, options?: Omit<Collection, "path">): Subject {
+  return { name, archive, locate: async () => ({ path: `${group}/${name}`, ...options }) };
 }
 
-function ofDra(name: string, listener: Listener): Subject {
+function ofDra(name: string, archive: Archive<unknown>): Subject {
   const locate = async (client: KubernetesClient): Promise<Collection | undefined> => {
     const served = await client.versionsOf(DRA_GROUP);
     const version = DRA_VERSIONS.find((each) => served.includes(each));
     return version ? { path: `/apis/${DRA_GROUP}/${version}/${name}` } : undefined;
   };
-  return { name, listener, locate };
+  return { name, archive, locate };
 }

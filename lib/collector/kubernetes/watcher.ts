@@ -85,9 +85,8 @@ export class Watcher {
 
   /** Whether every watch has been heard from since the hour ended, or has been silent for too long to wait for. */
   #isSettled({ end }: Interval): boolean {
-    const { pace, maxGap } = this.settings;
-    const isOverdue = ({ heardUntil }: Informer): boolean => pace.now() - heardUntil > maxGap + pace.watchSeconds;
-    return pace.now() >= end && this.#informers.every((each) => each.heardUntil >= end || isOverdue(each));
+    const now = this.settings.pace.now();
+    return now >= end && this.#informers.every((each) => each.heardUntil >= end || each.isOverdue(now));
   }
 
   #close(hour: Interval): void {

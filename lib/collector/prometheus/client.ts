@@ -26,13 +26,6 @@ export interface Series {
   readonly points: readonly (readonly [Instant, number])[];
 }
 
-/** The two calls of the query API that the collector makes. */
-export interface Prometheus {
-  instant(query: string, time: Instant): Promise<Series[]>;
-  /** Evaluates at `start`, at `end`, and at every step between. */
-  range(query: string, span: Interval, step: number): Promise<Series[]>;
-}
-
 const point = z.tuple([z.number(), z.string()]);
 const answerSchema = z.object({
   status: z.string(),
@@ -58,7 +51,8 @@ const answerSchema = z.object({
     .nullish(),
 });
 
-export class PrometheusClient implements Prometheus {
+/** The two calls of the query API that the collector makes. */
+export class PrometheusClient {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly sign?: Signer,
@@ -69,6 +63,7 @@ export class PrometheusClient implements Prometheus {
     return this.#ask("query", { query, time: String(time) });
   }
 
+  /** Evaluates at `start`, at `end`, and at every step between. */
   range(query: string, { start, end }: Interval, step: number): Promise<Series[]> {
     return this.#ask("query_range", { query, start: String(start), end: String(end), step: String(step) });
   }

@@ -59,13 +59,11 @@ export class ReportedCards {
     const records: DcgmRecord[] = [];
     for (const label of ["UUID", "uuid"]) {
       const named = this.cards.filter(({ labels }) => label === (labels.UUID ? "UUID" : "uuid"));
-      for (const uuids of batches(
-        named.flatMap(({ labels }) => labels[label] ?? []),
-        CARDS_A_QUERY,
-      )) {
+      const all = named.flatMap(({ labels }) => labels[label] ?? []);
+      for (const uuids of batches(all, CARDS_A_QUERY)) {
         const selector = queries.select(settings.metrics.keys(), oneOf(label, uuids));
         const readings = new Readings(queries.hour.start, settings);
-        for (const { labels, points } of await queries.over(queries.inStep(selector, STEP), queries.hour, STEP)) {
+        for (const { labels, points } of await queries.timeline(selector, STEP, queries.hour)) {
           readings.add(labels.__name__ ?? "", labels, points);
         }
         for (const record of dcgmRecords(readings, fleet, warn)) records.push(record);

@@ -1,9 +1,17 @@
 import { HOUR, type Instant, type Interval, MINUTE } from "../../core/time.js";
-import type { Prometheus, Series } from "./client.js";
+import type { Quantities } from "../../domain/usage/fields.js";
+import { unmangleResource } from "../resources.js";
+import type { PrometheusClient, Series } from "./client.js";
 import { oneOf } from "./promql.js";
 
 /** The resolution of start and end times that only a scrape shows. */
 export const TICK = 15;
+
+export interface PrometheusSource {
+  readonly prometheus: PrometheusClient;
+  /** PromQL matchers that pick out the cluster. */
+  readonly selector: readonly string[];
+}
 
 /** Asks about one hour of one cluster. */
 export class HourQueries {
@@ -12,8 +20,7 @@ export class HourQueries {
   readonly window: Interval;
 
   constructor(
-    private readonly prometheus: Prometheus,
-    private readonly selector: readonly string[],
+    private readonly source: PrometheusSource,
     hour: Instant,
     readonly maxGap: number,
   ) {
@@ -24,7 +31,7 @@ export class HourQueries {
 
   /** A selector for the cluster's series of one metric or several. */
   select(metrics: string | Iterable<string>, ...matchers: string[]): string {
-    const all = [...matchers, ...this.selector];
+    const all = [...matchers, ...this.source.selector];
     return typeof metrics === "string" ? `${metrics}{${all}}` : `{${[oneOf("__name__", metrics), ...all]}}`;
   }
 
@@ -43,13 +50,18 @@ export class HourQueries {
   }
 
   now(query: string): Promise<Series[]> {
-    return this.prometheus.instant(query, this.window.end);
+    return this.source.prometheus.instant(query, this.window.end);
   }
 
   /** One point for each step that has a value, timed at the step's start. */
   async over(query: string, span: Interval = this.window, step = TICK): Promise<Series[]> {
-    const series = await this.prometheus.range(query, { start: span.start + step, end: span.end }, step);
+    const series = await this.source.prometheus.range(query, { start: span.start + step, end: span.end }, step);
     return series.map(({ labels, points }) => ({ labels, points: points.map(([end, value]) => [end - step, value]) }));
+  }
+
+  /** Each series of a selector, with a point for each step that has a sample. */
+  timeline(selector: string, step = TICK, span = this.window): Promise<Series[]> {
+    return this.over(this.inStep(selector, step), span, step);
   }
 
   /** Whether the cluster has any such series in the window. */
@@ -60,6 +72,12 @@ export class HourQueries {
 
 export function timesOf({ points }: Series): Instant[] {
   return points.map(([time]) => time);
+}
+
+/** The amount in a series of a node's capacity or a container's requests, if its resource matters here. */
+export function resourceIn(series: Series): Quantities {
+  const resource = unmangleResource(series.labels.resource ?? "");
+  return resource && Number.isFinite(lastValue(series)) ? { [resource]: lastValue(series) } : {};
 }
 
 export function lastValue({ points }: Series): number {

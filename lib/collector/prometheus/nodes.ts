@@ -8,7 +8,7 @@ import { isGpuNode, settleNodes } from "../nodes.js";
 import { type NodeState, Unobserved } from "../observation.js";
 import { MANGLED_RESOURCES, unmangleResource } from "../resources.js";
 import type { Series } from "./client.js";
-import { type HourQueries, lastValue, timesOf } from "./hour-queries.js";
+import { type HourQueries, resourceIn, timesOf } from "./hour-queries.js";
 import { carried } from "./label-series.js";
 import { batches, bothSpellings, oneOf, spellingIn, stated } from "./promql.js";
 import type { Scrapes } from "./scrapes.js";
@@ -16,6 +16,7 @@ import type { Scrapes } from "./scrapes.js";
 const INFO = "kube_node_info";
 const CAPACITY = "kube_node_status_capacity";
 const LABELS = "kube_node_labels";
+const KNOWN_RESOURCE = `resource=~"${MANGLED_RESOURCES}"`;
 const NODES_A_QUERY = 100;
 const CLUSTER_LABELS = [
   "cluster",
@@ -44,10 +45,9 @@ export async function readNodes(queries: HourQueries, scrapes: Scrapes, hosts: R
   const states: NodeState[] = [];
   for (const names of batches(await gpuNodeNames(queries, hosts), NODES_A_QUERY)) {
     const on = oneOf(nodeLabel, names);
-    const resources = `resource=~"${MANGLED_RESOURCES}"`;
     const series = [
-      ...(await queries.over(queries.inStep(queries.select([INFO, LABELS], on)))),
-      ...(await queries.over(queries.inStep(queries.select(CAPACITY, on, resources)))),
+      ...(await queries.timeline(queries.select([INFO, LABELS], on))),
+      ...(await queries.timeline(queries.select(CAPACITY, on, KNOWN_RESOURCE))),
     ];
     for (const [name, own] of groupBy(series, ({ labels }) => stated(labels, "node"))) {
       states.push(...settleNodes(statesOf(name, own, hosts.has(name), queries, scrapes)));
@@ -69,20 +69,14 @@ function assertOneCluster(nodes: readonly Series[]): void {
 }
 
 async function gpuNodeNames(queries: HourQueries, hosts: ReadonlySet<string>): Promise<string[]> {
-  const capacity = queries.last(queries.select(CAPACITY, `resource=~"${MANGLED_RESOURCES}"`));
+  const capacity = queries.last(queries.select(CAPACITY, KNOWN_RESOURCE));
   const capacities = await queries.now(`max by (${bothSpellings("node")},resource) (${capacity})`);
   if (capacities.length === 0 && !(await queries.exists(CAPACITY))) {
     throw new Unobserved(`Prometheus has no ${CAPACITY}, so GPU nodes cannot be told from others. Stop dropping it.`);
   }
   const labelled = await queries.now(queries.last(queries.select(LABELS)));
-  const isGpu = (series: Series): boolean =>
-    isGpuNode({ capacity: capacityIn(series, lastValue(series)), labels: labelsIn(series) });
+  const isGpu = (series: Series): boolean => isGpuNode({ capacity: resourceIn(series), labels: labelsIn(series) });
   return [...[...capacities, ...labelled].filter(isGpu).map(({ labels }) => stated(labels, "node")), ...hosts];
-}
-
-function capacityIn({ labels }: Series, amount: number): Record<string, number> {
-  const resource = unmangleResource(labels.resource ?? "");
-  return resource && Number.isFinite(amount) ? { [resource]: amount } : {};
 }
 
 function labelsIn({ labels }: Series): Labels {

@@ -1,12 +1,12 @@
 import { groupBy } from "../../core/collections.js";
 import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
+import type { Quantities } from "../../domain/usage/fields.js";
 import { sharingOf } from "../fractions.js";
-import type { Quantities } from "../observation.js";
-import { effectiveRequests, peakOf, unmangleResource } from "../resources.js";
+import { effectiveRequests, peakOf } from "../resources.js";
 import type { Owner } from "../workload.js";
 import type { Series } from "./client.js";
-import { lastValue, TICK } from "./hour-queries.js";
+import { lastValue, resourceIn, TICK } from "./hour-queries.js";
 import { carried } from "./label-series.js";
 import { stated } from "./promql.js";
 import type { Scrapes } from "./scrapes.js";
@@ -103,13 +103,8 @@ export class PodFacts {
 
   #byContainer(metric: string): Map<string, Quantities> {
     const containers = groupBy(this.all(metric), ({ labels }) => stated(labels, "container"));
-    return new Map(Array.from(containers, ([name, series]) => [name, peakOf(series.map(requestIn))]));
+    return new Map(Array.from(containers, ([name, series]) => [name, peakOf(series.map(resourceIn))]));
   }
-}
-
-function requestIn(series: Series): Quantities {
-  const resource = unmangleResource(series.labels.resource ?? "");
-  return resource && Number.isFinite(lastValue(series)) ? { [resource]: lastValue(series) } : {};
 }
 
 /** An object has one series for each owner, and the controller is the one that made it. */

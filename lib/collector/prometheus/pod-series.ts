@@ -89,7 +89,7 @@ async function readRelabelled(queries: HourQueries, lastValues: readonly Series[
   const changed = [...groupBy(labelled, (series) => keyOf(nameOf(series), uidOf(series))).values()]
     .filter((copies) => new Set(copies.map(({ labels }) => JSON.stringify(carried(labels, "label_")))).size > 1)
     .flat();
-  return changed.length > 0 ? queries.over(queries.inStep(queries.select(POD_LABELS, samePods(changed)))) : [];
+  return changed.length > 0 ? queries.timeline(queries.select(POD_LABELS, samePods(changed))) : [];
 }
 
 export async function readOwners(queries: HourQueries, pods: readonly PodSeries[]): Promise<Owners> {

@@ -17,59 +17,30 @@ import { Scrapes } from "./scrapes.js";
 
 export const NAMESPACE_LABELS = "kube_namespace_labels";
 
-/** Reads the pods of an hour's GPU nodes. */
-export class PodReader {
-  readonly #metricsSeen = new Set<string>();
-  #namespaces: ReadonlyMap<string, History<Labels>> = new Map();
+/**
+ * The pods of an hour's GPU nodes, and whether any has a ResourceClaim.
+ * @throws Unobserved if a metric is missing without which held GPUs would look idle.
+ */
+export async function readPods(
+  queries: HourQueries,
+  nodes: GpuNodes,
+  nodeScrapes: Scrapes,
+  choice: LabelChoice,
+  warn: Warn,
+): Promise<{ pods: PodState[]; sawClaims: boolean }> {
+  const batches = await listPods(queries, nodes);
+  const scrapes = await podScrapes(queries, batches.flat(), nodeScrapes);
+  const historyOf = (series: readonly Series[]): History<Labels> =>
+    labelHistory(series, (labels) => unmangleChosenLabels(carried(labels, "label_", warn), choice));
+  const namespaceSeries = await queries.timeline(queries.select(NAMESPACE_LABELS), MINUTE);
+  const byNamespace = groupBy(namespaceSeries, ({ labels }) => stated(labels, "namespace"));
+  const namespaces = new Map(Array.from(byNamespace, ([namespace, own]) => [namespace, historyOf(own)]));
 
-  constructor(
-    private readonly queries: HourQueries,
-    private readonly choice: LabelChoice,
-    private readonly warn: Warn,
-  ) {}
-
-  /** @throws Unobserved if a metric is missing without which held GPUs would look idle. */
-  async read(nodes: GpuNodes, nodeScrapes: Scrapes): Promise<PodState[]> {
-    const batches = await listPods(this.queries, nodes);
-    const scrapes = await this.#scrapes(batches.flat(), nodeScrapes);
-    this.#namespaces = await this.#namespaceLabels();
-    const states: PodState[] = [];
-    for (const batch of batches) {
-      const pods = await readPodSeries(this.queries, batch, nodes.nodeLabel);
-      const owners = await readOwners(this.queries, pods);
-      for (const { facts } of pods) for (const metric of facts.metrics()) this.#metricsSeen.add(metric);
-      states.push(...pods.flatMap((pod) => this.#statesOf(pod, scrapes, owners)));
-    }
-    for (const metric of [POD_PHASE, POD_REQUESTS]) {
-      if (this.#metricsSeen.has(metric) || (await this.queries.exists(metric))) continue;
-      throw new Unobserved(`Prometheus has no ${metric}, so who held the GPUs is unknown. Stop dropping it.`);
-    }
-    return states;
-  }
-
-  /** Whether any pod that was read has a ResourceClaim. */
-  get sawClaims(): boolean {
-    return this.#metricsSeen.has(POD_CLAIMS);
-  }
-
-  /**
-   * Where kube-state-metrics watches only some namespaces, a scrape can rightly have nodes and no pod.
-   * DaemonSet pods last as long as their nodes, so beside those it cannot.
-   */
-  async #scrapes(listed: readonly Series[], nodeScrapes: Scrapes): Promise<Scrapes> {
-    const scrapes = await Scrapes.of(POD_INFO, this.queries);
-    const hasDaemons = listed.some(({ labels }) => labels.created_by_kind === "DaemonSet");
-    if (!hasDaemons && !scrapes.isEmpty) return scrapes.and(nodeScrapes);
-    scrapes.assertWholeHour();
-    (await Scrapes.of(POD_PHASE, this.queries, 'phase="Running"')).assertWholeHour();
-    return scrapes;
-  }
-
-  #statesOf({ identity, facts, live, labelSeries }: PodSeries, scrapes: Scrapes, owners: Owners): PodState[] {
+  const statesOf = ({ identity, facts, live, labelSeries }: PodSeries, owners: Owners): PodState[] => {
     const held = facts.held(live, scrapes);
     if (!held) return [];
-    const labels = this.#history(labelSeries);
-    const ofNamespace = this.#namespaces.get(identity.namespace);
+    const labels = historyOf(labelSeries);
+    const ofNamespace = namespaces.get(identity.namespace);
     const owner = facts.owner();
     const lasting = {
       ...identity,
@@ -78,25 +49,41 @@ export class PodReader {
       daemon: owner?.kind === "DaemonSet",
       sharing: facts.sharing(),
     };
-    return clip(held, this.queries.hour)
+    return clip(held, queries.hour)
       .flatMap((interval) => cut(interval, [...labels.changes(), ...(ofNamespace?.changes() ?? [])]))
       .map((interval) => ({
         ...lasting,
         ...interval,
-        labels: pickChosenLabels(labels.at(interval.start) ?? {}, this.choice),
-        namespaceLabels: pickChosenLabels(ofNamespace?.at(interval.start) ?? {}, this.choice),
+        labels: pickChosenLabels(labels.at(interval.start) ?? {}, choice),
+        namespaceLabels: pickChosenLabels(ofNamespace?.at(interval.start) ?? {}, choice),
         gpuGroups: gpuGroupsOf(labels.at(interval.start) ?? {}),
       }));
-  }
+  };
 
-  async #namespaceLabels(): Promise<Map<string, History<Labels>>> {
-    const { queries } = this;
-    const series = await queries.over(queries.inStep(queries.select(NAMESPACE_LABELS), MINUTE), queries.window, MINUTE);
-    const byNamespace = groupBy(series, ({ labels }) => stated(labels, "namespace"));
-    return new Map(Array.from(byNamespace, ([namespace, own]) => [namespace, this.#history(own)]));
+  const pods: PodState[] = [];
+  const metricsSeen = new Set<string>();
+  for (const batch of batches) {
+    const series = await readPodSeries(queries, batch, nodes.nodeLabel);
+    const owners = await readOwners(queries, series);
+    for (const { facts } of series) for (const metric of facts.metrics()) metricsSeen.add(metric);
+    pods.push(...series.flatMap((pod) => statesOf(pod, owners)));
   }
+  for (const metric of [POD_PHASE, POD_REQUESTS]) {
+    if (metricsSeen.has(metric) || (await queries.exists(metric))) continue;
+    throw new Unobserved(`Prometheus has no ${metric}, so who held the GPUs is unknown. Stop dropping it.`);
+  }
+  return { pods, sawClaims: metricsSeen.has(POD_CLAIMS) };
+}
 
-  #history(series: readonly Series[]): History<Labels> {
-    return labelHistory(series, (labels) => unmangleChosenLabels(carried(labels, "label_", this.warn), this.choice));
-  }
+/**
+ * Where kube-state-metrics watches only some namespaces, a scrape can rightly have nodes and no pod.
+ * DaemonSet pods last as long as their nodes, so where there are some, a scrape with no pod is a gap.
+ */
+async function podScrapes(queries: HourQueries, listed: readonly Series[], nodeScrapes: Scrapes): Promise<Scrapes> {
+  const scrapes = await Scrapes.of(POD_INFO, queries);
+  const hasDaemons = listed.some(({ labels }) => labels.created_by_kind === "DaemonSet");
+  if (!hasDaemons && !scrapes.isEmpty) return scrapes.and(nodeScrapes);
+  scrapes.assertWholeHour();
+  (await Scrapes.of(POD_PHASE, queries, 'phase="Running"')).assertWholeHour();
+  return scrapes;
 }

@@ -1,22 +1,15 @@
-import type { Instant } from "../../core/time.js";
+import { type Instant, MINUTE } from "../../core/time.js";
 import { Fleet } from "../fleet.js";
 import type { QuotaLimit, Warn } from "../observation.js";
 import type { HourRecords } from "../records.js";
 import { type Settings, warnIfUnread } from "../settings.js";
 import { warnOfHidden } from "./allowlist.js";
-import type { Prometheus } from "./client.js";
 import { ReportedCards } from "./dcgm.js";
-import { HourQueries, lastValue } from "./hour-queries.js";
+import { HourQueries, lastValue, type PrometheusSource } from "./hour-queries.js";
 import { readNodes } from "./nodes.js";
-import { PodReader } from "./pods.js";
+import { readPods } from "./pods.js";
 import { stated } from "./promql.js";
 import { Scrapes } from "./scrapes.js";
-
-export interface PrometheusSource {
-  readonly prometheus: Prometheus;
-  /** PromQL matchers that pick out the cluster. */
-  readonly selector: readonly string[];
-}
 
 /** @throws Unobserved when kube-state-metrics does not account for the whole hour. */
 export async function readHour(
@@ -25,7 +18,7 @@ export async function readHour(
   settings: Settings,
   warn: Warn,
 ): Promise<HourRecords> {
-  const queries = new HourQueries(source.prometheus, source.selector, hour, settings.maxGap);
+  const queries = new HourQueries(source, hour, settings.maxGap);
   const scrapes = await Scrapes.of("kube_node_info", queries);
   scrapes.assertWholeHour();
   const cards = await ReportedCards.of(queries, settings.dcgm);
@@ -34,12 +27,11 @@ export async function readHour(
   if (nodes.states.length === 0)
     return new Fleet({ hour: queries.hour, nodes: [], pods: [], quotas }, warn).records([]);
 
-  const reader = new PodReader(queries, settings, warn);
-  const pods = await reader.read(nodes, scrapes);
+  const { pods, sawClaims } = await readPods(queries, nodes, scrapes, settings, warn);
   const states = nodes.states.map((node) => cards.withMigLabels(node));
   const fleet = new Fleet({ hour: queries.hour, nodes: states, pods, quotas }, warn);
   await warnOfHidden(fleet, queries, settings, warn);
-  if (reader.sawClaims || cards.sawClaims) {
+  if (sawClaims || cards.sawClaims) {
     warn(
       "claims-hidden",
       "Pods here hold devices through ResourceClaims, which kube-state-metrics does not describe, so GPUs held that " +
@@ -53,7 +45,7 @@ export async function readHour(
 
 async function readQuotas(queries: HourQueries): Promise<QuotaLimit[]> {
   const hard = queries.select("kube_resourcequota", 'type="hard"', 'resource=~".*(nvidia|amd).com.*"');
-  const series = await queries.over(queries.inStep(hard, 300), queries.hour, 300);
+  const series = await queries.timeline(hard, 5 * MINUTE, queries.hour);
   return series.map((each) => ({
     namespace: stated(each.labels, "namespace"),
     resource: each.labels.resource ?? "",

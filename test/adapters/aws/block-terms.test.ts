@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { blockTermsFromEc2 } from "../../../lib/adapters/aws/block-terms.js";
 import { formatTime } from "../../../lib/core/time.js";
 import { MemoryStore } from "../../support/memory-store.js";
 import { failure } from "./endpoint.js";
@@ -24,7 +25,7 @@ async function world(regions = ["us-east-1"], roles = []) {
   const store = new MemoryStore();
   const warnings: string[] = [];
   const terms = async () => {
-    const all = await new Ec2BlockTerms(store, { regions, roles }, (each) => warnings.push(each)).terms();
+    const all = await blockTermsFromEc2(store, { regions, roles }, (each) => warnings.push(each));
     const dayOf = (instant) => formatTime(instant).slice(9, 10);
     return all.map(({ id, instances, start, end }) => `${id} x${instances} ${dayOf(start)}-${dayOf(end)}`);
   };

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { S3Store } from "../../../lib/adapters/aws/s3-store.js";
+import { replace } from "../../../lib/store/object-store.js";
 import { failure } from "./endpoint.js";
 import { FakeS3 } from "./fake-s3.js";
 import { scripted } from "./scripted.js";
@@ -44,7 +45,7 @@ test.each([
     s3.set("books/gpu/k", stored);
     return { cut: "at once" };
   });
-  expect(await store.put("k", "mine", { ifAbsent: true })).toBe(won);
+  expect((await replace(store, "k", "mine", null)) !== undefined).toBe(won);
 });
 
 test("reads again when the connection breaks within the body", async () => {

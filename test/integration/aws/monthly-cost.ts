@@ -4,6 +4,7 @@ import { groupBy, mapLimited, total } from "../../../lib/core/collections.js";
 import { formatTime, HOUR, startOf } from "../../../lib/core/time.js";
 import { exportKey } from "../../../lib/store/export-keys.js";
 import { currentRun } from "../../../lib/store/runs.js";
+import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { useDeployments } from "./deployed-stack.js";
 import { deliverReport } from "./reports.js";
 import { billRow, POLICY } from "./small-fleet.js";
@@ -83,5 +84,5 @@ test("counts what one whole month of 1,000 GPUs asks of AWS", { timeout: 1_800_0
   const megabytes = async (prefix: string) => Math.ceil(total(await store.list(prefix), ({ size }) => size) / 1e6);
   console.table({ exportsMb: await megabytes("exports/"), runsMb: await megabytes("runs/") });
   // 125 nodes × 720 hours × $40
-  expect((await currentRun(store, "2026-09")).run.statement.total).toBe("3600000.00");
+  expect(statementJson((await currentRun(store, "2026-09")).run.statement).total).toBe("3600000.00");
 });
