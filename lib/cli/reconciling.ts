@@ -15,7 +15,7 @@ import type { Run } from "../store/schemas/run.js";
 import { dayRunner } from "./day-threads.js";
 import { type Locations, openDayPorts, requireFolder, requireInputs, withBills } from "./locations.js";
 import { addMonthCommand, type StoredMonthOptions } from "./open-month.js";
-import { readPolicy } from "./options.js";
+import { policyOrDefaults } from "./policy.js";
 
 export interface ReconcileOptions extends StoredMonthOptions, Locations {
   readonly cur?: string;
@@ -43,7 +43,7 @@ export async function reconcileLocally(
   whatIf?: Policy,
 ): Promise<{ run: Run; store: ObjectStore }> {
   const { month, asOf, store, exports, scratch } = options;
-  const policy = whatIf ?? readPolicy(options.policy);
+  const policy = whatIf ?? policyOrDefaults(options.policy);
   await requireInputs(options, "Copy the report with `aws s3 sync`, and name the copy.");
   const costExplorer = options.costExplorer ? savedCostExplorer(options.costExplorer, month) : undefined;
   const units = options.units ? await unitFiles(options.units) : undefined;

@@ -5,7 +5,7 @@ import { InputError } from "../core/errors.js";
 import { type Watched, watch } from "../pipeline/watch/watch.js";
 import { stackOf } from "./deployed.js";
 import { type Locations, openDayPorts, requireInputs, withBills } from "./locations.js";
-import { readPolicy } from "./options.js";
+import { policyOrDefaults } from "./policy.js";
 
 export interface WatchOptions extends Pick<CommonOptions, "asOf">, Pick<Locations, "store" | "exports"> {
   readonly cur?: string;
@@ -18,7 +18,7 @@ export interface WatchOptions extends Pick<CommonOptions, "asOf">, Pick<Location
  */
 export async function watchLocally(options: WatchOptions): Promise<Watched & { isDeployed: boolean }> {
   const { asOf } = options;
-  const policy = readPolicy(options.policy);
+  const policy = policyOrDefaults(options.policy);
   await requireInputs(options, "Leave it out to take rates from the store's ledger.");
   const ports = await openDayPorts(options);
   const stack = await stackOf(ports.store, options);

@@ -2,17 +2,17 @@ import { InputError, messageOf } from "../core/errors.js";
 import type { Instant } from "../core/time.js";
 import { type ClusterExports, encodeHour } from "./hour-files.js";
 import type { HoursWanted } from "./hours-wanted.js";
-import { Unreachable } from "./http.js";
+import { EndpointDown } from "./http.js";
 import { Unobserved } from "./observation.js";
-import type { HourRecords } from "./records.js";
-import type { Outcome, Report } from "./report.js";
+import type { Outcome, Progress } from "./progress.js";
+import type { ExportedHour } from "./records.js";
 
 /** Collects the newest hour first, which alerts are waiting for. One bad hour does not hold up the rest. */
 export async function collectHours(
   { hours, skipExisting }: HoursWanted,
-  read: (hour: Instant) => Promise<HourRecords>,
+  read: (hour: Instant) => Promise<ExportedHour>,
   exports: ClusterExports,
-  report: Report,
+  progress: Progress,
 ): Promise<void> {
   const present = skipExisting ? await exports.observedHours(hours[0] ?? 0, hours.at(-1) ?? -1) : new Set();
   let stopped: Outcome | undefined;
@@ -27,11 +27,11 @@ export async function collectHours(
         status: error instanceof Unobserved ? "unobserved" : "failed",
         reason: messageOf(error),
       } as const;
-      if (error instanceof Unreachable) stopped = outcome;
+      if (error instanceof EndpointDown) stopped = outcome;
       return outcome;
     }
   };
   for (const hour of hours.toReversed()) {
-    report.add(hour, present.has(hour) ? { status: "present" } : (stopped ?? (await collect(hour))));
+    progress.add(hour, present.has(hour) ? { status: "present" } : (stopped ?? (await collect(hour))));
   }
 }

@@ -11,18 +11,18 @@ import { ClusterExports } from "./hour-files.js";
 import { hoursWanted } from "./hours-wanted.js";
 import { Watcher } from "./kubernetes/watcher.js";
 import { type CollectOptions, DEFAULT_LABELS, DEFAULT_TEAM_LABEL } from "./options.js";
+import { Progress } from "./progress.js";
 import { readHour } from "./prometheus/read-hour.js";
-import { Report } from "./report.js";
-import type { Settings } from "./settings.js";
+import type { SourceSettings } from "./settings.js";
 
 /** Runs `collect`, for the CLI and for the chart alike. Progress goes to stderr. */
 export async function collect(options: CollectOptions): Promise<void> {
   const exports = await openExports(options);
-  const report = new Report(options.cluster, exports.location, (line) => process.stderr.write(`${line}\n`));
+  const progress = new Progress(options.cluster, exports.location, (line) => process.stderr.write(`${line}\n`));
   const missed = await (options.kubernetes
-    ? watch(options.kubernetes, options, exports, report)
-    : query(options, exports, report));
-  print(options, report, () => report.summary());
+    ? watchKubernetes(options.kubernetes, options, exports, progress)
+    : queryPrometheus(options, exports, progress));
+  print(options, progress, () => progress.summary());
   if (missed.length === 0) return;
   const newest = Math.max(...missed);
   throw new Refusal(
@@ -39,39 +39,43 @@ async function openExports({ to, cluster }: CollectOptions): Promise<ClusterExpo
 }
 
 /** @returns The hours that should have been written and were not. */
-async function query(options: CollectOptions, exports: ClusterExports, report: Report): Promise<Instant[]> {
+async function queryPrometheus(
+  options: CollectOptions,
+  exports: ClusterExports,
+  progress: Progress,
+): Promise<Instant[]> {
   if (options.prometheus === undefined) {
     throw new InputError("collect", "no source is given.", "Pass --prometheus URL or --kubernetes.");
   }
   const wanted = hoursWanted(options);
   const source = await prometheusSource(options.prometheus, options);
-  const settings = settingsOf(options);
-  await collectHours(wanted, (hour) => readHour(source, hour, settings, report.warn), exports, report);
+  const settings = sourceSettings(options);
+  await collectHours(wanted, (hour) => readHour(source, hour, settings, progress.warn), exports, progress);
   return [
-    ...report.hoursThat("failed"),
-    ...report.hoursThat("unobserved").filter((hour) => hour >= wanted.requiredFrom),
+    ...progress.hoursThat("failed"),
+    ...progress.hoursThat("unobserved").filter((hour) => hour >= wanted.requiredFrom),
   ];
 }
 
-async function watch(
+async function watchKubernetes(
   address: string | true,
   options: CollectOptions,
   exports: ClusterExports,
-  report: Report,
+  progress: Progress,
 ): Promise<Instant[]> {
   // `--as-of` sets the clock, which runs on from there. Without the flag it is the time at which the process began.
   const shift = Math.abs(options.asOf - clock()) < MINUTE ? 0 : options.asOf - clock();
   const pace = { now: () => clock() + shift, watchSeconds: 30, pauseSeconds: 1, scrapeSeconds: MINUTE };
-  const settings = { ...settingsOf(options), dcgmPods: options.dcgmPods, pace };
-  const watcher = new Watcher(kubernetesEndpoint(address, options), settings, exports, report);
+  const settings = { ...sourceSettings(options), dcgmPods: options.dcgmPods, pace };
+  const watcher = new Watcher(kubernetesEndpoint(address, options), settings, exports, progress);
   const stop = (): void => watcher.stopAfter(hourStart(pace.now()) + (options.finishHour ? HOUR : 0));
   watcher.stopAfter(options.until ?? Number.POSITIVE_INFINITY);
   process.once("SIGTERM", stop).once("SIGINT", stop);
   await watcher.run();
-  return report.hoursThat("failed");
+  return progress.hoursThat("failed");
 }
 
-function settingsOf(options: CollectOptions): Settings {
+function sourceSettings(options: CollectOptions): SourceSettings {
   const renamed = options.dcgmMetric ?? [];
   const kept = [...DEFAULT_METRICS].filter(([, field]) => !renamed.some(([, other]) => other === field));
   return {

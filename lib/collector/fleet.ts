@@ -1,10 +1,10 @@
 import { groupBy, keyOf, largestFirst } from "../core/collections.js";
 import { type Interval, overlapSeconds } from "../core/time.js";
-import { shareOf } from "./fractions.js";
-import { nodeRecord, settleNodes, specOfNode, statedCards } from "./nodes.js";
+import { cardShareOf } from "./fractions.js";
+import { joinNodeStates, nodeRecord, specOfNode, statedCards } from "./nodes.js";
 import type { NodeState, Observation, PodState, Warn } from "./observation.js";
 import { quotaRecords } from "./quotas.js";
-import { type DcgmRecord, type HourRecords, type PodRecord, rounded } from "./records.js";
+import { type ExportedHour, type ExportedPod, type ExportedReading, rounded } from "./records.js";
 import { isExportedResource, pickResources } from "./resources.js";
 
 const MOST_CARDS = 16;
@@ -22,7 +22,7 @@ export class Fleet {
     warn: Warn,
   ) {
     this.hour = observation.hour;
-    this.nodes = groupBy(settleNodes(observation.nodes), (node) => node.name);
+    this.nodes = groupBy(joinNodeStates(observation.nodes), (node) => node.name);
     this.pods = observation.pods.flatMap((pod) => {
       const node = this.#nodeOf(pod);
       return node ? [withShare(pod, node, warn)] : [];
@@ -41,7 +41,7 @@ export class Fleet {
     return namespace === undefined ? pods : pods.filter((pod) => pod.namespace === namespace);
   }
 
-  records(dcgm: readonly DcgmRecord[]): HourRecords {
+  records(dcgm: readonly ExportedReading[]): ExportedHour {
     const pods = this.pods.map((pod) => podRecord(pod, this.#nodeOf(pod)));
     return {
       nodes: [...this.nodes.values()].flat().map(nodeRecord),
@@ -59,7 +59,7 @@ export class Fleet {
 }
 
 function withShare(pod: PodState, node: NodeState, warn: Warn): PodState {
-  const share = pod.devices === undefined ? shareOf(pod, node) : undefined;
+  const share = pod.devices === undefined ? cardShareOf(pod, node) : undefined;
   if (!share) return pod;
   // An annotation is free text, and no pod can hold more than its node has.
   const most = Math.ceil(specOfNode(node)?.gpus ?? statedCards(node) ?? MOST_CARDS);
@@ -72,7 +72,7 @@ function withShare(pod: PodState, node: NodeState, warn: Warn): PodState {
   return { ...pod, cardUuids: share.cardUuids };
 }
 
-function podRecord(pod: PodState, node: NodeState | undefined): PodRecord {
+function podRecord(pod: PodState, node: NodeState | undefined): ExportedPod {
   // On g6f, the one device that Kubernetes sees is a fraction of a card.
   const cardsPerDevice = Math.min(1, (node && specOfNode(node)?.gpus) ?? 1);
   return {
@@ -91,9 +91,9 @@ function podRecord(pod: PodState, node: NodeState | undefined): PodRecord {
 }
 
 /** One pod's states differ in things that are not exported, too. */
-function joinUnchanged(records: readonly PodRecord[]): PodRecord[] {
-  const content = (record: PodRecord): string => JSON.stringify({ ...record, start: 0, end: 0 });
-  const joined: PodRecord[] = [];
+function joinUnchanged(records: readonly ExportedPod[]): ExportedPod[] {
+  const content = (record: ExportedPod): string => JSON.stringify({ ...record, start: 0, end: 0 });
+  const joined: ExportedPod[] = [];
   for (const record of records.toSorted((a, b) => a.start - b.start)) {
     const last = joined.at(-1);
     if (last?.end === record.start && content(last) === content(record))

@@ -22,20 +22,20 @@ const SHARING_KEYS = SHARING_ANNOTATIONS.map(mangle);
 const CONTAINER_MEMORY = /^nvidia_com_container_.+_gpu_memory_request$/;
 
 /** Keeps only the annotations that state a share. Both sources can give them mangled keys. */
-export function sharingOf(annotations: Labels): Labels {
+export function sharingAnnotations(annotations: Labels): Labels {
   return pickLabels(renameKeys(annotations, mangle), (key) => SHARING_KEYS.includes(key) || CONTAINER_MEMORY.test(key));
 }
 
 /** `devices` is NaN when the share is stated in memory and the card's own is not known. */
-export type Share = Pick<PodState, "cardUuids"> & { readonly devices: number };
+export type CardShare = Pick<PodState, "cardUuids"> & { readonly devices: number };
 
 /** What a pod holds by HAMi's, KAI's or Run:ai's account, if it is one of theirs. */
-export function shareOf(pod: PodState, node: NodeState): Share | undefined {
+export function cardShareOf(pod: PodState, node: NodeState): CardShare | undefined {
   // Anyone can write an annotation, so none is believed over a request that only the device plugin serves.
   return hasGpus(pod.requests) ? hamiShare(pod, node) : annotatedShare(pod.sharing, node);
 }
 
-function annotatedShare(sharing: Labels, node: NodeState): Share | undefined {
+function annotatedShare(sharing: Labels, node: NodeState): CardShare | undefined {
   const stated = (key: string): number => positive(Number(sharing[key]));
   const count = stated("gpu_fraction_num_devices") || 1;
   if (stated("gpu_fraction")) return { devices: Math.min(1, stated("gpu_fraction")) * count };
@@ -47,7 +47,7 @@ function annotatedShare(sharing: Labels, node: NodeState): Share | undefined {
 }
 
 /** A HAMi share is the larger of the memory and the compute that it keeps from others. */
-function hamiShare({ requests, sharing }: PodState, node: NodeState): Share | undefined {
+function hamiShare({ requests, sharing }: PodState, node: NodeState): CardShare | undefined {
   const requested = HAMI_RESOURCES.some((name) => requests[name]);
   const allocations = hamiAllocations(sharing.hami_io_vgpu_devices_allocated ?? "");
   if (allocations.length > 0 && (requested || node.cards?.length)) {

@@ -4,8 +4,8 @@ import { DAY, dayOf, dayStart, formatTime, type Instant } from "../core/time.js"
 import type { ExportKind, ExportName } from "../domain/usage/records.js";
 import { clusterPrefix, dayPrefix, exportKey, parseExportKey } from "../store/export-keys.js";
 import type { ObjectStore } from "../store/object-store.js";
-import { causeOf, Unreachable } from "./http.js";
-import type { HourRecords } from "./records.js";
+import { EndpointDown, whyNoAnswer } from "./http.js";
+import type { ExportedHour } from "./records.js";
 
 /** An hour is observed once `nodes` and `pods` exist, so a write that stops half way leaves it unobserved. */
 const WRITE_ORDER: readonly ExportKind[] = ["quotas", "dcgm", "pods", "nodes"];
@@ -20,7 +20,7 @@ export interface HourFiles {
 }
 
 /** The same records give the same bytes, so a repeat does not make the reconciler redo a day. */
-export function encodeHour(hour: Instant, records: HourRecords): HourFiles {
+export function encodeHour(hour: Instant, records: ExportedHour): HourFiles {
   const { nodes, pods, dcgm, quotas } = records;
   return {
     hour,
@@ -29,7 +29,7 @@ export function encodeHour(hour: Instant, records: HourRecords): HourFiles {
   };
 }
 
-function encodeRecord(record: HourRecords[ExportKind][number]): string {
+function encodeRecord(record: ExportedHour[ExportKind][number]): string {
   if (!("start" in record)) return `${JSON.stringify({ format: FORMAT, ...record })}\n`;
   const { start, end, ...fields } = record;
   return `${JSON.stringify({ format: FORMAT, ...fields, start: formatTime(start), end: formatTime(end) })}\n`;
@@ -80,7 +80,7 @@ export class ClusterExports {
       const mend = this.location.startsWith("s3://")
         ? "Check the region, and that the collector has the role made for a cluster of this name."
         : "Check that --to is a folder that can be written to.";
-      throw new Unreachable(`Cannot ${action} ${this.location}: ${causeOf(error)}\n${mend}`, { cause: error });
+      throw new EndpointDown(`Cannot ${action} ${this.location}: ${whyNoAnswer(error)}\n${mend}`, { cause: error });
     }
   }
 }

@@ -21,7 +21,11 @@ export function hoursWanted({ asOf, hour, from, until, catchUp, skipExisting = f
   const asked = hour ?? from;
   if (asked === undefined) {
     if (until !== undefined) throw new InputError("--until", "the range has no start.", "Add --from.");
-    return { hours: hoursOf(hourStart(settled - catchUp), settled), skipExisting: true, requiredFrom: settled - HOUR };
+    return {
+      hours: hoursBetween(hourStart(settled - catchUp), settled),
+      skipExisting: true,
+      requiredFrom: settled - HOUR,
+    };
   }
   const [flag, start] = [hour === undefined ? "--from" : "--hour", hourStart(asked)];
   if (start + HOUR > asOf) {
@@ -36,9 +40,9 @@ export function hoursWanted({ asOf, hour, from, until, catchUp, skipExisting = f
     throw new InputError("--until", "it is not after --from.", "The range includes its start, but not its end.");
   if (end - start > LONGEST_RANGE)
     throw new InputError(flag, "the range is over three years long.", "Check the year, or backfill in parts.");
-  return { hours: hoursOf(start, end), skipExisting, requiredFrom: start };
+  return { hours: hoursBetween(start, end), skipExisting, requiredFrom: start };
 }
 
-function hoursOf(start: Instant, end: Instant): Instant[] {
+function hoursBetween(start: Instant, end: Instant): Instant[] {
   return Array.from({ length: Math.ceil((end - start) / HOUR) }, (_, index) => start + index * HOUR);
 }

@@ -35,8 +35,8 @@ export interface Reply {
 }
 
 /** A server or store cannot be used at all, so trying other hours would only repeat the failure. */
-export class Unreachable extends Error {
-  override readonly name = "Unreachable";
+export class EndpointDown extends Error {
+  override readonly name = "EndpointDown";
 }
 
 /** A path under the endpoint's own, which for Mimir, a proxy or a workspace is not the root. */
@@ -47,7 +47,7 @@ export function urlOf(endpoint: Endpoint, path: string): URL {
 }
 
 /** The address without its password or query, for messages. */
-export function placeOf({ url }: Pick<Endpoint, "url">): string {
+export function addressForMessages({ url }: Pick<Endpoint, "url">): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
@@ -98,12 +98,12 @@ export function parseJson(text: string): unknown {
 }
 
 /** The start of a server's own words, on one line. */
-export function quote(text: string): string {
+export function excerpt(text: string): string {
   return printable(text.trim().replace(/\s+/g, " ").slice(0, 300));
 }
 
 /** Why a request got no answer. A host with several addresses fails with a code and no message. */
-export function causeOf(error: unknown): string {
+export function whyNoAnswer(error: unknown): string {
   const code = String(codeOf(error));
   if (code === "ABORT_ERR") return "it did not answer in time";
   const hint = /CERT|SIGNATURE/.test(code) ? " (give its certificate authority with --ca-file)" : "";

@@ -44,12 +44,12 @@ export function pickNodeLabels(labels: Labels): Labels {
   return pickLabels(labels, (key) => NODE_LABELS.includes(key) || MIG_LABEL.test(key));
 }
 
-export function keysOf({ teamLabel, labels }: LabelChoice): string[] {
+export function chosenKeys({ teamLabel, labels }: LabelChoice): string[] {
   return [...new Set([teamLabel, ...labels])];
 }
 
 export function pickChosenLabels(labels: Labels, choice: LabelChoice): Labels {
-  const keys = keysOf(choice);
+  const keys = chosenKeys(choice);
   return pickLabels(labels, (key) => keys.includes(key) || keys.includes("*"));
 }
 
@@ -77,7 +77,7 @@ const REAL_NODE_KEYS = new Map(NODE_LABELS.map((key) => [mangle(key), key]));
 
 /** Mangling cannot be undone, so the keys that were asked for are mangled and looked up. */
 export function unmangleChosenLabels(mangled: Labels, choice: LabelChoice): Labels {
-  const real = new Map(keysOf(choice).map((key) => [mangle(key), key]));
+  const real = new Map(chosenKeys(choice).map((key) => [mangle(key), key]));
   return renameKeys(mangled, (key) => real.get(key) ?? key);
 }
 

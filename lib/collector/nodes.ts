@@ -3,13 +3,13 @@ import { entry, groupBy, keyOf, largestFirst } from "../core/collections.js";
 import type { Labels } from "../domain/policy/labels.js";
 import { GPU_COUNT, GPU_MEMORY, GPU_PRESENT, GPU_PRODUCT, INSTANCE_TYPE_LABELS } from "./labels.js";
 import type { NodeState } from "./observation.js";
-import type { NodeRecord } from "./records.js";
-import { gpuResources, hasGpus, isExportedResource, isGpuResource, peakOf, pickResources } from "./resources.js";
+import type { ExportedNode } from "./records.js";
+import { gpuResources, hasGpus, isExportedResource, isGpuResource, largestOfEach, pickResources } from "./resources.js";
 
-type Hardware = Pick<NodeState, "capacity" | "labels" | "cards" | "hasCards">;
+type NodeTraits = Pick<NodeState, "capacity" | "labels" | "cards" | "hasCards">;
 
 /** A node whose device plugin is down or not up yet advertises nothing, and is billed all the same. */
-export function isGpuNode(node: Hardware): boolean {
+export function isGpuNode(node: NodeTraits): boolean {
   return (
     Object.keys(node.capacity).some(isGpuResource) ||
     Boolean(node.hasCards || node.cards?.length) ||
@@ -19,22 +19,22 @@ export function isGpuNode(node: Hardware): boolean {
   );
 }
 
-function instanceTypeOf({ labels }: Hardware): string | undefined {
+function instanceTypeOf({ labels }: NodeTraits): string | undefined {
   return INSTANCE_TYPE_LABELS.map((key) => labels[key]).find(Boolean);
 }
 
-export function specOfNode(node: Hardware): InstanceSpec | undefined {
+export function specOfNode(node: NodeTraits): InstanceSpec | undefined {
   return specOf(BUILT_IN_CATALOG, instanceTypeOf(node));
 }
 
 /** Physical cards, as the node states them. Under the single MIG strategy the count label is of instances. */
-export function statedCards({ cards, labels }: Hardware): number | undefined {
+export function statedCards({ cards, labels }: NodeTraits): number | undefined {
   if (cards?.length) return cards.length;
   const count = Number(labels[GPU_COUNT]);
   return count > 0 && !labels[GPU_PRODUCT]?.includes("-MIG-") ? count : undefined;
 }
 
-export function cardMemoryMib(node: Hardware, uuid?: string): number | undefined {
+export function cardMemoryMib(node: NodeTraits, uuid?: string): number | undefined {
   const card = node.cards?.find((each) => each.uuid === uuid) ?? node.cards?.[0];
   return card?.memoryMib || Number(node.labels[GPU_MEMORY]) || specOfNode(node)?.gpuMemoryMib;
 }
@@ -43,7 +43,7 @@ export function cardMemoryMib(node: Hardware, uuid?: string): number | undefined
  * Joins each GPU node's states into one for every stretch in which its cards were divided the same way.
  * Capacity and labels arrive minutes after a node joins, and vanish while its plugin restarts; neither is a change.
  */
-export function settleNodes(states: readonly NodeState[]): NodeState[] {
+export function joinNodeStates(states: readonly NodeState[]): NodeState[] {
   const instances = groupBy(states, (state) => keyOf(state.name, state.providerId));
   return [...instances.values()]
     .filter((instance) => instance.some(isGpuNode))
@@ -72,7 +72,7 @@ function joinStates(stretch: Stretch): NodeState {
   return {
     ...first,
     end: stretch.at(-1)?.end ?? first.end,
-    capacity: peakOf(stretch.map((state) => state.capacity)),
+    capacity: largestOfEach(stretch.map((state) => state.capacity)),
     labels: longestHeldLabels(stretch),
     cards: largestFirst(stretch, (state) => state.cards?.length ?? 0)[0]?.cards,
   };
@@ -89,7 +89,7 @@ function longestHeldLabels(states: readonly NodeState[]): Labels {
   return Object.fromEntries(shortestFirst.map(({ key, value }) => [key, value]));
 }
 
-export function nodeRecord(node: NodeState): NodeRecord {
+export function nodeRecord(node: NodeState): ExportedNode {
   return {
     start: node.start,
     end: node.end,

@@ -51,12 +51,12 @@ export function addCollectCommand(program: Command): Command {
       prometheusOnly(
         "--catch-up <duration>",
         "how far back to look for missing hours",
-        duration(HOUR, 400 * DAY),
+        durationArgument(HOUR, 400 * DAY),
       ).default(7 * DAY, "7d"),
     )
     .addOption(
       new Option("--max-gap <duration>", "the longest silence that leaves an hour whole")
-        .argParser(duration(MINUTE, HOUR))
+        .argParser(durationArgument(MINUTE, HOUR))
         .default(5 * MINUTE, "5m"),
     )
     .addOption(
@@ -133,7 +133,7 @@ function metricArgument(text: string): [string, DcgmField] {
   return [metric, field];
 }
 
-function duration(least: number, most: number): (text: string) => number {
+function durationArgument(least: number, most: number): (text: string) => number {
   const written = (seconds: number): string =>
     seconds >= DAY ? `${seconds / DAY}d` : seconds >= HOUR ? `${seconds / HOUR}h` : `${seconds / MINUTE}m`;
   return (text) => {

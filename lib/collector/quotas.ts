@@ -1,7 +1,7 @@
 import { migSlices } from "../core/catalog.js";
 import { groupBy, total } from "../core/collections.js";
 import type { QuotaLimit } from "./observation.js";
-import { type QuotaRecord, rounded } from "./records.js";
+import { type ExportedQuota, rounded } from "./records.js";
 import { isGpuResource } from "./resources.js";
 
 const DRA_GPUS = "gpu.nvidia.com.deviceclass.resource.k8s.io/devices";
@@ -9,7 +9,7 @@ const DRA_GPUS = "gpu.nvidia.com.deviceclass.resource.k8s.io/devices";
 const QUARTER_PROFILES = /mig-(1g\.6gb|2g\.12gb|4g\.24gb|1g\.24gb|2g\.48gb|4g\.96gb)/;
 
 /** All of a namespace's quotas apply, so the lowest limit on each resource is the one that binds. */
-export function quotaRecords(limits: readonly QuotaLimit[]): QuotaRecord[] {
+export function quotaRecords(limits: readonly QuotaLimit[]): ExportedQuota[] {
   const onGpus = limits
     .map((limit) => ({ ...limit, resource: deviceOf(limit.resource) }))
     .filter(({ resource, hard }) => isGpuResource(resource) && hard >= 0);

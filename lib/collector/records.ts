@@ -2,7 +2,7 @@ import type { Interval } from "../core/time.js";
 import type { Labels } from "../domain/policy/labels.js";
 import type { Quantities } from "../domain/usage/fields.js";
 
-export interface NodeRecord extends Interval {
+export interface ExportedNode extends Interval {
   readonly node: string;
   readonly provider_id?: string;
   readonly instance_type?: string;
@@ -12,7 +12,7 @@ export interface NodeRecord extends Interval {
   readonly gpu_model?: string;
 }
 
-export interface PodRecord extends Interval {
+export interface ExportedPod extends Interval {
   readonly namespace: string;
   readonly pod: string;
   readonly uid?: string;
@@ -35,7 +35,7 @@ export const DCGM_FIELDS = [
 
 export type DcgmField = (typeof DCGM_FIELDS)[number];
 
-export interface DcgmRecord extends Interval, Partial<Record<DcgmField, number>> {
+export interface ExportedReading extends Interval, Partial<Record<DcgmField, number>> {
   readonly node: string;
   readonly uuid: string;
   readonly mig_id?: string;
@@ -47,17 +47,17 @@ export interface DcgmRecord extends Interval, Partial<Record<DcgmField, number>>
   readonly samples: number;
 }
 
-export interface QuotaRecord {
+export interface ExportedQuota {
   readonly namespace: string;
   readonly gpus: number;
 }
 
 /** The four files of one cluster-hour, in export format 1. */
-export interface HourRecords {
-  readonly nodes: readonly NodeRecord[];
-  readonly pods: readonly PodRecord[];
-  readonly dcgm: readonly DcgmRecord[];
-  readonly quotas: readonly QuotaRecord[];
+export interface ExportedHour {
+  readonly nodes: readonly ExportedNode[];
+  readonly pods: readonly ExportedPod[];
+  readonly dcgm: readonly ExportedReading[];
+  readonly quotas: readonly ExportedQuota[];
 }
 
 /** Drops the noise of floating-point sums from a quantity. */

@@ -43,11 +43,11 @@ export function hasGpus(quantities: Quantities): boolean {
   return Object.entries(quantities).some(([name, amount]) => amount > 0 && isGpuResource(name));
 }
 
-export function sumOf(all: readonly Quantities[]): Quantities {
+export function sumOfEach(all: readonly Quantities[]): Quantities {
   return combine(all, (a, b) => a + b);
 }
 
-export function peakOf(all: readonly Quantities[]): Quantities {
+export function largestOfEach(all: readonly Quantities[]): Quantities {
   return combine(all, Math.max);
 }
 
@@ -71,7 +71,7 @@ export function effectiveRequests(containers: readonly Quantities[], inits: read
   const stages: Quantities[] = [];
   for (const { requests, sidecar } of inits) {
     if (sidecar) sidecars.push(requests);
-    else stages.push(sumOf([...sidecars, requests]));
+    else stages.push(sumOfEach([...sidecars, requests]));
   }
-  return peakOf([...stages, sumOf([...sidecars, ...containers])]);
+  return largestOfEach([...stages, sumOfEach([...sidecars, ...containers])]);
 }

@@ -1,17 +1,17 @@
 import type { DcgmSettings } from "./dcgm/readings.js";
 import type { LabelChoice } from "./labels.js";
 import type { Warn } from "./observation.js";
-import type { HourRecords } from "./records.js";
+import type { ExportedHour } from "./records.js";
 
 /** What both sources are told. */
-export interface Settings extends LabelChoice {
+export interface SourceSettings extends LabelChoice {
   /** The longest silence of a source, in seconds, that still leaves an hour whole. */
   readonly maxGap: number;
   /** Absent when utilization is not wanted. */
   readonly dcgm?: DcgmSettings;
 }
 
-export function warnIfUnread(records: HourRecords, settings: Settings, warn: Warn): void {
+export function warnIfNoReadings(records: ExportedHour, settings: SourceSettings, warn: Warn): void {
   if (!settings.dcgm || records.nodes.length === 0 || records.dcgm.length > 0) return;
   warn(
     "no-readings",

@@ -11,7 +11,7 @@ import { SAVED_QUERIES } from "./saved-queries.js";
 const PARQUET = "org.apache.hadoop.hive.ql.io.parquet";
 const FIRST_MONTH = "2023-01";
 
-export interface CatalogProps {
+export interface LedgerCatalogProps {
   /** Names the workgroup and, with underscores, the database. */
   readonly name: string;
   readonly bucket: IBucket;
@@ -31,11 +31,11 @@ interface MonthlyTable {
 }
 
 /** The Glue database with the ledger's table, and the Athena workgroup with saved queries over it. */
-export class Catalog extends Construct {
+export class LedgerCatalog extends Construct {
   readonly database: string;
   readonly workGroup: string;
 
-  constructor(scope: Construct, id: string, { name, bucket, scanLimitGb }: CatalogProps) {
+  constructor(scope: Construct, id: string, { name, bucket, scanLimitGb }: LedgerCatalogProps) {
     super(scope, id);
     this.database = new CfnDatabase(this, "Database", {
       catalogId: Stack.of(this).account,

@@ -19,7 +19,7 @@ export class ClusterRole extends Role {
   constructor(scope: Construct, id: string, props: ClusterRoleProps) {
     const { name, bucket, prometheusWorkspace } = props;
     super(scope, id, {
-      assumedBy: collectorOf(props, Stack.of(scope).account),
+      assumedBy: collectorPrincipal(props, Stack.of(scope).account),
       description: `The gpuledger collector of the cluster ${name}`,
     });
     const ownKeys = `${EXPORTS_PREFIX}${clusterPrefix(name)}*`;
@@ -30,7 +30,7 @@ export class ClusterRole extends Role {
   }
 }
 
-function collectorOf(cluster: ClusterRoleProps, account: string): IPrincipal {
+function collectorPrincipal(cluster: ClusterRoleProps, account: string): IPrincipal {
   const { name, eksName, oidcProvider, viaRole, namespace, serviceAccount } = cluster;
   if (oidcProvider) {
     const issuer = oidcProvider.replace(/^.*?:oidc-provider\//, "");

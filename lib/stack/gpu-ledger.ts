@@ -8,14 +8,14 @@ import { VERSION } from "../core/version.js";
 import type { Policy } from "../domain/policy/schema.js";
 import { Alarms } from "./alarms.js";
 import { readerRoleName } from "./block-reader.js";
-import { Catalog } from "./catalog.js";
+import { LedgerCatalog } from "./catalog.js";
 import { ClusterRole } from "./cluster-role.js";
+import { DeployedBill } from "./deployed-bill.js";
 import { DeploymentRecord } from "./deployment-record.js";
 import { LedgerBucket } from "./ledger-bucket.js";
 import { ReconcileMachine } from "./reconcile-machine.js";
-import { Report } from "./report.js";
 import { findScopeMistake } from "./scopes.js";
-import { deploymentName, type Settings, type SettingsInput, settingsSchema } from "./settings.js";
+import { type DeploymentSettings, deploymentName, type SettingsInput, settingsSchema } from "./settings.js";
 import { Stages } from "./stages.js";
 import { Topics } from "./topics.js";
 import { Watch } from "./watch.js";
@@ -34,7 +34,7 @@ export interface GpuLedgerProps extends SettingsInput {
 /** A whole deployment: the bill, the store, the scheduled runs, the mail and the alarms. */
 export class GpuLedger extends Construct {
   readonly bucket: LedgerBucket;
-  readonly catalog: Catalog;
+  readonly catalog: LedgerCatalog;
   readonly topics: Topics;
   readonly stateMachine: StateMachine;
   readonly alarms: Alarms;
@@ -44,7 +44,7 @@ export class GpuLedger extends Construct {
   constructor(scope: Construct, id: string, props: GpuLedgerProps) {
     super(scope, id);
     const { policy } = props;
-    const { name: shortName, ...settings } = checked(this, props);
+    const { name: shortName, ...settings } = checkedProps(this, props);
     const name = `gpuledger-${shortName}`;
     const { account, partition, region, stackName } = Stack.of(this);
 
@@ -55,10 +55,16 @@ export class GpuLedger extends Construct {
     });
     const host = { bucket, logs, memoryMb: settings.memoryMb };
     this.bucket = bucket;
-    this.catalog = new Catalog(this, "Catalog", { name, bucket, scanLimitGb: settings.scanLimitGb });
+    this.catalog = new LedgerCatalog(this, "Catalog", { name, bucket, scanLimitGb: settings.scanLimitGb });
     const topics = new Topics(this, "Topics", { policy, bucket });
     this.topics = topics;
-    const report = new Report(this, "Report", { name, existing: settings.bill, bucket, catalog: this.catalog, logs });
+    const report = new DeployedBill(this, "Report", {
+      name,
+      existing: settings.bill,
+      bucket,
+      catalog: this.catalog,
+      logs,
+    });
     this.clusterRoles = new Map(
       Object.entries(settings.clusters).map(([name, cluster]) => [
         name,
@@ -102,10 +108,10 @@ export class GpuLedger extends Construct {
   }
 }
 
-function checked(scope: Construct, { policy, ...given }: GpuLedgerProps): Settings & { name: string } {
+function checkedProps(scope: Construct, { policy, ...given }: GpuLedgerProps): DeploymentSettings & { name: string } {
   const place = `the props of ${scope.node.path}`;
   const schema = settingsSchema.extend({ name: deploymentName.default("main") });
-  let value: Settings & { name: string };
+  let value: DeploymentSettings & { name: string };
   try {
     value = parseSettings(JSON.stringify(given), place, schema, "docs/deploy.md").value;
   } catch (error) {

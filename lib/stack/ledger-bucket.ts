@@ -5,7 +5,7 @@ import type { Construct } from "constructs";
 import { ATHENA_PREFIX, EXPORTS_PREFIX, REPORT_PREFIX, UNITS_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import { allow } from "./allow.js";
-import type { Settings } from "./settings.js";
+import type { DeploymentSettings } from "./settings.js";
 
 /** Each entry is a key, or a prefix that ends in `/`. */
 export interface StoreAccess {
@@ -18,7 +18,7 @@ export interface StoreAccess {
 export class LedgerBucket extends Bucket {
   readonly keepExportsDays: number;
 
-  constructor(scope: Construct, id: string, settings: Pick<Settings, "keepExportsMonths" | "unitWriters">) {
+  constructor(scope: Construct, id: string, settings: Pick<DeploymentSettings, "keepExportsMonths" | "unitWriters">) {
     const { days } = Duration;
     const keepExportsDays = settings.keepExportsMonths * 31;
     super(scope, id, {

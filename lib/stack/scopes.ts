@@ -1,8 +1,8 @@
 import type { Path } from "../core/input/settings.js";
 import type { Policy } from "../domain/policy/schema.js";
-import type { Settings } from "./settings.js";
+import type { DeploymentSettings } from "./settings.js";
 
-export interface Scoped extends Pick<Settings, "covers" | "capacityBlocks" | "clusters"> {
+export interface Scoped extends Pick<DeploymentSettings, "covers" | "capacityBlocks" | "clusters"> {
   readonly name: string;
   /** Unknown until deployment, in a stack that is bound to no account. */
   readonly account?: string;

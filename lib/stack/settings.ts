@@ -86,7 +86,7 @@ export const settingsSchema = z.strictObject({
 });
 
 export type SettingsInput = z.input<typeof settingsSchema>;
-export type Settings = z.output<typeof settingsSchema>;
+export type DeploymentSettings = z.output<typeof settingsSchema>;
 export type ClusterSettings = z.output<typeof cluster>;
 export type ExistingBill = z.output<typeof existingBill>;
 

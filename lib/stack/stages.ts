@@ -15,19 +15,19 @@ import {
 } from "../store/layout.js";
 import { allow } from "./allow.js";
 import { allowReadingBlocks, readingRolePath } from "./block-reader.js";
+import type { DeployedBill } from "./deployed-bill.js";
 import { type FunctionHost, LedgerFunction, type LedgerFunctionProps } from "./ledger-function.js";
-import type { Report } from "./report.js";
-import type { Settings } from "./settings.js";
+import type { DeploymentSettings } from "./settings.js";
 import type { Topics } from "./topics.js";
 
 /** What it takes to read any month's current run. */
-export const BOOKS = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX];
+export const RUN_PREFIXES = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX];
 const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX];
 
-export interface StagesProps extends Pick<Settings, "costExplorer" | "sender"> {
+export interface StagesProps extends Pick<DeploymentSettings, "costExplorer" | "sender"> {
   readonly name: string;
   readonly host: FunctionHost;
-  readonly report: Report;
+  readonly report: DeployedBill;
   readonly topics: Topics;
   /** The ARNs of the Capacity Block readers in other accounts. */
   readonly blockReaders: string[];
@@ -54,14 +54,14 @@ export class Stages extends Construct {
 
     this.start = stage("start", {
       description: "Chooses the months to reconcile, and the statement that is due",
-      access: { read: BOOKS },
+      access: { read: RUN_PREFIXES },
     });
 
     this.begin = stage("begin", {
       description: "Checks the month's bill, and opens a run",
       large: true,
       access: {
-        read: [...BOOKS, UNITS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
+        read: [...RUN_PREFIXES, UNITS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
         write: [RUNS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
       },
       rolePath: readingRolePath(name),
@@ -84,13 +84,13 @@ export class Stages extends Construct {
     this.settle = stage("settle", {
       description: "Applies the month's rules, and ties the statement out with Cost Explorer",
       large: true,
-      access: { read: [...BOOKS, COST_EXPLORER_PREFIX], write: [RUNS_PREFIX, COST_EXPLORER_PREFIX] },
+      access: { read: [...RUN_PREFIXES, COST_EXPLORER_PREFIX], write: [RUNS_PREFIX, COST_EXPLORER_PREFIX] },
     });
     if (costExplorer) allow(this.settle.role, ["ce:GetCostAndUsage"], ["*"]);
 
     this.commit = stage("commit", {
       description: "Makes the run the month's current one",
-      access: { read: BOOKS, write: [LEDGER_PREFIX, RESTATEMENTS_PREFIX], delete: [RUNS_PREFIX] },
+      access: { read: RUN_PREFIXES, write: [LEDGER_PREFIX, RESTATEMENTS_PREFIX], delete: [RUNS_PREFIX] },
     });
 
     const published = [...DOCUMENTS, RECEIPTS_PREFIX];
@@ -98,7 +98,7 @@ export class Stages extends Construct {
       description: "Closes the month if it is due, and otherwise writes its provisional pages",
       large: true,
       access: {
-        read: [...BOOKS, ...published],
+        read: [...RUN_PREFIXES, ...published],
         write: [LEDGER_PREFIX, RUNS_PREFIX, ...published],
         delete: [RUNS_PREFIX, ...DOCUMENTS],
       },
@@ -108,7 +108,7 @@ export class Stages extends Construct {
     this.publish = stage("publish", {
       description: "Sends the statements that are due, and any that still wait",
       large: true,
-      access: { read: [...BOOKS, ...published], write: published, delete: DOCUMENTS },
+      access: { read: [...RUN_PREFIXES, ...published], write: published, delete: DOCUMENTS },
     });
     topics.allowDelivery(this.publish.role, "statements");
     if (sender !== undefined) allowSendingAs(this.publish, sender);

@@ -9,7 +9,7 @@ import { EXPORTS_PREFIX, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../store/lay
 import { acknowledge } from "./acknowledge.js";
 import type { Alarms } from "./alarms.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
-import { BOOKS } from "./stages.js";
+import { RUN_PREFIXES } from "./stages.js";
 import type { Topics } from "./topics.js";
 
 /** Late enough for the collectors to have written the hour that has just ended. */
@@ -35,7 +35,7 @@ export class Watch extends Construct {
       description: "Reads the new hours of the exports, and sends the alerts that are due",
       large: true,
       access: {
-        read: [...BOOKS, EXPORTS_PREFIX, WATCH_STATE_KEY],
+        read: [...RUN_PREFIXES, EXPORTS_PREFIX, WATCH_STATE_KEY],
         write: [WATCH_STATE_KEY],
         delete: [`${WATCH_SENT_PREFIX}*`],
       },

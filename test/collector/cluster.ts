@@ -1,7 +1,7 @@
-import { DEFAULT_METRICS, Readings } from "../../lib/collector/dcgm/readings.js";
+import { DEFAULT_METRICS, HourOfSamples } from "../../lib/collector/dcgm/readings.js";
 import { dcgmRecords } from "../../lib/collector/dcgm/rows.js";
 import { Fleet } from "../../lib/collector/fleet.js";
-import { Cluster } from "../../lib/collector/kubernetes/cluster.js";
+import { WatchedCluster } from "../../lib/collector/kubernetes/cluster.js";
 import { at } from "./exports.js";
 
 const ARCHIVES = {
@@ -17,12 +17,12 @@ const ARCHIVES = {
 
 /** Plays API events and dcgm-exporter samples to the collector, and gives its records of the hour from 10:00. */
 export class Scene {
-  readonly cluster: Cluster;
-  readonly readings = new Readings(at("10:00"), { metrics: DEFAULT_METRICS });
+  readonly cluster: WatchedCluster;
+  readonly readings = new HourOfSamples(at("10:00"), { metrics: DEFAULT_METRICS });
   readonly warnings: string[] = [];
 
   constructor(objects: object[], labels = ["project"]) {
-    this.cluster = new Cluster({ teamLabel: "team", labels });
+    this.cluster = new WatchedCluster({ teamLabel: "team", labels });
     this.see("09:00", ...objects);
   }
 

@@ -3,9 +3,9 @@ import { FolderStore } from "../../lib/adapters/local/folder-store.js";
 import { collectHours } from "../../lib/collector/collect-hours.js";
 import { ClusterExports } from "../../lib/collector/hour-files.js";
 import { hoursWanted } from "../../lib/collector/hours-wanted.js";
-import { Unreachable } from "../../lib/collector/http.js";
+import { EndpointDown } from "../../lib/collector/http.js";
 import { Unobserved } from "../../lib/collector/observation.js";
-import { Report } from "../../lib/collector/report.js";
+import { Progress } from "../../lib/collector/progress.js";
 import { at, scratch } from "./exports.js";
 
 const EMPTY = { nodes: [], pods: [], dcgm: [], quotas: [] };
@@ -44,7 +44,7 @@ describe("the hours to collect", () => {
 
 describe("collecting hours", () => {
   async function collect(read, store = new FolderStore(scratch())) {
-    const report = new Report("prod", "", () => {});
+    const report = new Progress("prod", "", () => {});
     const hours = ["09:00", "10:00", "11:00"].map(at);
     await collectHours({ hours, skipExisting: true, requiredFrom: 0 }, read, new ClusterExports(store, "prod"), report);
     return report.toJSON().hours.map(({ status }) => status);
@@ -77,7 +77,7 @@ describe("collecting hours", () => {
   });
 
   it("asks no more of a server that cannot be reached", async () => {
-    const read = vi.fn().mockRejectedValue(new Unreachable("refused"));
+    const read = vi.fn().mockRejectedValue(new EndpointDown("refused"));
     expect(await collect(read)).toEqual(["failed", "failed", "failed"]);
     expect(read).toHaveBeenCalledOnce();
   });

@@ -6,7 +6,7 @@ import { afterEach, describe, expect, it, vi } from "vitest";
 import { prometheusSource } from "../../lib/collector/endpoints.js";
 import { unmangleNodeLabels } from "../../lib/collector/labels.js";
 import { PrometheusClient } from "../../lib/collector/prometheus/client.js";
-import { carried, labelHistory } from "../../lib/collector/prometheus/label-series.js";
+import { kubernetesLabelsIn, labelHistory } from "../../lib/collector/prometheus/label-series.js";
 import { batches, oneOf, parseSelector } from "../../lib/collector/prometheus/promql.js";
 import { workspaceRegion } from "../../lib/collector/prometheus/sigv4.js";
 import { unmangleResource } from "../../lib/collector/resources.js";
@@ -185,7 +185,7 @@ describe("what kube-state-metrics mangled", () => {
       label_team_conflict2: "z",
       pod: "p",
     };
-    expect(carried(labels, "label_", warn)).toEqual({ a: "x" });
+    expect(kubernetesLabelsIn(labels, "label_", warn)).toEqual({ a: "x" });
     expect(warn).toHaveBeenCalledWith("label-conflict", expect.stringContaining("label_team"));
   });
 });

@@ -3,7 +3,7 @@ import { FolderStore } from "../../lib/adapters/local/folder-store.js";
 import { DEFAULT_METRICS } from "../../lib/collector/dcgm/readings.js";
 import { ClusterExports } from "../../lib/collector/hour-files.js";
 import { Watcher } from "../../lib/collector/kubernetes/watcher.js";
-import { Report } from "../../lib/collector/report.js";
+import { Progress } from "../../lib/collector/progress.js";
 import { at, exported, scratch, span } from "./exports.js";
 import { container, node, pod } from "./objects.js";
 import { serve } from "./servers.js";
@@ -34,7 +34,7 @@ async function watch(began: string, objects = { nodes: [node("a")], pods: [pod("
   const folder = scratch();
   const store = new FolderStore(folder);
   const log = [];
-  const report = new Report("prod", folder, (line) => log.push(line));
+  const report = new Progress("prod", folder, (line) => log.push(line));
   const pace = { now: () => now, watchSeconds: 0.01, pauseSeconds: 0.002, scrapeSeconds: 60 };
   const settings = {
     teamLabel: "team",

@@ -13,8 +13,15 @@ import type { ReportEngine } from "../sql/aws-source.js";
 import { billSql, requireReportColumns } from "../sql/compose.js";
 import { sqlName, sqlString } from "../sql/text.js";
 import { QueryStillRunning, resultRows, runQuery } from "./athena-query.js";
-import { isBeingWritten, type ReportFile, reportFiles } from "./report-files.js";
-import { describeTable, isByMonth, placeOf, pruning, type ReportTable, type TableSettings } from "./report-table.js";
+import { isBeingWritten, type ReportObject, reportFiles } from "./report-files.js";
+import {
+  describeTable,
+  isByMonth,
+  pruning,
+  type ReportTable,
+  type TableSettings,
+  tableForMessages,
+} from "./report-table.js";
 import { s3Client } from "./s3-store.js";
 
 /** AWS is delivering a new version of the report. The stage can run once it has finished. */
@@ -42,7 +49,7 @@ export class AthenaBill implements ReportEngine {
     private readonly options: AthenaOptions,
   ) {
     const config = { region: options.region, maxAttempts: 8 };
-    this.place = placeOf(settings);
+    this.place = tableForMessages(settings);
     this.#relation = `${sqlName(settings.database)}.${sqlName(settings.table)}`;
     this.#clients = { athena: new AthenaClient(config), glue: new GlueClient(config), s3: s3Client(options.region) };
   }
@@ -53,7 +60,7 @@ export class AthenaBill implements ReportEngine {
     return this.#table;
   }
 
-  async files(months?: readonly Month[]): Promise<ReportFile[]> {
+  async files(months?: readonly Month[]): Promise<ReportObject[]> {
     return reportFiles(this.#clients, await this.table(), months);
   }
 
@@ -121,7 +128,7 @@ export class AthenaBill implements ReportEngine {
   }
 }
 
-function versionOf(files: readonly ReportFile[]): string {
+function versionOf(files: readonly ReportObject[]): string {
   const lines = files.map(({ url, etag }) => keyOf(url, etag)).sort();
   return sha256(lines.join("\n"));
 }

@@ -13,7 +13,7 @@ import {
 } from "./report-table.js";
 import { splitS3Url } from "./s3-url.js";
 
-export interface ReportFile {
+export interface ReportObject {
   readonly url: string;
   readonly etag: string;
   readonly modified: Instant;
@@ -26,7 +26,7 @@ export async function reportFiles(
   { glue, s3 }: { glue: GlueClient; s3: S3Client },
   table: ReportTable,
   months?: readonly Month[],
-): Promise<ReportFile[]> {
+): Promise<ReportObject[]> {
   const monthIn = (values: PartitionValues): Month | undefined =>
     isByMonth(table) ? monthOfPartition(values) : undefined;
   const isWanted = (values: PartitionValues): boolean => {
@@ -54,7 +54,7 @@ export async function reportFiles(
  * Whether AWS is part-way through replacing these files. An export overwrites its files one by one and its manifest
  * last, so in between they mix two versions of the month. A copy of a report may keep no such order, hence the limit.
  */
-export async function isBeingWritten(s3: S3Client, files: readonly ReportFile[], now: Instant): Promise<boolean> {
+export async function isBeingWritten(s3: S3Client, files: readonly ReportObject[], now: Instant): Promise<boolean> {
   const newest = new Map<string, Instant>();
   for (const { url, modified } of files) {
     const [, root, period] = /^(.*)\/data\/(BILLING_PERIOD=[\d-]+)\/[^/]+$/.exec(url) ?? [];
@@ -79,9 +79,9 @@ function templateReader(template: string): (url: string) => PartitionValues | un
   };
 }
 
-async function listFiles(client: S3Client, url: string): Promise<ReportFile[]> {
+async function listFiles(client: S3Client, url: string): Promise<ReportObject[]> {
   const { bucket, key } = splitS3Url(url);
-  const files: ReportFile[] = [];
+  const files: ReportObject[] = [];
   for await (const page of paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: key })) {
     for (const { Key = "", ETag = "", Size, LastModified } of page.Contents ?? []) {
       // Athena skips files whose names start with _ or a dot.

@@ -23,7 +23,7 @@ export interface ReportTable {
   readonly template?: string;
 }
 
-export function placeOf({ database, table }: TableSettings): string {
+export function tableForMessages({ database, table }: TableSettings): string {
   return `the Glue table ${database}.${table}`;
 }
 
@@ -32,18 +32,18 @@ export async function describeTable(glue: GlueClient, settings: TableSettings): 
   const { Table } = await glue.send(request).catch((error: unknown) => {
     if (!(error instanceof EntityNotFoundException)) throw error;
     const mend = "Check `bill.database` and `bill.table`, and that the table is in the deployment's region.";
-    throw new InputError(placeOf(settings), "there is no such table.", mend);
+    throw new InputError(tableForMessages(settings), "there is no such table.", mend);
   });
   const location = Table?.StorageDescriptor?.Location;
   if (!Table || !location?.startsWith("s3://")) {
     const mend = "Name the table that lies over the report's files, not a view or a link to it.";
-    throw new InputError(placeOf(settings), "it has no location in S3.", mend);
+    throw new InputError(tableForMessages(settings), "it has no location in S3.", mend);
   }
   const partitionKeys = typesOf(Table.PartitionKeys);
   const unknown = Object.keys(settings.partitions).find((key) => !partitionKeys.has(key));
   if (unknown !== undefined) {
     const mend = `Correct \`bill.partitions\`. The table's keys are: ${[...partitionKeys.keys()].join(", ") || "none"}.`;
-    throw new InputError(placeOf(settings), `it has no partition key "${unknown}".`, mend);
+    throw new InputError(tableForMessages(settings), `it has no partition key "${unknown}".`, mend);
   }
   const { "projection.enabled": projected, "storage.location.template": template } = Table.Parameters ?? {};
   const hiveLayout = asFolder(location) + [...partitionKeys.keys()].map((key) => `${key}=\${${key}}/`).join("");

@@ -16,7 +16,7 @@ import { findReportFiles, type ReportFile } from "./report-files.js";
 import { temporaryFolder } from "./temporary.js";
 
 /** A report file as Parquet: itself, or its staged copy. */
-interface Source {
+interface ParquetFile {
   readonly file: ReportFile;
   readonly parquet: string;
   readonly columns: ReadonlyMap<string, string>;
@@ -37,7 +37,7 @@ export async function openDuckDbBill(path: string): Promise<DuckDbBill> {
 }
 
 class DuckDbBill implements ReportEngine {
-  readonly #sources = new Map<string, Promise<Source | undefined>>();
+  readonly #sources = new Map<string, Promise<ParquetFile | undefined>>();
 
   /** @param scratch A folder for staged files and for what does not fit in memory. `close` removes it. */
   constructor(
@@ -110,13 +110,17 @@ class DuckDbBill implements ReportEngine {
     }
   }
 
-  #sourceOf(file: ReportFile, connection: DuckDBConnection): Promise<Source | undefined> {
+  #sourceOf(file: ReportFile, connection: DuckDBConnection): Promise<ParquetFile | undefined> {
     const staged = join(this.scratch, `${this.#sources.size}.parquet`);
     return entry(this.#sources, keyOf(file.path, file.version), () => openSource(file, staged, connection));
   }
 }
 
-async function openSource(file: ReportFile, staged: string, connection: DuckDBConnection): Promise<Source | undefined> {
+async function openSource(
+  file: ReportFile,
+  staged: string,
+  connection: DuckDBConnection,
+): Promise<ParquetFile | undefined> {
   const isParquet = /\.parquet$/i.test(file.path) || (await firstBytes(file.path, 4)).toString() === "PAR1";
   if (!isParquet && !(await stageCsv(connection, file.path, staged))) return undefined;
   const parquet = isParquet ? file.path : staged;
@@ -131,7 +135,7 @@ async function openSource(file: ReportFile, staged: string, connection: DuckDBCo
 }
 
 /** Legacy reports have different columns from month to month, so files are read together only where they agree. */
-function tablesOf(sources: readonly Source[]): BillTable[] {
+function tablesOf(sources: readonly ParquetFile[]): BillTable[] {
   return [...groupBy(sources, ({ columns }) => JSON.stringify([...columns])).values()].map((alike) => ({
     from: `read_parquet([${alike.map(({ parquet }) => literalPath(parquet)).join(", ")}], hive_partitioning = false)`,
     columns: alike[0].columns,

@@ -2,14 +2,14 @@ import type { Command } from "commander";
 import { collect } from "../../collector/collect.js";
 import { addCollectCommand, type CollectOptions, DEFAULT_LABELS } from "../../collector/options.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { readPolicy } from "../options.js";
+import { policyOrDefaults } from "../policy.js";
 
 export function register(program: Command): void {
   addCollectCommand(program)
     .option("--policy <file>", "also export every label that this policy reads")
     .action((options: CollectOptions & { policy?: string }) => {
       if (options.policy === undefined) return collect(options);
-      const policy = readPolicy(options.policy);
+      const policy = policyOrDefaults(options.policy);
       const labels = [...(options.labels ?? DEFAULT_LABELS), ...labelsRead(policy)];
       return collect({ ...options, teamLabel: options.teamLabel ?? policy.teamLabel, labels });
     });

@@ -6,13 +6,13 @@ import { renderComparison } from "../../render/compare.js";
 import { terminalStyle } from "../../render/terminal.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { openStoredMonth } from "../open-month.js";
-import { readPolicy } from "../options.js";
+import { policyOrDefaults } from "../policy.js";
 import { addReconcileCommand, type ReconcileOptions, reconcileLocally } from "../reconciling.js";
 
 export function register(program: Command): void {
   const description = "show what each team would have paid under another policy, and write nothing";
   addReconcileCommand(program, "compare", description).action(async (options: ReconcileOptions) => {
-    const other = readPolicy(options.policy);
+    const other = policyOrDefaults(options.policy);
     const { run } = await openStoredMonth(options);
     const { statement, comparison } = await compare(run, other, (policy) =>
       inTemporaryFolder(async (scratch) => (await reconcileLocally({ ...options, scratch }, policy)).run),

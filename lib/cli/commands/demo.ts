@@ -29,15 +29,15 @@ export function register(program: Command): void {
     .option("--store <dir>", "a new folder, or that of an earlier demo", "gpuledger-demo")
     .action(async (options: CommonOptions & { readonly store: string }) => {
       const { store } = options;
-      await claim(store);
+      await claimFolder(store);
       const ledger = new FolderStore(store);
       const month = { store, month: MONTH, asOf: CLOSED_AT };
-      const inputs = await step("Writing a month of bills and cluster exports", () => inputsOf(store));
-      const alerts = await step("Watching for idle GPUs", () => idleAlerts(store, inputs));
+      const inputs = await announced("Writing a month of bills and cluster exports", () => inputsOf(store));
+      const alerts = await announced("Watching for idle GPUs", () => idleAlerts(store, inputs));
       if (!(await closedRun(ledger, MONTH))) {
-        await step("Reconciling", () => reconcileLocally({ ...inputs, ...month }));
+        await announced("Reconciling", () => reconcileLocally({ ...inputs, ...month }));
       }
-      const { run, wasOpen, financePage: page } = await step("Closing the month", () => closeMonth(month));
+      const { run, wasOpen, financePage: page } = await announced("Closing the month", () => closeMonth(month));
       const review = await readReview(ledger, run);
       const { statement } = run;
       print(options, { ...statementJson(statement), demo: { page, alerts: alerts.map(alertEntry) } }, () =>
@@ -50,7 +50,7 @@ export function register(program: Command): void {
 }
 
 /** Made-up figures must never mix with a real ledger, so the demo works only in a folder of its own. */
-async function claim(store: string): Promise<void> {
+async function claimFolder(store: string): Promise<void> {
   const mend = "Give --store a new local folder.";
   if (isS3Url(store))
     throw new InputError(store, "the demo writes made-up figures, and keeps them out of buckets.", mend);
@@ -82,7 +82,7 @@ function idleAlerts(store: string, inputs: DemoInputs): Promise<AlertChange[]> {
   });
 }
 
-function step<T>(doing: string, work: () => Promise<T>): Promise<T> {
+function announced<T>(doing: string, work: () => Promise<T>): Promise<T> {
   if (process.stderr.isTTY) process.stderr.write(`${doing}…\n`);
   return work();
 }

@@ -10,7 +10,7 @@ import { checkExports } from "../doctor/exports.js";
 import { checkReport } from "../doctor/report.js";
 import { checkStore } from "../doctor/store.js";
 import { withReport } from "../locations.js";
-import { readPolicy } from "../options.js";
+import { policyOrDefaults } from "../policy.js";
 
 interface Options extends CommonOptions {
   readonly store?: string;
@@ -26,7 +26,7 @@ export function register(program: Command): void {
     .option("--exports <dir>", "the clusters' exports: a folder or an s3:// URL")
     .option("--policy <file>", "the policy that goes with --cur")
     .action(async (options: Options) => {
-      const checks = [...(await ofFiles(options)), ...(await ofStore(options))];
+      const checks = [...(await fileChecks(options)), ...(await storeChecks(options))];
       if (checks.length === 0) {
         const mend = "Give a deployment with --store s3://BUCKET, or files with --cur, --exports and --policy.";
         throw new InputError("doctor", "there is nothing to check.", mend);
@@ -37,7 +37,7 @@ export function register(program: Command): void {
     });
 }
 
-async function ofStore({ store: location, asOf }: Options): Promise<Check[]> {
+async function storeChecks({ store: location, asOf }: Options): Promise<Check[]> {
   if (location === undefined) return [];
   const store = await openStore(location);
   if (!isS3Url(location)) return examine("store", () => checkStore(store));
@@ -51,8 +51,8 @@ async function ofStore({ store: location, asOf }: Options): Promise<Check[]> {
   });
 }
 
-async function ofFiles({ cur, exports, policy: path, asOf }: Options): Promise<Check[]> {
-  const policy = readPolicy(path);
+async function fileChecks({ cur, exports, policy: path, asOf }: Options): Promise<Check[]> {
+  const policy = policyOrDefaults(path);
   return [
     ...(path ? [ok("policy", `${path} is valid.`)] : []),
     ...(cur ? await examine("report", () => withReport(cur, (report) => checkReport(report, policy, asOf))) : []),

@@ -13,7 +13,7 @@ import { outboxKey } from "../../store/layout.js";
 import type { Audience } from "../../store/messages.js";
 import type { Run } from "../../store/schemas/run.js";
 import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
-import { readPolicy } from "../options.js";
+import { policyOrDefaults } from "../policy.js";
 import { DELIVERY_STATES, describeDelivery, sendStatements, statementSender } from "../statement-sender.js";
 
 interface SendOptions extends StoredMonthOptions {
@@ -32,7 +32,7 @@ export function register(program: Command): void {
       const { store, run } = await openStoredMonth(options);
       const sender = await statementSender(store, options);
       const { stack, now } = sender;
-      const policy = stack?.policy ?? (options.policy ? readPolicy(options.policy) : run.policy);
+      const policy = stack?.policy ?? (options.policy ? policyOrDefaults(options.policy) : run.policy);
       const occasion = `${formatTime(now)}/${newToken()}`;
       const only = readersOf(options, run, policy);
       const inForce = stack !== undefined;

@@ -2,7 +2,7 @@ import { BUILT_IN_CATALOG, specOf } from "../../core/catalog.js";
 import { groupBy, keyOf, total } from "../../core/collections.js";
 import { addMonths, DAY, formatTime, HOUR, type Instant, monthOf, startOf } from "../../core/time.js";
 import { BLOCK, MONTH } from "./fleet.js";
-import { ACCOUNTS, type Cluster, type DemoNode } from "./scene.js";
+import { ACCOUNTS, type DemoCluster, type DemoNode } from "./scene.js";
 
 /** A row of a CUR 2.0 report. */
 export type ReportRow = ReturnType<typeof row>;
@@ -25,7 +25,7 @@ interface Cells {
   readonly tags?: object;
 }
 
-function row(hour: Instant, cluster: Cluster, cells: Cells) {
+function row(hour: Instant, cluster: DemoCluster, cells: Cells) {
   const { lineType = "Usage", cost, planCost, list = cost } = cells;
   const money = (dollars: number | undefined): string => dollars?.toFixed(10) ?? "";
   return {

@@ -26,7 +26,7 @@ export function exportRecords(
   };
 }
 
-function times(span: Interval | undefined): object {
+function startAndEnd(span: Interval | undefined): object {
   return span ? { start: formatTime(span.start), end: formatTime(span.end) } : {};
 }
 
@@ -46,7 +46,7 @@ function nodeRecord(node: DemoNode): object {
       [NODE_GROUPS.includes(node.pool) ? "eks.amazonaws.com/nodegroup" : "karpenter.sh/nodepool"]: node.pool,
       ...(node.mig && { "nvidia.com/mig.strategy": "mixed" }),
     },
-    ...times(node.span),
+    ...startAndEnd(node.span),
   };
 }
 
@@ -64,7 +64,7 @@ function podRecord(pod: DemoPod): object {
     requests: { [node.mig ? MIG_RESOURCE : "nvidia.com/gpu"]: cards },
     labels: { team, project, purpose, environment: purpose === "inference" ? "production" : "development" },
     workload,
-    ...times(node.span),
+    ...startAndEnd(node.span),
   };
 }
 
@@ -72,7 +72,7 @@ function podRecord(pod: DemoPod): object {
 function dcgmRecords(hour: Instant, node: DemoNode, pods: readonly DemoPod[], random: () => number): object[] {
   const holders = pods.flatMap((pod) => Array.from({ length: pod.node === node ? pod.cards : 0 }, () => pod));
   return cut(node.span ?? { start: hour, end: hour + HOUR }, [hour + HOUR / 2]).flatMap((window) => {
-    const span = times(window);
+    const span = startAndEnd(window);
     return Array.from({ length: node.mig ? 7 : node.cards }, (_, device) => {
       const pod = holders[device];
       const busy = Math.min(100, Math.round((pod?.busy ?? 0) * (0.88 + 0.24 * random())));

@@ -1,31 +1,31 @@
 import { covers } from "../../collector/intervals.js";
 import { DAY, HOUR, type Instant, type Interval, MINUTE, startOf } from "../../core/time.js";
-import { type DemoNode, type Hardware, Scene, type Team } from "./scene.js";
+import { type DemoHardware, type DemoNode, Scene, type Team } from "./scene.js";
 
 export const MONTH = "2026-10";
-const at = (day: number, hour = 0): Instant => startOf(MONTH) + (day - 1) * DAY + hour * HOUR;
+const timeOn = (day: number, hour = 0): Instant => startOf(MONTH) + (day - 1) * DAY + hour * HOUR;
 
 export const BLOCK = {
   id: "cr-0d3e5a7c9b1f24680",
   instances: 2,
-  start: at(12, 11.5),
-  end: at(19, 11.5),
+  start: timeOn(12, 11.5),
+  end: timeOn(19, 11.5),
   fee: 10_570.56,
 };
-export const IDLE_NOTEBOOK: Interval = { start: at(9, 17), end: at(20, 17) };
+export const IDLE_NOTEBOOK: Interval = { start: timeOn(9, 17), end: timeOn(20, 17) };
 /** The hourly watch that first sees the notebook idle. */
 export const WATCHED_AT: Instant = IDLE_NOTEBOOK.start + HOUR + 15 * MINUTE;
 /** AWS has finalized the bill by then. */
-export const CLOSED_AT: Instant = at(36, 9);
+export const CLOSED_AT: Instant = timeOn(36, 9);
 /** The serving cluster's collector was down. */
-export const EXPORT_GAP: Interval = { start: at(22, 3), end: at(22, 9) };
+export const EXPORT_GAP: Interval = { start: timeOn(22, 3), end: timeOn(22, 9) };
 
-const P5: Hardware = { type: "p5.48xlarge", cards: 8, memoryMib: 81_559 };
-const ONE_H100: Hardware = { type: "p5.4xlarge", cards: 1, memoryMib: 81_559 };
-const G6E: Hardware = { type: "g6e.12xlarge", cards: 4, memoryMib: 45_776 };
-const ONE_L40S: Hardware = { type: "g6e.2xlarge", cards: 1, memoryMib: 45_776 };
-const ONE_A10G: Hardware = { type: "g5.2xlarge", cards: 1, memoryMib: 22_888 };
-const OWNED_A100: Hardware = { type: null, cards: 8, memoryMib: 81_920 };
+const P5: DemoHardware = { type: "p5.48xlarge", cards: 8, memoryMib: 81_559 };
+const ONE_H100: DemoHardware = { type: "p5.4xlarge", cards: 1, memoryMib: 81_559 };
+const G6E: DemoHardware = { type: "g6e.12xlarge", cards: 4, memoryMib: 45_776 };
+const ONE_L40S: DemoHardware = { type: "g6e.2xlarge", cards: 1, memoryMib: 45_776 };
+const ONE_A10G: DemoHardware = { type: "g5.2xlarge", cards: 1, memoryMib: 22_888 };
+const OWNED_A100: DemoHardware = { type: null, cards: 8, memoryMib: 81_920 };
 
 /** The nodes and pods of one hour. */
 export function fleetAt(hour: Instant): Scene {
@@ -65,7 +65,7 @@ function training(scene: Scene): void {
 /** The run ends a day before its block does. */
 function capacityBlock(scene: Scene): void {
   const start = Math.max(scene.hour, BLOCK.start);
-  if (start >= scene.hour + HOUR || scene.hour >= at(18, 9)) return;
+  if (start >= scene.hour + HOUR || scene.hour >= timeOn(18, 9)) return;
   for (const index of [1, 2]) {
     const node = scene.node("block", index, P5, "block", { start, end: scene.hour + HOUR });
     scene.run(node, 8, { team: "research", workload: "Job/pretrain-7b", busy: 94, memory: 0.96 });
@@ -80,11 +80,11 @@ function notebooks(scene: Scene): void {
     if (scene.isOfficeHour || team === "research") open(sliced, team, `${team}-notebook`, 34, 0.6);
   }
   // Nobody stops this one for the night.
-  if (scene.hour >= at(12, 8)) {
+  if (scene.hour >= timeOn(12, 8)) {
     const small = scene.node("notebooks", "small", ONE_L40S, "on-demand");
     open(small, "recommendations", "jupyter-features", scene.isOfficeHour ? 48 : 0, 0.65);
   }
-  if (scene.hour < at(6, 9) || scene.hour >= IDLE_NOTEBOOK.end) return;
+  if (scene.hour < timeOn(6, 9) || scene.hour >= IDLE_NOTEBOOK.end) return;
   const idle = covers(IDLE_NOTEBOOK, scene.hour);
   const large = scene.node("notebooks", "large", ONE_H100, "on-demand");
   open(large, "vision", "jupyter-segmentation", idle ? 0 : 55, idle ? 0.01 : 0.7);
@@ -132,9 +132,9 @@ function speech(scene: Scene): void {
 
 /** Shown to a customer for three days, and then forgotten. */
 function preview(scene: Scene): void {
-  if (scene.hour < at(13, 9)) return;
+  if (scene.hour < timeOn(13, 9)) return;
   const node = scene.node("previews", 1, ONE_A10G, "on-demand");
-  const busy = scene.hour < at(16, 17) ? 35 : 0;
+  const busy = scene.hour < timeOn(16, 17) ? 35 : 0;
   scene.run(node, 1, { team: "research", workload: "Deployment/model-preview", busy, memory: 0.75 });
 }
 

@@ -2,7 +2,7 @@ import type { Instant, Interval } from "../../core/time.js";
 import { hexOf } from "./random.js";
 
 export const ACCOUNTS = { training: "111122223333", serving: "444455556666" };
-export type Cluster = keyof typeof ACCOUNTS;
+export type DemoCluster = keyof typeof ACCOUNTS;
 
 /** Each pool's cluster, and what its pods are for unless they say otherwise. */
 const POOLS = {
@@ -32,7 +32,7 @@ export type Team = keyof typeof PROJECTS;
 export interface DemoNode {
   readonly name: string;
   readonly id: string;
-  readonly cluster: Cluster;
+  readonly cluster: DemoCluster;
   readonly pool: Pool;
   /** Null for the one node that the company owns. */
   readonly type: string | null;
@@ -59,7 +59,7 @@ export interface DemoPod {
 
 type Work = Pick<DemoPod, "team" | "workload" | "busy" | "memory"> & Partial<Pick<DemoPod, "project" | "purpose">>;
 
-export type Hardware = Pick<DemoNode, "type" | "cards" | "memoryMib" | "mig">;
+export type DemoHardware = Pick<DemoNode, "type" | "cards" | "memoryMib" | "mig">;
 
 /** The fleet in one hour, as its parts add their nodes and pods. */
 export class Scene {
@@ -81,7 +81,7 @@ export class Scene {
     this.isOfficeHour = this.isWorkday && this.hourOfDay >= 8 && this.hourOfDay < 19;
   }
 
-  node(pool: Pool, index: number | string, hardware: Hardware, paid: DemoNode["paid"], span?: Interval): DemoNode {
+  node(pool: Pool, index: number | string, hardware: DemoHardware, paid: DemoNode["paid"], span?: Interval): DemoNode {
     const { cluster } = POOLS[pool];
     const name = `${pool}-${index}`;
     const node = { name, id: `i-0${hexOf(name, 16)}`, cluster, pool, paid, span, ...hardware };

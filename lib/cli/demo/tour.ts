@@ -32,21 +32,21 @@ export function renderTour(tour: Tour, style: TerminalStyle): string {
   return paragraphs([
     wrap("A made-up company with two clusters, run through the real pipeline.", style.width),
     [renderTerminal(tour.statement, style).trimEnd()],
-    caught(tour, style),
-    savings(tour, style),
-    next(tour, style),
-    ending(tour, style),
+    idleNotebookSection(tour, style),
+    savingsSection(tour, style),
+    nextStepsSection(tour, style),
+    endingSection(tour, style),
   ]);
 }
 
-function caught({ alerts }: Tour, style: TerminalStyle): string[] {
+function idleNotebookSection({ alerts }: Tour, style: TerminalStyle): string[] {
   if (alerts.length === 0) return [];
   const { start, end } = IDLE_NOTEBOOK;
   const story = `A notebook stood idle for ${(end - start) / DAY} days. This is the watch of ${formatMinute(WATCHED_AT)}, on the first:`;
   return [...wrap(story, style.width).map((line) => style.paint("bold", line)), renderAlerts(alerts, style).trimEnd()];
 }
 
-function savings({ review: { advice, monthlySaving } }: Tour, { paint, width }: TerminalStyle): string[] {
+function savingsSection({ review: { advice, monthlySaving } }: Tour, { paint, width }: TerminalStyle): string[] {
   const saving = advice.filter((each) => each.monthlySaving !== 0n);
   const indent = " ".repeat(AMOUNT_WIDTH + 2);
   const items = saving.slice(0, ADVICE_SHOWN).flatMap((each) => {
@@ -57,7 +57,7 @@ function savings({ review: { advice, monthlySaving } }: Tour, { paint, width }: 
   return [paint("bold", title), ...items];
 }
 
-function next({ statement: { month }, store, inputs, program }: Tour, { paint }: TerminalStyle): string[] {
+function nextStepsSection({ statement: { month }, store, inputs, program }: Tour, { paint }: TerminalStyle): string[] {
   const line = (name: string, ...flags: string[]): string =>
     `  ${command(...program, name, "--month", month, "--store", store, ...flags)}`;
   const { cur, exports, units, policy } = inputs;
@@ -70,7 +70,7 @@ function next({ statement: { month }, store, inputs, program }: Tour, { paint }:
   ];
 }
 
-function ending({ page, store, isRerun }: Tour, { paint, width }: TerminalStyle): string[] {
+function endingSection({ page, store, isRerun }: Tour, { paint, width }: TerminalStyle): string[] {
   const closed = isRerun
     ? `An earlier demo closed this month, and its statement never changes. To start over, delete ${store}.`
     : "The month is closed.";

@@ -4,8 +4,8 @@ import type { Labels } from "../../domain/policy/labels.js";
 import { DCGM_FIELDS, type DcgmField } from "../records.js";
 
 /** The exporter reads its cards every 30 seconds, so a finer step would only repeat values. */
-export const STEP = 30;
-export const STEPS = HOUR / STEP;
+export const DCGM_STEP = 30;
+export const STEPS = HOUR / DCGM_STEP;
 
 export interface DcgmSettings {
   /** The field that each metric fills. */
@@ -31,7 +31,7 @@ export const DEFAULT_METRICS: ReadonlyMap<string, DcgmField> = new Map([
 export const HOST_LABELS = ["hostname", "Hostname", "exported_node", "node", "kubernetes_node"];
 
 /** DCGM's "no value" markers start at 2,147,483,632, far above all of these. */
-const HIGHEST: Readonly<Record<DcgmField, number>> = {
+const HIGHEST_POSSIBLE: Readonly<Record<DcgmField, number>> = {
   gpu_util: 100,
   gr_engine_active: 1,
   sm_active: 1,
@@ -41,7 +41,7 @@ const HIGHEST: Readonly<Record<DcgmField, number>> = {
 };
 
 /** What the series of one device say of it, while they name one pod. */
-export interface Source {
+export interface SeriesIdentity {
   readonly uuid: string;
   readonly migId?: string;
   /** Each may be the node's name, the exporter pod's, or neither. */
@@ -54,7 +54,7 @@ export interface Source {
 }
 
 /** An hour of every field, one value a step. */
-export class Track {
+export class SampleGrid {
   readonly #values = new Float32Array(DCGM_FIELDS.length * STEPS).fill(Number.NaN);
 
   /** NaN where there is no reading. */
@@ -76,11 +76,11 @@ export class Track {
     return steps;
   }
 
-  static highest(tracks: readonly Track[]): Track {
-    const [first, second] = tracks;
+  static highest(grids: readonly SampleGrid[]): SampleGrid {
+    const [first, second] = grids;
     if (first && !second) return first;
-    const merged = new Track();
-    for (const track of tracks) for (const [index, value] of track.#values.entries()) merged.#raise(index, value);
+    const merged = new SampleGrid();
+    for (const grid of grids) for (const [index, value] of grid.#values.entries()) merged.#raise(index, value);
     return merged;
   }
 
@@ -89,16 +89,16 @@ export class Track {
   }
 }
 
-export interface Reading {
-  readonly source: Source;
-  readonly track: Track;
+export interface DeviceSeries {
+  readonly identity: SeriesIdentity;
+  readonly grid: SampleGrid;
 }
 
 /** Gathers one hour of dcgm-exporter samples, from Prometheus or from the exporter itself. */
-export class Readings {
+export class HourOfSamples {
   /** Samples that no card can produce. They are dropped, since clamping would make up a value. */
   impossible = 0;
-  readonly #readings = new Map<string, Reading>();
+  readonly #readings = new Map<string, DeviceSeries>();
 
   constructor(
     private readonly hour: Instant,
@@ -107,20 +107,27 @@ export class Readings {
 
   add(metric: string, labels: Labels, samples: Iterable<readonly [Instant, number]>): void {
     const field = this.settings.metrics.get(metric);
-    const source = sourceOf(labels, this.settings);
+    const identity = identityIn(labels, this.settings);
     // Under MIG, GPU_UTIL is either absent or a false zero.
-    if (!field || !source || (field === "gpu_util" && source.migId !== undefined)) return;
-    const key = keyOf(source.uuid, source.migId, source.namespace, source.pod, source.scrapedPod, ...source.hosts);
-    const { track } = entry(this.#readings, key, () => ({ source, track: new Track() }));
+    if (!field || !identity || (field === "gpu_util" && identity.migId !== undefined)) return;
+    const key = keyOf(
+      identity.uuid,
+      identity.migId,
+      identity.namespace,
+      identity.pod,
+      identity.scrapedPod,
+      ...identity.hosts,
+    );
+    const { grid } = entry(this.#readings, key, () => ({ identity, grid: new SampleGrid() }));
     for (const [instant, value] of samples) {
-      const step = Math.floor((instant - this.hour) / STEP);
+      const step = Math.floor((instant - this.hour) / DCGM_STEP);
       if (step < 0 || step >= STEPS) continue;
-      if (value >= 0 && value <= HIGHEST[field]) track.raise(field, step, value);
+      if (value >= 0 && value <= HIGHEST_POSSIBLE[field]) grid.raise(field, step, value);
       else this.impossible++;
     }
   }
 
-  all(): Reading[] {
+  all(): DeviceSeries[] {
     return [...this.#readings.values()];
   }
 }
@@ -130,7 +137,7 @@ export function hostsIn(labels: Labels, { nodeLabel = "" }: DcgmSettings): strin
   return [...new Set([nodeLabel, ...HOST_LABELS].flatMap((key) => labels[key] || []))];
 }
 
-function sourceOf(labels: Labels, settings: DcgmSettings): Source | undefined {
+function identityIn(labels: Labels, settings: DcgmSettings): SeriesIdentity | undefined {
   const first = (...keys: string[]): string | undefined => keys.map((key) => labels[key]).find(Boolean);
   const uuid = first("UUID", "uuid");
   if (!uuid) return undefined;

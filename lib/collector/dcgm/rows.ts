@@ -3,20 +3,20 @@ import { HOUR, type Instant, type Interval, overlapSeconds } from "../../core/ti
 import type { Fleet } from "../fleet.js";
 import { clip, cut, union, without } from "../intervals.js";
 import type { Warn } from "../observation.js";
-import { DCGM_FIELDS, type DcgmField, type DcgmRecord, rounded } from "../records.js";
-import { holdersOf, namesUnlistedPod, nodeOf } from "./holders.js";
-import { type Reading, type Readings, STEP, Track } from "./readings.js";
+import { DCGM_FIELDS, type DcgmField, type ExportedReading, rounded } from "../records.js";
+import { deviceHolders, namesUnlistedPod, nodeOf } from "./holders.js";
+import { DCGM_STEP, type DeviceSeries, type HourOfSamples, SampleGrid } from "./readings.js";
 
 /** A mean over the whole hour would hide thirty idle minutes. */
 const WINDOW = HOUR / 2;
 /** Prometheus itself takes a sample to stand for five minutes at most. */
-const LONGEST_REACH_STEPS = 300 / STEP;
+const LONGEST_REACH_STEPS = 300 / DCGM_STEP;
 
-type Placed = Reading & { readonly node: string };
-type Series = readonly [Placed, ...Placed[]];
+type SeriesOnNode = DeviceSeries & { readonly node: string };
+type SeriesGroup = readonly [SeriesOnNode, ...SeriesOnNode[]];
 
 /** One row for each device, holder and half hour. */
-export function dcgmRecords(readings: Readings, fleet: Fleet, warn: Warn): DcgmRecord[] {
+export function dcgmRecords(readings: HourOfSamples, fleet: Fleet, warn: Warn): ExportedReading[] {
   if (readings.impossible > 0) {
     warn("impossible-readings", "dcgm-exporter gave values that no card can produce. They count as no reading.");
   }
@@ -25,12 +25,12 @@ export function dcgmRecords(readings: Readings, fleet: Fleet, warn: Warn): DcgmR
     if (node) return [{ ...reading, node }];
     warn(
       "unmatched-readings",
-      `Readings of card ${reading.source.uuid} match no GPU node (host: ${reading.source.hosts[0] ?? "none"}), so they ` +
+      `Readings of card ${reading.identity.uuid} match no GPU node (host: ${reading.identity.hosts[0] ?? "none"}), so they ` +
         "are left out. Set NODE_NAME on dcgm-exporter, or name the label that holds the node with --dcgm-node-label.",
     );
     return [];
   });
-  const unlisted = placed.find((reading) => namesUnlistedPod(reading, fleet))?.source;
+  const unlisted = placed.find((reading) => namesUnlistedPod(reading, fleet))?.identity;
   if (unlisted) {
     warn(
       "unlisted-holder",
@@ -38,35 +38,42 @@ export function dcgmRecords(readings: Readings, fleet: Fleet, warn: Warn): DcgmR
         "the card counts as idle. Check that kube-state-metrics watches every namespace, and that all its shards are up.",
     );
   }
-  const cards = groupBy(placed, ({ node, source }) => keyOf(node, source.uuid));
+  const cards = groupBy(placed, ({ node, identity }) => keyOf(node, identity.uuid));
   return [...cards.values()].flatMap((card) => cardRecords(card, fleet));
 }
 
-function cardRecords(card: Series, fleet: Fleet): DcgmRecord[] {
-  const devices = groupBy(card, ({ source }) => source.migId);
-  const whole = Track.highest(card.map(({ track }) => track));
-  const instances = card.filter(({ source }) => source.migId !== undefined);
-  const carved = union(instances.flatMap(({ track }) => reachOf(track, fleet.hour)));
+function cardRecords(card: SeriesGroup, fleet: Fleet): ExportedReading[] {
+  const devices = groupBy(card, ({ identity }) => identity.migId);
+  const whole = SampleGrid.highest(card.map(({ grid }) => grid));
+  const instances = card.filter(({ identity }) => identity.migId !== undefined);
+  const carved = union(instances.flatMap(({ grid }) => timeCoveredBy(grid, fleet.hour)));
   // A card's own row beside those of its MIG instances would count their work twice.
   return [...devices].flatMap(([migId, series]) => deviceRecords(series, whole, migId ? [] : carved, fleet));
 }
 
-function deviceRecords(series: Series, card: Track, hidden: readonly Interval[], fleet: Fleet): DcgmRecord[] {
-  const [{ node, source }] = series;
+function deviceRecords(
+  series: SeriesGroup,
+  card: SampleGrid,
+  hidden: readonly Interval[],
+  fleet: Fleet,
+): ExportedReading[] {
+  const [{ node, identity }] = series;
   const { hour } = fleet;
-  const device = Track.highest(series.map(({ track }) => track));
-  const windows = reachOf(device, hour)
+  const device = SampleGrid.highest(series.map(({ grid }) => grid));
+  const windows = timeCoveredBy(device, hour)
     .flatMap((reach) => without(reach, hidden))
     .flatMap((reach) => cut(reach, [hour.start + WINDOW]));
-  const holders = holdersOf(series, node, fleet).map(({ states, tracks }) => ({
+  const holders = deviceHolders(series, node, fleet).map(({ states, grids }) => ({
     pod: states[0],
     held: union(states),
-    own: tracks.length > 0 ? Track.highest(tracks) : device,
+    own: grids.length > 0 ? SampleGrid.highest(grids) : device,
   }));
-  const rowsOf = (window: Interval, own: Track, holder?: Partial<DcgmRecord>): DcgmRecord[] => {
+  const rowsOf = (window: Interval, own: SampleGrid, holder?: Partial<ExportedReading>): ExportedReading[] => {
     // Power belongs to the card. For the rest, a newer exporter tells one sharer's use from another's.
     const means = meansOver(window, hour.start, (field) => (field === "power_w" ? [card] : [own, device]));
-    return means.samples > 0 ? [{ ...window, node, uuid: source.uuid, mig_id: source.migId, ...holder, ...means }] : [];
+    return means.samples > 0
+      ? [{ ...window, node, uuid: identity.uuid, mig_id: identity.migId, ...holder, ...means }]
+      : [];
   };
   const heldRows = holders.flatMap(({ pod, held, own }) => {
     const others = holders.flatMap((other) => (other.pod === pod ? [] : other.held));
@@ -84,16 +91,16 @@ function deviceRecords(series: Series, card: Track, hidden: readonly Interval[],
   ];
 }
 
-/** The time that a track's samples stand for: it bridges a missed scrape, and no longer silence. */
-function reachOf(track: Track, hour: Interval): Interval[] {
-  const steps = track.steps();
+/** The time that a grid's samples stand for: it bridges a missed scrape, and no longer silence. */
+function timeCoveredBy(grid: SampleGrid, hour: Interval): Interval[] {
+  const steps = grid.steps();
   const gaps = steps.slice(1).map((step, index) => step - (steps[index] ?? step));
   const usual = Math.min(gaps.sort((a, b) => a - b)[gaps.length >> 1] ?? 1, LONGEST_REACH_STEPS);
   const bridged = Math.min(2 * usual + 1, LONGEST_REACH_STEPS);
-  const instantOf = (step: number): Instant => hour.start + step * STEP;
+  const instantOf = (step: number): Instant => hour.start + step * DCGM_STEP;
   return union(
     steps.map((step, index) => {
-      const next = steps[index + 1] ?? HOUR / STEP;
+      const next = steps[index + 1] ?? HOUR / DCGM_STEP;
       return {
         start: index === 0 && step < bridged ? hour.start : instantOf(step),
         end: instantOf(next - step <= bridged ? next : step + usual),
@@ -102,20 +109,20 @@ function reachOf(track: Track, hour: Interval): Interval[] {
   );
 }
 
-type Means = Pick<DcgmRecord, DcgmField | "samples">;
+type Means = Pick<ExportedReading, DcgmField | "samples">;
 
-/** At each step, the first of a field's tracks that has a reading gives it. */
-function meansOver(window: Interval, hour: Instant, tracksOf: (field: DcgmField) => readonly Track[]): Means {
+/** At each step, the first of a field's grids that has a reading gives it. */
+function meansOver(window: Interval, hour: Instant, gridsOf: (field: DcgmField) => readonly SampleGrid[]): Means {
   const means: Partial<Record<DcgmField, number>> = {};
   let samples = 0;
   for (const field of DCGM_FIELDS) {
-    const tracks = tracksOf(field);
+    const grids = gridsOf(field);
     let sum = 0;
     let count = 0;
-    for (let step = Math.ceil((window.start - hour) / STEP); hour + step * STEP < window.end; step++) {
-      const track = tracks.find((each) => each.get(field, step) >= 0);
-      sum += track?.get(field, step) ?? 0;
-      count += track ? 1 : 0;
+    for (let step = Math.ceil((window.start - hour) / DCGM_STEP); hour + step * DCGM_STEP < window.end; step++) {
+      const grid = grids.find((each) => each.get(field, step) >= 0);
+      sum += grid?.get(field, step) ?? 0;
+      count += grid ? 1 : 0;
     }
     if (count > 0) means[field] = rounded(sum / count, field.endsWith("_active") ? 5 : 2);
     samples = Math.max(samples, count);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { entry, keyOf } from "../../core/collections.js";
 import type { Instant, Interval } from "../../core/time.js";
-import { History, type Span } from "../history.js";
+import { type Version, VersionHistory } from "../version-history.js";
 
 const identitySchema = z.object({
   metadata: z.object({ uid: z.string().optional(), namespace: z.string().optional(), name: z.string() }),
@@ -9,7 +9,7 @@ const identitySchema = z.object({
 
 /** Every object of one kind that has existed since the last hour was written, with its versions. */
 export class Archive<T> {
-  readonly #objects = new Map<string, History<T>>();
+  readonly #objects = new Map<string, VersionHistory<T>>();
 
   /** @param read Keeps what matters of an object, or nothing. */
   constructor(private readonly read: (object: unknown) => T | undefined) {}
@@ -18,7 +18,7 @@ export class Archive<T> {
   seen(object: unknown, now: Instant): string {
     const identity = identityOf(object);
     const value = this.read(object);
-    if (value !== undefined) entry(this.#objects, identity, () => new History<T>()).record(now, value);
+    if (value !== undefined) entry(this.#objects, identity, () => new VersionHistory<T>()).record(now, value);
     return identity;
   }
 
@@ -34,14 +34,14 @@ export class Archive<T> {
     }
   }
 
-  histories(): History<T>[] {
+  histories(): VersionHistory<T>[] {
     return [...this.#objects.values()];
   }
 
   /** The versions that were current at some time in the interval, if only for an instant. */
-  spansIn({ start, end }: Interval): Span<T>[] {
+  versionsIn({ start, end }: Interval): Version<T>[] {
     const isWithin = (span: Interval): boolean => span.start < end && (span.end > start || span.start >= start);
-    return this.histories().flatMap((history) => history.spans().filter(isWithin));
+    return this.histories().flatMap((history) => history.versions().filter(isWithin));
   }
 
   forgetBefore(instant: Instant): void {

@@ -1,14 +1,14 @@
 import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
 import { type Interval, overlapSeconds } from "../../core/time.js";
-import type { Span } from "../history.js";
 import { covers, cut, edgesOf } from "../intervals.js";
 import type { Card, PodState, Warn } from "../observation.js";
+import type { Version } from "../version-history.js";
 import type { Allocation, ClaimObject, Device, SliceObject } from "./dra-objects.js";
 
 export type ClaimingPod = PodState & { readonly claims: readonly string[] };
 
 /** One pod's use of one device, through one claim. */
-interface Use extends Allocation {
+interface DeviceUse extends Allocation {
   readonly pod: ClaimingPod;
   readonly claim: string;
 }
@@ -16,9 +16,9 @@ interface Use extends Allocation {
 /** The devices that the DRA drivers published during an hour. */
 export class Devices {
   readonly #byKey: ReadonlyMap<string, Device>;
-  readonly #byNode: ReadonlyMap<string | undefined, Span<SliceObject>[]>;
+  readonly #byNode: ReadonlyMap<string | undefined, Version<SliceObject>[]>;
 
-  constructor(slices: readonly Span<SliceObject>[]) {
+  constructor(slices: readonly Version<SliceObject>[]) {
     // A device that was claimed before its pool was published anew is still known from the older generation.
     const oldestFirst = slices.toSorted((a, b) => a.value.generation - b.value.generation);
     this.#byKey = new Map(oldestFirst.flatMap(({ value }) => value.devices.map((device) => [device.key, device])));
@@ -44,7 +44,7 @@ export class Devices {
 /** Gives each pod the devices that its claims hold. A pod is cut where the pods that share with it change. */
 export function withClaims(
   pods: readonly ClaimingPod[],
-  claims: readonly Span<ClaimObject>[],
+  claims: readonly Version<ClaimObject>[],
   devices: Devices,
   warn: Warn,
 ): PodState[] {
@@ -60,25 +60,26 @@ export function withClaims(
         `Pod ${pod.namespace}/${pod.name} claims a device that no ResourceSlice lists. It counts as one card.`,
       );
     }
-    const neighbours = (use: Use): Use[] => byDevice.get(use.device) ?? [];
+    const neighbours = (use: DeviceUse): DeviceUse[] => byDevice.get(use.device) ?? [];
     const cardUuids = own
       .flatMap((use) => devices.get(use.device) ?? [])
       .flatMap((each) => (each.isWhole ? [each.card.uuid] : []));
     return cut(pod, edgesOf(own.flatMap(neighbours).map((use) => use.pod))).map((interval) => {
-      const present = (use: Use): Use[] => neighbours(use).filter((each) => covers(each.pod, interval.start));
+      const present = (use: DeviceUse): DeviceUse[] =>
+        neighbours(use).filter((each) => covers(each.pod, interval.start));
       return {
         ...pod,
         ...interval,
         cardUuids,
-        devices: total(own, (use) => shareOf(use, present(use), devices.get(use.device))),
+        devices: total(own, (use) => claimedShare(use, present(use), devices.get(use.device))),
       };
     });
   });
 }
 
 /** A claim is allocated just before its pod is bound and released just after it ends, so the pod's times rule. */
-function usesOf(pods: readonly ClaimingPod[], claims: readonly Span<ClaimObject>[]): Use[] {
-  const nameOf = ({ value }: Span<ClaimObject>): string => keyOf(value.namespace, value.name);
+function usesOf(pods: readonly ClaimingPod[], claims: readonly Version<ClaimObject>[]): DeviceUse[] {
+  const nameOf = ({ value }: Version<ClaimObject>): string => keyOf(value.namespace, value.name);
   const reservations = claims.flatMap((claim) => claim.value.podUids.map((uid) => ({ uid, claim })));
   const byUid = groupBy(reservations, ({ uid }) => uid);
   const forGroups = groupBy(
@@ -96,10 +97,10 @@ function usesOf(pods: readonly ClaimingPod[], claims: readonly Span<ClaimObject>
 }
 
 /** Claims that state their part of a device get it, the others divide the rest, and a claim's pods divide its part. */
-function shareOf(use: Use, present: readonly Use[], device: Device | undefined): number {
+function claimedShare(use: DeviceUse, present: readonly DeviceUse[], device: Device | undefined): number {
   const partOf = ([name, amount]: [string, number]): number =>
     amount / (device?.capacity[name] || Number.POSITIVE_INFINITY);
-  const statedPart = ({ consumed }: Use): number => Math.max(0, ...Object.entries(consumed).map(partOf));
+  const statedPart = ({ consumed }: DeviceUse): number => Math.max(0, ...Object.entries(consumed).map(partOf));
   const podsOf = (claim: string): number =>
     new Set(present.filter((each) => each.claim === claim).map(({ pod }) => pod)).size;
   const taken = total(present, (each) => statedPart(each) / podsOf(each.claim));

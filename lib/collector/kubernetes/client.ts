@@ -1,15 +1,15 @@
 import * as z from "zod";
 import {
-  causeOf,
+  addressForMessages,
   type Endpoint,
+  excerpt,
   headersOf,
   parseJson,
-  placeOf,
-  quote,
   type Reply,
   readBody,
   send,
   urlOf,
+  whyNoAnswer,
 } from "../http.js";
 
 const PAGE = 250;
@@ -132,7 +132,7 @@ export class KubernetesClient {
       if (error instanceof ApiError) throw error;
       throw new ApiError(
         0,
-        `The Kubernetes API at ${placeOf(this.endpoint)} cannot be read: ${quote(causeOf(error))}.`,
+        `The Kubernetes API at ${addressForMessages(this.endpoint)} cannot be read: ${excerpt(whyNoAnswer(error))}.`,
       );
     } finally {
       deadline.clear();
@@ -151,7 +151,7 @@ export class KubernetesClient {
       status === 401 || status === 403 ? "\nGive the collector a token bound to the chart's ClusterRole." : "";
     return new ApiError(
       status,
-      `The Kubernetes API at ${placeOf(this.endpoint)} answered ${status}: ${quote(message)}${mend}`,
+      `The Kubernetes API at ${addressForMessages(this.endpoint)} answered ${status}: ${excerpt(message)}${mend}`,
     );
   }
 }

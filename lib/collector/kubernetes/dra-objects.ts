@@ -4,7 +4,7 @@ import { keyOf, mapValues } from "../../core/collections.js";
 import type { Quantities } from "../../domain/usage/fields.js";
 import { MIB } from "../fractions.js";
 import type { Card } from "../observation.js";
-import { listOf, metadata, quantities, quantity } from "./objects.js";
+import { listOrEmpty, metadata, quantities, quantity } from "./objects.js";
 
 /** NVIDIA's other driver, `compute-domain.nvidia.com`, hands out channels between GPUs and no GPUs. */
 const GPU_DRIVERS = ["gpu.nvidia.com", "gpu.amd.com"];
@@ -19,7 +19,7 @@ const sliceSchema = z.object({
     nodeName: z.string().optional(),
     pool: z.object({ name: z.string(), generation: z.number().default(0) }),
     // In v1beta1 a device's details are under `basic`.
-    devices: listOf(details.extend({ name: z.string(), basic: details.optional() })),
+    devices: listOrEmpty(details.extend({ name: z.string(), basic: details.optional() })),
   }),
 });
 
@@ -76,8 +76,8 @@ const claimSchema = z.object({
   metadata,
   status: z
     .object({
-      allocation: z.object({ devices: z.object({ results: listOf(result) }).prefault({}) }).prefault({}),
-      reservedFor: listOf(z.object({ resource: z.string(), uid: z.string() })),
+      allocation: z.object({ devices: z.object({ results: listOrEmpty(result) }).prefault({}) }).prefault({}),
+      reservedFor: listOrEmpty(z.object({ resource: z.string(), uid: z.string() })),
     })
     .prefault({}),
 });

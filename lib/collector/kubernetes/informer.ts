@@ -14,7 +14,7 @@ export interface Pace {
   readonly scrapeSeconds: number;
 }
 
-export interface Subject {
+export interface WatchedKind {
   /** For messages: `pods`. */
   readonly name: string;
   /** Undefined while the cluster does not serve this kind. */
@@ -22,7 +22,7 @@ export interface Subject {
   readonly archive: Archive<unknown>;
 }
 
-export interface Watching {
+export interface InformerSettings {
   readonly client: KubernetesClient;
   readonly pace: Pace;
   readonly maxGap: number;
@@ -43,27 +43,27 @@ export class Informer {
   #position: Position | undefined;
 
   constructor(
-    private readonly subject: Subject,
-    private readonly watching: Watching,
+    private readonly kind: WatchedKind,
+    private readonly settings: InformerSettings,
   ) {}
 
   /** Why the interval was not seen whole, if it was not. */
-  gapIn(interval: Interval): (Interval & { readonly subject: string }) | undefined {
+  gapIn(interval: Interval): (Interval & { readonly kind: string }) | undefined {
     this.#deaf = this.#deaf.filter(({ end }) => end > interval.start);
     const since = { start: this.heardUntil, end: Number.POSITIVE_INFINITY };
     const gap = [...this.#deaf, since].find((each) => overlapSeconds(each, interval) > 0);
-    return gap && { ...gap, subject: this.subject.name };
+    return gap && { ...gap, kind: this.kind.name };
   }
 
   /** Whether it has been silent for longer than an hour that counts as whole may be. */
   isOverdue(now: Instant): boolean {
-    return now - this.heardUntil > this.watching.maxGap + this.watching.pace.watchSeconds;
+    return now - this.heardUntil > this.settings.maxGap + this.settings.pace.watchSeconds;
   }
 
   /** Reads all objects anew. */
   async list(): Promise<void> {
-    const { client, pace } = this.watching;
-    const { archive, locate } = this.subject;
+    const { client, pace } = this.settings;
+    const { archive, locate } = this.kind;
     const collection = await locate(client);
     const began = pace.now();
     const listed = new Set<string>();
@@ -75,7 +75,7 @@ export class Informer {
 
   /** Runs until stopped, whatever fails. */
   async follow(): Promise<void> {
-    const { pace, stop, log } = this.watching;
+    const { pace, stop, log } = this.settings;
     for (let failures = 0; !stop.aborted; ) {
       let pauses = 1;
       try {
@@ -87,7 +87,7 @@ export class Informer {
         const mustList = error instanceof ApiError && (error.status === 410 || error.status === 404);
         if (mustList || failures >= 3) this.#position = undefined;
         if (!mustList && !stop.aborted && failures === 0)
-          log(`Watching ${this.subject.name} failed; retrying. ${messageOf(error)}`);
+          log(`Watching ${this.kind.name} failed; retrying. ${messageOf(error)}`);
         pauses = Math.min(2 ** failures++, LONGEST_PAUSES);
       }
       await pause(pauses * pace.pauseSeconds, stop);
@@ -95,8 +95,8 @@ export class Informer {
   }
 
   async #watch(position: Position): Promise<void> {
-    const { client, pace } = this.watching;
-    const { archive } = this.subject;
+    const { client, pace } = this.settings;
+    const { archive } = this.kind;
     await client.watch(position.collection, position.version, pace.watchSeconds, (event) => {
       if (event.type === "DELETED") archive.deleted(event.object, pace.now());
       else if (event.type !== "BOOKMARK") archive.seen(event.object, pace.now());

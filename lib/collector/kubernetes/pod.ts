@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { Instant } from "../../core/time.js";
 import type { Quantities } from "../../domain/usage/fields.js";
-import { sharingOf } from "../fractions.js";
+import { sharingAnnotations } from "../fractions.js";
 import { gpuGroupsOf, type LabelChoice, pickChosenLabels } from "../labels.js";
 import type { PodState } from "../observation.js";
-import { effectiveRequests, HAMI_RESOURCES, isExportedResource, pickResources, sumOf } from "../resources.js";
-import type { Owner } from "../workload.js";
-import { listOf, metadata, ownerOf, quantities, time } from "./objects.js";
+import { effectiveRequests, HAMI_RESOURCES, isExportedResource, pickResources, sumOfEach } from "../resources.js";
+import type { OwnerReference } from "../workload.js";
+import { listOrEmpty, metadata, optionalTime, ownerOf, quantities } from "./objects.js";
 
 const EXPORTER_PORT = 9400;
 
@@ -14,24 +14,24 @@ const resources = z.object({ requests: quantities }).prefault({});
 const container = z.object({
   resources,
   restartPolicy: z.string().optional(),
-  ports: listOf(z.object({ name: z.string().optional(), containerPort: z.number() })),
+  ports: listOrEmpty(z.object({ name: z.string().optional(), containerPort: z.number() })),
 });
-const statuses = listOf(
+const statuses = listOrEmpty(
   z.object({
     state: z
-      .object({ running: z.object({}).optional(), terminated: z.object({ finishedAt: time }).optional() })
+      .object({ running: z.object({}).optional(), terminated: z.object({ finishedAt: optionalTime }).optional() })
       .prefault({}),
   }),
 );
-const claims = listOf(z.object({ resourceClaimName: z.string().optional() }));
+const claims = listOrEmpty(z.object({ resourceClaimName: z.string().optional() }));
 
 /** Environment variables, commands and volumes are dropped here, on arrival. */
 const podSchema = z.object({
   metadata,
   spec: z.object({
     nodeName: z.string().default(""),
-    containers: listOf(container),
-    initContainers: listOf(container),
+    containers: listOrEmpty(container),
+    initContainers: listOrEmpty(container),
     overhead: quantities,
     resources,
     resourceClaims: claims,
@@ -40,8 +40,8 @@ const podSchema = z.object({
     .object({
       phase: z.string().default("Pending"),
       podIP: z.string().optional(),
-      startTime: time,
-      conditions: listOf(z.object({ type: z.string(), status: z.string(), lastTransitionTime: time })),
+      startTime: optionalTime,
+      conditions: listOrEmpty(z.object({ type: z.string(), status: z.string(), lastTransitionTime: optionalTime })),
       containerStatuses: statuses,
       initContainerStatuses: statuses,
       resourceClaimStatuses: claims,
@@ -54,7 +54,7 @@ type Pod = z.output<typeof podSchema>;
 /** What is kept of a Pod. */
 export interface PodObject
   extends Pick<PodState, "namespace" | "name" | "uid" | "node" | "requests" | "labels" | "sharing" | "gpuGroups"> {
-  readonly owner?: Owner;
+  readonly owner?: OwnerReference;
   readonly bound?: Instant;
   readonly finished: boolean;
   /** When the last container of a finished pod stopped, if the pod says. */
@@ -77,14 +77,14 @@ export function readPod(object: unknown, choice: LabelChoice): PodObject {
     node: spec.nodeName,
     requests: requestsOf(pod),
     labels: pickChosenLabels(metadata.labels, choice),
-    sharing: sharingOf(metadata.annotations),
+    sharing: sharingAnnotations(metadata.annotations),
     gpuGroups: gpuGroupsOf(metadata.labels),
     owner,
     bound: scheduled?.lastTransitionTime ?? status.startTime,
     finished,
     stopped: finished ? stoppedAt(pod) : undefined,
     claims: [...spec.resourceClaims, ...status.resourceClaimStatuses].flatMap((each) => each.resourceClaimName ?? []),
-    address: owner?.kind === "DaemonSet" && status.phase === "Running" ? addressOf(pod) : undefined,
+    address: owner?.kind === "DaemonSet" && status.phase === "Running" ? metricsAddressOf(pod) : undefined,
   };
 }
 
@@ -97,7 +97,7 @@ function requestsOf({ spec }: Pod): Quantities {
       sidecar: init.restartPolicy === "Always",
     })),
   );
-  const all = sumOf([{ ...ofContainers, ...spec.resources.requests }, spec.overhead]);
+  const all = sumOfEach([{ ...ofContainers, ...spec.resources.requests }, spec.overhead]);
   return pickResources(all, (name) => isExportedResource(name) || HAMI_RESOURCES.includes(name));
 }
 
@@ -110,7 +110,7 @@ function stoppedAt({ status }: Pod): Instant | undefined {
   return times.length > 0 ? Math.max(...times) : undefined;
 }
 
-function addressOf({ spec, status: { podIP } }: Pod): string | undefined {
+function metricsAddressOf({ spec, status: { podIP } }: Pod): string | undefined {
   const ports = spec.containers.flatMap((each) => each.ports);
   const port = ports.find(({ name }) => name?.includes("metrics")) ?? ports[0];
   return podIP && `${podIP.includes(":") ? `[${podIP}]` : podIP}:${port?.containerPort ?? EXPORTER_PORT}`;

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import type { QuotaLimit } from "../observation.js";
-import { listOf, metadata, quantities } from "./objects.js";
+import { listOrEmpty, metadata, quantities } from "./objects.js";
 
 const quotaSchema = z.object({
   metadata,
-  spec: z.object({ hard: quantities, scopes: listOf(z.string()), scopeSelector: z.unknown().optional() }).prefault({}),
+  spec: z
+    .object({ hard: quantities, scopes: listOrEmpty(z.string()), scopeSelector: z.unknown().optional() })
+    .prefault({}),
 });
 
 /** A quota with a scope binds only some of a namespace's pods, so it is not the namespace's limit. */

@@ -2,10 +2,10 @@ import { entry, mapLimited } from "../../core/collections.js";
 import { hourStart, type Instant } from "../../core/time.js";
 import { matcher } from "../../domain/policy/labels.js";
 import { parseExposition } from "../dcgm/exposition.js";
-import { type DcgmSettings, Readings } from "../dcgm/readings.js";
-import { causeOf, readBody, send } from "../http.js";
+import { type DcgmSettings, HourOfSamples } from "../dcgm/readings.js";
+import { readBody, send, whyNoAnswer } from "../http.js";
 import type { Warn } from "../observation.js";
-import type { Cluster } from "./cluster.js";
+import type { WatchedCluster } from "./cluster.js";
 import type { PodObject } from "./pod.js";
 
 const AT_ONCE = 50;
@@ -16,12 +16,12 @@ const NODE_LABEL = "gpuledger/node";
 
 /** Reads the dcgm-exporter pods of a cluster directly. */
 export class Scraper {
-  readonly #hours = new Map<Instant, Readings>();
+  readonly #hours = new Map<Instant, HourOfSamples>();
   readonly #isExporter: (name: string) => boolean;
 
   /** @param pattern Which DaemonSet pods are exporters, as `namespace/name` with `*`. */
   constructor(
-    private readonly cluster: Cluster,
+    private readonly cluster: WatchedCluster,
     private readonly settings: DcgmSettings,
     pattern: string,
     private readonly warn: Warn,
@@ -43,14 +43,18 @@ export class Scraper {
   /** Takes in one exporter's page. Its pod's node is known for certain, whatever the page calls its host. */
   add(page: string, node: string, now: Instant): void {
     const hour = hourStart(now);
-    const readings = entry(this.#hours, hour, () => new Readings(hour, { ...this.settings, nodeLabel: NODE_LABEL }));
+    const readings = entry(
+      this.#hours,
+      hour,
+      () => new HourOfSamples(hour, { ...this.settings, nodeLabel: NODE_LABEL }),
+    );
     for (const { metric, labels, value } of parseExposition(page, (name) => this.settings.metrics.has(name))) {
       readings.add(metric, { ...labels, [NODE_LABEL]: node }, [[now, value]]);
     }
   }
 
   /** Hands over an hour's readings, and forgets them and any older. */
-  take(hour: Instant): Readings | undefined {
+  take(hour: Instant): HourOfSamples | undefined {
     const readings = this.#hours.get(hour);
     for (const each of this.#hours.keys()) if (each <= hour) this.#hours.delete(each);
     return readings;
@@ -66,7 +70,7 @@ export class Scraper {
     } catch (error) {
       this.warn(
         "scrape-failed",
-        `dcgm-exporter pod ${namespace}/${name} cannot be read at ${address}: ${causeOf(error)}. Its cards have no ` +
+        `dcgm-exporter pod ${namespace}/${name} cannot be read at ${address}: ${whyNoAnswer(error)}. Its cards have no ` +
           "readings meanwhile. If this lasts, check that network policies let the collector reach it.",
       );
       return "";

@@ -5,19 +5,19 @@ import { dcgmRecords } from "../dcgm/rows.js";
 import { Fleet } from "../fleet.js";
 import { type ClusterExports, encodeHour, type HourFiles } from "../hour-files.js";
 import type { Endpoint } from "../http.js";
-import type { Report } from "../report.js";
-import { type Settings, warnIfUnread } from "../settings.js";
+import type { Progress } from "../progress.js";
+import { type SourceSettings, warnIfNoReadings } from "../settings.js";
 import { KubernetesClient } from "./client.js";
-import { Cluster } from "./cluster.js";
+import { WatchedCluster } from "./cluster.js";
 import { Informer, type Pace, pause } from "./informer.js";
 import { Scraper } from "./scraper.js";
-import { subjectsOf } from "./subjects.js";
+import { watchedKinds } from "./watched-kinds.js";
 
 /** How many finished hours wait in memory for a store that is down. */
 const MOST_UNSENT = 48;
 const RETRY_SECONDS = 60;
 
-export interface WatchSettings extends Settings {
+export interface WatchSettings extends SourceSettings {
   readonly dcgmPods: string;
   readonly pace: Pace;
 }
@@ -25,7 +25,7 @@ export interface WatchSettings extends Settings {
 /** Follows a cluster through its API, and writes each hour that it saw from beginning to end. */
 export class Watcher {
   readonly #stop = new AbortController();
-  readonly #cluster: Cluster;
+  readonly #cluster: WatchedCluster;
   readonly #informers: readonly Informer[];
   readonly #scraper: Scraper | undefined;
   readonly #unsent: HourFiles[] = [];
@@ -36,15 +36,15 @@ export class Watcher {
     endpoint: Endpoint,
     private readonly settings: WatchSettings,
     private readonly exports: ClusterExports,
-    private readonly report: Report,
+    private readonly progress: Progress,
   ) {
     const stop = this.#stop.signal;
     setMaxListeners(0, stop);
     const { pace, maxGap, dcgm, dcgmPods } = settings;
-    const watching = { client: new KubernetesClient(endpoint, stop), pace, maxGap, stop, log: report.log };
-    this.#cluster = new Cluster(settings);
-    this.#informers = subjectsOf(this.#cluster).map((subject) => new Informer(subject, watching));
-    this.#scraper = dcgm && new Scraper(this.#cluster, dcgm, dcgmPods, report.warn);
+    const watching = { client: new KubernetesClient(endpoint, stop), pace, maxGap, stop, log: progress.log };
+    this.#cluster = new WatchedCluster(settings);
+    this.#informers = watchedKinds(this.#cluster).map((kind) => new Informer(kind, watching));
+    this.#scraper = dcgm && new Scraper(this.#cluster, dcgm, dcgmPods, progress.warn);
   }
 
   /** Ends the run once every hour that ends by this time is dealt with. */
@@ -59,7 +59,7 @@ export class Watcher {
     for (const informer of this.#informers) await informer.list();
     const began = Math.max(...this.#informers.map(({ heardUntil }) => heardUntil));
     const first = hourStart(began + HOUR - 1);
-    this.report.log(`Watching. The first whole hour begins at ${formatMinute(first)}, and is written when it ends.`);
+    this.progress.log(`Watching. The first whole hour begins at ${formatMinute(first)}, and is written when it ends.`);
     const background = [...this.#informers.map((informer) => informer.follow()), this.#scrape()];
     try {
       await this.#writeHours(hourStart(began));
@@ -93,12 +93,12 @@ export class Watcher {
     const readings = this.#scraper?.take(hour.start);
     const reason = this.#whyUnobserved(hour);
     if (reason) {
-      this.report.add(hour.start, { status: "unobserved", reason });
+      this.progress.add(hour.start, { status: "unobserved", reason });
     } else {
-      const { warn } = this.report;
+      const { warn } = this.progress;
       const fleet = new Fleet(this.#cluster.observe(hour, warn), warn);
       const records = fleet.records(readings ? dcgmRecords(readings, fleet, warn) : []);
-      warnIfUnread(records, this.settings, warn);
+      warnIfNoReadings(records, this.settings, warn);
       this.#unsent.push(encodeHour(hour.start, records));
       if (this.#unsent.length > MOST_UNSENT) this.#unsent.shift();
     }
@@ -111,7 +111,7 @@ export class Watcher {
     if (!Number.isFinite(gap.start))
       return `The collector began at ${formatTime(gap.end)}, and saw only part of the hour.`;
     const until = Number.isFinite(gap.end) ? ` to ${formatTime(gap.end)}` : " on";
-    return `The Kubernetes API told nothing of ${gap.subject} from ${formatTime(gap.start)}${until}.`;
+    return `The Kubernetes API told nothing of ${gap.kind} from ${formatTime(gap.start)}${until}.`;
   }
 
   async #send(): Promise<void> {
@@ -119,11 +119,11 @@ export class Watcher {
       for (const files of [...this.#unsent]) {
         await this.exports.write(files);
         this.#unsent.shift();
-        this.report.add(files.hour, { status: "written", records: files.counts });
+        this.progress.add(files.hour, { status: "written", records: files.counts });
       }
       this.#nextTry = 0;
     } catch (error) {
-      for (const { hour } of this.#unsent) this.report.add(hour, { status: "failed", reason: messageOf(error) });
+      for (const { hour } of this.#unsent) this.progress.add(hour, { status: "failed", reason: messageOf(error) });
       this.#nextTry = this.settings.pace.now() + RETRY_SECONDS;
     }
   }

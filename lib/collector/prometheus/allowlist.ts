@@ -2,7 +2,7 @@ import { mangle } from "../../domain/policy/labels.js";
 import { isReservationPod } from "../../domain/usage/holdings.js";
 import type { Fleet } from "../fleet.js";
 import { SHARING_ANNOTATIONS } from "../fractions.js";
-import { GPU_GROUP, keysOf, type LabelChoice, NODE_LABELS } from "../labels.js";
+import { chosenKeys, GPU_GROUP, type LabelChoice, NODE_LABELS } from "../labels.js";
 import type { Warn } from "../observation.js";
 import type { HourQueries } from "./hour-queries.js";
 import { POD_LABELS } from "./pod-facts.js";
@@ -10,13 +10,18 @@ import { NAMESPACE_LABELS } from "./pods.js";
 
 /** The kube-state-metrics flag that lets every label through that the collector reads. */
 function allowlistFlag(choice: LabelChoice): string {
-  const keys = keysOf(choice).includes("*") ? ["*"] : keysOf(choice);
+  const keys = chosenKeys(choice).includes("*") ? ["*"] : chosenKeys(choice);
   const podKeys = keys.includes("*") ? keys : [...keys, GPU_GROUP];
   return `--metric-labels-allowlist=pods=[${podKeys}],namespaces=[${keys}],nodes=[${NODE_LABELS}]`;
 }
 
 /** kube-state-metrics reports no label or annotation that it was not asked for, and nothing says that it hid one. */
-export async function warnOfHidden(fleet: Fleet, queries: HourQueries, choice: LabelChoice, warn: Warn): Promise<void> {
+export async function warnOfHiddenLabels(
+  fleet: Fleet,
+  queries: HourQueries,
+  choice: LabelChoice,
+  warn: Warn,
+): Promise<void> {
   const mend = `Give kube-state-metrics this flag, which takes effect from then on:\n${allowlistFlag(choice)}`;
   const hiddenOn = await teamLabelHiddenOn(fleet, queries, choice);
   if (hiddenOn) {

@@ -3,16 +3,16 @@ import * as z from "zod";
 import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
 import {
-  causeOf,
+  addressForMessages,
   type Endpoint,
+  EndpointDown,
+  excerpt,
   headersOf,
   parseJson,
-  placeOf,
-  quote,
   readBody,
   send,
-  Unreachable,
   urlOf,
+  whyNoAnswer,
 } from "../http.js";
 import type { Signer } from "./sigv4.js";
 
@@ -20,7 +20,7 @@ const TIMEOUT_SECONDS = 150;
 const MAX_ANSWER_MIB = 96;
 const RETRY_SECONDS = [1, 4];
 
-export interface Series {
+export interface TimeSeries {
   readonly labels: Labels;
   /** In time order. An instant query gives one. */
   readonly points: readonly (readonly [Instant, number])[];
@@ -59,25 +59,25 @@ export class PrometheusClient {
     private readonly retrySeconds: readonly number[] = RETRY_SECONDS,
   ) {}
 
-  instant(query: string, time: Instant): Promise<Series[]> {
+  instant(query: string, time: Instant): Promise<TimeSeries[]> {
     return this.#ask("query", { query, time: String(time) });
   }
 
   /** Evaluates at `start`, at `end`, and at every step between. */
-  range(query: string, { start, end }: Interval, step: number): Promise<Series[]> {
+  range(query: string, { start, end }: Interval, step: number): Promise<TimeSeries[]> {
     return this.#ask("query_range", { query, start: String(start), end: String(end), step: String(step) });
   }
 
-  async #ask(call: string, parameters: Record<string, string>): Promise<Series[]> {
+  async #ask(call: string, parameters: Record<string, string>): Promise<TimeSeries[]> {
     // Thanos answers in part, or from downsampled blocks, unless it is told not to. The others ignore these.
     const form = new URLSearchParams({ ...parameters, partial_response: "false", max_source_resolution: "0s" });
     let reply = await this.#post(call, form.toString());
     for (const seconds of this.retrySeconds) {
-      if (!isPassing(reply.status)) break;
+      if (!isWorthRetrying(reply.status)) break;
       await sleep(seconds * 1000);
       reply = await this.#post(call, form.toString());
     }
-    return seriesIn(reply, placeOf(this.endpoint));
+    return seriesIn(reply, addressForMessages(this.endpoint));
   }
 
   async #post(call: string, body: string): Promise<Answer> {
@@ -89,7 +89,7 @@ export class PrometheusClient {
       const reply = await send({ url, headers, body, ca: this.endpoint.ca, signal });
       return { status: reply.status, text: await readBody(reply, MAX_ANSWER_MIB) };
     } catch (error) {
-      return { status: NO_ANSWER, text: causeOf(error) };
+      return { status: NO_ANSWER, text: whyNoAnswer(error) };
     }
   }
 }
@@ -101,23 +101,23 @@ interface Answer {
 
 const NO_ANSWER = 0;
 
-function isPassing(status: number): boolean {
+function isWorthRetrying(status: number): boolean {
   return status === NO_ANSWER || status === 429 || status >= 500;
 }
 
-function seriesIn({ status, text }: Answer, place: string): Series[] {
-  if (status === NO_ANSWER) throw new Unreachable(`Prometheus at ${place} cannot be reached: ${text}.`);
+function seriesIn({ status, text }: Answer, place: string): TimeSeries[] {
+  if (status === NO_ANSWER) throw new EndpointDown(`Prometheus at ${place} cannot be reached: ${text}.`);
   const answer = answerSchema.safeParse(parseJson(text)).data;
-  const said = `Prometheus at ${place} answered ${status}: ${quote(answer?.error ?? text) || "(nothing)"}`;
+  const said = `Prometheus at ${place} answered ${status}: ${excerpt(answer?.error ?? text) || "(nothing)"}`;
   if (status === 401 || status === 403) {
-    throw new Unreachable(`${said}\nCheck the credentials: --token-file, --username, --tenant or --sigv4.`);
+    throw new EndpointDown(`${said}\nCheck the credentials: --token-file, --username, --tenant or --sigv4.`);
   }
   if (!answer) {
-    throw new Unreachable(`${said}\nThat is not its query API. The URL is what comes before /api/v1/query.`);
+    throw new EndpointDown(`${said}\nThat is not its query API. The URL is what comes before /api/v1/query.`);
   }
   if (status !== 200 || answer.status !== "success" || !answer.data) throw new Error(said);
   const warning = answer.isPartial ? "the answer is partial" : answer.warnings?.[0];
-  if (warning !== undefined) throw new Error(`Prometheus at ${place} may have left data out: ${quote(warning)}`);
+  if (warning !== undefined) throw new Error(`Prometheus at ${place} may have left data out: ${excerpt(warning)}`);
   return (answer.data.result ?? []).map(({ metric, value, values }) => ({
     labels: metric,
     points: (values ?? (value ? [value] : [])).map(([time, amount]) => [Math.round(time), Number(amount)] as const),

@@ -1,24 +1,24 @@
 import { groupBy } from "../../core/collections.js";
-import { type DcgmSettings, HOST_LABELS, hostsIn, Readings, STEP } from "../dcgm/readings.js";
+import { DCGM_STEP, type DcgmSettings, HOST_LABELS, HourOfSamples, hostsIn } from "../dcgm/readings.js";
 import { dcgmRecords } from "../dcgm/rows.js";
 import type { Fleet } from "../fleet.js";
 import { GPU_PRODUCT, MIG_STRATEGY } from "../labels.js";
 import type { NodeState, Warn } from "../observation.js";
-import type { DcgmRecord } from "../records.js";
+import type { ExportedReading } from "../records.js";
 import { gpuResources } from "../resources.js";
-import type { Series } from "./client.js";
+import type { TimeSeries } from "./client.js";
 import type { HourQueries } from "./hour-queries.js";
 import { batches, oneOf } from "./promql.js";
 
 const CARDS_A_QUERY = 100;
-const DESCRIBING = ["UUID", "uuid", "modelName", "GPU_I_PROFILE", "dra_driver_name", ...HOST_LABELS];
+const CARD_LABELS = ["UUID", "uuid", "modelName", "GPU_I_PROFILE", "dra_driver_name", ...HOST_LABELS];
 
 /** The cards that dcgm-exporter reported in an hour. */
 export class ReportedCards {
-  readonly #byHost: ReadonlyMap<string, readonly Series[]>;
+  readonly #byHost: ReadonlyMap<string, readonly TimeSeries[]>;
 
   private constructor(
-    private readonly cards: readonly Series[],
+    private readonly cards: readonly TimeSeries[],
     private readonly queries: HourQueries,
     private readonly settings: DcgmSettings,
   ) {
@@ -28,8 +28,10 @@ export class ReportedCards {
 
   static async of(queries: HourQueries, settings: DcgmSettings | undefined): Promise<ReportedCards> {
     if (!settings) return new ReportedCards([], queries, { metrics: new Map() });
-    const by = [DESCRIBING, settings.nodeLabel ?? []].flat();
-    const cards = await queries.now(`count by (${by}) (${queries.last(queries.select(settings.metrics.keys()))})`);
+    const by = [CARD_LABELS, settings.nodeLabel ?? []].flat();
+    const cards = await queries.atWindowEnd(
+      `count by (${by}) (${queries.lastInWindow(queries.select(settings.metrics.keys()))})`,
+    );
     return new ReportedCards(cards, queries, settings);
   }
 
@@ -54,16 +56,16 @@ export class ReportedCards {
     return { ...node, labels: { ...node.labels, [GPU_PRODUCT]: `${model}-MIG-${profile}`, [MIG_STRATEGY]: "single" } };
   }
 
-  async records(fleet: Fleet, warn: Warn): Promise<DcgmRecord[]> {
+  async records(fleet: Fleet, warn: Warn): Promise<ExportedReading[]> {
     const { queries, settings } = this;
-    const records: DcgmRecord[] = [];
+    const records: ExportedReading[] = [];
     for (const label of ["UUID", "uuid"]) {
       const named = this.cards.filter(({ labels }) => label === (labels.UUID ? "UUID" : "uuid"));
       const all = named.flatMap(({ labels }) => labels[label] ?? []);
       for (const uuids of batches(all, CARDS_A_QUERY)) {
         const selector = queries.select(settings.metrics.keys(), oneOf(label, uuids));
-        const readings = new Readings(queries.hour.start, settings);
-        for (const { labels, points } of await queries.timeline(selector, STEP, queries.hour)) {
+        const readings = new HourOfSamples(queries.hour.start, settings);
+        for (const { labels, points } of await queries.timeline(selector, DCGM_STEP, queries.hour)) {
           readings.add(labels.__name__ ?? "", labels, points);
         }
         for (const record of dcgmRecords(readings, fleet, warn)) records.push(record);

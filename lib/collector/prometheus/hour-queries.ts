@@ -1,11 +1,11 @@
 import { HOUR, type Instant, type Interval, MINUTE } from "../../core/time.js";
 import type { Quantities } from "../../domain/usage/fields.js";
 import { unmangleResource } from "../resources.js";
-import type { PrometheusClient, Series } from "./client.js";
+import type { PrometheusClient, TimeSeries } from "./client.js";
 import { oneOf } from "./promql.js";
 
 /** The resolution of start and end times that only a scrape shows. */
-export const TICK = 15;
+export const SCRAPE_STEP = 15;
 
 export interface PrometheusSource {
   readonly prometheus: PrometheusClient;
@@ -36,7 +36,7 @@ export class HourQueries {
   }
 
   /** Each series' last sample in the window, under its own name. For `now`. */
-  last(selector: string): string {
+  lastInWindow(selector: string): string {
     return `last_over_time(${selector}[${this.window.end - this.window.start}s])`;
   }
 
@@ -45,41 +45,41 @@ export class HourQueries {
    * A range includes its left edge in Prometheus 2 and not in 3; the offset moves both edges off the whole
    * second, so that in either a step owns a sample at its start and none at its end.
    */
-  inStep(selector: string, step = TICK): string {
+  lastInStep(selector: string, step = SCRAPE_STEP): string {
     return `last_over_time(${selector}[${step}s] offset 1ms)`;
   }
 
-  now(query: string): Promise<Series[]> {
+  atWindowEnd(query: string): Promise<TimeSeries[]> {
     return this.source.prometheus.instant(query, this.window.end);
   }
 
   /** One point for each step that has a value, timed at the step's start. */
-  async over(query: string, span: Interval = this.window, step = TICK): Promise<Series[]> {
+  async atEachStep(query: string, span: Interval = this.window, step = SCRAPE_STEP): Promise<TimeSeries[]> {
     const series = await this.source.prometheus.range(query, { start: span.start + step, end: span.end }, step);
     return series.map(({ labels, points }) => ({ labels, points: points.map(([end, value]) => [end - step, value]) }));
   }
 
   /** Each series of a selector, with a point for each step that has a sample. */
-  timeline(selector: string, step = TICK, span = this.window): Promise<Series[]> {
-    return this.over(this.inStep(selector, step), span, step);
+  timeline(selector: string, step = SCRAPE_STEP, span = this.window): Promise<TimeSeries[]> {
+    return this.atEachStep(this.lastInStep(selector, step), span, step);
   }
 
   /** Whether the cluster has any such series in the window. */
   async exists(metric: string, ...matchers: string[]): Promise<boolean> {
-    return (await this.now(`count(${this.last(this.select(metric, ...matchers))})`)).length > 0;
+    return (await this.atWindowEnd(`count(${this.lastInWindow(this.select(metric, ...matchers))})`)).length > 0;
   }
 }
 
-export function timesOf({ points }: Series): Instant[] {
+export function timesOf({ points }: TimeSeries): Instant[] {
   return points.map(([time]) => time);
 }
 
 /** The amount in a series of a node's capacity or a container's requests, if its resource matters here. */
-export function resourceIn(series: Series): Quantities {
+export function resourceIn(series: TimeSeries): Quantities {
   const resource = unmangleResource(series.labels.resource ?? "");
   return resource && Number.isFinite(lastValue(series)) ? { [resource]: lastValue(series) } : {};
 }
 
-export function lastValue({ points }: Series): number {
+export function lastValue({ points }: TimeSeries): number {
   return points.at(-1)?.[1] ?? Number.NaN;
 }

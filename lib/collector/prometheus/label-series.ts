@@ -1,13 +1,13 @@
 import { groupBy } from "../../core/collections.js";
 import { MINUTE } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
-import { History } from "../history.js";
 import { covers, edgesOf } from "../intervals.js";
 import type { Warn } from "../observation.js";
-import type { Series } from "./client.js";
+import { VersionHistory } from "../version-history.js";
+import type { TimeSeries } from "./client.js";
 
 /** The Kubernetes labels or annotations on a `kube_*_labels` or `kube_*_annotations` series, with mangled keys. */
-export function carried(labels: Labels, prefix: "label_" | "annotation_", warn?: Warn): Labels {
+export function kubernetesLabelsIn(labels: Labels, prefix: "label_" | "annotation_", warn?: Warn): Labels {
   const pairs = Object.entries(labels).filter(([key]) => key.startsWith(prefix));
   // Keys that mangle to the same name are numbered, and nothing says which was which.
   const byKey = groupBy(pairs, ([key]) => key.slice(prefix.length).replace(/_conflict\d+$/, ""));
@@ -28,7 +28,7 @@ export function carried(labels: Labels, prefix: "label_" | "annotation_", warn?:
  * One object's labels over time. A change of labels starts a new series. Series that are there together add up,
  * since a second kube-state-metrics may allow other labels.
  */
-export function labelHistory(series: readonly Series[], read: (labels: Labels) => Labels): History<Labels> {
+export function labelHistory(series: readonly TimeSeries[], read: (labels: Labels) => Labels): VersionHistory<Labels> {
   const seen = series
     .map(({ labels, points }) => ({ labels: read(labels), first: points[0]?.[0] ?? 0, last: points.at(-1)?.[0] ?? 0 }))
     .sort((a, b) => a.first - b.first);
@@ -39,7 +39,7 @@ export function labelHistory(series: readonly Series[], read: (labels: Labels) =
     start: first - earliest <= MINUTE ? earliest : first,
     end: latest - last <= MINUTE ? latest + 1 : last + 1,
   }));
-  const history = new History<Labels>();
+  const history = new VersionHistory<Labels>();
   for (const instant of edgesOf(spans).sort((a, b) => a - b)) {
     const present = spans.filter((span) => covers(span, instant));
     if (present.length > 0)

@@ -4,13 +4,13 @@ import type { Instant } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
 import { clip } from "../intervals.js";
 import { pickNodeLabels, unmangleNodeLabels } from "../labels.js";
-import { isGpuNode, settleNodes } from "../nodes.js";
+import { isGpuNode, joinNodeStates } from "../nodes.js";
 import { type NodeState, Unobserved } from "../observation.js";
 import { MANGLED_RESOURCES, unmangleResource } from "../resources.js";
-import type { Series } from "./client.js";
+import type { TimeSeries } from "./client.js";
 import { type HourQueries, resourceIn, timesOf } from "./hour-queries.js";
-import { carried } from "./label-series.js";
-import { batches, bothSpellings, oneOf, spellingIn, stated } from "./promql.js";
+import { kubernetesLabelsIn } from "./label-series.js";
+import { batches, bothSpellings, oneOf, originalLabel, spellingIn } from "./promql.js";
 import type { Scrapes } from "./scrapes.js";
 
 const INFO = "kube_node_info";
@@ -39,7 +39,7 @@ export interface GpuNodes {
  */
 export async function readNodes(queries: HourQueries, scrapes: Scrapes, hosts: ReadonlySet<string>): Promise<GpuNodes> {
   const byCluster = `${bothSpellings("node")},${CLUSTER_LABELS}`;
-  const all = await queries.now(`count by (${byCluster}) (${queries.last(queries.select(INFO))})`);
+  const all = await queries.atWindowEnd(`count by (${byCluster}) (${queries.lastInWindow(queries.select(INFO))})`);
   assertOneCluster(all);
   const nodeLabel = spellingIn(all, "node");
   const states: NodeState[] = [];
@@ -49,14 +49,14 @@ export async function readNodes(queries: HourQueries, scrapes: Scrapes, hosts: R
       ...(await queries.timeline(queries.select([INFO, LABELS], on))),
       ...(await queries.timeline(queries.select(CAPACITY, on, KNOWN_RESOURCE))),
     ];
-    for (const [name, own] of groupBy(series, ({ labels }) => stated(labels, "node"))) {
-      states.push(...settleNodes(statesOf(name, own, hosts.has(name), queries, scrapes)));
+    for (const [name, own] of groupBy(series, ({ labels }) => originalLabel(labels, "node"))) {
+      states.push(...joinNodeStates(statesOf(name, own, hosts.has(name), queries, scrapes)));
     }
   }
   return { states, nodeLabel };
 }
 
-function assertOneCluster(nodes: readonly Series[]): void {
+function assertOneCluster(nodes: readonly TimeSeries[]): void {
   for (const label of CLUSTER_LABELS) {
     const clusters = [...new Set(nodes.flatMap(({ labels }) => labels[label] ?? []))].sort();
     if (clusters.length < 2) continue;
@@ -69,18 +69,18 @@ function assertOneCluster(nodes: readonly Series[]): void {
 }
 
 async function gpuNodeNames(queries: HourQueries, hosts: ReadonlySet<string>): Promise<string[]> {
-  const capacity = queries.last(queries.select(CAPACITY, KNOWN_RESOURCE));
-  const capacities = await queries.now(`max by (${bothSpellings("node")},resource) (${capacity})`);
+  const capacity = queries.lastInWindow(queries.select(CAPACITY, KNOWN_RESOURCE));
+  const capacities = await queries.atWindowEnd(`max by (${bothSpellings("node")},resource) (${capacity})`);
   if (capacities.length === 0 && !(await queries.exists(CAPACITY))) {
     throw new Unobserved(`Prometheus has no ${CAPACITY}, so GPU nodes cannot be told from others. Stop dropping it.`);
   }
-  const labelled = await queries.now(queries.last(queries.select(LABELS)));
-  const isGpu = (series: Series): boolean => isGpuNode({ capacity: resourceIn(series), labels: labelsIn(series) });
-  return [...[...capacities, ...labelled].filter(isGpu).map(({ labels }) => stated(labels, "node")), ...hosts];
+  const labelled = await queries.atWindowEnd(queries.lastInWindow(queries.select(LABELS)));
+  const isGpu = (series: TimeSeries): boolean => isGpuNode({ capacity: resourceIn(series), labels: labelsIn(series) });
+  return [...[...capacities, ...labelled].filter(isGpu).map(({ labels }) => originalLabel(labels, "node")), ...hosts];
 }
 
-function labelsIn({ labels }: Series): Labels {
-  return pickNodeLabels(unmangleNodeLabels(carried(labels, "label_")));
+function labelsIn({ labels }: TimeSeries): Labels {
+  return pickNodeLabels(unmangleNodeLabels(kubernetesLabelsIn(labels, "label_")));
 }
 
 interface Scraped {
@@ -91,7 +91,7 @@ interface Scraped {
 /** One state for each scrape that lists the node, with the capacity and labels of that scrape. */
 function statesOf(
   name: string,
-  series: Series[],
+  series: TimeSeries[],
   hasCards: boolean,
   queries: HourQueries,
   scrapes: Scrapes,
@@ -111,8 +111,8 @@ function statesOf(
     const times = [...new Set(copies.flatMap(timesOf))].sort((a, b) => a - b);
     return times.flatMap((time, index) => {
       const next = times[index + 1] ?? Number.POSITIVE_INFINITY;
-      const start = index === 0 ? scrapes.sinceWhen(time) : time;
-      const end = next - time <= queries.maxGap ? next : scrapes.untilWhen(time);
+      const start = index === 0 ? scrapes.presentFrom(time) : time;
+      const end = next - time <= queries.maxGap ? next : scrapes.goneAt(time);
       return clip({ start, end, name, providerId: providerId || undefined, hasCards, ...at(time) }, queries.hour);
     });
   });

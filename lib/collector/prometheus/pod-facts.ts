@@ -2,13 +2,13 @@ import { groupBy } from "../../core/collections.js";
 import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
 import type { Quantities } from "../../domain/usage/fields.js";
-import { sharingOf } from "../fractions.js";
-import { effectiveRequests, peakOf } from "../resources.js";
-import type { Owner } from "../workload.js";
-import type { Series } from "./client.js";
-import { lastValue, resourceIn, TICK } from "./hour-queries.js";
-import { carried } from "./label-series.js";
-import { stated } from "./promql.js";
+import { sharingAnnotations } from "../fractions.js";
+import { effectiveRequests, largestOfEach } from "../resources.js";
+import type { OwnerReference } from "../workload.js";
+import type { TimeSeries } from "./client.js";
+import { lastValue, resourceIn, SCRAPE_STEP } from "./hour-queries.js";
+import { kubernetesLabelsIn } from "./label-series.js";
+import { originalLabel } from "./promql.js";
 import type { Scrapes } from "./scrapes.js";
 
 export const POD_INFO = "kube_pod_info";
@@ -40,11 +40,11 @@ export const POD_METRICS = [
 
 /** The last value of each of one pod's series, copies included. */
 export class PodFacts {
-  readonly #byMetric: ReadonlyMap<string, Series[]>;
+  readonly #byMetric: ReadonlyMap<string, TimeSeries[]>;
 
   constructor(
     private readonly info: Labels,
-    series: readonly Series[],
+    series: readonly TimeSeries[],
   ) {
     this.#byMetric = groupBy(series, ({ labels }) => labels.__name__ ?? "");
   }
@@ -53,7 +53,7 @@ export class PodFacts {
     return this.#byMetric.keys();
   }
 
-  all(metric: string): readonly Series[] {
+  all(metric: string): readonly TimeSeries[] {
     return this.#byMetric.get(metric) ?? [];
   }
 
@@ -61,20 +61,22 @@ export class PodFacts {
   requests(): Quantities {
     const sidecars = this.all(INIT_INFO)
       .filter(({ labels }) => labels.restart_policy === "Always")
-      .map(({ labels }) => stated(labels, "container"));
+      .map(({ labels }) => originalLabel(labels, "container"));
     const inits = [...this.#byContainer(INIT_REQUESTS)]
       .map(([name, requests]) => ({ requests, sidecar: sidecars.includes(name) }))
       .sort((a, b) => Number(b.sidecar) - Number(a.sidecar));
     return effectiveRequests([...this.#byContainer(POD_REQUESTS).values()], inits);
   }
 
-  owner(): Owner | undefined {
-    return ownerIn(this.all(OWNER)) ?? named(this.info.created_by_kind, this.info.created_by_name);
+  owner(): OwnerReference | undefined {
+    return ownerIn(this.all(OWNER)) ?? ownerNamed(this.info.created_by_kind, this.info.created_by_name);
   }
 
   sharing(): Labels {
-    const annotations = this.all(ANNOTATIONS).flatMap(({ labels }) => Object.entries(carried(labels, "annotation_")));
-    return sharingOf(Object.fromEntries(annotations));
+    const annotations = this.all(ANNOTATIONS).flatMap(({ labels }) =>
+      Object.entries(kubernetesLabelsIn(labels, "annotation_")),
+    );
+    return sharingAnnotations(Object.fromEntries(annotations));
   }
 
   /**
@@ -88,11 +90,12 @@ export class PodFacts {
     const completed = finished ? this.#time(COMPLETED) : undefined;
     if (live.length === 0) return bound && completed ? { start: bound, end: completed } : undefined;
     const [first, last] = [Math.min(...live), Math.max(...live)];
-    const gone = scrapes.untilWhen(last);
+    const gone = scrapes.goneAt(last);
     return {
-      start: bound !== undefined && bound < first + TICK ? bound : scrapes.sinceWhen(first),
+      start: bound !== undefined && bound < first + SCRAPE_STEP ? bound : scrapes.presentFrom(first),
       // The phase follows the last container's exit by seconds. An earlier time is another container's.
-      end: completed !== undefined && completed >= last - TICK && completed < gone + TICK ? completed : gone,
+      end:
+        completed !== undefined && completed >= last - SCRAPE_STEP && completed < gone + SCRAPE_STEP ? completed : gone,
     };
   }
 
@@ -102,18 +105,18 @@ export class PodFacts {
   }
 
   #byContainer(metric: string): Map<string, Quantities> {
-    const containers = groupBy(this.all(metric), ({ labels }) => stated(labels, "container"));
-    return new Map(Array.from(containers, ([name, series]) => [name, peakOf(series.map(resourceIn))]));
+    const containers = groupBy(this.all(metric), ({ labels }) => originalLabel(labels, "container"));
+    return new Map(Array.from(containers, ([name, series]) => [name, largestOfEach(series.map(resourceIn))]));
   }
 }
 
 /** An object has one series for each owner, and the controller is the one that made it. */
-export function ownerIn(series: readonly Series[]): Owner | undefined {
+export function ownerIn(series: readonly TimeSeries[]): OwnerReference | undefined {
   const owner = series.find(({ labels }) => labels.owner_is_controller === "true") ?? series[0];
-  return named(owner?.labels.owner_kind, owner?.labels.owner_name);
+  return ownerNamed(owner?.labels.owner_kind, owner?.labels.owner_name);
 }
 
 /** Before 2.8, kube-state-metrics wrote `<none>` for no owner. */
-function named(kind: string | undefined, name: string | undefined): Owner | undefined {
+function ownerNamed(kind: string | undefined, name: string | undefined): OwnerReference | undefined {
   return kind && name && kind !== "<none>" ? { kind, name } : undefined;
 }

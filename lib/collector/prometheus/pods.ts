@@ -1,18 +1,18 @@
 import { groupBy, keyOf } from "../../core/collections.js";
 import { MINUTE } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
-import type { History } from "../history.js";
 import { clip, cut } from "../intervals.js";
 import { gpuGroupsOf, type LabelChoice, pickChosenLabels, unmangleChosenLabels } from "../labels.js";
 import { type PodState, Unobserved, type Warn } from "../observation.js";
-import { workloadOf } from "../workload.js";
-import type { Series } from "./client.js";
+import type { VersionHistory } from "../version-history.js";
+import { owningWorkload } from "../workload.js";
+import type { TimeSeries } from "./client.js";
 import type { HourQueries } from "./hour-queries.js";
-import { carried, labelHistory } from "./label-series.js";
+import { kubernetesLabelsIn, labelHistory } from "./label-series.js";
 import type { GpuNodes } from "./nodes.js";
 import { POD_CLAIMS, POD_INFO, POD_PHASE, POD_REQUESTS } from "./pod-facts.js";
 import { listPods, type Owners, type PodSeries, readOwners, readPodSeries } from "./pod-series.js";
-import { stated } from "./promql.js";
+import { originalLabel } from "./promql.js";
 import { Scrapes } from "./scrapes.js";
 
 export const NAMESPACE_LABELS = "kube_namespace_labels";
@@ -30,10 +30,10 @@ export async function readPods(
 ): Promise<{ pods: PodState[]; sawClaims: boolean }> {
   const batches = await listPods(queries, nodes);
   const scrapes = await podScrapes(queries, batches.flat(), nodeScrapes);
-  const historyOf = (series: readonly Series[]): History<Labels> =>
-    labelHistory(series, (labels) => unmangleChosenLabels(carried(labels, "label_", warn), choice));
+  const historyOf = (series: readonly TimeSeries[]): VersionHistory<Labels> =>
+    labelHistory(series, (labels) => unmangleChosenLabels(kubernetesLabelsIn(labels, "label_", warn), choice));
   const namespaceSeries = await queries.timeline(queries.select(NAMESPACE_LABELS), MINUTE);
-  const byNamespace = groupBy(namespaceSeries, ({ labels }) => stated(labels, "namespace"));
+  const byNamespace = groupBy(namespaceSeries, ({ labels }) => originalLabel(labels, "namespace"));
   const namespaces = new Map(Array.from(byNamespace, ([namespace, own]) => [namespace, historyOf(own)]));
 
   const statesOf = ({ identity, facts, live, labelSeries }: PodSeries, owners: Owners): PodState[] => {
@@ -45,7 +45,7 @@ export async function readPods(
     const lasting = {
       ...identity,
       requests: facts.requests(),
-      workload: workloadOf(owner, ({ kind, name }) => owners.get(keyOf(kind, identity.namespace, name))),
+      workload: owningWorkload(owner, ({ kind, name }) => owners.get(keyOf(kind, identity.namespace, name))),
       daemon: owner?.kind === "DaemonSet",
       sharing: facts.sharing(),
     };
@@ -79,10 +79,10 @@ export async function readPods(
  * Where kube-state-metrics watches only some namespaces, a scrape can rightly have nodes and no pod.
  * DaemonSet pods last as long as their nodes, so where there are some, a scrape with no pod is a gap.
  */
-async function podScrapes(queries: HourQueries, listed: readonly Series[], nodeScrapes: Scrapes): Promise<Scrapes> {
+async function podScrapes(queries: HourQueries, listed: readonly TimeSeries[], nodeScrapes: Scrapes): Promise<Scrapes> {
   const scrapes = await Scrapes.of(POD_INFO, queries);
   const hasDaemons = listed.some(({ labels }) => labels.created_by_kind === "DaemonSet");
-  if (!hasDaemons && !scrapes.isEmpty) return scrapes.and(nodeScrapes);
+  if (!hasDaemons && !scrapes.isEmpty) return scrapes.mergedWith(nodeScrapes);
   scrapes.assertWholeHour();
   (await Scrapes.of(POD_PHASE, queries, 'phase="Running"')).assertWholeHour();
   return scrapes;

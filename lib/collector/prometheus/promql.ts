@@ -45,7 +45,7 @@ export function batches(names: Iterable<string>, most: number): string[][] {
  * A label as kube-state-metrics wrote it. Without `honor_labels`, Prometheus moves one that clashes with
  * the target's own to `exported_<name>`, and the plain name then describes kube-state-metrics's pod.
  */
-export function stated(labels: Labels, name: string): string {
+export function originalLabel(labels: Labels, name: string): string {
   return labels[`exported_${name}`] ?? labels[name] ?? "";
 }
 

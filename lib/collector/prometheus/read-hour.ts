@@ -1,23 +1,23 @@
 import { type Instant, MINUTE } from "../../core/time.js";
 import { Fleet } from "../fleet.js";
 import type { QuotaLimit, Warn } from "../observation.js";
-import type { HourRecords } from "../records.js";
-import { type Settings, warnIfUnread } from "../settings.js";
-import { warnOfHidden } from "./allowlist.js";
+import type { ExportedHour } from "../records.js";
+import { type SourceSettings, warnIfNoReadings } from "../settings.js";
+import { warnOfHiddenLabels } from "./allowlist.js";
 import { ReportedCards } from "./dcgm.js";
 import { HourQueries, lastValue, type PrometheusSource } from "./hour-queries.js";
 import { readNodes } from "./nodes.js";
 import { readPods } from "./pods.js";
-import { stated } from "./promql.js";
+import { originalLabel } from "./promql.js";
 import { Scrapes } from "./scrapes.js";
 
 /** @throws Unobserved when kube-state-metrics does not account for the whole hour. */
 export async function readHour(
   source: PrometheusSource,
   hour: Instant,
-  settings: Settings,
+  settings: SourceSettings,
   warn: Warn,
-): Promise<HourRecords> {
+): Promise<ExportedHour> {
   const queries = new HourQueries(source, hour, settings.maxGap);
   const scrapes = await Scrapes.of("kube_node_info", queries);
   scrapes.assertWholeHour();
@@ -30,7 +30,7 @@ export async function readHour(
   const { pods, sawClaims } = await readPods(queries, nodes, scrapes, settings, warn);
   const states = nodes.states.map((node) => cards.withMigLabels(node));
   const fleet = new Fleet({ hour: queries.hour, nodes: states, pods, quotas }, warn);
-  await warnOfHidden(fleet, queries, settings, warn);
+  await warnOfHiddenLabels(fleet, queries, settings, warn);
   if (sawClaims || cards.sawClaims) {
     warn(
       "claims-hidden",
@@ -39,7 +39,7 @@ export async function readHour(
     );
   }
   const records = fleet.records(await cards.records(fleet, warn));
-  warnIfUnread(records, settings, warn);
+  warnIfNoReadings(records, settings, warn);
   return records;
 }
 
@@ -47,7 +47,7 @@ async function readQuotas(queries: HourQueries): Promise<QuotaLimit[]> {
   const hard = queries.select("kube_resourcequota", 'type="hard"', 'resource=~".*(nvidia|amd).com.*"');
   const series = await queries.timeline(hard, 5 * MINUTE, queries.hour);
   return series.map((each) => ({
-    namespace: stated(each.labels, "namespace"),
+    namespace: originalLabel(each.labels, "namespace"),
     resource: each.labels.resource ?? "",
     hard: lastValue(each),
   }));

@@ -11,11 +11,11 @@ export class Scrapes {
   ) {}
 
   static async of(metric: string, queries: HourQueries, ...matchers: string[]): Promise<Scrapes> {
-    const [series] = await queries.over(`count(${queries.inStep(queries.select(metric, ...matchers))})`);
+    const [series] = await queries.atEachStep(`count(${queries.lastInStep(queries.select(metric, ...matchers))})`);
     return new Scrapes(metric, series ? timesOf(series) : [], queries);
   }
 
-  and(other: Scrapes): Scrapes {
+  mergedWith(other: Scrapes): Scrapes {
     const times = [...new Set([...this.times, ...other.times])].sort((a, b) => a - b);
     return new Scrapes(this.metric, times, this.queries);
   }
@@ -44,12 +44,12 @@ export class Scrapes {
   }
 
   /** Something in the window's first scrape was there before it. */
-  sinceWhen(firstSeen: Instant): Instant {
+  presentFrom(firstSeen: Instant): Instant {
     return firstSeen <= (this.times[0] ?? firstSeen) ? Math.min(firstSeen, this.queries.window.start) : firstSeen;
   }
 
   /** The first scrape that could have shown something gone. */
-  untilWhen(lastSeen: Instant): Instant {
+  goneAt(lastSeen: Instant): Instant {
     return this.times.find((time) => time > lastSeen) ?? this.queries.window.end;
   }
 

@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.js";
-import { type Headers, Unreachable } from "../http.js";
+import { EndpointDown, type Headers } from "../http.js";
 
 /** Gives the headers of a POST with its signature added. */
 export type Signer = (url: URL, headers: Headers, body: string) => Promise<Headers>;
@@ -25,7 +25,7 @@ export async function sigv4Signer(region: string): Promise<Signer> {
     try {
       return (await signer.sign(request)).headers;
     } catch (error) {
-      throw new Unreachable(`Requests to Prometheus cannot be signed: ${messageOf(error)}`, { cause: error });
+      throw new EndpointDown(`Requests to Prometheus cannot be signed: ${messageOf(error)}`, { cause: error });
     }
   };
 }

@@ -6,27 +6,27 @@ import { splitS3Url } from "../adapters/aws/s3-url.js";
 import type { BillSettings } from "../store/deployment.js";
 import { ATHENA_PREFIX } from "../store/layout.js";
 import { allow } from "./allow.js";
-import type { Catalog } from "./catalog.js";
+import type { LedgerCatalog } from "./catalog.js";
 import type { LedgerBucket } from "./ledger-bucket.js";
 import { ReportExport } from "./report-export.js";
 import type { ExistingBill } from "./settings.js";
 
-export interface ReportProps {
+export interface DeployedBillProps {
   readonly name: string;
   readonly existing?: ExistingBill;
   readonly bucket: LedgerBucket;
-  readonly catalog: Catalog;
+  readonly catalog: LedgerCatalog;
   readonly logs: ILogGroup;
 }
 
 /** The bill that the deployment reads: an existing Glue table, or a new export with a table over it. */
-export class Report extends Construct {
+export class DeployedBill extends Construct {
   readonly settings: BillSettings;
 
   constructor(
     scope: Construct,
     id: string,
-    private readonly props: ReportProps,
+    private readonly props: DeployedBillProps,
   ) {
     super(scope, id);
     const { name, existing, bucket, catalog, logs } = props;

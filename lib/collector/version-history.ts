@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { Instant, Interval } from "../core/time.js";
 
 /** A version of an object, for as long as it was the current one. */
-export type Span<T> = Interval & { readonly value: T };
+export type Version<T> = Interval & { readonly value: T };
 
 /** The versions of one object. */
-export class History<T> {
+export class VersionHistory<T> {
   /** When it was deleted, if it was. */
   end: Instant = Number.POSITIVE_INFINITY;
   #versions: { readonly from: Instant; readonly value: T }[] = [];
@@ -28,7 +28,7 @@ export class History<T> {
     return this.#versions.slice(1).map(({ from }) => from);
   }
 
-  spans(): Span<T>[] {
+  versions(): Version<T>[] {
     return this.#versions.map(({ from, value }, index) => ({
       start: from,
       end: this.#versions[index + 1]?.from ?? this.end,

@@ -13,7 +13,7 @@ export type Outcome =
   | { readonly status: "unobserved" | "failed"; readonly reason: string };
 
 /** What a run did. It is logged as it happens, since a run can take hours or never end. */
-export class Report {
+export class Progress {
   readonly #hours = new Map<Instant, Outcome>();
   readonly #warnings = new Map<string, string>();
   #lastReason: string | undefined;

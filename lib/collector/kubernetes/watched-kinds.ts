@@ -1,13 +1,13 @@
 import type { Archive } from "./archive.js";
 import type { Collection, KubernetesClient } from "./client.js";
-import type { Cluster } from "./cluster.js";
-import type { Subject } from "./informer.js";
+import type { WatchedCluster } from "./cluster.js";
+import type { WatchedKind } from "./informer.js";
 
 const DRA_GROUP = "resource.k8s.io";
 const DRA_VERSIONS = ["v1", "v1beta2", "v1beta1"];
 
 /** All that the watcher reads. The chart's ClusterRole grants exactly these. */
-export function subjectsOf(cluster: Cluster): Subject[] {
+export function watchedKinds(cluster: WatchedCluster): WatchedKind[] {
   return [
     fixed("/api/v1", "nodes", cluster.nodes),
     fixed("/api/v1", "pods", cluster.pods, { fieldSelector: "spec.nodeName!=" }),
@@ -20,11 +20,16 @@ export function subjectsOf(cluster: Cluster): Subject[] {
   ];
 }
 
-function fixed(group: string, name: string, archive: Archive<unknown>, options?: Omit<Collection, "path">): Subject {
+function fixed(
+  group: string,
+  name: string,
+  archive: Archive<unknown>,
+  options?: Omit<Collection, "path">,
+): WatchedKind {
   return { name, archive, locate: async () => ({ path: `${group}/${name}`, ...options }) };
 }
 
-function ofDra(name: string, archive: Archive<unknown>): Subject {
+function ofDra(name: string, archive: Archive<unknown>): WatchedKind {
   const locate = async (client: KubernetesClient): Promise<Collection | undefined> => {
     const served = await client.versionsOf(DRA_GROUP);
     const version = DRA_VERSIONS.find((each) => served.includes(each));
