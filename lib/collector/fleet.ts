@@ -1,3 +1,5 @@
+// Decides which pods of an hour are exported, on which node, and with how many GPUs.
+
 import { groupBy, keyOf, largestFirst } from "../core/collections.js";
 import { type Interval, overlapSeconds } from "../core/time.js";
 import { cardShareOf } from "./fractions.js";
@@ -90,7 +92,7 @@ function podRecord(pod: PodState, node: NodeState | undefined): ExportedPod {
   };
 }
 
-/** One pod's states differ in things that are not exported, too. */
+/** Joins a pod's consecutive records that are equal, as they are when only something unexported changed. */
 function joinUnchanged(records: readonly ExportedPod[]): ExportedPod[] {
   const content = (record: ExportedPod): string => JSON.stringify({ ...record, start: 0, end: 0 });
   const joined: ExportedPod[] = [];

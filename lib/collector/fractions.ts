@@ -1,3 +1,5 @@
+// Decides what part of a card a pod holds where HAMi, KAI or Run:ai shares cards.
+
 import { total } from "../core/collections.js";
 import { type Labels, mangle } from "../domain/policy/labels.js";
 import { parseQuantity } from "../domain/usage/quantity.js";
@@ -31,7 +33,7 @@ export type CardShare = Pick<PodState, "cardUuids"> & { readonly devices: number
 
 /** What a pod holds by HAMi's, KAI's or Run:ai's account, if it is one of theirs. */
 export function cardShareOf(pod: PodState, node: NodeState): CardShare | undefined {
-  // Anyone can write an annotation, so none is believed over a request that only the device plugin serves.
+  // Anyone can write an annotation, so KAI's and Run:ai's are ignored on a pod that requests GPUs.
   return hasGpus(pod.requests) ? hamiShare(pod, node) : annotatedShare(pod.sharing, node);
 }
 

@@ -1,3 +1,5 @@
+// Decides which hours a run collects from Prometheus, and which of them it must not miss.
+
 import { InputError } from "../core/errors.js";
 import { DAY, formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../core/time.js";
 import type { CollectOptions } from "./options.js";

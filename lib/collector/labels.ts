@@ -1,3 +1,5 @@
+// Decides which labels leave the cluster, and under which keys.
+
 import { own } from "../core/collections.js";
 import { type Labels, mangle } from "../domain/policy/labels.js";
 

@@ -1,3 +1,5 @@
+// Decides which nodes are GPU nodes, and when a change to one starts a new record.
+
 import { BUILT_IN_CATALOG, type InstanceSpec, isGpuType, specOf } from "../core/catalog.js";
 import { entry, groupBy, keyOf, largestFirst } from "../core/collections.js";
 import type { Labels } from "../domain/policy/labels.js";

@@ -4,7 +4,7 @@ import { counted } from "../core/words.js";
 import type { HourFiles } from "./hour-files.js";
 import type { Warn } from "./observation.js";
 
-/** The watcher runs for months, and reports on no more than the last of them. */
+/** The watcher runs for months, and keeps the outcomes of the last year only. */
 const KEPT_HOURS = 24 * 366;
 
 export type Outcome =

@@ -1,3 +1,5 @@
+// Decides how many GPUs a namespace's ResourceQuotas allow it.
+
 import { migSlices } from "../core/catalog.js";
 import { groupBy, total } from "../core/collections.js";
 import type { QuotaLimit } from "./observation.js";

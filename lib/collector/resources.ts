@@ -1,3 +1,5 @@
+// Decides which resources count as GPUs, and what a pod's containers request together.
+
 import { mangle } from "../domain/policy/labels.js";
 import type { Quantities } from "../domain/usage/fields.js";
 import { rounded } from "./records.js";

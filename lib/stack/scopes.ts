@@ -1,3 +1,5 @@
+// Decides whose usage a deployment books, and refuses two that would book the same dollar.
+
 import type { Path } from "../core/input/settings.js";
 import type { Policy } from "../domain/policy/schema.js";
 import type { DeploymentSettings } from "./settings.js";
@@ -16,7 +18,7 @@ export interface ScopeMistake {
   readonly mend: string;
 }
 
-/** The accounts whose usage a deployment books; undefined for all in its report, or while its own is unknown. */
+/** The accounts whose usage a deployment books; undefined if it books all, or its account is not yet known. */
 function accountsOf({ covers, account, policy }: Scoped): readonly string[] | undefined {
   const covered = Array.isArray(covers) ? covers : covers === "account" && account ? [account] : undefined;
   return covered?.filter((each) => policy.accounts?.includes(each) ?? true) ?? policy.accounts;

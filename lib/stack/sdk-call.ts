@@ -10,7 +10,7 @@ export interface SdkCallProps
   readonly logs: ILogGroup;
 }
 
-/** API calls made during deployment, for what CloudFormation has no resource. */
+/** API calls made during deployment, where CloudFormation has no resource for the job. */
 export class SdkCall extends AwsCustomResource {
   constructor(scope: Construct, id: string, { permissions, logs, ...calls }: SdkCallProps) {
     super(scope, id, {

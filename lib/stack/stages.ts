@@ -20,7 +20,7 @@ import { type FunctionHost, LedgerFunction, type LedgerFunctionProps } from "./l
 import type { DeploymentSettings } from "./settings.js";
 import type { Topics } from "./topics.js";
 
-/** What it takes to read any month's current run. */
+/** The prefixes that reading any month's current run needs. */
 export const RUN_PREFIXES = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX];
 const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX];
 

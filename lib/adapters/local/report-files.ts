@@ -1,3 +1,5 @@
+// Decides which files in a folder are the current version of the report.
+
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";

@@ -57,7 +57,7 @@ async function checkBill({ bill: settings, region }: Deployment, policy: Policy,
   return [...(await examine("report", () => checkReport(bill, policy, asOf))), access];
 }
 
-/** The runs are the test of the functions' own permissions, which no other credentials can stand in for. */
+/** Only a run tries the functions' own permissions, since doctor has other credentials. */
 async function checkLastRun(store: ObjectStore, asOf: Instant): Promise<Check[]> {
   const run = await readLastRun(store);
   if (!run) return [warning("runs", "No run has finished yet, so the functions' permissions are untried.", RUN_NOW)];

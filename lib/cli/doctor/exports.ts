@@ -1,3 +1,5 @@
+// Decides whether each cluster's exports are recent and whole.
+
 import { observedHoursIn } from "../../collector/hour-files.js";
 import { mapLimited } from "../../core/collections.js";
 import { dayOf, formatMinute, HOUR, type Instant } from "../../core/time.js";

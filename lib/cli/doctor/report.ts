@@ -1,3 +1,5 @@
+// Decides whether the report is fit to reconcile: hourly, recent and tagged.
+
 import { allOf } from "../../adapters/all-of.js";
 import type { ReportEngine } from "../../adapters/sql/aws-source.js";
 import { formatMinute, HOUR, type Instant, monthOf } from "../../core/time.js";

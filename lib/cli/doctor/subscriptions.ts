@@ -1,3 +1,5 @@
+// Decides whether everyone that the policy names would receive a topic's mail.
+
 import { join as shellCommand } from "shlex";
 import { reaches, type Subscription } from "../../adapters/aws/sns-subscriptions.js";
 import { groupBy } from "../../core/collections.js";

@@ -1,3 +1,5 @@
+// Decides which node a dcgm-exporter series is from, and which pods held its device.
+
 import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
 import { isReservationPod } from "../../domain/usage/holdings.js";
 import type { Fleet } from "../fleet.js";
@@ -9,10 +11,10 @@ import { DCGM_STEP, type DeviceSeries, type SampleGrid } from "./readings.js";
 
 /** For up to two steps after a pod is replaced, its card is still reported under the name that both have. */
 const LAG_STEPS = 2;
-/** Five minutes, which neither that lag nor a pod that lived between two scrapes explains. */
+/** Five minutes. A pod can go unlisted for less, through that lag or by living between two scrapes. */
 const UNLISTED_STEPS = 10;
 
-/** A pod that held a device. It keeps the device for life, whichever scrapes happen to say so. */
+/** A pod that held a device. It holds it for its whole life, even if only some scrapes name it. */
 export interface DeviceHolder {
   readonly states: readonly [PodState, ...PodState[]];
   /** The series that name it. */

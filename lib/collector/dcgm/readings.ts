@@ -1,3 +1,5 @@
+// Decides which dcgm-exporter samples count, and which field each fills.
+
 import { entry, keyOf } from "../../core/collections.js";
 import { HOUR, type Instant } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
@@ -40,7 +42,7 @@ const HIGHEST_POSSIBLE: Readonly<Record<DcgmField, number>> = {
   power_w: 5000,
 };
 
-/** What the series of one device say of it, while they name one pod. */
+/** What the labels of a series say: its device, its host and the pod that holds it. */
 export interface SeriesIdentity {
   readonly uuid: string;
   readonly migId?: string;
@@ -53,7 +55,7 @@ export interface SeriesIdentity {
   readonly scrapedPod?: string;
 }
 
-/** An hour of every field, one value a step. */
+/** One device's samples for an hour: a value for each field and step. */
 export class SampleGrid {
   readonly #values = new Float32Array(DCGM_FIELDS.length * STEPS).fill(Number.NaN);
 

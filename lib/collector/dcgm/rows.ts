@@ -1,3 +1,5 @@
+// Decides which time a device's samples stand for, and averages them for each holder.
+
 import { groupBy, keyOf } from "../../core/collections.js";
 import { HOUR, type Instant, type Interval, overlapSeconds } from "../../core/time.js";
 import type { Fleet } from "../fleet.js";
@@ -91,7 +93,7 @@ function deviceRecords(
   ];
 }
 
-/** The time that a grid's samples stand for: it bridges a missed scrape, and no longer silence. */
+/** The time that a grid's samples stand for: one missed scrape is bridged, and a longer silence is not. */
 function timeCoveredBy(grid: SampleGrid, hour: Interval): Interval[] {
   const steps = grid.steps();
   const gaps = steps.slice(1).map((step, index) => step - (steps[index] ?? step));

@@ -1,3 +1,5 @@
+// Decides what part of a device each pod holds through its ResourceClaims.
+
 import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
 import { type Interval, overlapSeconds } from "../../core/time.js";
 import { covers, cut, edgesOf } from "../intervals.js";

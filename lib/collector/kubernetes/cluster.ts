@@ -1,3 +1,5 @@
+// Decides from the watched objects when each pod held its node, and under which labels and owner.
+
 import { groupBy, keyOf } from "../../core/collections.js";
 import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
@@ -68,7 +70,7 @@ export class WatchedCluster {
 
   #podStates(hour: Interval, gpuNodes: ReadonlySet<string>): ClaimingPod[] {
     const namespaces = groupBy(this.namespaces.versionsIn(untilNow(hour)), ({ value }) => value.name);
-    const owned = [...this.replicaSets.histories(), ...this.jobs.objects()].flatMap(({ latest }) => latest ?? []);
+    const owned = [...this.replicaSets.histories(), ...this.jobs.histories()].flatMap(({ latest }) => latest ?? []);
     const owners = new Map(owned.map(({ key, owner }) => [key, owner]));
     return this.pods.histories().flatMap((history) => {
       const { latest } = history;
@@ -122,7 +124,7 @@ function timeOnNode(history: VersionHistory<PodObject>): Interval {
   const start = versions.find(({ value }) => value.bound !== undefined)?.value.bound ?? firstSeen;
   const stopped = versions.findLast(({ value }) => value.stopped !== undefined)?.value.stopped;
   const end = Math.min(history.end, finished?.start ?? history.end, stopped ?? history.end);
-  // A pod that was already finished when first seen, and does not say when, held nothing that is known.
+  // A pod that was already finished when first seen, and does not say when, counts for no time.
   const isUntimed = finished === versions[0] && stopped === undefined;
   return { start: Math.min(start, firstSeen), end: isUntimed ? 0 : end };
 }

@@ -4,7 +4,7 @@ import { type Instant, type Interval, overlapSeconds } from "../../core/time.js"
 import type { Archive } from "./archive.js";
 import { ApiError, type Collection, type KubernetesClient } from "./client.js";
 
-/** How the watcher tells and spends time. */
+/** The watcher's clock and intervals. */
 export interface Pace {
   now(): Instant;
   /** How long one watch request lasts. Its clean end is the proof that nothing was missed. */
@@ -35,11 +35,11 @@ type Position = { readonly collection: Collection; version: string };
 
 const LONGEST_PAUSES = 15;
 
-/** Follows one kind of object, and knows for which times it can vouch. */
+/** Follows one kind of object, and records the times in which it may have missed a change. */
 export class Informer {
   /** Everything that happened before this has been heard. */
   heardUntil: Instant = Number.NEGATIVE_INFINITY;
-  #deaf: Interval[] = [];
+  #gaps: Interval[] = [];
   #position: Position | undefined;
 
   constructor(
@@ -49,13 +49,13 @@ export class Informer {
 
   /** Why the interval was not seen whole, if it was not. */
   gapIn(interval: Interval): (Interval & { readonly kind: string }) | undefined {
-    this.#deaf = this.#deaf.filter(({ end }) => end > interval.start);
+    this.#gaps = this.#gaps.filter(({ end }) => end > interval.start);
     const since = { start: this.heardUntil, end: Number.POSITIVE_INFINITY };
-    const gap = [...this.#deaf, since].find((each) => overlapSeconds(each, interval) > 0);
+    const gap = [...this.#gaps, since].find((each) => overlapSeconds(each, interval) > 0);
     return gap && { ...gap, kind: this.kind.name };
   }
 
-  /** Whether it has been silent for longer than an hour that counts as whole may be. */
+  /** Whether it has been silent for longer than `--max-gap` allows. */
   isOverdue(now: Instant): boolean {
     return now - this.heardUntil > this.settings.maxGap + this.settings.pace.watchSeconds;
   }
@@ -105,9 +105,9 @@ export class Informer {
     this.#heard(pace.now());
   }
 
-  /** A resumed watch misses nothing, but tells of a deletion late, so a long silence spoils the times all the same. */
+  /** A long silence is a gap even if the watch resumes, since a deletion in it gets the time of its arrival. */
   #heard(now: Instant): void {
-    if (this.isOverdue(now)) this.#deaf.push({ start: this.heardUntil, end: now });
+    if (this.isOverdue(now)) this.#gaps.push({ start: this.heardUntil, end: now });
     this.heardUntil = now;
   }
 }

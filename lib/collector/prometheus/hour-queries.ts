@@ -35,13 +35,13 @@ export class HourQueries {
     return typeof metrics === "string" ? `${metrics}{${all}}` : `{${[oneOf("__name__", metrics), ...all]}}`;
   }
 
-  /** Each series' last sample in the window, under its own name. For `now`. */
+  /** Each series' last sample in the window, under its own name. For `atWindowEnd`. */
   lastInWindow(selector: string): string {
     return `last_over_time(${selector}[${this.window.end - this.window.start}s])`;
   }
 
   /**
-   * Each series' last sample in a step. For `over`. Unlike a bare selector it does not look back five minutes.
+   * Each series' last sample in a step. Unlike a bare selector it does not look back five minutes.
    * A range includes its left edge in Prometheus 2 and not in 3; the offset moves both edges off the whole
    * second, so that in either a step owns a sample at its start and none at its end.
    */

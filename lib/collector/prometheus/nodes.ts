@@ -1,3 +1,5 @@
+// Decides from kube-state-metrics which GPU nodes there were in an hour, and when.
+
 import { entry, groupBy, keyOf } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import type { Instant } from "../../core/time.js";
@@ -35,7 +37,7 @@ export interface GpuNodes {
 
 /**
  * The hour's GPU nodes.
- * @param hosts Names that dcgm-exporter reports cards on. With DRA, that can be the only sign of one.
+ * @param hosts Names that dcgm-exporter reports cards on. With DRA, nothing else may show a GPU node.
  */
 export async function readNodes(queries: HourQueries, scrapes: Scrapes, hosts: ReadonlySet<string>): Promise<GpuNodes> {
   const byCluster = `${bothSpellings("node")},${CLUSTER_LABELS}`;

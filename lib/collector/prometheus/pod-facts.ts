@@ -1,3 +1,5 @@
+// Decides from kube-state-metrics what a pod requested, who owned it, and when it held its node.
+
 import { groupBy } from "../../core/collections.js";
 import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
@@ -57,7 +59,7 @@ export class PodFacts {
     return this.#byMetric.get(metric) ?? [];
   }
 
-  /** Metrics do not give the order of init containers. Injected sidecars come first, so all are taken to. */
+  /** Metrics do not give the order of init containers. Sidecars are taken to start first, as injected ones do. */
   requests(): Quantities {
     const sidecars = this.all(INIT_INFO)
       .filter(({ labels }) => labels.restart_policy === "Always")

@@ -1,8 +1,10 @@
+// Decides whether kube-state-metrics saw a whole hour, and when an object came and went.
+
 import { formatTime, type Instant, type Interval, overlapSeconds } from "../../core/time.js";
 import { Unobserved } from "../observation.js";
 import { type HourQueries, timesOf } from "./hour-queries.js";
 
-/** The times at which kube-state-metrics reported a metric. What a scrape lacks was gone by then. */
+/** The times at which kube-state-metrics reported a metric. An object that a scrape lacks was gone by then. */
 export class Scrapes {
   constructor(
     private readonly metric: string,
@@ -43,7 +45,7 @@ export class Scrapes {
     }
   }
 
-  /** Something in the window's first scrape was there before it. */
+  /** An object in the window's first scrape is taken to have been there since the window began. */
   presentFrom(firstSeen: Instant): Instant {
     return firstSeen <= (this.times[0] ?? firstSeen) ? Math.min(firstSeen, this.queries.window.start) : firstSeen;
   }
