@@ -2,7 +2,6 @@
 
 import { type Command, CommanderError, InvalidArgumentError } from "commander";
 import { InputError, messageOf } from "../core/errors.js";
-import { jsonWithAmounts } from "../core/money.js";
 import { type Instant, parseTime } from "../core/time.js";
 import { clock } from "./clock.js";
 
@@ -28,11 +27,6 @@ export function timeArgument(text: string): Instant {
   const instant = parseTime(text);
   if (instant === undefined) throw new InvalidArgumentError("Write a UTC time such as 2026-10-17T09:00:00Z.");
   return instant;
-}
-
-/** Prints a command's result: as JSON under `--json`, else as a person reads it. */
-export function print(options: Pick<CommonOptions, "json">, result: unknown, render: () => string): void {
-  process.stdout.write(`${options.json ? jsonWithAmounts(result) : render().trimEnd()}\n`);
 }
 
 /** Tells the user of an error, and returns the exit code for it. */

@@ -1,5 +1,4 @@
 import { clock } from "../adapters/clock.js";
-import { print } from "../adapters/command-line.js";
 import { openStore } from "../adapters/open-store.js";
 import { InputError, Refusal } from "../core/errors.js";
 import { formatMinute, HOUR, hourStart, type Instant, MINUTE } from "../core/time.js";
@@ -22,7 +21,7 @@ export async function collect(options: CollectOptions): Promise<void> {
   const missed = await (options.kubernetes
     ? watchKubernetes(options.kubernetes, options, exports, progress)
     : queryPrometheus(options, exports, progress));
-  print(options, progress, () => progress.summary());
+  process.stdout.write(`${options.json ? JSON.stringify(progress, null, 2) : progress.summary()}\n`);
   if (missed.length === 0) return;
   const newest = Math.max(...missed);
   throw new Refusal(

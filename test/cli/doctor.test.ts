@@ -2,47 +2,48 @@ import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { checkSubscriptions } from "../../lib/cli/doctor/subscriptions.js";
 import { parsePolicy } from "../../lib/domain/policy/parse.js";
-import { cli, Fleet, hours } from "../support/fleet.js";
+import { command } from "../support/command.js";
+import { Fleet, hours } from "../support/fleet.js";
 
 const TAGGED = { tags: { aws_eks_cluster_name: "prod" } };
 const healthy = (row = TAGGED) =>
   new Fleet().node("a", { cost: 8, hours: hours(4), row }).pod("search", "a", { hours: hours(4), util: 50 });
 
-function doctor(fleet: Fleet, asOfHour = 5) {
+async function doctor(fleet: Fleet, asOfHour = 5) {
   const flags = fleet.flags().slice(2, 10);
-  const { status, stdout } = cli("doctor", ...flags, "--as-of", fleet.time(asOfHour), "--json");
+  const { status, stdout } = await command("doctor", ...flags, "--as-of", fleet.time(asOfHour), "--json");
   const faults = JSON.parse(stdout).checks.filter((check) => check.status !== "ok" && check.code !== "store");
   return { status, faults: faults.map(({ status, code, message, mend }) => `${status} ${code}: ${message} ${mend}`) };
 }
 
 describe("doctor on files", () => {
-  test("finds nothing wrong with a sound set-up", () => {
-    expect(doctor(healthy().write())).toEqual({ status: 0, faults: [] });
+  test("finds nothing wrong with a sound set-up", async () => {
+    expect(await doctor(healthy().write())).toEqual({ status: 0, faults: [] });
   });
 
-  test("says no to a daily report, and to one without resource ids", () => {
-    expect(doctor(healthy({ ...TAGGED, span: 24 }).write())).toEqual({
+  test("says no to a daily report, and to one without resource ids", async () => {
+    expect(await doctor(healthy({ ...TAGGED, span: 24 }).write())).toEqual({
       status: 1,
       faults: [expect.stringMatching(/^problem report: .*not hourly.*hourly granularity/)],
     });
-    expect(doctor(healthy({ ...TAGGED, resource: "" }).write()).faults).toEqual([
+    expect((await doctor(healthy({ ...TAGGED, resource: "" }).write())).faults).toEqual([
       expect.stringContaining("Include resource IDs"),
     ]);
   });
 
-  test("calls a cluster silent after 3 hours, and the report stale after 48", () => {
+  test("calls a cluster silent after 3 hours, and the report stale after 48", async () => {
     const fleet = healthy().write();
-    expect(doctor(fleet, 7).status).toBe(0);
-    expect(doctor(fleet, 52).faults).toEqual([
+    expect((await doctor(fleet, 7)).status).toBe(0);
+    expect((await doctor(fleet, 52)).faults).toEqual([
       expect.stringContaining("prod has been silent since 2026-10-01 04:00 UTC"),
     ]);
-    expect(doctor(fleet, 53).faults[0]).toContain("which is 49 hours ago");
+    expect((await doctor(fleet, 53)).faults[0]).toContain("which is 49 hours ago");
   });
 
-  test("warns of a missing cluster tag, a gap and missing readings, and still says yes", () => {
+  test("warns of a missing cluster tag, a gap and missing readings, and still says yes", async () => {
     const fleet = new Fleet().node("a", { cost: 8, hours: hours(4) }).write();
     rmSync(fleet.exportPath("prod", 1, "pods"));
-    expect(doctor(fleet)).toEqual({
+    expect(await doctor(fleet)).toEqual({
       status: 0,
       faults: [
         /^warning cluster-tag: .*activate/,
@@ -55,14 +56,20 @@ describe("doctor on files", () => {
   test("prints each fault with its mend, and the months in the store", async () => {
     const fleet = healthy();
     await fleet.statement();
-    const { status, stdout } = cli("doctor", "--store", `${fleet.root}/store`, "--exports", `${fleet.root}/nowhere`);
+    const { status, stdout } = await command(
+      "doctor",
+      "--store",
+      `${fleet.root}/store`,
+      "--exports",
+      `${fleet.root}/nowhere`,
+    );
     expect(status).toBe(1);
     expect(stdout).toMatch(/^problem {2}.*nowhere holds no cluster's exports\.\n {9}Mend: Install the collector/);
     expect(stdout).toContain("ok       The store holds 2026-10 (provisional).\n\n1 problem, 0 warnings.");
   });
 
-  test("says what to give it when given nothing", () => {
-    expect(cli("doctor")).toMatchObject({
+  test("says what to give it when given nothing", async () => {
+    expect(await command("doctor")).toMatchObject({
       status: 2,
       stdout: "",
       stderr: expect.stringContaining("--store s3://BUCKET"),

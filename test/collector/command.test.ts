@@ -1,8 +1,9 @@
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { parse } from "yaml";
 import { VERSION } from "../../lib/core/version.js";
+import { command } from "../support/command.js";
 import { gpuledger } from "./cli.js";
 import { exported, iso, scratch } from "./exports.js";
 import { serve, serveBucket } from "./servers.js";
@@ -62,10 +63,9 @@ describe("gpuledger collect", () => {
   ])("refuses %j with exit 2, and writes nothing", async (flags, message) => {
     const to = join(scratch(), "exports");
     const args = flags.map((flag) => flag.replace("=URL", `=${prometheus.url}`));
-    const result = await gpuledger(["collect", "--cluster=prod", `--to=${to}`, ...args], {
-      KUBERNETES_SERVICE_HOST: "",
-    });
-    expect(result).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+    vi.stubEnv("KUBERNETES_SERVICE_HOST", "");
+    const result = await command("collect", "--cluster=prod", `--to=${to}`, ...args);
+    expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
     expect(existsSync(to)).toBe(false);
   });
 

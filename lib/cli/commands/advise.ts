@@ -1,14 +1,13 @@
 import type { Command } from "commander";
-import { print } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { reviewForTeam } from "../../domain/advice/review.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import { readReview } from "../../pipeline/inspect/advise.js";
 import { renderAdvice } from "../../render/advice.js";
 import { renderOutlook } from "../../render/advice-outlook.js";
-import { terminalStyle } from "../../render/terminal.js";
 import type { Run } from "../../store/schemas/run.js";
 import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { print } from "../print.js";
 
 interface AdviseOptions extends StoredMonthOptions {
   readonly team?: string;
@@ -23,12 +22,11 @@ export function register(program: Command): void {
       const { store, run } = await openStoredMonth(options);
       const team = options.team === undefined ? undefined : teamIn(run, options.team);
       const review = await readReview(store, run);
-      const style = terminalStyle(process.stdout);
       if (team === undefined) {
-        print(options, review, () => `${renderAdvice(review, style, options)}\n\n${renderOutlook(review, style)}`);
+        print(options, review, (style) => `${renderAdvice(review, style, options)}\n\n${renderOutlook(review, style)}`);
       } else {
         const own = reviewForTeam(review, team);
-        print(options, own, () => renderAdvice(own, style, options));
+        print(options, own, (style) => renderAdvice(own, style, options));
       }
     });
 }

@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { print } from "../../adapters/command-line.js";
 import { printable } from "../../core/input/text.js";
 import { CannotClose } from "../../pipeline/close/freeze.js";
-import { renderTerminal, terminalStyle } from "../../render/terminal.js";
+import { renderTerminal } from "../../render/terminal.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { type CloseOptions, closeMonth } from "../closing.js";
 import { addMonthCommand } from "../open-month.js";
+import { print } from "../print.js";
 
 const MAX_REASON_CHARS = 400;
 
@@ -19,11 +19,7 @@ export function register(program: Command): void {
         }
         throw error;
       });
-      print(
-        options,
-        statementJson(run.statement),
-        () => `${renderTerminal(run.statement, terminalStyle(process.stdout))}\n${summary}`,
-      );
+      print(options, statementJson(run.statement), (style) => `${renderTerminal(run.statement, style)}\n${summary}`);
     });
 }
 

@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import { print } from "../../adapters/command-line.js";
 import { inTemporaryFolder } from "../../adapters/local/temporary.js";
 import { compare } from "../../pipeline/inspect/compare.js";
 import { renderComparison } from "../../render/compare.js";
-import { terminalStyle } from "../../render/terminal.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { openStoredMonth } from "../open-month.js";
 import { policyOrDefaults } from "../policy.js";
+import { print } from "../print.js";
 import { addReconcileCommand, type ReconcileOptions, reconcileLocally } from "../reconciling.js";
 
 export function register(program: Command): void {
@@ -17,8 +16,8 @@ export function register(program: Command): void {
     const { statement, comparison } = await compare(run, other, (policy) =>
       inTemporaryFolder(async (scratch) => (await reconcileLocally({ ...options, scratch }, policy)).run),
     );
-    print(options, { ...statementJson(statement), comparison }, () =>
-      renderComparison(statement, comparison, options.policy ?? "the default policy", terminalStyle(process.stdout)),
+    print(options, { ...statementJson(statement), comparison }, (style) =>
+      renderComparison(statement, comparison, options.policy ?? "the default policy", style),
     );
   });
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { cp, readdir, rename } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { Command } from "commander";
-import { addCommand, type CommonOptions, print } from "../../adapters/command-line.js";
+import { addCommand, type CommonOptions } from "../../adapters/command-line.js";
 import { FolderStore } from "../../adapters/local/folder-store.js";
 import { inTemporaryFolder } from "../../adapters/local/temporary.js";
 import { isS3Url } from "../../adapters/open-store.js";
@@ -10,7 +10,6 @@ import { InputError } from "../../core/errors.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import { readReview } from "../../pipeline/inspect/advise.js";
 import { alertEntry } from "../../render/alert-json.js";
-import { terminalStyle } from "../../render/terminal.js";
 import { OUTBOX_PREFIX } from "../../store/layout.js";
 import { closedRun } from "../../store/months.js";
 import { statementJson } from "../../store/schemas/statement.js";
@@ -19,6 +18,7 @@ import { CLOSED_AT, MONTH, WATCHED_AT } from "../demo/fleet.js";
 import { type DemoInputs, demoInputsIn, writeDemoInputs, writeFile } from "../demo/inputs.js";
 import { renderTour } from "../demo/tour.js";
 import { requireFolder } from "../locations.js";
+import { print } from "../print.js";
 import { reconcileLocally } from "../reconciling.js";
 import { watchLocally } from "../watching.js";
 
@@ -40,10 +40,10 @@ export function register(program: Command): void {
       const { run, wasOpen, financePage: page } = await announced("Closing the month", () => closeMonth(month));
       const review = await readReview(ledger, run);
       const { statement } = run;
-      print(options, { ...statementJson(statement), demo: { page, alerts: alerts.map(alertEntry) } }, () =>
+      print(options, { ...statementJson(statement), demo: { page, alerts: alerts.map(alertEntry) } }, (style) =>
         renderTour(
           { statement, alerts, review, inputs, store, page, isRerun: !wasOpen, program: programName() },
-          terminalStyle(process.stdout),
+          style,
         ),
       );
     });

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addCommand, type CommonOptions, print } from "../../adapters/command-line.js";
+import { addCommand, type CommonOptions } from "../../adapters/command-line.js";
 import { isS3Url, openStore } from "../../adapters/open-store.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
@@ -11,6 +11,7 @@ import { checkReport } from "../doctor/report.js";
 import { checkStore } from "../doctor/store.js";
 import { withReport } from "../locations.js";
 import { policyOrDefaults } from "../policy.js";
+import { print } from "../print.js";
 
 interface Options extends CommonOptions {
   readonly store?: string;

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { print, timeArgument } from "../../adapters/command-line.js";
+import { timeArgument } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { type Day, dayOf, hourStart, monthInterval, overlapSeconds, parseTime } from "../../core/time.js";
 import { MAX_GROUPS } from "../../domain/explain/costliest-groups.js";
@@ -7,8 +7,8 @@ import { periodOf, type Selection } from "../../domain/explain/selection.js";
 import { KINDS } from "../../domain/ledger/line.js";
 import { explain } from "../../pipeline/inspect/explain.js";
 import { renderExplanation } from "../../render/explain.js";
-import { terminalStyle } from "../../render/terminal.js";
 import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { print } from "../print.js";
 
 interface ExplainOptions extends StoredMonthOptions, Selection {
   readonly team: string;
@@ -36,7 +36,7 @@ export function register(program: Command): void {
       }
       const { store, run } = await openStoredMonth(options);
       const explanation = await explain(store, run, { team, selection, limit });
-      print(options, explanation, () => renderExplanation(explanation, location, terminalStyle(process.stdout)));
+      print(options, explanation, (style) => renderExplanation(explanation, location, style));
     });
 }
 

@@ -1,15 +1,15 @@
 import type { Command } from "commander";
-import { print } from "../../adapters/command-line.js";
 import { hashOf } from "../../core/hash.js";
 import { formatUsd, minus } from "../../core/money.js";
 import { writePages } from "../../pipeline/publish/pages.js";
 import { restatementCause } from "../../pipeline/reconcile/other-months.js";
-import { renderTerminal, terminalStyle } from "../../render/terminal.js";
+import { renderTerminal } from "../../render/terminal.js";
 import type { DocumentIndex } from "../../store/documents.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { currentRun } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
 import { statementJson } from "../../store/schemas/statement.js";
+import { print } from "../print.js";
 import { addReconcileCommand, type ReconcileOptions, reconcileLocally } from "../reconciling.js";
 
 export function register(program: Command): void {
@@ -21,11 +21,7 @@ export function register(program: Command): void {
         current?.statement.status === "closed" && current.generation < run.generation ? current : undefined;
       const { statement } = closed ?? run;
       const ending = closed ? restatementNote(closed, run) : pagesNote(await writePages(store, run), store);
-      print(
-        options,
-        statementJson(statement),
-        () => `${renderTerminal(statement, terminalStyle(process.stdout))}\n${ending}`,
-      );
+      print(options, statementJson(statement), (style) => `${renderTerminal(statement, style)}\n${ending}`);
     },
   );
 }

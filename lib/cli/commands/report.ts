@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { print } from "../../adapters/command-line.js";
 import { formatMonth } from "../../core/time.js";
 import { writeDocuments } from "../../pipeline/publish/pages.js";
 import type { DocumentIndex } from "../../store/documents.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { print } from "../print.js";
 
 export function register(program: Command): void {
   const description = "write a month's statements as HTML, PDF, CSV and FOCUS, without closing it";

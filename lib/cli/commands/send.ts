@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { print } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { formatMonth, formatTime } from "../../core/time.js";
@@ -14,6 +13,7 @@ import type { Audience } from "../../store/messages.js";
 import type { Run } from "../../store/schemas/run.js";
 import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
 import { policyOrDefaults } from "../policy.js";
+import { print } from "../print.js";
 import { DELIVERY_STATES, describeDelivery, sendStatements, statementSender } from "../statement-sender.js";
 
 interface SendOptions extends StoredMonthOptions {

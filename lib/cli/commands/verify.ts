@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { print } from "../../adapters/command-line.js";
 import { printable } from "../../core/input/text.js";
 import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
@@ -7,6 +6,7 @@ import { formatNumber } from "../../core/words.js";
 import { type Verification, verify } from "../../pipeline/inspect/verify.js";
 import { manifestKey } from "../../store/layout.js";
 import { addMonthCommand, openExistingStore, type StoredMonthOptions } from "../open-month.js";
+import { print } from "../print.js";
 
 const MAX_SHOWN = 50;
 

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { addCommand, type CommonOptions, print } from "../../adapters/command-line.js";
+import { addCommand, type CommonOptions } from "../../adapters/command-line.js";
 import { formatMinute, formatTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import { HISTORY_DAYS } from "../../domain/alerts/history/cluster.js";
 import type { Watched } from "../../pipeline/watch/watch.js";
 import { alertEntry } from "../../render/alert-json.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
-import { terminalStyle } from "../../render/terminal.js";
 import { OUTBOX_PREFIX, WATCH_PREFIX } from "../../store/layout.js";
+import { print } from "../print.js";
 import { type WatchOptions, watchLocally } from "../watching.js";
 
 export function register(program: Command): void {
@@ -21,8 +21,8 @@ export function register(program: Command): void {
       const { asOf, changes, open } = watched;
       const warning = warningOf(watched, options);
       if (warning) process.stderr.write(`gpuledger: ${warning}\n`);
-      print(options, { format: 1, asOf: formatTime(asOf), alerts: changes.map(alertEntry), open }, () =>
-        [renderAlerts(changes, terminalStyle(process.stdout)), summaryOf(watched, options)].filter(Boolean).join("\n"),
+      print(options, { format: 1, asOf: formatTime(asOf), alerts: changes.map(alertEntry), open }, (style) =>
+        [renderAlerts(changes, style), summaryOf(watched, options)].filter(Boolean).join("\n"),
       );
     });
 }

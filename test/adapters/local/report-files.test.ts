@@ -3,8 +3,10 @@ import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { stringify } from "csv-stringify/sync";
+import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
 import { REPORT_COLUMNS } from "../../../lib/adapters/sql/projection.js";
+import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { charges, Fleet, hours, put } from "../../support/fleet.js";
 
 const EXPECTED = { a: { gpu: 1234.5 }, lab: { outside: 2.25 } };
@@ -22,7 +24,8 @@ function fleetWith(files) {
   return fleet;
 }
 
-const read = async (files) => charges((await fleetWith(files).run()).statement);
+const chargesOf = async (fleet) => charges(statementJson((await fleet.run()).statement));
+const read = (files) => chargesOf(fleetWith(files));
 
 /** The rows as a table of text, to be spoiled in one way. */
 function table(fleet, cell = (_name, text) => text) {
@@ -73,7 +76,7 @@ describe("formats", () => {
     await connection.run(
       `COPY (SELECT ${casts} FROM read_csv('${fleet.root}/rows.csv', all_varchar = true)) TO '${target}'`,
     );
-    expect(charges((await fleet.run()).statement)).toEqual(EXPECTED);
+    expect(await chargesOf(fleet)).toEqual(EXPECTED);
   });
 });
 
@@ -132,6 +135,7 @@ describe("a report that has been through a spreadsheet", () => {
     ["a byte-order mark and CRLF", (f) => `\ufeff${f.csv().replaceAll("\n", "\r\n")}`],
     ["mixed line ends", (f) => f.csv().replace("\n", "\r\n")],
     ["UTF-16 with tabs", (f) => Buffer.from(`\ufeff${stringify(table(f), { delimiter: "\t" })}`, "utf16le")],
+    ["big-endian UTF-16", (f) => Buffer.from(`\ufeff${f.csv()}`, "utf16le").swap16()],
     [
       "semicolons and decimal commas",
       (f) =>
@@ -171,6 +175,11 @@ describe("a report that has been through a spreadsheet", () => {
     ],
   ])("gives the same result with %s", async (_, content) => {
     expect(await read((f) => ({ "r.csv": content(f) }))).toEqual(EXPECTED);
+  });
+
+  test("keeps the euro sign in a tag of a Windows-1252 report, which Latin-1 lacks", async () => {
+    const files = (f) => ({ "r.csv": iconv.encode(f.csv().replace('""lab""', '""lab-€""'), "windows-1252") });
+    expect(await read(files)).toEqual({ a: EXPECTED.a, "lab-€": EXPECTED.lab });
   });
 
   test.each([
