@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { appOf, configFile, oneDeployment, temporaryFolder } from "../stack/synth.js";
+import { afterAll, expect, test } from "vitest";
+import { appOf, configFile, oneDeployment, removeTemporaryFolders, temporaryFolder } from "../stack/synth.js";
 import { pythonTools } from "./aws/moto.js";
 import { POLICY } from "./aws/small-fleet.js";
 import { run } from "./programs.js";
+
+afterAll(removeTemporaryFolders);
 
 /** conda-forge's cfn-lint launcher is broken, so this calls the entry point that the package declares. */
 const CFN_LINT = "import sys; from cfnlint.runner import main; sys.exit(main())";
@@ -21,7 +23,7 @@ async function lint(template: string, region: string) {
 /** With no credentials, and a Docker that always fails. The build has already run. */
 function cdkSynth(...options: string[]) {
   const output = temporaryFolder();
-  const { AWS_ACCESS_KEY_ID: _, AWS_SECRET_ACCESS_KEY: __, ...env } = process.env;
+  const { AWS_ACCESS_KEY_ID: _, AWS_SECRET_ACCESS_KEY: __, CDK_VALIDATION: ___, ...env } = process.env;
   const args = ["synth", "--quiet", "--no-notices", "--no-version-reporting", "--build", "true", "--output", output];
   return run("node_modules/.bin/cdk", [...args, ...options], { env: { ...env, CDK_DOCKER: "false", CI: "true" } }).then(
     () => output,

@@ -1,9 +1,11 @@
 import { readdirSync } from "node:fs";
 import { App, Stack } from "aws-cdk-lib";
-import { describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { deployedPolicy } from "../../lib/adapters/aws/deployment.js";
 import { GpuLedger, parsePolicy, readConfig } from "../../lib/stack/index.js";
-import { appOf, configFile, oneDeployment, synthesize } from "./synth.js";
+import { appOf, configFile, oneDeployment, removeTemporaryFolders, synthesize } from "./synth.js";
+
+afterAll(removeTemporaryFolders);
 
 const [A, B, C] = ["111111111111", "222222222222", "333333333333"];
 const read = (config: string, policy?: string) => () => readConfig(configFile(config, policy));

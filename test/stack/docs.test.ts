@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { configSchema } from "../../lib/stack/settings.js";
-import { synthesize } from "./synth.js";
+import { removeTemporaryFolders, synthesize } from "./synth.js";
+
+afterAll(removeTemporaryFolders);
 
 const guide = readFileSync("docs/deploy.md", "utf8");
 

@@ -2,19 +2,25 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App } from "aws-cdk-lib";
-import { afterAll } from "vitest";
+import { vi } from "vitest";
 import cdkJson from "../../cdk.json" with { type: "json" };
 import { addStacks, readConfig } from "../../lib/stack/index.js";
 
 /** The account that moto answers for. */
 export const ACCOUNT = "123456789012";
 
-const SCRATCH = mkdtempSync(join(tmpdir(), "gpuledger-stack-"));
-afterAll(() => rmSync(SCRATCH, { recursive: true, force: true }));
+const folders: string[] = [];
 
-/** A new folder, which lasts until the test file ends. */
+/** A new folder, which lasts until `removeTemporaryFolders`. */
 export function temporaryFolder(): string {
-  return mkdtempSync(join(SCRATCH, "t"));
+  const folder = mkdtempSync(join(tmpdir(), "gpuledger-stack-"));
+  folders.push(folder);
+  return folder;
+}
+
+/** For a test file's `afterAll`. */
+export function removeTemporaryFolders(): void {
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
 }
 
 /** Writes a config file and the policy beside it, and gives the config's path. */
@@ -31,6 +37,8 @@ export function oneDeployment(settings: object = {}): string {
 }
 
 export function appOf(configPath: string): App {
+  // The CDK's own template linter only warns, and takes eight seconds to start. The integration tests run cfn-lint.
+  vi.stubEnv("CDK_VALIDATION", "false");
   const app = new App({ context: cdkJson.context, outdir: temporaryFolder() });
   for (const deployment of readConfig(configPath)) addStacks(app, deployment);
   return app;

@@ -2,10 +2,12 @@ import { readdirSync } from "node:fs";
 import { App, Stack } from "aws-cdk-lib";
 import { Bucket } from "aws-cdk-lib/aws-s3";
 import { AwsSolutionsChecks } from "cdk-nag";
-import { describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { GpuLedger, parsePolicy } from "../../lib/stack/index.js";
 import { allows, trusts } from "./iam.js";
-import { ACCOUNT, appOf, oneDeployment, synthesize } from "./synth.js";
+import { ACCOUNT, appOf, oneDeployment, removeTemporaryFolders, synthesize } from "./synth.js";
+
+afterAll(removeTemporaryFolders);
 
 const POLICY = `
 finance: { email: finance@example.com }

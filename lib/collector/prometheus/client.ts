@@ -26,7 +26,12 @@ export interface TimeSeries {
   readonly points: readonly (readonly [Instant, number])[];
 }
 
-const point = z.tuple([z.number(), z.string()]);
+type Point = [time: number, value: string];
+
+/** A schema for each of an hour's millions of points would take longer than reading them. */
+const isPoint = (each: unknown): boolean =>
+  Array.isArray(each) && each.length === 2 && typeof each[0] === "number" && typeof each[1] === "string";
+
 const answerSchema = z.object({
   status: z.string(),
   error: z.string().optional(),
@@ -39,11 +44,8 @@ const answerSchema = z.object({
         .array(
           z.object({
             metric: z.record(z.string(), z.string()),
-            value: point.optional(),
-            // Checking each of an hour's millions of points would take longer than reading them.
-            values: z
-              .custom<z.infer<typeof point>[]>((all) => Array.isArray(all) && all.every(Array.isArray))
-              .optional(),
+            value: z.custom<Point>(isPoint).optional(),
+            values: z.custom<Point[]>((all) => Array.isArray(all) && all.every(isPoint)).optional(),
           }),
         )
         .nullable(),

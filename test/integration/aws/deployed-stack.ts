@@ -6,7 +6,7 @@ import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { S3Store } from "../../../lib/adapters/aws/s3-store.js";
 import { addMonths } from "../../../lib/core/time.js";
 import { allows } from "../../stack/iam.js";
-import { ACCOUNT, oneDeployment, type ResolvedStack, synthesize } from "../../stack/synth.js";
+import { ACCOUNT, oneDeployment, type ResolvedStack, removeTemporaryFolders, synthesize } from "../../stack/synth.js";
 import { run } from "../programs.js";
 import { Cloud } from "./cloud.js";
 import { Lambdas } from "./lambdas.js";
@@ -44,6 +44,7 @@ export function useDeployments(): (options?: DeployOptions) => Promise<DeployedS
     current?.lambdas.stop();
     await stepFunctions?.stop();
     await cloud?.stop();
+    removeTemporaryFolders();
   });
   return async ({ settings, policy, unconfirmed = [] } = {}) => {
     current?.lambdas.stop();
