@@ -1,16 +1,16 @@
 import { formatUsd } from "../core/money.js";
 import { counted, formatHours, formatNumber, formatPercent, roughNumber, UNKNOWN } from "../core/words.js";
+import { poolTitle } from "../domain/activity/pool-months.js";
 import type { Review } from "../domain/advice/review.js";
-import { paragraphs, wrap } from "./columns.js";
+import { paragraphs, wrap, wrapAfter } from "./columns.js";
 import { type TerminalStyle, table } from "./terminal.js";
 
 const RUNS_SHOWN = 5;
 
 /** What `advise` prints below the advice. */
 export function renderOutlook(review: Review, style: TerminalStyle): string {
-  return paragraphs(
-    [forecast, readiness, trends, quotas, purposes, trainingRuns].map((section) => section(review, style)),
-  );
+  const sections = [forecast, readiness, trends, quotas, purposes, trainingRuns];
+  return paragraphs(sections.map((section) => section(review, style)));
 }
 
 function forecast({ forecast: ahead }: Review, { paint, width }: TerminalStyle): string[] {
@@ -25,9 +25,7 @@ function forecast({ forecast: ahead }: Review, { paint, width }: TerminalStyle):
 
 function readiness({ readiness: { chargeback, commitment } }: Review, style: TerminalStyle): string[] {
   const verdicts = [chargeback, commitment].flatMap(({ ready, message }) =>
-    wrap(message, style.width, "  ").map((line, index) =>
-      index === 0 ? `${ready ? style.paint("green", "✓") : style.paint("yellow", "✗")} ${line.trimStart()}` : line,
-    ),
+    wrapAfter(`${ready ? style.paint("green", "✓") : style.paint("yellow", "✗")} `, message, style.width, "  "),
   );
   const rows = commitment.steadyBase.map(({ instanceType, region, nodes, gpus, hourlyCost }) => [
     instanceType,
@@ -41,12 +39,11 @@ function readiness({ readiness: { chargeback, commitment } }: Review, style: Ter
 }
 
 function trends(review: Review, style: TerminalStyle): string[] {
-  const signed = (text: string, value: number): string =>
-    value > 0 && text !== "0" ? `+${text}` : text.replace(/^-0$/, "0");
-  const rows = review.trends.map(({ cluster, pool, weeklyGpus, change }) => [
-    `${cluster}/${pool}`,
-    ...weeklyGpus.map((gpus) => (gpus === null ? UNKNOWN : formatNumber(gpus, 1))),
-    change === null ? UNKNOWN : `${signed(roughNumber(Math.round(change * 100)), change)}%`,
+  const signed = (percent: number): string => (percent > 0 ? "+" : "") + formatPercent(percent / 100 || 0);
+  const rows = review.trends.map((trend) => [
+    poolTitle(trend),
+    ...trend.weeklyGpus.map((gpus) => (gpus === null ? UNKNOWN : formatNumber(gpus, 1))),
+    trend.change === null ? UNKNOWN : signed(Math.round(trend.change * 100)),
   ]);
   const weeks = review.trends[0]?.weeklyGpus.map((_, week) => `Week ${week + 1}`) ?? [];
   return table([["GPUs held", ...weeks, "Change"], ...rows], style);
@@ -70,10 +67,8 @@ function purposes(review: Review, style: TerminalStyle): string[] {
   return table([["Purpose", "GPU-hours", "GPU cost", "Share"], ...rows], style);
 }
 
-function trainingRuns(
-  { trainingRuns: { count, cost, medianCost, costliest } }: Review,
-  style: TerminalStyle,
-): string[] {
+function trainingRuns(review: Review, style: TerminalStyle): string[] {
+  const { count, cost, medianCost, costliest } = review.trainingRuns;
   if (medianCost === null) return [];
   const rows = costliest
     .slice(0, RUNS_SHOWN)

@@ -3,7 +3,7 @@ import { formatMonth } from "../core/time.js";
 import { counted } from "../core/words.js";
 import type { Advice } from "../domain/advice/advice.js";
 import type { Review, TeamReview } from "../domain/advice/review.js";
-import { paragraphs, wrap } from "./columns.js";
+import { paragraphs, wrap, wrapAfter } from "./columns.js";
 import type { TerminalStyle } from "./terminal.js";
 
 const IN_FULL = 10;
@@ -47,15 +47,13 @@ function headline(advice: Advice, index: number, { paint, width }: TerminalStyle
   const facts = [...amounts, paint("dim", [kind, team && `team ${team}`, place].filter(Boolean).join(" · "))];
   const number = `${index + 1}.`.padEnd(INDENT.length);
   return [
-    ...wrap(message, width, INDENT).map((line, at) => paint("bold", at === 0 ? number + line.trimStart() : line)),
+    ...wrapAfter(number, message, width, INDENT).map((line) => paint("bold", line)),
     INDENT + facts.filter(Boolean).join(" · "),
   ];
 }
 
 function detail({ evidence, snippet }: Advice, { paint, width }: TerminalStyle): string[] {
-  const bullets = evidence.flatMap((sentence) =>
-    wrap(sentence, width, `${INDENT}  `).map((line, at) => (at === 0 ? `${INDENT}- ${line.trimStart()}` : line)),
-  );
+  const bullets = evidence.flatMap((sentence) => wrapAfter(`${INDENT}- `, sentence, width, `${INDENT}  `));
   if (!snippet) return bullets;
   // A snippet is not indented, so that it can be pasted as it stands.
   const title = wrap(`${snippet.title}:`, width, INDENT).map((line) => paint("dim", line));

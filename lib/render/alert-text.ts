@@ -1,3 +1,4 @@
+import { present } from "../core/collections.js";
 import { printable } from "../core/input/text.js";
 import { DAY, dayOf, formatMinute, type Instant } from "../core/time.js";
 import { counted, formatHours, formatPercent } from "../core/words.js";
@@ -106,12 +107,10 @@ function weeklyBlocks(summary: WeeklySummary, week: string): string[][] {
     `Cost:        ${cost ? `${roughUsd(cost.amount)}${before} (${estimated(cost)})` : "not known"}`,
     `Utilization: ${utilization === null ? "not measured" : formatPercent(utilization)}`,
     `This month:  ${progressText(progress)}`,
-    ...(missingHours > 0
-      ? [`The week lacks ${counted(missingHours, "hour")} of exports, so its figures are short.`]
-      : []),
+    missingHours > 0 && `The week lacks ${counted(missingHours, "hour")} of exports, so its figures are short.`,
   ];
   const ranked = costliestFirst(idle.map((alert) => ({ alert })));
-  return [[printable(`Team ${team}, ${week}`), ...figures], inBrief("Idle now:", ranked, 10, withCost)];
+  return [[printable(`Team ${team}, ${week}`), ...present(figures)], inBrief("Idle now:", ranked, 10, withCost)];
 }
 
 function progressText({ budget, spent, forecast }: BudgetProgress): string {

@@ -40,3 +40,8 @@ export function wrap(text: string, width: number, indent = ""): string[] {
   }
   return lines;
 }
+
+/** Like `wrap`, with a bullet or a number in place of the first line's indent. */
+export function wrapAfter(marker: string, text: string, width: number, indent: string): string[] {
+  return wrap(text, width, indent).map((line, index) => (index === 0 ? marker + line.trimStart() : line));
+}

@@ -5,7 +5,7 @@ import { listed, signedPercent } from "../core/words.js";
 import type { Comparison, TeamComparison } from "../domain/advice/comparison.js";
 import type { Statement } from "../domain/statement/statement.js";
 import { paragraphs, wrap } from "./columns.js";
-import { type TerminalStyle, table, withBoldTotal } from "./terminal.js";
+import { type TerminalStyle, tableWithTotal } from "./terminal.js";
 
 /** @param policyName What to call the other policy. */
 export function renderComparison(
@@ -51,15 +51,12 @@ function teamTable({ teams, inputsChanged }: Comparison, style: TerminalStyle): 
     formatUsd(figureOf("wouldPay")),
     signedUsd(figureOf("change")),
   ];
-  const lines = table(
-    [
-      ["Team", "Paid", ...(inputsChanged ? ["On these inputs"] : []), "Would pay", "Change", ""],
-      ...teams.map((team) => [team.name, ...amounts((column) => team[column]), shareOf(team)]),
-      ["Total", ...amounts((column) => sumBy(teams, (team) => team[column]))],
-    ],
-    style,
-  );
-  return withBoldTotal(lines, style);
+  const rows = [
+    ["Team", "Paid", ...(inputsChanged ? ["On these inputs"] : []), "Would pay", "Change", ""],
+    ...teams.map((team) => [team.name, ...amounts((column) => team[column]), shareOf(team)]),
+    ["Total", ...amounts((column) => sumBy(teams, (team) => team[column]))],
+  ];
+  return tableWithTotal(rows, style);
 }
 
 function shareOf({ change, changeShare }: TeamComparison): string {

@@ -1,5 +1,4 @@
 import { quote } from "shlex";
-import { at } from "../core/collections.js";
 import { printable } from "../core/input/text.js";
 import { amountOf, formatUsd, toDollars } from "../core/money.js";
 import { formatMinute, formatMonth, parseTime } from "../core/time.js";
@@ -8,11 +7,15 @@ import type { BillRows } from "../domain/explain/bill-rows.js";
 import type { Breakdown, Explanation, KindExplanation, Subtotal } from "../domain/explain/explanation.js";
 import type { LineTrace } from "../domain/explain/line.js";
 import { type Figure, type Operator, type Step, USD, USD_PER_GPU_HOUR } from "../domain/explain/steps.js";
-import { alignColumns, paragraphs, wrap } from "./columns.js";
-import { type TerminalStyle, table, withBoldTotal } from "./terminal.js";
+import { paragraphs, wrap } from "./columns.js";
+import { type TerminalStyle, table, tableWithTotal } from "./terminal.js";
 
 const SIGNS: Readonly<Record<Operator, string>> = { "+": "+", "-": "−", "*": "×", "/": "÷" };
 const FIGURES = ["GPU-hours", "Per GPU-hour", "Amount"];
+const ADDED_TO_ROWS = [
+  ["Discount", "discount"],
+  ["Block fee", "blockShare"],
+] as const;
 
 /** @param store As the user named it, for the commands that go further. */
 export function renderExplanation(explanation: Explanation, store: string, style: TerminalStyle): string {
@@ -58,7 +61,7 @@ function byKind({ kinds, amount }: Explanation, style: TerminalStyle): string[] 
     ]);
   });
   const header = ["Kind", "Pool or rule", ...FIGURES, "Subtotal"];
-  return withBoldTotal(table([header, ...rows, ["Total", "", "", "", "", formatUsd(amount)]], style, 2), style);
+  return tableWithTotal([header, ...rows, ["Total", "", "", "", "", formatUsd(amount)]], style, 2);
 }
 
 function placeName({ cluster, pool, instanceType, detail }: KindExplanation["places"]["rows"][number]): string {
@@ -83,7 +86,7 @@ function section<Name>(
     ...(breakdown.others ? [named(othersName(breakdown.others), breakdown.others)] : []),
     named("Total", breakdown.total),
   ];
-  return withBoldTotal(table(rows, style, headers.length), style);
+  return tableWithTotal(rows, style, headers.length);
 }
 
 function othersName({ count }: { count: number | null }): string {
@@ -124,16 +127,10 @@ function lineWorking(line: LineTrace, isExample: boolean, style: TerminalStyle):
 }
 
 function billTable(rows: readonly BillRows[], style: TerminalStyle): string[] {
-  if (rows.length === 0) return [];
-  const added = (
-    [
-      ["Discount", "discount"],
-      ["Block fee", "blockShare"],
-    ] as const
-  ).filter(([, field]) => rows.some((row) => amountOf(row[field]) !== 0n));
+  const added = ADDED_TO_ROWS.filter(([, field]) => rows.some((row) => amountOf(row[field]) !== 0n));
   const amounts = added.length > 0 ? ([["Row", "rowCost"], ...added] as const) : [];
   const cells = rows.map((row) => [
-    row.resources > 1 ? `${row.resources} resources` : (row.resource ?? "(no resource)"),
+    row.resources > 1 ? counted(row.resources, "resource") : (row.resource ?? "(no resource)"),
     [row.lineType, row.usageType].filter(Boolean).join(" "),
     row.hours === null ? "" : number(row.hours),
     ...amounts.map(([, field]) => exact(row[field])),
@@ -153,7 +150,7 @@ function note(step: Step, indent: string, { paint, width }: TerminalStyle): stri
 
 /** Commands that narrow the selection toward the example, and that open the pots which it takes a share of. */
 function further(explanation: Explanation, store: string, { paint }: TerminalStyle): string[] {
-  const { month, team, selection, kinds, workloads, pods, lines, lineCount } = explanation;
+  const { month, team, platform, selection, kinds, workloads, pods, lines, lineCount } = explanation;
   const [line] = lines;
   const rules = kinds.flatMap((each) => each.rules);
   const other = kinds.find(({ kind, places }) => kind !== line?.kind && places.rows.length > 0);
@@ -161,35 +158,26 @@ function further(explanation: Explanation, store: string, { paint }: TerminalSty
   const spread = rules.find(({ rule, step }) => (rule === "idle" || rule === "overhead") && step.terms.length > 0);
   const isCut = [workloads, pods, ...kinds.map((each) => each.places)].some((each) => each?.others);
   const hasMore = isCut || (selection.hour !== undefined && lines.length < lineCount);
-  const narrower = (more: Record<string, string | null>, shows: string): string[][] =>
-    Object.entries(more).every(([flag, value]) => value !== null && !(flag in selection))
-      ? [[flagsOf({ team, ...selection, ...more }), shows]]
-      : [];
-  const hints = [
-    ...(line && !selection.pod ? narrower({ workload: line.workload }, "a workload, by pod and day") : []),
-    ...(line && !selection.hour ? narrower({ day: line.hour.slice(0, 10) }, "a day, by hour") : []),
-    ...(line && !selection.hour
-      ? narrower(line.pod ? { pod: line.pod } : { node: line.node }, "a pod or node, by day")
-      : []),
-    ...(line ? narrower({ hour: line.hour }, "an hour, each line worked out") : []),
-    ...(other ? narrower({ kind: other.kind }, "another kind, with an example") : []),
-    ...(spread
-      ? [
-          [
-            flagsOf({ team: explanation.platform, kind: spread.rule, cluster: spread.subject }),
-            "the pot that is shared",
-          ],
-        ]
-      : []),
-    ...(shared ? [[flagsOf({ team: shared.subject }), "the shared cost"]] : []),
-    ...(hasMore ? [[`${flagsOf({ team, ...selection })} --limit 1000`, "longer tables"]] : []),
+  const narrower = (more: Record<string, string | null>): string | false =>
+    Object.entries(more).every(([flag, value]) => value !== null && !(flag in selection)) &&
+    flagsOf({ team, ...selection, ...more });
+  const all: [shows: string, flags: string | false | undefined][] = [
+    ["a workload, by pod and day", line && !selection.pod && narrower({ workload: line.workload })],
+    ["a day, by hour", line && !selection.hour && narrower({ day: line.hour.slice(0, 10) })],
+    ["a pod or node, by day", line && !selection.hour && narrower(line.pod ? { pod: line.pod } : { node: line.node })],
+    ["an hour, each line worked out", line && narrower({ hour: line.hour })],
+    ["another kind, with an example", other && narrower({ kind: other.kind })],
+    ["the pot that is shared", spread && flagsOf({ team: platform, kind: spread.rule, cluster: spread.subject })],
+    ["the shared cost", shared && flagsOf({ team: shared.subject })],
+    ["longer tables", hasMore && `${flagsOf({ team, ...selection })} --limit 1000`],
   ];
+  const hints = all.filter(([, flags]) => flags);
   if (hints.length === 0) return [];
-  // Aligning would shorten a long command, which must stay whole to be pasted.
-  const shows = alignColumns(hints.map((hint) => [at(hint, 1), "|"])).map((row) => row.slice(0, -1));
+  // A table would shorten a long command, which must stay whole to be pasted.
+  const width = Math.max(...hints.map(([shows]) => shows.length)) + 2;
   return [
     paint("bold", `To go further, add to: gpuledger explain ${flagsOf({ month, store })}`),
-    ...hints.map((hint, index) => `  ${paint("dim", at(shows, index))}${at(hint, 0)}`),
+    ...hints.map(([shows, flags]) => `  ${paint("dim", shows.padEnd(width))}${flags}`),
   ];
 }
 

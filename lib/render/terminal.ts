@@ -1,11 +1,14 @@
 import { styleText } from "node:util";
-import { total } from "../core/collections.js";
-import { formatUsd, type Money, minus, sumBy } from "../core/money.js";
+import { present, total } from "../core/collections.js";
+import { formatUsd, minus } from "../core/money.js";
 import { formatMonth, formatTime } from "../core/time.js";
-import { formatHours, formatNumber, formatPercent, formatRate } from "../core/words.js";
+import { counted, formatHours, formatNumber, formatPercent, formatRate } from "../core/words.js";
+import { poolTitle } from "../domain/activity/pool-months.js";
+import { costOfKinds } from "../domain/activity/roll-ups.js";
 import { KINDS, type Kind } from "../domain/ledger/line.js";
-import type { CostsByKind, Finding, Statement } from "../domain/statement/statement.js";
+import type { Finding, Statement, TeamStatement } from "../domain/statement/statement.js";
 import { alignColumns, paragraphs, wrap } from "./columns.js";
+import { usdOrBlank } from "./documents/words.js";
 
 type Emphasis = "bold" | "dim" | "red" | "yellow" | "green";
 
@@ -29,8 +32,10 @@ export function table(rows: readonly (readonly string[])[], style: TerminalStyle
   );
 }
 
-export function withBoldTotal(lines: readonly string[], { paint }: TerminalStyle): string[] {
-  return lines.map((line, index) => (index === lines.length - 1 ? paint("bold", line) : line));
+/** A table whose last row is its total. */
+export function tableWithTotal(rows: readonly (readonly string[])[], style: TerminalStyle, textColumns = 1): string[] {
+  const lines = table(rows, style, textColumns);
+  return lines.map((line, index) => (index === lines.length - 1 ? style.paint("bold", line) : line));
 }
 
 /** The statement as a person reads it in a terminal. */
@@ -55,39 +60,21 @@ const OTHER_KINDS = KINDS.filter((kind) => !MAIN_KINDS.includes(kind));
 function teams(statement: Statement, style: TerminalStyle): string[] {
   const hasOther = statement.teams.some((team) => OTHER_KINDS.some((kind) => team.costs[kind]));
   const byUsage = statement.basis !== "usage" && statement.teams.some((team) => team.utilization !== null);
-  const amounts = (costs: CostsByKind, sum: Money): string[] => {
-    const other = sumBy(OTHER_KINDS, (kind) => costs[kind] ?? 0n);
-    const main = MAIN_KINDS.map((kind) => (costs[kind] ? formatUsd(costs[kind]) : ""));
-    return [...main, ...(hasOther ? [other === 0n ? "" : formatUsd(other)] : []), formatUsd(sum)];
-  };
-  const lines = table(
-    [
-      [
-        "Team",
-        "GPU-hours",
-        "Used",
-        "GPU",
-        "Idle",
-        ...(hasOther ? ["Other"] : []),
-        "Total",
-        ...(byUsage ? ["GPU by usage"] : []),
-      ],
-      ...statement.teams.map((team) => [
-        team.name,
-        ...(team.gpuHours > 0 ? [formatHours(team.gpuHours), formatPercent(team.utilization)] : ["", ""]),
-        ...amounts(team.costs, team.total),
-        ...(byUsage && team.gpuHours > 0 ? [formatUsd(team.usageBasedCost)] : []),
-      ]),
-      [
-        "Total",
-        formatHours(total(statement.teams, (team) => team.gpuHours)),
-        "",
-        ...amounts(statement.costs, statement.total),
-      ],
-    ],
-    style,
-  );
-  return withBoldTotal(lines, style);
+  const amounts = ({ costs, total }: Statement | TeamStatement): string[] =>
+    present([
+      ...MAIN_KINDS.map((kind) => usdOrBlank(costs[kind])),
+      hasOther && usdOrBlank(costOfKinds(costs, OTHER_KINDS)),
+      formatUsd(total),
+    ]);
+  const header = ["Team", "GPU-hours", "Used", "GPU", "Idle", hasOther && "Other", "Total", byUsage && "GPU by usage"];
+  const rows = statement.teams.map((team) => [
+    team.name,
+    ...(team.gpuHours > 0 ? [formatHours(team.gpuHours), formatPercent(team.utilization)] : ["", ""]),
+    ...amounts(team),
+    ...(byUsage && team.gpuHours > 0 ? [formatUsd(team.usageBasedCost)] : []),
+  ]);
+  const gpuHours = formatHours(total(statement.teams, (team) => team.gpuHours));
+  return tableWithTotal([present(header), ...rows, ["Total", gpuHours, "", ...amounts(statement)]], style);
 }
 
 function otherCosts(statement: Statement, style: TerminalStyle): string[] {
@@ -100,8 +87,8 @@ function otherCosts(statement: Statement, style: TerminalStyle): string[] {
 
 function pools(statement: Statement, style: TerminalStyle): string[] {
   const rows = statement.pools.map((pool) => [
-    `${pool.cluster}/${pool.pool}`,
-    pool.instanceTypes.length > 2 ? `${pool.instanceTypes.length} types` : pool.instanceTypes.join(", "),
+    poolTitle(pool),
+    pool.instanceTypes.length > 2 ? counted(pool.instanceTypes.length, "type") : pool.instanceTypes.join(", "),
     formatRate(pool.ratePerGpuHour),
     formatHours(pool.capacityGpuHours),
     formatPercent(pool.utilization),
@@ -113,7 +100,7 @@ function pools(statement: Statement, style: TerminalStyle): string[] {
 
 function owned(statement: Statement, style: TerminalStyle): string[] {
   const rows = statement.owned.map((fleet) => [
-    `${fleet.cluster}/${fleet.pool}`,
+    poolTitle(fleet),
     fleet.cloudType ?? "",
     formatRate(fleet.ratePerGpuHour),
     formatRate(fleet.cloudRatePerGpuHour),
@@ -134,23 +121,20 @@ function products(statement: Statement, style: TerminalStyle): string[] {
 
 function checks({ tieOut, restatements, pending, billedThrough }: Statement, style: TerminalStyle): string[] {
   const { billed, rateCards, adjustments, costExplorer } = tieOut;
-  const sources = [
+  const sources = present([
     `${formatUsd(billed)} from the AWS bill`,
-    ...(rateCards === 0n ? [] : [`${formatUsd(rateCards)} priced by the policy`]),
-    ...(adjustments === 0n ? [] : [`${formatUsd(adjustments)} of adjustments`]),
-  ];
-  const sentences = [
+    rateCards !== 0n && `${formatUsd(rateCards)} priced by the policy`,
+    adjustments !== 0n && `${formatUsd(adjustments)} of adjustments`,
+  ]);
+  const unbilledSince = billedThrough === null ? "the month began" : formatTime(billedThrough);
+  const sentences = present([
     `The total is ${sources.join(" + ")}.`,
-    ...(costExplorer?.ok ? [`Cost Explorer agrees (${formatUsd(costExplorer.difference)} apart).`] : []),
+    costExplorer?.ok && `Cost Explorer agrees (${formatUsd(costExplorer.difference)} apart).`,
     ...restatements.map(
       ({ month, amount, cause }) => `It carries ${formatUsd(amount)} for ${formatMonth(month)}: ${cause}.`,
     ),
-    ...(pending
-      ? [
-          `${formatHours(pending.gpuHours)} GPU-hours since ${billedThrough === null ? "the month began" : formatTime(billedThrough)} are not billed yet.`,
-        ]
-      : []),
-  ];
+    pending && `${formatHours(pending.gpuHours)} GPU-hours since ${unbilledSince} are not billed yet.`,
+  ]);
   return wrap(sentences.join(" "), style.width);
 }
 

@@ -55,7 +55,6 @@ export interface Footprint {
   peakUtilization: number;
   peakMemoryMib: number;
   deviceMemoryMib: number | null;
-
   /** Whether, in its last hour of the day, it had pods that `pods` leaves out. */
   otherPods: boolean;
   /** Pods with a reading, and those of them that were idle. */

@@ -94,7 +94,6 @@ function emptyFootprint(size: number): Footprint {
     peakUtilization: 0,
     peakMemoryMib: 0,
     deviceMemoryMib: null,
-
     otherPods: false,
     pods: hourlyZeros(),
     idle: hourlyZeros(),

@@ -19,14 +19,8 @@ export interface PastDay {
  */
 export function projectedCost(past: readonly PastDay[], hoursToCome: number): Money {
   const known = total(past, (day) => day.hours);
-  if (known < FORECAST_DAYS * 24)
-    return times(
-      perUnit(
-        sumBy(past, (day) => day.cost),
-        known,
-      ),
-      hoursToCome,
-    );
+  const spent = sumBy(past, (day) => day.cost);
+  if (known < FORECAST_DAYS * 24) return times(perUnit(spent, known), hoursToCome);
   const days = Array.from({ length: Math.ceil(hoursToCome / 24) }, (_, day) => day);
   return sumBy(days, (day) => times(at(past, day % FORECAST_DAYS).cost, Math.min(1, hoursToCome / 24 - day)));
 }

@@ -59,21 +59,15 @@ function slotOf({ line, workload }: HeldLine, { pod, record }: Stay, end: number
     if (resource) devices = Math.max(devices, share);
     if (resource?.slices === null) requested += asked;
   }
-  const exact = roundUp(devices * PARTS_OF_A_NODE, 1);
-  const other = roundUp(Math.max(host, cards / nodeCards) * PARTS_OF_A_NODE, 1);
+  const exact = inParts(devices);
+  const other = inParts(Math.max(host, cards / nodeCards));
   const size = Math.min(PARTS_OF_A_NODE, other > exact ? roundUp(other, STEP) : exact);
   const quotaGpus = pod.gpus === null ? requested : Math.max(requested, cards);
-  return {
-    line,
-    workload,
-    pod,
-    start: pod.start,
-    end,
-    cards,
-    quotaGpus,
-    size,
-    host: roundUp(host * PARTS_OF_A_NODE, 1),
-  };
+  return { line, workload, pod, start: pod.start, end, cards, quotaGpus, size, host: inParts(host) };
+}
+
+function inParts(shareOfNode: number): number {
+  return roundUp(shareOfNode * PARTS_OF_A_NODE, 1);
 }
 
 function roundUp(quantity: number, step: number): number {

@@ -1,8 +1,10 @@
-import { entry, keyOf } from "../../core/collections.js";
-import { type Money, plus } from "../../core/money.js";
+import { entry, keyOf, largestFirst, ratio } from "../../core/collections.js";
+import { type Money, plus, sumBy, toDollars } from "../../core/money.js";
 import type { Day } from "../../core/time.js";
-import { addUse, noUse, type Use } from "../ledger/use.js";
+import { counted } from "../../core/words.js";
+import { addUse, noUse, sumUse, type Use } from "../ledger/use.js";
 import type { DayActivity, TeamHours } from "./day-activity.js";
+import { poolTitle } from "./pool-months.js";
 
 /** Holdings added up under one name. */
 export interface NamedCost {
@@ -38,7 +40,7 @@ export function addActivity(months: Map<string, TeamMonth>, { day, workloads, te
     const [cluster, namespace] = [each.cluster ?? "", each.namespace ?? ""];
     count(month.workloads, each.workload, `${cluster}/${namespace}`, each);
     count(month.namespaces, namespace, cluster, each);
-    count(month.pools, `${cluster}/${each.pool}`, "", each);
+    count(month.pools, poolTitle({ cluster, pool: each.pool }), "", each);
     count(month.labelSets, each.labels ?? "{}", "", each);
   }
 }
@@ -51,6 +53,27 @@ export function byLabel({ labelSets }: TeamMonth, label: string): NamedCost[] {
     count(values, labels.get(label) ?? "", "", set);
   }
   return [...values.values()];
+}
+
+/** The costliest, and the rest as one, which is never a single one. */
+export function costliestWithRest(all: Iterable<NamedCost>, most: number): NamedCost[] {
+  const ranked = largestFirst(all, ({ cost }) => cost);
+  if (ranked.length <= most + 1) return ranked;
+  const rest = ranked.splice(most);
+  const [cost, use] = [sumBy(rest, (each) => each.cost), sumUse(rest.map((each) => each.use))];
+  return [...ranked, { name: counted(rest.length, "other"), place: "", cost, use }];
+}
+
+/** The workloads by the dollars that their GPUs cost while they were not busy, most first. */
+export function leastUsed(months: ReadonlyMap<string, TeamMonth>): (NamedCost & { team: string; unused: number })[] {
+  const all = [...months].flatMap(([team, { workloads }]) =>
+    [...workloads.values()].flatMap((workload) => {
+      const { readSeconds, usedSeconds, gpuSeconds } = workload.use;
+      const unused = toDollars(workload.cost) * (ratio(readSeconds - usedSeconds, gpuSeconds) ?? 0);
+      return unused >= 0.01 ? [{ ...workload, team, unused }] : [];
+    }),
+  );
+  return largestFirst(all, ({ unused }) => unused);
 }
 
 function count(costs: Map<string, NamedCost>, name: string, place: string, more: { cost: Money; use: Use }): void {

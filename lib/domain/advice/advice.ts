@@ -1,3 +1,4 @@
+import { present } from "../../core/collections.js";
 import { type Money, roundToCents } from "../../core/money.js";
 import type { AdviceKind } from "../policy/advice.js";
 
@@ -33,7 +34,7 @@ export interface Advice {
   readonly snippet: Snippet | null;
 }
 
-type Draft = Pick<Advice, "kind" | "message"> &
+export type Draft = Pick<Advice, "kind" | "message"> &
   Partial<Pick<Advice, "team" | "cluster" | "pool" | "workloads" | "snippet">> & {
     readonly saving?: Money;
     readonly prepaid?: Money;
@@ -50,7 +51,7 @@ export function adviceOf(draft: Draft): Advice {
     team: draft.team ?? null,
     cluster: draft.cluster ?? null,
     pool: draft.pool ?? null,
-    evidence: draft.evidence.filter((sentence) => sentence !== false),
+    evidence: present(draft.evidence),
     workloads: (draft.workloads ?? []).map(({ namespace, workload }) => ({ namespace, workload })),
     snippet: draft.snippet ?? null,
   };

@@ -1,7 +1,7 @@
-import { largestFirst, sortedBy } from "../../core/collections.js";
+import { largestFirst } from "../../core/collections.js";
 import { abs, type Money, minus, shareOf } from "../../core/money.js";
 import { tidy } from "../statement/figures.js";
-import type { CostsByKind, Statement, TeamStatement } from "../statement/statement.js";
+import type { CostsByKind, Statement } from "../statement/statement.js";
 import { costsByKind } from "../statement/teams.js";
 
 export interface TeamComparison {
@@ -33,26 +33,21 @@ export interface Comparison {
 export function compareTeams(statements: Record<"stored" | "baseline" | "other", Statement>): TeamComparison[] {
   const { stored, baseline, other } = statements;
   const names = new Set([stored, baseline, other].flatMap(({ teams }) => teams.map(({ name }) => name)));
-  const [paidBy, before, after] = [byName(stored), byName(baseline), byName(other)];
-  const teams = sortedBy(names, (name) => name).map((name) => {
-    const difference = (figureOf: (team: TeamStatement | undefined) => Money | undefined): Money =>
-      minus(figureOf(after.get(name)) ?? 0n, figureOf(before.get(name)) ?? 0n);
-    const change = difference((team) => team?.total);
-
-    const base = before.get(name)?.total ?? 0n;
+  const teams = [...names].sort().map((name) => {
+    const [paid, before, after] = [stored, baseline, other].map(({ teams }) =>
+      teams.find((team) => team.name === name),
+    );
+    const [base, wouldPay] = [before?.total ?? 0n, after?.total ?? 0n];
+    const change = minus(wouldPay, base);
     return {
       name,
-      paid: paidBy.get(name)?.total ?? 0n,
+      paid: paid?.total ?? 0n,
       baseline: base,
-      wouldPay: after.get(name)?.total ?? 0n,
+      wouldPay,
       change,
       changeShare: tidy(shareOf(change, abs(base))),
-      changeByKind: costsByKind((kind) => difference((team) => team?.costs[kind])),
+      changeByKind: costsByKind((kind) => minus(after?.costs[kind] ?? 0n, before?.costs[kind] ?? 0n)),
     };
   });
   return largestFirst(teams, ({ change }) => abs(change));
-}
-
-function byName({ teams }: Statement): Map<string, TeamStatement> {
-  return new Map(teams.map((team) => [team.name, team]));
 }

@@ -1,5 +1,5 @@
 import { entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
-import { type Money, minus, perUnit, plus, sumBy } from "../../core/money.js";
+import { type Money, minus, perUnit, plus, sum, sumBy } from "../../core/money.js";
 import {
   DAY,
   HOUR,
@@ -86,10 +86,8 @@ export class LookbackBuilder {
     const offset = (startOf(day) - this.#origin) / HOUR;
     const ofMonth = day.startsWith(this.month);
     // An observed hour with no nodes counts too: a fleet that has gone needs no advice.
-    const paid = this.#hoursOf(
-      evidence.observed.reduce((mask, { hours }) => mask | hours, evidence.paidHours),
-      offset,
-    );
+    const paidOrObserved = evidence.observed.reduce((mask, { hours }) => mask | hours, evidence.paidHours);
+    const paid = this.#hoursOf(paidOrObserved, offset);
     if (paid[0] !== undefined && (ofMonth || this.#paid)) {
       this.#paid = { first: paid[0], end: this.#paid?.end ?? Math.max(...paid) + 1 };
     }
@@ -158,17 +156,14 @@ function priceOf(group: GroupDay, { option }: Bought, { pools }: DaySummary): Mo
 function costOf(summary: DaySummary, { workloads, evidence }: Pick<DayActivity, "workloads" | "evidence">): DayCost {
   const ofKind = (wanted: Kind): Money => sumBy(summary.cells, ({ kind, cost }) => (kind === wanted ? cost : 0n));
   const total = sumBy(summary.cells, (cell) => cell.cost);
+  const nodes = sumBy(summary.pools, (pool) => pool.cost);
   const monthlyFees = sumBy(evidence.unused, ({ purchaseOption, cost }) => (purchaseOption === "reserved" ? cost : 0n));
-
   return {
     start: startOf(summary.day),
     blocks: summary.blockCost,
-    recurring: minus(minus(minus(total, ofKind("credit")), summary.blockCost), monthlyFees),
+    recurring: minus(total, sum([ofKind("credit"), summary.blockCost, monthlyFees])),
     unobserved: ofKind("unobserved"),
-    known: plus(
-      sumBy(summary.pools, (pool) => pool.cost),
-      ofKind("unused"),
-    ),
+    known: plus(nodes, ofKind("unused")),
     wasted: plus(wasteOf(ofKind), sumBy(workloads, heldIdleCost)),
   };
 }

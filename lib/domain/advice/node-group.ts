@@ -1,6 +1,13 @@
 import { entry, total } from "../../core/collections.js";
 import { type Money, minus, plus, sumBy, times } from "../../core/money.js";
-import { addAt, type Commitment, type GroupDay, PARTS_OF_A_NODE, type Scaler } from "../activity/day-evidence.js";
+import {
+  addAt,
+  type Bought,
+  type Commitment,
+  type GroupDay,
+  PARTS_OF_A_NODE,
+  type Scaler,
+} from "../activity/day-evidence.js";
 import { nodesFor } from "./packing.js";
 
 /** One figure for each hour of the period. */
@@ -74,7 +81,7 @@ export class NodeGroup {
     return new Float64Array(this.length);
   }
 
-  addDay(day: GroupDay, offset: number, priceOf: (bought: GroupDay["bought"][number]) => Money): void {
+  addDay(day: GroupDay, offset: number, priceOf: (bought: Bought) => Money): void {
     this.scaler ??= day.scaler;
     this.heldGpus.set(day.heldGpuHours, offset);
     this.#inUse.set(day.nodesInUse, offset);
@@ -97,12 +104,20 @@ export class NodeGroup {
     return new Map([...this.demand].map(([size, pods]) => [size, pods.slice()]));
   }
 
+  pricedAt(hour: number): readonly PricedNodes[] {
+    return this.pricedNodes[hour] ?? [];
+  }
+
   nodesAt(hour: number): number {
-    return total(this.pricedNodes[hour] ?? [], (priced) => priced.nodes);
+    return total(this.pricedAt(hour), (priced) => priced.nodes);
+  }
+
+  nodesIn(hours: readonly number[]): number[] {
+    return hours.map((hour) => this.nodesAt(hour));
   }
 
   costIn(hours: readonly number[]): Money {
-    return sumBy(hours, (hour) => sumBy(this.pricedNodes[hour] ?? [], (priced) => times(priced.price, priced.nodes)));
+    return sumBy(hours, (hour) => sumBy(this.pricedAt(hour), (priced) => times(priced.price, priced.nodes)));
   }
 
   /** The whole nodes that the pods and the teams' reservations need. */
@@ -112,16 +127,15 @@ export class NodeGroup {
   }
 
   /** Takes whole nodes away in each hour, those that can be stopped before those that are prepaid. */
-  remove(wanted: (hour: number) => number, { only }: { only?: "stoppable" | "prepaid" } = {}): Removal {
+  remove(wanted: (hour: number) => number, only?: "stoppable" | "prepaid"): Removal {
     const costs: Record<"saved" | "prepaid", Money> = { saved: 0n, prepaid: 0n };
     const result = { ...costs, stoppedHours: 0, prepaidHours: 0, lastFreed: -1 };
     const taken: [PricedNodes, number][] = [];
     for (const hour of this.hours) {
       let left = Math.floor(wanted(hour) + 1e-6);
       if (left <= 0) continue;
-      const pricedNodes = this.pricedNodes[hour] ?? [];
-      const stoppable = only === "prepaid" ? [] : pricedNodes.filter((priced) => !priced.commitment);
-      const prepaid = only === "stoppable" ? [] : pricedNodes.filter((priced) => priced.commitment);
+      const stoppable = only === "prepaid" ? [] : this.pricedAt(hour).filter((priced) => !priced.commitment);
+      const prepaid = only === "stoppable" ? [] : this.pricedAt(hour).filter((priced) => priced.commitment);
       for (const priced of [...stoppable, ...prepaid]) {
         const nodes = Math.min(left, priced.nodes);
         if (nodes < 1e-6) continue;

@@ -1,23 +1,15 @@
 import { type Money, perUnit, roundToCents, times } from "../../core/money.js";
 import { DAY, HOUR, type Instant, type Month, monthInterval } from "../../core/time.js";
+import { matchesPlace, type Subject } from "../alerts/mute.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
 import type { AdviceKind } from "../policy/advice.js";
 import { inForce } from "../policy/fields.js";
-import { matcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
-import { workloadMatcher } from "../usage/workload.js";
 
 /** The least that advice looks back, into the month before if it must. */
 export const LOOKBACK = 30 * DAY;
 export const DAY_HOURS = 24;
 export const WEEK_HOURS = 168;
-
-export interface AdviceSubject {
-  readonly cluster: string | null;
-  readonly pool?: string | null;
-  readonly namespace?: string;
-  readonly workload?: string;
-}
 
 /** The hours that advice is drawn from. They are numbered from `origin`, a midnight. */
 export class Period {
@@ -34,8 +26,12 @@ export class Period {
     return this.end - this.first;
   }
 
-  get monthStart(): Instant {
-    return monthInterval(this.month).start;
+  get startsAt(): Instant {
+    return this.instantOf(this.first);
+  }
+
+  get endsAt(): Instant {
+    return this.instantOf(this.end);
   }
 
   instantOf(hour: number): Instant {
@@ -61,15 +57,12 @@ export class Period {
     return hour >= 0 && hour >= this.end - withinHours;
   }
 
-  ignores(kind: AdviceKind, subject: AdviceSubject): boolean {
-    return this.policy.advice.ignore.some(
-      (rule) =>
-        inForce(rule, this.instantOf(this.end - 1)) &&
-        (rule.kind ?? kind) === kind &&
-        matcher(rule.cluster)(subject.cluster) &&
-        matcher(rule.pool)(subject.pool) &&
-        matcher(rule.namespace)(subject.namespace) &&
-        workloadMatcher(rule.workload)(subject.workload),
-    );
+  recent(hours: readonly number[], withinHours: number): number[] {
+    return hours.filter((hour) => this.isRecent(hour, withinHours));
+  }
+
+  ignores(kind: AdviceKind, subject: Subject): boolean {
+    const rules = this.policy.advice.ignore.filter((rule) => inForce(rule, this.instantOf(this.end - 1)));
+    return rules.some((rule) => (rule.kind ?? kind) === kind && matchesPlace(rule, subject));
   }
 }

@@ -1,6 +1,6 @@
-import { groupBy, largestFirst } from "../../core/collections.js";
+import { groupBy, largestFirst, present } from "../../core/collections.js";
 import { type Money, sumBy } from "../../core/money.js";
-import { formatTime, type Month } from "../../core/time.js";
+import { formatTime, HOUR, type Month } from "../../core/time.js";
 import { formatPercent, listedBriefly } from "../../core/words.js";
 import { isRunning, type Statement } from "../statement/statement.js";
 import type { Advice } from "./advice.js";
@@ -72,25 +72,22 @@ export function review(lookback: Lookback, statement: Statement, earlier: readon
     ...savingsIn(lookback),
     ...unusedCommitments(lookback),
     ...labelWorkloads(lookback, statement.ownerCoverage),
-    ...quotas.flatMap((quota) => lowerQuota(quota, period)),
+    ...quotas.flatMap((quota) => lowerQuota(quota, period) ?? []),
   ];
-  const advice = largestFirst(
-    largestFirst(found, (each) => each.prepaid),
-    (each) => each.monthlySaving,
-  );
-  const [start, end] = [period.instantOf(period.first), period.instantOf(period.end)];
+  const byPrepaid = largestFirst(found, (each) => each.prepaid);
+  const advice = largestFirst(byPrepaid, (each) => each.monthlySaving);
   return {
     format: 1,
     month: statement.month,
     currency: statement.currency,
-    period: period.hours > 0 ? { start: formatTime(start), end: formatTime(end) } : null,
+    period: period.hours > 0 ? { start: formatTime(period.startsAt), end: formatTime(period.endsAt) } : null,
     monthlySaving: savingOf(advice),
     advice,
     gaps,
     forecast: isRunning(statement) ? forecastOf(lookback, statement) : null,
     trends: trendsOf(lookback),
     readiness: {
-      chargeback: chargebackReadiness(statement, earlier, period),
+      chargeback: chargebackReadiness(statement, earlier, period.policy),
       commitment: commitmentReadiness(lookback),
     },
     quotas,
@@ -120,7 +117,7 @@ function savingsIn({ groups, workloads, period }: Lookback): Advice[] {
     const candidates = { group, period, workloads: new Set(byGroup.get(key)?.filter(({ days }) => days.length > 0)) };
     return [
       // Nodes that the owner has chosen to keep must not come back under another kind of advice.
-      ...POOL_ADVICE.flatMap((kind) => kind(group, period)).filter(({ kind }) => !period.ignores(kind, group)),
+      ...POOL_ADVICE.flatMap((kind) => kind(group, period) ?? []).filter(({ kind }) => !period.ignores(kind, group)),
       ...WORKLOAD_ADVICE.flatMap((kind) => kind(candidates)),
     ];
   });
@@ -144,8 +141,8 @@ function gapsIn({ groups, period }: Lookback, { teams }: Statement): string[] {
     return missing > NOTABLE ? [`${cluster} (${formatPercent(missing, 1)} of the hours)`] : [];
   });
   const unread = teams.filter(({ measured }) => measured !== null && measured < 1 - NOTABLE).map((team) => team.name);
-  const history = lasting(period.policy.advice.minimumHistory / 3600);
-  return [
+  const history = lasting(period.policy.advice.minimumHistory / HOUR);
+  return present([
     all.length === 0 && "No hour was observed, so nothing is known of how the GPUs were used.",
     young.length > 0 &&
       `There is no advice yet for ${listedBriefly(young.map(titleOf))}: a pool must be observed for ${history}.`,
@@ -153,5 +150,5 @@ function gapsIn({ groups, period }: Lookback, { teams }: Statement): string[] {
       `Exports are missing for ${listedBriefly(patchy)}. Those hours save nothing, and may have been busier.`,
     unread.length > 0 &&
       `DCGM readings are missing for pods of ${listedBriefly(unread)}. Such pods are never taken to be idle or light.`,
-  ].filter((gap) => gap !== false);
+  ]);
 }

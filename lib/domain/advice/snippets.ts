@@ -37,12 +37,11 @@ export function canBeSized(group: NodeGroup): boolean {
   return group.scaler === "node-group" && !group.mixed;
 }
 
-export function resize(title: string, group: NodeGroup, period: Period, sizes: string): Snippet {
+/** Sets a managed node group's sizes, or has Karpenter repack its pool. Null where neither can be done. */
+export function resizeOrRepack(title: string, group: NodeGroup, period: Period, sizes: string): Snippet | null {
+  const { scaler, pool, cluster } = group;
   const flags = [...nodeGroupFlags(group, period), `--scaling-config=${sizes}`];
-  return shell(title, [command("aws", "eks", "update-nodegroup-config", ...flags)]);
-}
-
-export function consolidation({ scaler, pool, cluster }: NodeGroup): Snippet | null {
+  if (canBeSized(group)) return shell(title, [command("aws", "eks", "update-nodegroup-config", ...flags)]);
   if (scaler !== "karpenter") return null;
   const disruption = { consolidationPolicy: "WhenEmptyOrUnderutilized", consolidateAfter: "30m" };
   const patch = JSON.stringify({ spec: { disruption } });

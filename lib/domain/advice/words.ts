@@ -1,4 +1,4 @@
-import { counted } from "../../core/words.js";
+import { counted, listedBriefly } from "../../core/words.js";
 import type { WorkloadName } from "./advice.js";
 
 /** `30 hours`, `12.5 days` */
@@ -8,4 +8,14 @@ export function lasting(hours: number): string {
 
 export function nameOf({ namespace, workload }: WorkloadName): string {
   return `${workload} in ${namespace}`;
+}
+
+/** `09:00` */
+export function clockTime(hour: number): string {
+  return `${String(hour).padStart(2, "0")}:00`;
+}
+
+/** `a, b and c`, each name once. */
+export function listedOnce(names: readonly string[]): string {
+  return listedBriefly([...new Set(names)]);
 }

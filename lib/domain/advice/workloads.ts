@@ -1,8 +1,9 @@
 import { groupBy, keyOf, sortedBy } from "../../core/collections.js";
-import { type Money, plus } from "../../core/money.js";
-import type { HourMask } from "../../core/time.js";
-import type { Footprint, WorkloadDay } from "../activity/day-evidence.js";
+import { type Money, plus, times } from "../../core/money.js";
+import { HOUR, type HourMask } from "../../core/time.js";
+import { addAt, type Footprint, type WorkloadDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
+import { addUse, noUse, type Use } from "../ledger/use.js";
 
 /** One workload in one node group, over the period. */
 export interface Workload {
@@ -24,12 +25,12 @@ export interface Workload {
   /** Whether it has lately had pods in another node group too, or under another owner. */
   elsewhere: boolean;
   cost: Money;
-  gpuSeconds: number;
-  readSeconds: number;
-  memoryReadSeconds: number;
+  readonly use: Use;
   /** Newest first. `offset` is the hour of the period at which the day starts. */
-  readonly days: { readonly offset: number; readonly hours: HourMask; readonly footprint: Footprint }[];
+  readonly days: { readonly offset: number; readonly footprint: Footprint }[];
 }
+
+type PeakFigure = Exclude<keyof Footprint, "size" | "otherPods" | "pods" | "idle" | "idleNodes">;
 
 /** Adds a day to the workloads. Days come newest first, and an old one adds none: what has ended needs no advice. */
 export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, offset: number, recent: boolean): void {
@@ -52,9 +53,7 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
       unowned: day.ownerSource === "namespace",
       elsewhere: false,
       cost: 0n,
-      gpuSeconds: 0,
-      readSeconds: 0,
-      memoryReadSeconds: 0,
+      use: noUse(),
       days: [],
     };
     all.set(key, known);
@@ -62,10 +61,8 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
   known.lastHour = Math.max(known.lastHour, offset + lastHourOf(hours));
   known.whole &&= day.sharing === "whole";
   known.cost = plus(known.cost, day.cost);
-  known.gpuSeconds += use.gpuSeconds;
-  known.readSeconds += use.readSeconds;
-  known.memoryReadSeconds += use.memoryReadSeconds;
-  if (footprint) known.days.push({ offset, hours, footprint });
+  addUse(known.use, use);
+  if (footprint) known.days.push({ offset, footprint });
   else if (use.readSeconds > 0) known.busyUntil = Math.max(known.busyUntil, offset + lastHourOf(hours) + 1);
 }
 
@@ -82,16 +79,20 @@ export function lastHourOf(hours: HourMask): number {
   return 31 - Math.clz32(hours);
 }
 
-export function peakOf({ days }: Workload, figureOf: (footprint: Footprint) => number): number {
-  return days.reduce((most, { footprint }) => Math.max(most, figureOf(footprint)), 0);
+/** What a workload pays for so many GPU-hours, at its mean rate. */
+export function chargeFor({ cost, use }: Workload, gpuHours: number): Money {
+  return times(cost, (gpuHours * HOUR) / use.gpuSeconds);
+}
+
+export function peakOf({ days }: Workload, figure: PeakFigure): number {
+  return days.reduce((most, { footprint }) => Math.max(most, footprint[figure] ?? 0), 0);
 }
 
 /** One of a footprint's hourly counts, over the whole period. */
 export function countsOf({ days }: Workload, count: "pods" | "idle", length: number): Float64Array {
   const series = new Float64Array(length);
   for (const { offset, footprint } of days) {
-    for (let hour = 0; hour < 24; hour++)
-      series[offset + hour] = (series[offset + hour] ?? 0) + (footprint[count][hour] ?? 0);
+    for (const [hour, pods] of footprint[count].entries()) addAt(series, offset + hour, pods);
   }
   return series;
 }

@@ -75,3 +75,8 @@ export function liveClusters(inputs: AlertInputs): ClusterHistory[] {
 export function inSilentCluster({ cluster }: AlertSubject, inputs: AlertInputs): boolean {
   return inputs.clusters.some((each) => each.name === cluster && isSilent(each, inputs));
 }
+
+/** An alert whose cost is not known may be a costly one. */
+export function isWorthRaising({ monthlyCost }: Alert, minMonthlyCost: Money): boolean {
+  return monthlyCost === null || monthlyCost >= minMonthlyCost;
+}

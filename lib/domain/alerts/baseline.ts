@@ -40,11 +40,11 @@ export function baselineOf(history: readonly (number | null)[]): Baseline | unde
   const points = raw.map(({ age, log }) => ({ age, log: log + growth * age }));
 
   const weekdays = Array.from({ length: WEEK }, (_, weekday) => logsOn(points, weekday));
-  const overall = median(points.map(({ log }) => log)) ?? 0;
+  const overall = median(points, ({ log }) => log) ?? 0;
   const noise = noiseOf(points);
   const typical = weekdays.map((logs) => weekdayLevel(logs, overall, noise));
   // A team that has stepped up is judged by its new level once that has lasted for most of a week.
-  const recent = median(points.slice(-WEEK).map(({ age, log }) => log - at(typical, age % WEEK))) ?? 0;
+  const recent = median(points.slice(-WEEK), ({ age, log }) => log - at(typical, age % WEEK)) ?? 0;
   const usual = Math.exp(at(typical, 0) + recent) - floor;
   const samples = Math.max(1, at(weekdays, 0).length);
   return { usual: Math.max(0, usual), spread: noise * Math.sqrt(1 + 1 / samples) };
@@ -71,13 +71,13 @@ function likeDays(points: readonly Point[]): { days: number; change: number }[] 
 /** Growth a day. Decline counts for nothing: coming back to an earlier level is no anomaly. */
 function growthOf(points: readonly Point[]): number {
   const pairs = likeDays(points);
-  return pairs.length < WEEK ? 0 : Math.max(0, median(pairs.map(({ days, change }) => change / days)) ?? 0);
+  return pairs.length < WEEK ? 0 : Math.max(0, median(pairs, ({ days, change }) => change / days) ?? 0);
 }
 
 function noiseOf(points: readonly Point[]): number {
   const pairs = likeDays(points);
   if (pairs.length === 0) return PRIOR.spread;
-  const measured = (MAD_TO_SIGMA * (median(pairs.map(({ change }) => Math.abs(change))) ?? 0)) / Math.SQRT2;
+  const measured = (MAD_TO_SIGMA * (median(pairs, ({ change }) => Math.abs(change)) ?? 0)) / Math.SQRT2;
   const days = pairs.filter((pair) => pair.days === WEEK).length;
   return Math.sqrt((days * measured ** 2 + PRIOR.days * PRIOR.spread ** 2) / (days + PRIOR.days));
 }

@@ -1,5 +1,5 @@
 import { type Catalog, specOf } from "../../core/catalog.js";
-import { entry, keyOf } from "../../core/collections.js";
+import { entry, keyOf, total } from "../../core/collections.js";
 import { type Money, plus } from "../../core/money.js";
 import { Notes } from "../../core/notes.js";
 import { type Day, HOUR, hoursOfDay, type Instant, startOf } from "../../core/time.js";
@@ -31,19 +31,21 @@ export interface BillFacts {
   readonly lastHours: readonly PricedHour[];
 }
 
+export function gpuHoursOf(rates: readonly BilledRate[]): number {
+  return total(rates, ({ gpuSeconds }) => gpuSeconds) / HOUR;
+}
+
 /** The hours of a day that ended by `until`. */
 export function pricedHours(day: Day, bill: PricedDay, until: Instant): PricedHour[] {
   return hoursOfDay(day).flatMap((hour) => (hour + HOUR <= until ? [bill.price(hour, new Notes())] : []));
 }
 
 export function ratesOfSummary({ day, pools }: DaySummary): BilledRate[] {
-  return pools
-    .filter(
-      ({ cost, capacitySeconds, purchaseOption }) => cost > 0n && capacitySeconds > 0 && purchaseOption !== "rate-card",
-    )
-    .map(({ cluster, pool, instanceType, purchaseOption, capacitySeconds, cost }) => {
-      return { day: startOf(day), cluster, pool, instanceType, purchaseOption, gpuSeconds: capacitySeconds, cost };
-    });
+  return pools.flatMap(({ cluster, pool, instanceType, purchaseOption, capacitySeconds: gpuSeconds, cost }) =>
+    cost > 0n && gpuSeconds > 0 && purchaseOption !== "rate-card"
+      ? [{ day: startOf(day), cluster, pool, instanceType, purchaseOption, gpuSeconds, cost }]
+      : [],
+  );
 }
 
 /** The rates of a day that has not been reconciled. An instance counts in the pool that listed it last. */

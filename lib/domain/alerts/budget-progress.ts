@@ -18,6 +18,9 @@ export interface BudgetProgress {
   readonly reconciled: boolean;
 }
 
+/** From when the time of each class of node counts. */
+type StartOfClass = (key: NodeClassKey) => Instant;
+
 const MIN_PACE_HOURS = 48;
 
 /** The statement as far as it reaches, then the exports, then the pace of the last seven days. */
@@ -59,12 +62,7 @@ function statementReach({ month, billedThrough, generatedAt, tieOut }: Statement
 }
 
 /** A day that is cut counts by the share of its observed hours that lie inside. */
-function heldBetween(
-  cluster: ClusterHistory,
-  team: string,
-  from: (shape: NodeClassKey) => Instant,
-  until: Instant,
-): GpuTime {
+function heldBetween(cluster: ClusterHistory, team: string, from: StartOfClass, until: Instant): GpuTime {
   return timeOf(
     cluster.days.flatMap((day) => {
       const hours = observedHours(day);

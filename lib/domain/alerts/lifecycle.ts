@@ -74,8 +74,6 @@ export function advanceAlerts(
 }
 
 export function costliestFirst<T extends { readonly alert: Alert }>(items: readonly T[]): T[] {
-  return largestFirst(
-    sortedBy(items, ({ alert }) => alertId(alert)),
-    ({ alert }) => abs(alert.monthlyCost ?? alert.costSoFar ?? 0n),
-  );
+  const byId = sortedBy(items, ({ alert }) => alertId(alert));
+  return largestFirst(byId, ({ alert }) => abs(alert.monthlyCost ?? alert.costSoFar ?? 0n));
 }

@@ -11,12 +11,23 @@ export function muteTest(policy: Policy, now: Instant): (alert: Alert) => boolea
   const mutes = policy.alerts.mute.filter(({ until }) => now < until);
   return (alert) =>
     mutes.some(
-      ({ kind, team, cluster, pool, namespace, workload }) =>
-        (kind ?? alert.kind) === alert.kind &&
-        (team === undefined || owners.team(team) === alert.team) &&
-        matcher(cluster)(alert.cluster) &&
-        matcher(pool)(alert.pool) &&
-        matcher(namespace)(alert.namespace) &&
-        workloadMatcher(workload)(alert.workload),
+      (mute) =>
+        (mute.kind ?? alert.kind) === alert.kind &&
+        (mute.team === undefined || owners.team(mute.team) === alert.team) &&
+        matchesPlace(mute, alert),
     );
+}
+
+type Place<Name> = Partial<Readonly<Record<"cluster" | "pool" | "namespace" | "workload", Name>>>;
+
+/** What an alert or a piece of advice is about. */
+export type Subject = Place<string | null>;
+
+/** Whether a subject has every name that a mute, or an entry of `advice.ignore`, gives a pattern for. */
+export function matchesPlace(patterns: Place<string>, subject: Subject): boolean {
+  const names = ["cluster", "pool", "namespace"] as const;
+  return (
+    names.every((name) => matcher(patterns[name])(subject[name])) &&
+    workloadMatcher(patterns.workload)(subject.workload)
+  );
 }

@@ -1,10 +1,11 @@
 import { specOf } from "../../core/catalog.js";
-import { entry, groupBy, keyOf, total } from "../../core/collections.js";
+import { entry, groupBy } from "../../core/collections.js";
 import { fromDollars, type Money, perUnit, sumBy, times } from "../../core/money.js";
 import { HOUR, type Instant } from "../../core/time.js";
+import { groupKey } from "../activity/node-groups.js";
 import { rateCardCost, rateCardFor } from "../ledger/rules/rate-cards.js";
 import type { Policy } from "../policy/schema.js";
-import type { BilledRate } from "./bill-facts.js";
+import { type BilledRate, gpuHoursOf } from "./bill-facts.js";
 import type { ClusterHistory } from "./history/cluster.js";
 import type { GpuTime, NodeClass, NodeClassKey } from "./history/node-class.js";
 
@@ -36,7 +37,7 @@ export class Prices {
     private readonly now: Instant,
   ) {
     this.#shapes = new Map(clusters.flatMap(({ shapes }) => Object.entries(shapes)));
-    this.#byPool = groupBy(rates, ({ cluster, pool, instanceType }) => keyOf(cluster, pool, instanceType));
+    this.#byPool = groupBy(rates, groupKey);
     this.#byType = groupBy(rates, ({ instanceType }) => instanceType);
   }
 
@@ -69,13 +70,12 @@ export class Prices {
   }
 
   /** The pool's own latest day; for a pool that is new, the latest day of its instance type anywhere. */
-  #billed({ cluster, pool, instanceType, ec2 }: NodeClass): Price | undefined {
-    const rates = ec2 && (this.#byPool.get(keyOf(cluster, pool, instanceType)) ?? this.#byType.get(instanceType));
+  #billed(shape: NodeClass): Price | undefined {
+    const rates = shape.ec2 && (this.#byPool.get(groupKey(shape)) ?? this.#byType.get(shape.instanceType));
     if (!rates) return undefined;
     const latest = rates.filter(({ day }) => day === rates.at(-1)?.day);
-    const gpuHours = total(latest, ({ gpuSeconds }) => gpuSeconds) / HOUR;
     const cost = sumBy(latest, (rate) => rate.cost);
-    return { basis: "billed", perGpuHour: perUnit(cost, gpuHours) };
+    return { basis: "billed", perGpuHour: perUnit(cost, gpuHoursOf(latest)) };
   }
 
   #carded(shape: NodeClass): Price | undefined {

@@ -35,18 +35,22 @@ export type CostFields = Pick<Alert, "costSoFar" | "monthlyCost" | "costText">;
 
 export const NO_COST: CostFields = { costSoFar: null, monthlyCost: null, costText: "" };
 
+/** The two figures and their sentence: `$12 so far, and $340 a month if it goes on (an estimate).` */
+export function costFields(
+  costSoFar: Money,
+  monthlyCost: Money,
+  basis: string,
+  { past = "so far", ahead = "a month" } = {},
+): CostFields {
+  const costText = `${roughUsd(costSoFar)} ${past}, and ${roughUsd(monthlyCost)} ${ahead} if it goes on (${basis}).`;
+  return { costSoFar, monthlyCost, costText };
+}
+
 /** @param hourly What one more hour costs. */
 export function runningCost(soFar: Estimate | null, hourly: Estimate | null): CostFields {
-  if (!soFar || !hourly) {
-    const costText = "Its cost is not known: neither the bill, a rate card nor the catalog prices these GPUs.";
-    return { ...NO_COST, costText };
-  }
-  const monthlyCost = times(hourly.amount, HOURS_A_MONTH);
-  return {
-    costSoFar: soFar.amount,
-    monthlyCost,
-    costText: `${roughUsd(soFar.amount)} so far, and ${roughUsd(monthlyCost)} a month if it goes on (${estimated(hourly)}).`,
-  };
+  if (soFar && hourly) return costFields(soFar.amount, times(hourly.amount, HOURS_A_MONTH), estimated(hourly));
+  const costText = "Its cost is not known: neither the bill, a rate card nor the catalog prices these GPUs.";
+  return { ...NO_COST, costText };
 }
 
 /** The line that shows a pod. Names come from the exports, so a shell must take them as plain words. */

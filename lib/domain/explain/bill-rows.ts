@@ -1,6 +1,7 @@
 import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
-import { formatExact, type Money, plus, sumBy } from "../../core/money.js";
+import { formatExact, type Money, sum, sumBy } from "../../core/money.js";
 import { formatMinute, HOUR } from "../../core/time.js";
+import type { PricedTerm } from "../bill/aws/blocks.js";
 import type { PricedHour } from "../bill/priced-hour.js";
 import type { RelatedRow } from "../bill/related.js";
 import { count, type HourFacts, type Step, step, usd } from "./steps.js";
@@ -32,7 +33,7 @@ export interface Working {
 }
 
 export function costOfRows(rows: PricedRows): Money {
-  return sumBy(rows, ({ row, discount, blockShare }) => plus(plus(row.cost, discount), blockShare));
+  return sumBy(rows, ({ row, discount, blockShare }) => sum([row.cost, discount, blockShare]));
 }
 
 /** Alike rows stand as one, so that a pool of a thousand nodes still reads in a few lines. */
@@ -57,17 +58,15 @@ export function gpuBillRows(rows: PricedRows): BillRows[] {
 }
 
 /** Rows of which only the net cost is kept. */
-export function netBillRows(
-  { resource, account, usageType }: Pick<RelatedRow, "resource" | "account" | "usageType">,
-  amount: Money,
-): BillRows {
+export function netBillRows(row: Pick<RelatedRow, "resource" | "account" | "usageType">, amount: Money): BillRows {
+  const { resource, account, usageType } = row;
   const [cost, none] = [formatExact(amount), formatExact(0n)];
   const amounts = { rowCost: cost, discount: none, blockShare: none, cost };
   return { resource, resources: 1, account, lineType: null, usageType, hours: null, ...amounts };
 }
 
 /** How the fees of the Capacity Blocks in force become a price for one instance and hour. */
-export function blockSteps({ terms, bill }: HourFacts, covers: (term: HourFacts["terms"][number]) => boolean): Step[] {
+export function blockSteps({ terms, bill }: HourFacts, covers: (term: PricedTerm) => boolean): Step[] {
   return terms.flatMap((term) => {
     const { id, fee, instances, start, end } = term;
     if (fee === null || start >= bill.hour + HOUR || end <= bill.hour || !covers(term)) return [];

@@ -28,7 +28,7 @@ export class CostliestGroups {
 
   add(line: LedgerLine): void {
     const key = this.keyOf(line);
-    if (key === undefined) return;
+    if (key === undefined || (this.#recounting && !this.#dropped)) return;
     if (!this.#recounting) addTo(this.all, line);
     const group = this.#groups.get(key);
     if (group) addTo(group, line);
@@ -40,7 +40,7 @@ export class CostliestGroups {
    * more, and the groups that remain are exact.
    */
   startRecount(): boolean {
-    this.#recounting = this.#dropped;
+    this.#recounting = true;
     if (this.#dropped) for (const group of this.#groups.values()) Object.assign(group, { cost: 0n, gpuSeconds: 0 });
     return this.#dropped;
   }

@@ -1,10 +1,10 @@
-import { at, keyOf, ratio, sortedBy, total } from "../../core/collections.js";
+import { at, keyOf, ratio, sortedBy, total, zip } from "../../core/collections.js";
 import { abs, type Money, minus, plus, roundToCents, roundTogether, sum, sumBy, toDollars } from "../../core/money.js";
 import { DAY, dayOf, formatTime, HOUR, type Month } from "../../core/time.js";
 import { KINDS, type Kind, type LedgerLine } from "../ledger/line.js";
 import { gpuHours, tidy } from "../statement/figures.js";
-import type { Movement, Statement } from "../statement/statement.js";
-import { CostliestGroups, type Group, type Sum } from "./costliest-groups.js";
+import type { Movement, Statement, TeamStatement } from "../statement/statement.js";
+import { CostliestGroups, type Sum } from "./costliest-groups.js";
 import type { LineTrace } from "./line.js";
 import { movementStep, type RuleFacts } from "./movements.js";
 import { coversWholeKinds, type Selection } from "./selection.js";
@@ -74,7 +74,7 @@ export class Explainer {
   readonly #periods: CostliestGroups | undefined;
   #examples: LedgerLine[] = [];
   #lineCount = 0;
-  #recounting: CostliestGroups[] | undefined;
+  #recounting = false;
 
   /** @param limit The most rows that a table shows. */
   constructor(
@@ -91,9 +91,8 @@ export class Explainer {
   }
 
   add(line: LedgerLine): void {
-    for (const grouping of [this.#places.get(line.kind), this.#workloads, this.#pods, this.#periods]) {
-      if (grouping && (this.#recounting?.includes(grouping) ?? true)) grouping.add(line);
-    }
+    for (const grouping of [this.#places.get(line.kind), this.#workloads, this.#pods, this.#periods])
+      grouping?.add(line);
     if (this.#recounting) return;
     this.#lineCount++;
     const wanted = this.selection.hour === undefined ? 1 : this.limit;
@@ -104,9 +103,9 @@ export class Explainer {
 
   /** True if the lines must be added a second time. */
   startRecount(): boolean {
-    const groupings = [...this.#places.values(), this.#workloads, this.#pods];
-    this.#recounting = groupings.flatMap((grouping) => (grouping?.startRecount() ? [grouping] : []));
-    return this.#recounting.length > 0;
+    this.#recounting = true;
+    const groupings = [...this.#places.values(), this.#workloads, this.#pods, this.#periods];
+    return groupings.map((grouping) => grouping?.startRecount()).includes(true);
   }
 
   /** The lines to trace, which are all of one hour. */
@@ -116,33 +115,36 @@ export class Explainer {
 
   finish(statement: Statement, facts: RuleFacts, lines: readonly LineTrace[]): Explanation {
     const { hour, ...selection } = this.selection;
-    const kinds = this.#kinds(statement, facts);
+    const team = statement.teams.find(({ name }) => name === facts.team);
+    const kinds = this.#kinds(team, facts);
     const placed = (some: readonly Kind[]): Money =>
       sumBy(kinds, ({ kind, places }) => (some.includes(kind) ? places.total.amount : 0n));
-    const { limit } = this;
-    const byPods = <Name>(grouping: CostliestGroups, nameOf: (line: LedgerLine) => Name): Breakdown<Name> =>
-      breakdown(grouping, { amount: placed(POD_KINDS), limit, nameOf });
+    const podsCost = placed(POD_KINDS);
     return {
       format: 1,
       month: statement.month,
       status: statement.status,
       team: facts.team,
       platform: statement.platform,
-      total: statement.teams.find(({ name }) => name === facts.team)?.total ?? 0n,
+      total: team?.total ?? 0n,
       selection: { ...selection, ...(hour !== undefined && { hour: formatTime(hour) }) },
       amount: sumBy(kinds, (each) => each.amount),
       lineCount: this.#lineCount,
       kinds,
-      workloads: byPods(this.#workloads, ({ namespace, workload }) => ({ namespace, workload })),
-      pods: this.#pods ? byPods(this.#pods, ({ namespace, pod }) => ({ namespace, pod })) : null,
+      workloads: breakdown(this.#workloads, podsCost, this.limit, ({ namespace, workload }) => ({
+        namespace,
+        workload,
+      })),
+      pods: this.#pods
+        ? breakdown(this.#pods, podsCost, this.limit, ({ namespace, pod }) => ({ namespace, pod }))
+        : null,
       periods: this.#periods ? this.#byPeriod(this.#periods, placed(KINDS)) : null,
       lines,
     };
   }
 
   /** Whole kinds take the statement's own cents, so that the two never differ by a rounding. */
-  #kinds(statement: Statement, facts: RuleFacts): KindExplanation[] {
-    const team = statement.teams.find(({ name }) => name === facts.team);
+  #kinds(team: TeamStatement | undefined, facts: RuleFacts): KindExplanation[] {
     const whole = coversWholeKinds(this.selection);
     const parts = [...this.#places].flatMap(([kind, grouping]) => {
       const chosen = whole && (this.selection.kind ?? kind) === kind;
@@ -152,8 +154,7 @@ export class Explainer {
     const amounts = whole
       ? parts.map(({ kind }) => team?.costs[kind] ?? 0n)
       : roundTogether(parts.map(({ grouping }) => grouping.all.cost));
-    return parts.map(({ kind, grouping, movements }, index) => {
-      const amount = at(amounts, index);
+    return zip(parts, amounts).map(([{ kind, grouping, movements }, amount]) => {
       const cents = roundOnto([grouping.all.cost, ...movements.map((each) => each.amount)], amount);
       const rules = movements.map((movement, position) => ({
         rule: movement.rule,
@@ -161,14 +162,13 @@ export class Explainer {
         amount: at(cents, position + 1),
         step: movementStep(movement, facts),
       }));
-      const places = breakdown(grouping, { amount: at(cents, 0), limit: this.limit, nameOf: placeOf });
-      return { kind, amount, places, rules };
+      return { kind, amount, places: breakdown(grouping, at(cents, 0), this.limit, placeOf), rules };
     });
   }
 
   #byPeriod(grouping: CostliestGroups, amount: Money): Breakdown<{ period: string }> {
     const nameOf = ({ hour }: LedgerLine) => ({ period: this.selection.day ? formatTime(hour) : dayOf(hour) });
-    const periods = breakdown(grouping, { amount, limit: Number.POSITIVE_INFINITY, nameOf });
+    const periods = breakdown(grouping, amount, Infinity, nameOf);
     return { ...periods, rows: sortedBy(periods.rows, (row) => row.period) };
   }
 }
@@ -188,21 +188,18 @@ function placeKey(line: LedgerLine): string {
 
 function breakdown<Name>(
   grouping: CostliestGroups,
-  { amount, limit, nameOf }: { amount: Money; limit: number; nameOf: (line: LedgerLine) => Name },
+  amount: Money,
+  limit: number,
+  nameOf: (line: LedgerLine) => Name,
 ): Breakdown<Name> {
-  const groups: Group[] = grouping.groups();
+  const groups = grouping.groups();
   const shown = groups.slice(0, limit);
+  const costs = shown.map((group) => group.cost);
   const rest: Sum = {
-    cost: minus(
-      grouping.all.cost,
-      sumBy(shown, (group) => group.cost),
-    ),
+    cost: minus(grouping.all.cost, sum(costs)),
     gpuSeconds: Math.max(0, grouping.all.gpuSeconds - total(shown, (group) => group.gpuSeconds)),
   };
-  const cents = roundOnto(
-    [...shown, rest].map((each) => each.cost),
-    amount,
-  );
+  const cents = roundOnto([...costs, rest.cost], amount);
   const count = grouping.isComplete ? groups.length - shown.length : null;
   return {
     rows: shown.map((group, index) => ({ ...nameOf(group.first), ...subtotal(group, at(cents, index)) })),

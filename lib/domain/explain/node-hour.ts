@@ -1,7 +1,7 @@
 // Explains what a node or a pool cost in an hour, from its bill rows.
 
 import { total } from "../../core/collections.js";
-import { fromDollars, type Money, minus, plus, sumBy, toDollars } from "../../core/money.js";
+import { abs, fromDollars, type Money, minus, plus, sumBy, toDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
 import { DETAIL, type LedgerLine, NODE_KINDS, poolKey } from "../ledger/line.js";
 import { blockStepsOf, costOfRows, gpuBillRows, type PricedRows, type Working } from "./bill-rows.js";
@@ -44,15 +44,11 @@ export function poolCost(facts: HourFacts, pool: readonly LedgerLine[]): Cost {
   const note = pool.some((each) => each.purchaseOption === "rate-card")
     ? "The bill rows of the pool's nodes, and the price of those that the policy's rateCards cover."
     : "The bill rows of the pool's nodes, less the time for which another pool listed them.";
+  const rest = [billed < cost ? "+" : "-", usd(abs(minus(cost, billed)))] as const;
   const whole =
     billed === cost
       ? step("Pool-hour", [], usd(cost), "The sum of the bill rows above: every node of the pool in this hour.")
-      : step(
-          "Pool-hour",
-          [usd(billed), billed < cost ? ["+", usd(minus(cost, billed))] : ["-", usd(minus(billed, cost))]],
-          usd(cost),
-          note,
-        );
+      : step("Pool-hour", [usd(billed), rest], usd(cost), note);
   return { billRows: gpuBillRows(rows), steps: [...blockStepsOf(facts, rows), whole], cost };
 }
 

@@ -1,6 +1,7 @@
 // Explains a share of an observed node-hour: the node's cost, its rate, and the card time charged.
 
 import { specOf } from "../../core/catalog.js";
+import { present } from "../../core/collections.js";
 import { type Money, minus } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
 import { DETAIL, type LedgerLine } from "../ledger/line.js";
@@ -27,31 +28,26 @@ export function nodeWorking(facts: HourFacts, line: LedgerLine): Working {
   const { billRows, steps, cost } = blended ? blendedCost(facts, node, pool) : nodeCost(facts, line, node);
   const host = costOf(node.filter(isHostPart));
   const hostSteps = host === 0n ? [] : [partOf("CPU and memory", cost, host, hostNote(facts.policy))];
-  const own = isHostPart(line) ? [hostShare(line, host)] : gpuSteps(facts, line, { cost, host, node });
+  const own = isHostPart(line) ? [hostShare(line, host)] : gpuSteps(facts, line, node, cost, host);
   return { billRows, steps: [...steps, ...hostSteps, ...own] };
 }
 
-function gpuSteps(
-  facts: HourFacts,
-  line: LedgerLine,
-  { cost, host, node }: { cost: Money; host: Money; node: readonly LedgerLine[] },
-): Step[] {
+function gpuSteps(facts: HourFacts, line: LedgerLine, node: readonly LedgerLine[], cost: Money, host: Money): Step[] {
   if (line.rate === null) return [step("Charge", [], usd(line.cost), "The bill gives it a cost and no time to hold.")];
   const capacity = gpuTime(secondsOf(node));
-  const cards = specOf(facts.policy.catalog, line.instanceType)?.gpus;
+  const cards = specOf(facts.policy.catalog, line.instanceType)?.gpus ?? 0;
   const rate = perGpuHour(line.rate);
   const held = secondsOf(node.filter((each) => each.kind !== "idle"));
   const own = gpuTime(line.gpuSeconds);
-  return [
-    ...(host === 0n ? [] : [step("GPUs", [usd(cost), ["-", usd(host)]], usd(minus(cost, host)))]),
-    ...(cards
-      ? [step("Capacity", [count(cards, "GPUs"), ["*", count(capacity.value / cards, "hours")]], capacity)]
-      : []),
-    step("Rate", [usd(minus(cost, host)), ["/", capacity]], rate),
-    ...(line.kind === "idle" ? [step("Idle", [capacity, ["-", count(held / HOUR, "held or reserved")]], own)] : []),
+  const gpuCost = usd(minus(cost, host));
+  return present([
+    host !== 0n && step("GPUs", [usd(cost), ["-", usd(host)]], gpuCost),
+    cards > 0 && step("Capacity", [count(cards, "GPUs"), ["*", count(capacity.value / cards, "hours")]], capacity),
+    step("Rate", [gpuCost, ["/", capacity]], rate),
+    line.kind === "idle" && step("Idle", [capacity, ["-", count(held / HOUR, "held or reserved")]], own),
     ...(line.kind === "reserved" ? reservationSteps(facts, line) : []),
     step("Charge", [own, ["*", rate]], usd(line.cost), holdingNote(facts.policy, line)),
-  ];
+  ]);
 }
 
 function holdingNote({ basis }: Policy, { kind, sharing, detail }: LedgerLine): string | null {

@@ -3,6 +3,7 @@
 import { specOf } from "../../core/catalog.js";
 import { type Money, toDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
+import { groupKey } from "../activity/node-groups.js";
 import type { LedgerLine } from "../ledger/line.js";
 import { HOURS_A_YEAR, type RateCard, rateCardFor } from "../ledger/rules/rate-cards.js";
 import { count, gpuTime, type HourFacts, perGpuHour, type Step, step, USD, usd } from "./steps.js";
@@ -12,8 +13,8 @@ const NODE_HOUR = "Node-hour";
 /** How a rate card comes to `cost` for a node that had `gpuSeconds` of capacity in the hour. */
 export function rateCardSteps(facts: HourFacts, line: LedgerLine, cost: Money, gpuSeconds: number): Step[] {
   const card = cardOf(facts, line);
-  const source = card && `Entry ${facts.policy.rateCards.indexOf(card) + 1} of the policy's rateCards.`;
   if (!card) return [step(NODE_HOUR, [], usd(cost), "Priced by one of the policy's rateCards.")];
+  const source = `Entry ${facts.policy.rateCards.indexOf(card) + 1} of the policy's rateCards.`;
   if (card.gpuHour !== undefined) {
     return [step(NODE_HOUR, [gpuTime(gpuSeconds), ["*", perGpuHour(toDollars(card.gpuHour))]], usd(cost), source)];
   }
@@ -53,9 +54,7 @@ function hoursListed(gpuHours: number, cards: number | undefined, paysForAnHour:
 
 function cardOf({ policy, pools }: HourFacts, line: LedgerLine): RateCard | undefined {
   const { cluster, pool, instanceType, hour } = line;
-  const known = pools.find(
-    (each) => each.cluster === cluster && each.pool === pool && each.instanceType === instanceType,
-  );
+  const known = pools.find((each) => groupKey(each) === groupKey(line));
   const hardware = { instanceType, model: known?.model ?? null, cards: null };
   return rateCardFor(policy.rateCards, { cluster: cluster ?? "", pool: pool ?? "", hardware }, hour);
 }

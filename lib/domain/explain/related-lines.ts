@@ -1,9 +1,9 @@
 // Explains a line of storage, transfer or overhead.
 
-import { total } from "../../core/collections.js";
 import { sumBy } from "../../core/money.js";
 import type { LedgerLine } from "../ledger/line.js";
 import { netBillRows, type Working } from "./bill-rows.js";
+import { secondsOf } from "./node-hour.js";
 import { gpuTime, type HourFacts, partOf, step, usd } from "./steps.js";
 
 export function relatedWorking({ related, lines }: HourFacts, line: LedgerLine): Working {
@@ -20,10 +20,7 @@ export function relatedWorking({ related, lines }: HourFacts, line: LedgerLine):
   const byHolders = rows.length === 1 && line.namespace !== null && line.ownerSource === null;
   if (!byHolders) return { billRows, steps: [partOf("Charge", billed, line.cost, "From the bill rows above.")] };
   const own = held.filter(({ team, namespace }) => team === line.team && namespace === line.namespace);
-  const time = (some: readonly LedgerLine[]) => gpuTime(total(some, (each) => each.gpuSeconds));
+  const [part, whole] = [gpuTime(secondsOf(own)), gpuTime(secondsOf(held))];
   const note = "A node's storage and transfer are shared among its holders by card time.";
-  return {
-    billRows,
-    steps: [step("Charge", [usd(billed), ["*", time(own)], ["/", time(held)]], usd(line.cost), note)],
-  };
+  return { billRows, steps: [step("Charge", [usd(billed), ["*", part], ["/", whole]], usd(line.cost), note)] };
 }

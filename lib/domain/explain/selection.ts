@@ -23,10 +23,9 @@ export function coversWholeKinds({ kind: _, ...others }: Selection): boolean {
 }
 
 export function periodOf({ day, hour }: Selection): Interval {
-  const { NEGATIVE_INFINITY, POSITIVE_INFINITY } = Number;
   return {
-    start: Math.max(hour ?? NEGATIVE_INFINITY, day ? startOf(day) : NEGATIVE_INFINITY),
-    end: Math.min((hour ?? POSITIVE_INFINITY) + HOUR, day ? startOf(day) + DAY : POSITIVE_INFINITY),
+    start: Math.max(hour ?? -Infinity, day ? startOf(day) : -Infinity),
+    end: Math.min((hour ?? Infinity) + HOUR, day ? startOf(day) + DAY : Infinity),
   };
 }
 

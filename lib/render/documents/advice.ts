@@ -4,10 +4,11 @@ import { formatUsd, sum } from "../../core/money.js";
 import { capitalized, counted, formatHours, formatPercent, signedPercent, UNKNOWN } from "../../core/words.js";
 import { poolTitle } from "../../domain/activity/pool-months.js";
 import type { Advice } from "../../domain/advice/advice.js";
+import type { PoolTrend } from "../../domain/advice/outlook/trends.js";
 import type { Review } from "../../domain/advice/review.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { type Callout, mailed, note, type Section, section, text } from "../page/page.js";
-import { hoursColumn, tableOf, usdColumn } from "../page/table.js";
+import { amountColumn, type Column, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
 import { date } from "./words.js";
 
 const SHOWN = { platform: 5, team: 3 };
@@ -20,9 +21,9 @@ export function adviceSection({ advice, gaps, month }: Review, team?: string): S
   const shown = all.slice(0, team === undefined ? SHOWN.platform : SHOWN.team);
   const savings = all.map(({ monthlySaving }) => monthlySaving).filter((saving) => saving > 0n);
   const command = `gpuledger advise --month ${month}${team === undefined ? "" : ` --team ${quote(team)}`}`;
-  const more = all.length > shown.length ? `The first ${shown.length} are below, and \`${command}\` lists all.` : "";
-  const together = `Together, ${savings.length} changes would take about ${formatUsd(sum(savings))} a month off the bill.`;
-  const opening = present([savings.length > 1 && together, more || undefined]).join(" ");
+  const more = all.length > shown.length && `The first ${shown.length} are below, and \`${command}\` lists all.`;
+  const together = `Together, ${counted(savings.length, "change")} would take about ${formatUsd(sum(savings))} a month off the bill.`;
+  const opening = present([savings.length > 1 && together, more]).join(" ");
   return mailed(
     section("What to do next", [
       opening !== "" && text(opening),
@@ -46,34 +47,30 @@ function adviceCallout({ message, monthlySaving, evidence, snippet, team }: Advi
   };
 }
 
-export function forecastSentence({ forecast }: Review): string[] {
-  if (forecast === null) return [];
+export function forecastSentence({ forecast }: Review): string | false {
+  if (forecast === null) return false;
   const { total, low, high } = forecast;
   const range = low === high ? "" : ` (between ${formatUsd(low)} and ${formatUsd(high)})`;
-  return [`At the last week's pace the month ends at about ${formatUsd(total)}${range}.`];
+  return `At the last week's pace the month ends at about ${formatUsd(total)}${range}.`;
 }
 
 export function outlookSection({ trends, readiness }: Review, { mode }: Statement): Section | undefined {
   const weeks = Math.max(0, ...trends.map(({ weeklyGpus }) => weeklyGpus.length));
-  const columns = Array.from({ length: weeks }, (_, week) => ({
-    title: week === weeks - 1 ? "Last week" : `${counted(weeks - 1 - week, "week")} before`,
-    holds: week === weeks - 1 ? ("main" as const) : undefined,
-    cell: ({ weeklyGpus }: Review["trends"][number]) => weeklyGpus[week]?.toFixed(1) ?? UNKNOWN,
-  }));
+  const columns = Array.from({ length: weeks }, (_, week): Column<PoolTrend> => {
+    const cell = ({ weeklyGpus }: PoolTrend): string => weeklyGpus[week]?.toFixed(1) ?? UNKNOWN;
+    const age = weeks - 1 - week;
+    return age === 0 ? { title: "Last week", holds: "main", cell } : { title: `${counted(age, "week")} before`, cell };
+  });
   const items = present([
     mode === "showback" && { term: "Chargeback", lines: [readiness.chargeback.message] },
     { term: "Commitments", lines: [readiness.commitment.message] },
   ]);
   return section("Outlook", [
-    tableOf(
-      trends,
-      [
-        { title: "Pool", cell: poolTitle },
-        ...columns,
-        { title: "Change", cell: ({ change }) => (change === null ? "" : signedPercent(change)) },
-      ],
-      "Demand: the mean number of GPUs held",
-    ),
+    titledTable("Demand: the mean number of GPUs held", trends, [
+      { title: "Pool", cell: poolTitle },
+      ...columns,
+      { title: "Change", cell: ({ change }) => (change === null ? "" : signedPercent(change)) },
+    ]),
     { type: "terms", items },
   ]);
 }
@@ -81,23 +78,20 @@ export function outlookSection({ trends, readiness }: Review, { mode }: Statemen
 export function purposeSection({ purposes, trainingRuns: runs }: Review): Section | undefined {
   const held = purposes.filter(({ gpuHours }) => gpuHours > 0);
   const median = runs.medianCost === null ? "" : `; the median is ${formatUsd(runs.medianCost)}`;
+  const runsTitle = `The costliest of ${counted(runs.count, "training run")}${median}`;
   return section("What GPUs were held for", [
     tableOf(held, [
       { title: "Purpose", cell: ({ purpose }) => capitalized(purpose) },
-      hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours, held),
+      hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours),
       { title: "Share of cost", cell: ({ share }) => formatPercent(share) },
-      usdColumn("Cost", ({ cost }) => cost, held, "main"),
+      usdColumn("Cost", ({ cost }) => cost, "main"),
     ]),
-    tableOf(
-      runs.costliest.slice(0, COSTLIEST_RUNS),
-      [
-        { title: "Run", cell: ({ workload, start }) => ({ text: workload, note: `From ${date(start)}` }) },
-        { title: "Team", holds: "text", cell: ({ team }) => team },
-        { title: "GPU-hours", cell: ({ gpuHours }) => formatHours(gpuHours) },
-        { title: "Used", cell: ({ utilization }) => formatPercent(utilization) },
-        { title: "Cost", holds: "main", cell: ({ cost }) => formatUsd(cost) },
-      ],
-      `The costliest of ${counted(runs.count, "training run")}${median}`,
-    ),
+    titledTable(runsTitle, runs.costliest.slice(0, COSTLIEST_RUNS), [
+      { title: "Run", cell: ({ workload, start }) => ({ text: workload, note: `From ${date(start)}` }) },
+      { title: "Team", holds: "text", cell: ({ team }) => team },
+      { title: "GPU-hours", cell: ({ gpuHours }) => formatHours(gpuHours) },
+      { title: "Used", cell: ({ utilization }) => formatPercent(utilization) },
+      amountColumn("Cost", ({ cost }) => cost),
+    ]),
   ]);
 }

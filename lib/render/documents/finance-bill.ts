@@ -1,30 +1,28 @@
-import { groupBy } from "../../core/collections.js";
-import { atLeastZero, formatUsd, type Money, signedUsd, sumBy, times } from "../../core/money.js";
+import { present } from "../../core/collections.js";
+import { atLeastZero, formatUsd, type Money, signedUsd, times } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { capitalized } from "../../core/words.js";
+import { totalsById } from "../../domain/activity/roll-ups.js";
 import type { NamedAmount, Statement } from "../../domain/statement/statement.js";
 import { type Headline, note, type Section, section, type Table, text } from "../page/page.js";
-import { tableOf } from "../page/table.js";
+import { type Column, tableOf, titledTable, usdColumn } from "../page/table.js";
 import { journalOf } from "../tables/journal.js";
 import type { MonthView } from "./month-view.js";
 import { date, usdOrBlank } from "./words.js";
 
 type Row = Table["rows"][number];
 
-const row = (name: string, amount: string, isSum = false): Row => ({
-  cells: [{ text: name }, { text: amount }],
-  isSum,
-});
-const level = (name: string, amount: Money): Row => row(name, formatUsd(amount), true);
-const step = ({ name, amount }: NamedAmount): Row => row(name, signedUsd(amount));
+const row = (name: string, amount: string): Row => ({ cells: [{ text: name }, { text: amount }] });
 const item = ({ name, amount }: NamedAmount): Row => row(name, formatUsd(amount));
+const step = ({ name, amount }: NamedAmount): Row => row(name, signedUsd(amount));
+const level = (name: string, amount: Money): Row => ({ ...item({ name, amount }), isSum: true });
 
-function amounts(heading: string, rows: readonly Row[]): Table {
+function amounts(heading: string, rows: readonly (Row | false)[]): Table {
   const columns = [
     { title: heading, holds: "text" },
     { title: "Amount", holds: "figure" },
   ] as const;
-  return { type: "table", columns, rows };
+  return { type: "table", columns, rows: present(rows) };
 }
 
 /** A fleet that rate cards alone price has no bill to tie to. */
@@ -37,20 +35,12 @@ export function tieOutHeadline(statement: Statement): Headline {
   const label = "Tie-out";
   if (!hasBill(statement)) return { label, text: "No AWS bill", note: "All cost is priced by the policy" };
   if (costExplorer?.ok === false) {
-    return {
-      label,
-      tone: "bad",
-      text: "Does not agree",
-      note: `Cost Explorer differs by ${formatUsd(costExplorer.difference)}`,
-    };
+    const note = `Cost Explorer differs by ${formatUsd(costExplorer.difference)}`;
+    return { label, tone: "bad", text: "Does not agree", note };
   }
   if (statement.findings.some(({ code }) => code === "unpriced-hours" || code === "unbilled-node")) {
-    return {
-      label,
-      tone: "warning",
-      text: "See findings",
-      note: `${formatUsd(billed)} ties to the bill, but some GPU-hours have no price`,
-    };
+    const note = `${formatUsd(billed)} ties to the bill, but some GPU-hours have no price`;
+    return { label, tone: "warning", text: "See findings", note };
   }
   const checked = costExplorer ? "and with Cost Explorer" : "(Cost Explorer not checked)";
   return { label, tone: "good", text: "Agrees", note: `with the AWS bill ${checked}` };
@@ -74,10 +64,7 @@ export function bridgeSection(statement: Statement): Section | undefined {
       ...toTotal.map(step),
       level("Allocated in this statement", statement.total),
     ]),
-    amounts("The GPU part of each invoice", [
-      ...invoiceRows,
-      ...(invoices.length > 1 ? [level("Total", invoiced)] : []),
-    ]),
+    amounts("The GPU part of each invoice", [...invoiceRows, invoices.length > 1 && level("Total", invoiced)]),
     amounts("On the bill, and left out of this statement", leftOut.map(item)),
     leftOut.length === 0 &&
       note(
@@ -106,32 +93,25 @@ export function tieOutSection(statement: Statement): Section | undefined {
       ]),
     costExplorer && amounts("In Cost Explorer, and set aside for that check", costExplorer.explained.map(item)),
     !costExplorer && hasBill(statement) && note("This month has not been checked against Cost Explorer."),
-    tableOf(
-      statement.restatements,
-      [
-        { title: "Closed month", cell: ({ month }) => formatMonth(month) },
-        { title: "Cause", holds: "text", cell: ({ cause }) => capitalized(cause) },
-        { title: "Carried here", holds: "main", cell: ({ amount }) => signedUsd(amount) },
-      ],
-      "Restatements",
-    ),
+    titledTable("Restatements", statement.restatements, [
+      { title: "Closed month", cell: ({ month }) => formatMonth(month) },
+      { title: "Cause", holds: "text", cell: ({ cause }) => capitalized(cause) },
+      { title: "Carried here", holds: "main", cell: ({ amount }) => signedUsd(amount) },
+    ]),
   ]);
 }
 
 export function journalSection({ statement, policy }: MonthView): Section | undefined {
   const [entry, reversal] = statement.mode === "chargeback" ? journalOf(statement, policy) : [];
   if (!entry) return undefined;
-  const accounts = [...groupBy(entry.postings, ({ account }) => account)].map(([account, postings]) => ({
-    account,
-    amount: sumBy(postings, ({ amount }) => amount),
-  }));
-  const side = (title: string, sign: 1 | -1) => {
-    const part = ({ amount }: { amount: Money }): Money => atLeastZero(times(amount, sign));
-    return { title, cell: (each: { amount: Money }) => usdOrBlank(part(each)), sum: formatUsd(sumBy(accounts, part)) };
+  const accounts = totalsById(entry.postings.map(({ account, amount }) => ({ id: account, total: amount })));
+  const side = (title: string, sign: 1 | -1): Column<{ total: Money }> => {
+    const part = ({ total }: { total: Money }): Money => atLeastZero(times(total, sign));
+    return { ...usdColumn(title, part), cell: (account) => usdOrBlank(part(account)) };
   };
   const when = `${entry.id} is dated ${date(entry.date)}${reversal ? ` and reverses on ${date(reversal.date)}` : ""}`;
   return section(reversal ? "Accrual" : "Journal entry", [
     text(`${when}. The journal file has a line for each team and cost center.`),
-    tableOf(accounts, [{ title: "Account", cell: ({ account }) => account }, side("Debit", 1), side("Credit", -1)]),
+    tableOf(accounts, [{ title: "Account", cell: ({ id }) => id }, side("Debit", 1), side("Credit", -1)]),
   ]);
 }

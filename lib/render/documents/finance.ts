@@ -3,11 +3,11 @@ import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import { isRunning, type Statement } from "../../domain/statement/statement.js";
-import { type Callout, mailed, note, type Page, type Section, section } from "../page/page.js";
+import { type Block, type Callout, mailed, note, type Page, type Section, section } from "../page/page.js";
 import { forecastSentence } from "./advice.js";
 import { costByTeamChart, teamsHeatMap } from "./daily-charts.js";
 import { bridgeSection, journalSection, tieOutHeadline, tieOutSection } from "./finance-bill.js";
-import { chargesTable, kindsTable, movementsTable, rollUps, useTable } from "./finance-teams.js";
+import { chargesTable, kindsTable, rollUps, useTable } from "./finance-teams.js";
 import {
   findingCallouts,
   ownedSection,
@@ -19,6 +19,7 @@ import {
 } from "./fleet-tables.js";
 import { changeNote, frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
+import { movementsTable } from "./movements.js";
 import { rulesOf } from "./rules.js";
 
 export function financePage(view: MonthView): Page {
@@ -30,22 +31,26 @@ export function financePage(view: MonthView): Page {
   };
   const daily = costByTeamChart(view);
   const findings = mailed(findingsSection(statement));
-  const isBlocked = statement.findings.some(({ blocksClose }) => blocksClose);
+  const blockers = statement.findings.filter(({ blocksClose }) => blocksClose).length;
+  const headlines = [total, tieOutHeadline(statement), wasteHeadline(statement), utilizationHeadline(view)];
+  const forced = statement.closed?.forcedBecause;
   return {
     ...frame(view),
     kind: "GPU cost statement",
     title: formatMonth(statement.month),
-    lead: present([
-      {
-        type: "headlines",
-        items: [total, tieOutHeadline(statement), wasteHeadline(statement), utilizationHeadline(view)],
-      },
+    lead: present<Block>([
+      { type: "headlines", items: headlines },
       provisionalNotice(statement, [
-        ...pendingHours(statement),
-        ...forecastSentence(view.review),
-        ...blockers(statement),
+        pendingHours(statement),
+        forecastSentence(view.review),
+        blockers > 0 && `${counted(blockers, "finding")} below must be settled before it can close.`,
       ]),
-      forcedNotice(statement),
+      !!forced && {
+        type: "callout",
+        tone: "bad",
+        title: "The close was forced",
+        lines: [`The reason given: ${forced}`],
+      },
     ]),
     sections: present([
       mailed(
@@ -56,13 +61,13 @@ export function financePage(view: MonthView): Page {
             note("Days are shown as the cost arose, before credits and before the month's rules share anything out."),
         ]),
       ),
-      isBlocked && findings,
-      section("What the total is made of", [kindsTable(statement), movementsTable(statement)]),
+      blockers > 0 && findings,
+      section("What the total is made of", [kindsTable(statement, statement.teams), movementsTable(statement)]),
       section("Roll-ups", rollUps(statement)),
       bridgeSection(statement),
       tieOutSection(statement),
       journalSection(view),
-      !isBlocked && findings,
+      blockers === 0 && findings,
       section("Use beside the charge", [
         useTable(statement),
         note(
@@ -79,21 +84,6 @@ export function financePage(view: MonthView): Page {
       productsSection(statement.products, statement.month),
       section("The rules behind these figures", [{ type: "terms", items: rulesOf(view) }]),
     ]),
-  };
-}
-
-function blockers({ findings }: Statement): string[] {
-  const count = findings.filter(({ blocksClose }) => blocksClose).length;
-  return count > 0 ? [`${counted(count, "finding")} below must be settled before it can close.`] : [];
-}
-
-function forcedNotice({ closed }: Statement): Callout | undefined {
-  if (!closed?.forcedBecause) return undefined;
-  return {
-    type: "callout",
-    tone: "bad",
-    title: "The close was forced",
-    lines: [`The reason given: ${closed.forcedBecause}`],
   };
 }
 

@@ -1,12 +1,13 @@
 import { ratio, total } from "../../core/collections.js";
-import { formatUsd, minus, negated, shareOf } from "../../core/money.js";
+import { abs, formatUsd, minus, shareOf } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
-import { dateFormat, exactNumber, formatHours, formatPercent, formatRate, listed, UNKNOWN } from "../../core/words.js";
+import { dateFormat, exactNumber, formatHours, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
 import { type PoolMonth, poolTitle } from "../../domain/activity/pool-months.js";
 import { wasteOf } from "../../domain/activity/waste.js";
 import type { PurchaseOption } from "../../domain/bill/priced-hour.js";
-import { meansOf, sumUse } from "../../domain/ledger/use.js";
-import type { Finding, ProductStatement, Statement } from "../../domain/statement/statement.js";
+import { sumUse } from "../../domain/ledger/use.js";
+import type { Finding, OwnedFleet, ProductStatement, Statement } from "../../domain/statement/statement.js";
+import { meanUtilization } from "../../domain/usage/busy.js";
 import { COLORS } from "../page/charts.js";
 import {
   type Bar,
@@ -18,7 +19,7 @@ import {
   section,
   type Table,
 } from "../page/page.js";
-import { hoursColumn, tableOf, usdColumn } from "../page/table.js";
+import { amountColumn, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
 import { growth, hoursOf } from "./words.js";
 
@@ -59,7 +60,7 @@ export function wasteHeadline({ costs, total: whole }: Statement): Headline {
 
 export function utilizationHeadline({ pools }: MonthView): Headline {
   const held = sumUse(pools.map((pool) => pool.held));
-  const { utilization } = meansOf(held);
+  const utilization = meanUtilization(held);
   const hours = `${hoursOf(held.gpuSeconds)} GPU-hours held`;
   return {
     label: "Utilization",
@@ -69,23 +70,17 @@ export function utilizationHeadline({ pools }: MonthView): Headline {
 }
 
 export function poolsTable({ pools }: MonthView): Table {
+  const types = (all: readonly string[]): string => all.slice(0, 4).join(", ") + (all.length > 4 ? ", …" : "");
+  const hasReserved = pools.some(({ pool }) => pool.reservedGpuHours > 0);
   const table = tableOf(pools, [
-    {
-      title: "Pool",
-      cell: ({ name, pool }) => ({
-        text: name,
-        note: pool.instanceTypes.slice(0, 4).join(", ") + (pool.instanceTypes.length > 4 ? ", …" : ""),
-      }),
-    },
+    { title: "Pool", cell: ({ name, pool }) => ({ text: name, note: types(pool.instanceTypes) }) },
     { title: "Share of capacity", holds: "bar", cell: (pool) => capacityBar([pool]), sum: capacityBar(pools) },
-    hoursColumn("GPU-hours", ({ pool }) => pool.capacityGpuHours, pools),
-    hoursColumn("Held", ({ pool }) => pool.heldGpuHours, pools),
-    ...(pools.some(({ pool }) => pool.reservedGpuHours > 0)
-      ? [hoursColumn("Reserved", ({ pool }) => pool.reservedGpuHours, pools)]
-      : []),
-    hoursColumn("Idle", ({ pool }) => pool.idleGpuHours, pools),
-    usdColumn("Cost", ({ pool }) => pool.cost, pools),
-    usdColumn("Idle cost", ({ pool }) => pool.idleCost, pools, "main"),
+    hoursColumn("GPU-hours", ({ pool }) => pool.capacityGpuHours),
+    hoursColumn("Held", ({ pool }) => pool.heldGpuHours),
+    hasReserved && hoursColumn("Reserved", ({ pool }) => pool.reservedGpuHours),
+    hoursColumn("Idle", ({ pool }) => pool.idleGpuHours),
+    usdColumn("Cost", ({ pool }) => pool.cost),
+    usdColumn("Idle cost", ({ pool }) => pool.idleCost, "main"),
   ]);
   return { ...table, legend: CAPACITY.filter(({ hours }) => total(pools, hours) > 1e-6) };
 }
@@ -101,18 +96,14 @@ function capacityBar(pools: readonly PoolMonth[]): Bar {
 
 export function ratesTable({ pools }: MonthView): Table {
   const rows = pools.flatMap(({ name, pool }) => pool.rates.map((rate) => ({ name, ...rate })));
-  return tableOf(
-    rows,
-    [
-      { title: "Pool", cell: ({ name }) => name },
-      { title: "Bought as", holds: "text", cell: ({ purchaseOption }) => OPTION_NAMES[purchaseOption] },
-      hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours, rows),
-      usdColumn("Cost", ({ cost }) => cost, rows),
-      { title: "List rate", cell: ({ listRatePerGpuHour: list }) => (list === null ? "" : gpuRate(list || null)) },
-      { title: "Per GPU-hour", holds: "main", cell: ({ ratePerGpuHour }) => gpuRate(ratePerGpuHour) },
-    ],
-    "Rates by pool and purchase option",
-  );
+  return titledTable("Rates by pool and purchase option", rows, [
+    { title: "Pool", cell: ({ name }) => name },
+    { title: "Bought as", holds: "text", cell: ({ purchaseOption }) => OPTION_NAMES[purchaseOption] },
+    hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours),
+    usdColumn("Cost", ({ cost }) => cost),
+    { title: "List rate", cell: ({ listRatePerGpuHour: list }) => (list === null ? "" : gpuRate(list || null)) },
+    { title: "Per GPU-hour", holds: "main", cell: ({ ratePerGpuHour }) => gpuRate(ratePerGpuHour) },
+  ]);
 }
 
 /** Always four decimals, so that a column of them lines up. */
@@ -121,33 +112,27 @@ export function gpuRate(dollars: number | null): string {
 }
 
 export function ownedSection({ owned }: Statement): Section | undefined {
+  const comparedWith = (type: string | null): string =>
+    type ? `Compared with ${type}` : "No EC2 type to compare with";
   return section("Owned GPUs against the cloud", [
     tableOf(owned, [
-      {
-        title: "Pool",
-        cell: (each) => ({
-          text: poolTitle(each),
-          note: each.cloudType ? `Compared with ${each.cloudType}` : "No EC2 type to compare with",
-        }),
-      },
+      { title: "Pool", cell: (each) => ({ text: poolTitle(each), note: comparedWith(each.cloudType) }) },
       { title: "GPU-hours", cell: ({ gpuHours }) => formatHours(gpuHours) },
       { title: "Own rate", cell: ({ ratePerGpuHour }) => gpuRate(ratePerGpuHour) },
       { title: "EC2 list rate", cell: ({ cloudRatePerGpuHour }) => gpuRate(cloudRatePerGpuHour) },
-      { title: "Own cost", holds: "main", cell: ({ cost }) => formatUsd(cost) },
+      amountColumn("Own cost", ({ cost }) => cost),
       { title: "At EC2 list price", cell: ({ cloudCost }) => (cloudCost === null ? UNKNOWN : formatUsd(cloudCost)) },
-      {
-        title: "Difference",
-        cell: ({ cost, cloudCost }) => {
-          if (cloudCost === null) return UNKNOWN;
-          const more = minus(cost, cloudCost);
-          return more > 0n ? `${formatUsd(more)} more` : `${formatUsd(negated(more))} less`;
-        },
-      },
+      { title: "Difference", cell: againstCloud },
     ]),
     note(
       "Both sides count every observed hour, idle ones too. In the cloud, idle nodes could be given back and discounts would apply.",
     ),
   ]);
+}
+
+function againstCloud({ cost, cloudCost }: OwnedFleet): string {
+  if (cloudCost === null) return UNKNOWN;
+  return `${formatUsd(abs(minus(cost, cloudCost)))} ${cost > cloudCost ? "more" : "less"}`;
 }
 
 const TREND_MONTHS = 5;
@@ -172,21 +157,16 @@ export function productsSection(products: readonly ProductStatement[], month: st
       { title: "Volume", cell: ({ quantity }) => (quantity === null ? "Not reported" : exactNumber(quantity)) },
       { title: "Cost", cell: ({ cost }) => formatUsd(cost) },
       { title: "Hosted price", cell: againstHosted },
-      {
-        title: "Unit cost",
-        holds: "main",
-        cell: (each) => ({ text: formatRate(each.unitCost), note: trendNote(each) }),
-      },
+      { title: "Unit cost", holds: "main", cell: unitCostAndTrend },
     ]),
-    months.length > 0 && tableOf(products, [product, ...history], "Unit cost by month"),
+    months.length > 0 && titledTable("Unit cost by month", products, [product, ...history]),
   ]);
 }
 
-function trendNote({ unitCost, trend }: ProductStatement): string | undefined {
-  const last = trend.at(-1);
-  return last?.unitCost && unitCost !== null
-    ? `${growth(unitCost, last.unitCost)} on ${shortMonth(last.month)}`
-    : undefined;
+function unitCostAndTrend({ unitCost, trend }: ProductStatement): Phrase {
+  const [text, last] = [formatRate(unitCost), trend.at(-1)];
+  if (!last?.unitCost || unitCost === null) return { text };
+  return { text, note: `${growth(unitCost, last.unitCost)} on ${shortMonth(last.month)}` };
 }
 
 function againstHosted({ unitCost, hostedPrice }: ProductStatement): Phrase {
@@ -211,8 +191,4 @@ export function findingCallouts({ findings, closed }: Statement): Callout[] {
     title: `${standing(finding)}: ${finding.code.replaceAll("-", " ")}`,
     lines: [finding.message, finding.action],
   }));
-}
-
-export function someOf(names: readonly string[], noun: string): string {
-  return names.length <= 2 ? listed(names) : `${names.length} ${noun}`;
 }

@@ -1,18 +1,18 @@
 import { present } from "../../core/collections.js";
-import { abs, formatUsd, type Money, minus } from "../../core/money.js";
-import { addMonths, formatMonth, formatTime, monthInterval } from "../../core/time.js";
-import { capitalized, formatHours } from "../../core/words.js";
-import { isRunning, type Statement } from "../../domain/statement/statement.js";
+import { abs, formatUsd, minus } from "../../core/money.js";
+import { addMonths, formatTime, monthInterval } from "../../core/time.js";
+import { capitalized, dateFormat, formatHours } from "../../core/words.js";
+import { isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
 import type { Callout, Page } from "../page/page.js";
 import type { MonthView } from "./month-view.js";
 import { date, growth, moment } from "./words.js";
 
 /** The head and foot that all of a month's documents share. */
-export function frame({
-  statement,
-  policy,
-  rulesVersion,
-}: MonthView): Omit<Page, "kind" | "title" | "lead" | "sections"> {
+type Frame = Omit<Page, "kind" | "title" | "lead" | "sections">;
+
+const monthName = dateFormat({ month: "long" });
+
+export function frame({ statement, policy, rulesVersion }: MonthView): Frame {
   const { month, mode, closed, generatedAt, currency } = statement;
   const { start, end } = monthInterval(month);
   return {
@@ -34,7 +34,7 @@ export function frame({
   };
 }
 
-export function provisionalNotice(statement: Statement, more: readonly string[] = []): Callout | undefined {
+export function provisionalNotice(statement: Statement, more: readonly (string | false)[] = []): Callout | undefined {
   const { status, billedThrough } = statement;
   if (status === "closed") return undefined;
   const billed = isRunning(statement) && billedThrough && `AWS has billed GPUs up to ${moment(billedThrough)}.`;
@@ -42,20 +42,19 @@ export function provisionalNotice(statement: Statement, more: readonly string[] 
   return { type: "callout", tone: "warning", title: "Provisional", lines: [sentences.join(" ")] };
 }
 
-export function pendingHours({ pending }: Statement): string[] {
-  return pending ? [`Another ${formatHours(pending.gpuHours)} GPU-hours have run and are not yet in any total.`] : [];
+export function pendingHours({ pending }: Statement): string | false {
+  return (
+    pending !== null && `Another ${formatHours(pending.gpuHours)} GPU-hours have run and are not yet in any total.`
+  );
 }
 
 /** `September` */
 export function previousMonthName({ month }: Statement): string {
-  return formatMonth(addMonths(month, -1)).replace(/ \d+$/, "");
+  return monthName(addMonths(month, -1));
 }
 
 /** Part of a month is not compared with a whole one. */
-export function changeNote(
-  statement: Statement,
-  { total, previousTotal }: { total: Money; previousTotal: Money | null },
-): string {
+export function changeNote(statement: Statement, { total, previousTotal }: Statement | TeamStatement): string {
   const before = previousMonthName(statement);
   if (previousTotal === null) return `No statement for ${before} to compare with`;
   if (isRunning(statement)) return `All of ${before}: ${formatUsd(previousTotal)}`;

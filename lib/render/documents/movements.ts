@@ -1,59 +1,43 @@
-import { at, groupBy } from "../../core/collections.js";
-import {
-  abs,
-  CENT,
-  formatUsd,
-  fromDollars,
-  type Money,
-  minus,
-  roundToCents,
-  roundToward,
-  sum,
-  sumBy,
-} from "../../core/money.js";
+import { formatUsd, fromDollars, type Money } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { exactNumber, formatPercent } from "../../core/words.js";
+import { movedByRule, roundedMovements } from "../../domain/activity/roll-ups.js";
 import { type Movement, SHARED_BY, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
 import type { Table } from "../page/page.js";
-import { tableOf } from "../page/table.js";
+import { amountColumn, tableOf, titledTable } from "../page/table.js";
+import { teamsInBrief } from "./words.js";
 
-export function movementName({ rule, subject }: Movement): string {
-  const where = subject === "" ? "" : ` in ${subject}`;
-  const names: Record<Movement["rule"], string> = {
-    idle: `Idle GPUs${where}`,
-    overhead: `Cluster fees${where}`,
-    "fixed-cost": subject,
-    storage: "Volumes, by their namespace's main team",
-    allowance: "Free allowance",
-    shared: `Shared service ${subject}`,
-    restatement: rule === "restatement" ? `Restatement of ${formatMonth(subject)}` : "",
-    correction: `Settled dispute: ${subject}`,
-  };
-  return names[rule];
+const NAMES: Readonly<Record<Movement["rule"], (subject: string) => string>> = {
+  idle: (cluster) => `Idle GPUs${cluster && ` in ${cluster}`}`,
+  overhead: (cluster) => `Cluster fees${cluster && ` in ${cluster}`}`,
+  "fixed-cost": (name) => name,
+  storage: () => "Volumes, by their namespace's main team",
+  allowance: () => "Free allowance",
+  shared: (team) => `Shared service ${team}`,
+  restatement: (month) => `Restatement of ${formatMonth(month)}`,
+  correction: (reason) => `Settled dispute: ${reason}`,
+};
+
+/** What each month-level rule moved, and between whom. */
+export function movementsTable(statement: Statement): Table {
+  const side = (movements: readonly { team: string; amount: Money }[], sign: bigint): string =>
+    teamsInBrief([...new Set(movements.filter(({ amount }) => amount * sign > 0n).map(({ team }) => team))]);
+  return titledTable("Shared out by the rules, and included above", movedByRule(statement), [
+    { title: "Rule", cell: ([[{ rule, subject }]]) => NAMES[rule](subject) },
+    { title: "From", holds: "text", cell: ([movements]) => side(movements, -1n) },
+    { title: "To", holds: "text", cell: ([movements]) => side(movements, 1n) },
+    { title: "Divided by", holds: "text", cell: ([movements]) => movements.find(({ key }) => key)?.key?.by ?? "" },
+    amountColumn("Amount", ([, amount]) => amount),
+  ]);
 }
 
 /** The arithmetic behind each of a team's month-level amounts. */
 export function sharesTable(statement: Statement, team: TeamStatement): Table {
   return tableOf(roundedMovements(team), [
-    { title: "What", cell: ({ movement }) => movementName(movement) },
-    { title: "How it was worked out", holds: "text", cell: ({ movement }) => workings(movement, statement) },
-    { title: "Amount", holds: "main", cell: ({ amount }) => formatUsd(amount) },
+    { title: "What", cell: ([{ rule, subject }]) => NAMES[rule](subject) },
+    { title: "How it was worked out", holds: "text", cell: ([movement]) => workings(movement, statement) },
+    amountColumn("Amount", ([, amount]) => amount),
   ]);
-}
-
-/** Whole cents. Where the amounts are all that a line of the statement is made of, they add up to it. */
-export function roundToLine(exact: readonly Money[], line: Money = 0n): Money[] {
-  return abs(minus(sum(exact), line)) < 2n * CENT ? roundToward(exact, line) : exact.map(roundToCents);
-}
-
-/** The allowances that a central budget pays become one, which names no team. */
-function roundedMovements({ movements, costs }: TeamStatement): { movement: Movement; amount: Money }[] {
-  return [...groupBy(movements, ({ kind }) => kind)].flatMap(([kind, some]) => {
-    const merged = kind === "allowance" ? [some[0]] : some;
-    const exact = kind === "allowance" ? [sumBy(some, (each) => each.amount)] : some.map((each) => each.amount);
-    const amounts = roundToLine(exact, costs[kind]);
-    return merged.map((movement, index) => ({ movement, amount: at(amounts, index) }));
-  });
 }
 
 function workings({ rule, subject, amount, key }: Movement, { restatements }: Statement): string {

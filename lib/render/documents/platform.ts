@@ -1,11 +1,11 @@
-import { largestFirst, present, ratio, total } from "../../core/collections.js";
-import { formatUsd, fromDollars, toDollars } from "../../core/money.js";
+import { present, ratio, total } from "../../core/collections.js";
+import { formatUsd, fromDollars } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { formatHours, formatPercent } from "../../core/words.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
-import { sumUse } from "../../domain/ledger/use.js";
+import { leastUsed } from "../../domain/activity/team-months.js";
 import { type Block, type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
-import { tableOf } from "../page/table.js";
+import { amountColumn, tableOf } from "../page/table.js";
 import { adviceSection, forecastSentence, outlookSection, purposeSection } from "./advice.js";
 import { useColumns } from "./breakdowns.js";
 import { idleByPoolChart, idleHeatMap, teamsHeatMap } from "./daily-charts.js";
@@ -32,7 +32,7 @@ export function platformPage(view: MonthView): Page {
     title: formatMonth(statement.month),
     lead: present([
       { type: "headlines", items: headlines(view) },
-      provisionalNotice(statement, [...pendingHours(statement), ...forecastSentence(review)]),
+      provisionalNotice(statement, [pendingHours(statement), forecastSentence(review)]),
     ]),
     sections: present([
       mailed(section("Idle GPUs by pool", [poolsTable(view)])),
@@ -72,44 +72,27 @@ function headlines(view: MonthView): Headline[] {
 function poolDays({ name, pool, days }: PoolMonth): Block {
   const table = tableOf(days, [
     { title: "Day", cell: ({ day }) => date(day) },
-    {
-      title: "GPU-hours",
-      cell: ({ capacitySeconds }) => hoursOf(capacitySeconds),
-      sum: formatHours(pool.capacityGpuHours),
-    },
+    { title: "GPU-hours", cell: (day) => hoursOf(day.capacitySeconds), sum: formatHours(pool.capacityGpuHours) },
     { title: "Idle GPU-hours", cell: ({ idleSeconds }) => hoursOf(idleSeconds), sum: formatHours(pool.idleGpuHours) },
     { title: "Share idle", cell: ({ idleShare }) => formatPercent(idleShare), sum: formatPercent(pool.idleShare) },
-    {
-      title: "Idle cost",
-      holds: "main",
-      cell: ({ idleCost }) => formatUsd(idleCost),
-      sum: formatUsd(pool.idleCost),
-    },
+    amountColumn("Idle cost", ({ idleCost }) => idleCost, pool.idleCost),
   ]);
   return { type: "folded", title: `${name}, day by day`, table };
 }
 
 function leastUsedSection(view: MonthView): Section | undefined {
-  const workloads = [...view.activity].flatMap(([team, { workloads }]) =>
-    [...workloads.values()].flatMap((named) => {
-      const { readSeconds, usedSeconds, gpuSeconds } = named.use;
-      const unused = toDollars(named.cost) * (ratio(readSeconds - usedSeconds, gpuSeconds) ?? 0);
-      return unused >= 0.01 ? [{ team, named, use: named.use, unused }] : [];
-    }),
-  );
-  const worst = largestFirst(workloads, ({ unused }) => unused).slice(0, LEAST_USED);
-  const use = useColumns(sumUse(worst.map((each) => each.use))).map((column) => ({ ...column, sum: undefined }));
+  const worst = leastUsed(view.activity).slice(0, LEAST_USED);
   return section("Held and not used", [
     worst.length > 0 &&
       text(
         "The workloads whose GPUs cost most while they were not busy. Their teams pay for this time: it is not part of idle.",
       ),
     tableOf(worst, [
-      { title: "Workload", cell: ({ named }) => ({ text: named.name, note: named.place }) },
+      { title: "Workload", cell: ({ name, place }) => ({ text: name, note: place }) },
       { title: "Team", holds: "text", cell: ({ team }) => team },
-      ...use,
-      { title: "Cost", cell: ({ named }) => formatUsd(named.cost) },
-      { title: "Not used", holds: "main", cell: ({ unused }) => formatUsd(fromDollars(unused)) },
+      ...useColumns(worst).map((column) => ({ ...column, sum: undefined })),
+      { title: "Cost", cell: ({ cost }) => formatUsd(cost) },
+      amountColumn("Not used", ({ unused }) => fromDollars(unused)),
     ]),
     teamsHeatMap(view),
   ]);

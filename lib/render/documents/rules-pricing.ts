@@ -1,6 +1,5 @@
 import { present } from "../../core/collections.js";
 import { formatUsd, toDollars } from "../../core/money.js";
-import { monthInterval } from "../../core/time.js";
 import { capitalized, counted, exactNumber, formatPercent, formatRate, listed } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Reader } from "./rules-reader.js";
@@ -11,7 +10,7 @@ export function scope({ mode, accounts, startDate }: Policy, reader: Reader): st
     accounts && reader.team === undefined
       ? ` in ${accounts.length > 1 ? "accounts" : "account"} ${listed(accounts)}`
       : "";
-  const starts = startDate !== undefined && startDate > monthInterval(reader.month).start;
+  const starts = startDate !== undefined && startDate > reader.monthStart;
   const sentences = [
     `Every GPU dollar${where} is given to one team, after discounts, with prepayments spread over their term, and before tax.`,
     mode === "chargeback"
@@ -57,9 +56,8 @@ export function hostShare({ host }: Policy): string[] {
 export function rateCards(policy: Policy, reader: Reader): string[] {
   return reader.current(policy.rateCards).map((card) => {
     const { cluster, pool, instanceType, model, gpuHour, capexPerNode, years = 0, opsPerNodeHour, kwh, pue } = card;
-    const nodes = present([model, instanceType, "nodes", pool && `of pool ${pool}`, cluster && `in ${cluster}`]).join(
-      " ",
-    );
+    const nodes = present([model, instanceType, "nodes", pool && `of pool ${pool}`, cluster && `in ${cluster}`]);
+    const subject = model || instanceType ? nodes.join(" ") : capitalized(nodes.join(" "));
     const parts = present([
       gpuHour !== undefined && `${formatRate(toDollars(gpuHour))} per GPU-hour`,
       capexPerNode !== undefined &&
@@ -68,13 +66,13 @@ export function rateCards(policy: Policy, reader: Reader): string[] {
       kwh !== undefined &&
         `measured GPU power at ${formatRate(toDollars(kwh))} per kWh${pue === 1 ? "" : ` × a PUE of ${pue}`}`,
     ]);
-    return `${model || instanceType ? nodes : capitalized(nodes)} with no AWS bill cost ${parts.join(", plus ")}${during(card)}.`;
+    return `${subject} with no AWS bill cost ${parts.join(", plus ")}${during(card)}.`;
   });
 }
 
 export function capacityBlocks(policy: Policy, reader: Reader): string[] {
   const blocks = policy.capacityBlocks.filter(
-    ({ end, team }) => end > monthInterval(reader.month).start && reader.sees(team ?? policy.idle.to),
+    ({ end, team }) => end > reader.monthStart && reader.sees(team ?? policy.idle.to),
   );
   return blocks.map(({ id, instances, instanceType, start, end, team }) => {
     const term = `${instances} × ${instanceType}${during({ from: start, until: end })}`;

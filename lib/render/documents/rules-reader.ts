@@ -1,4 +1,5 @@
-import { type Month, monthInterval } from "../../core/time.js";
+import { total } from "../../core/collections.js";
+import { type Instant, type Month, startOf } from "../../core/time.js";
 import { formatPercent, listed } from "../../core/words.js";
 import type { Dated } from "../../domain/policy/fields.js";
 import type { Statement } from "../../domain/statement/statement.js";
@@ -6,12 +7,14 @@ import type { Statement } from "../../domain/statement/statement.js";
 /** Whom the rules are put to: everyone, or one team, which is told nothing of the others. */
 export class Reader {
   readonly month: Month;
+  readonly monthStart: Instant;
 
   constructor(
     private readonly statement: Statement,
     readonly team: string | undefined,
   ) {
     this.month = statement.month;
+    this.monthStart = startOf(statement.month);
   }
 
   get platform(): string {
@@ -35,13 +38,13 @@ export class Reader {
 
   /** Rules that ended before the month are left out. Those still to come are part of what is agreed. */
   current<T extends Dated>(rules: readonly T[]): T[] {
-    return rules.filter(({ until }) => until === undefined || until > monthInterval(this.month).start);
+    return rules.filter(({ until }) => until === undefined || until > this.monthStart);
   }
 
   /** `in fixed shares: search 75% and ads 25%` */
   shares(weights: Readonly<Record<string, number>>): string {
     const all = Object.entries(weights).filter(([, weight]) => weight > 0);
-    const whole = all.reduce((sum, [, weight]) => sum + weight, 0);
+    const whole = total(all, ([, weight]) => weight);
     const seen = all.filter(([team]) => this.sees(team));
     if (seen.length === 0) return "in fixed shares among other teams";
     return `in fixed shares: ${listed(seen.map(([team, weight]) => `${team} ${formatPercent(weight / whole, 2)}`))}`;

@@ -10,7 +10,7 @@ import * as pricing from "./rules-pricing.js";
 import { Reader } from "./rules-reader.js";
 import * as sharing from "./rules-sharing.js";
 
-type Sentences = (policy: Policy, reader: Reader) => (string | false)[];
+type Sentences = (policy: Policy, reader: Reader) => string[];
 
 const TOPICS: readonly (readonly [string, Sentences])[] = [
   ["What is charged", pricing.scope],
@@ -34,9 +34,8 @@ const TOPICS: readonly (readonly [string, Sentences])[] = [
 /** The policy in plain words. For a team: only the rules that bear on it, without other teams' names. */
 export function rulesOf({ policy, statement }: MonthView, team?: string): { term: string; lines: string[] }[] {
   const reader = new Reader(statement, team);
-  return TOPICS.map(([term, sentences]) => ({ term, lines: present(sentences(policy, reader)) })).filter(
-    ({ lines }) => lines.length > 0,
-  );
+  const topics = TOPICS.map(([term, sentences]) => ({ term, lines: sentences(policy, reader) }));
+  return topics.filter(({ lines }) => lines.length > 0);
 }
 
 /** For the heads of teams to sign. */

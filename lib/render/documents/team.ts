@@ -3,16 +3,15 @@ import { present } from "../../core/collections.js";
 import { formatUsd, shareOf } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { formatHours, formatPercent } from "../../core/words.js";
+import { costCenterIds } from "../../domain/activity/roll-ups.js";
 import { byLabel } from "../../domain/activity/team-months.js";
-import { KINDS } from "../../domain/ledger/line.js";
 import { isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
-import { KIND_MEANINGS, KIND_NAMES } from "../kinds.js";
 import { type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
-import { tableOf } from "../page/table.js";
+import { amountColumn, tableOf } from "../page/table.js";
 import { adviceSection } from "./advice.js";
 import { breakdown } from "./breakdowns.js";
 import { hoursHeatMap, teamCostChart } from "./daily-charts.js";
-import { againstBudget } from "./finance-teams.js";
+import { againstBudget, kindsTable } from "./finance-teams.js";
 import { productsSection } from "./fleet-tables.js";
 import { changeNote, frame, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
@@ -23,7 +22,8 @@ import { rulesOf } from "./rules.js";
 export function teamPage(view: MonthView, team: TeamStatement): Page {
   const { statement } = view;
   const shared = frame(view);
-  const centers = team.costCenters.flatMap(({ id }) => id ?? []);
+  const centers = costCenterIds(team);
+  const explain = `gpuledger explain --month ${statement.month} --team ${quote(team.name)} --store <store>`;
   const daily = teamCostChart(view, team.name);
   const products = statement.products.filter((product) => product.team === team.name);
   return {
@@ -52,10 +52,7 @@ export function teamPage(view: MonthView, team: TeamStatement): Page {
           text(
             "The CSV that comes with this statement has every line of your charge, by pod and hour: its cost column adds up to your total. For the rate and the bill rows behind any line, run:",
           ),
-          {
-            type: "code",
-            text: `gpuledger explain --month ${statement.month} --team ${quote(team.name)} --store <store>`,
-          },
+          { type: "code", text: explain },
         ]),
       ),
     ]),
@@ -103,18 +100,14 @@ function signals({ utilization, measured, memoryUtilization, smActive }: TeamSta
 
 function chargeSection({ platform, costs: all }: Statement, team: TeamStatement): Section | undefined {
   const { costs, total, costCenters } = team;
-  const kinds = KINDS.filter((kind) => costs[kind] !== undefined);
   const paysNoIdle = costs.idle === undefined && all.idle !== undefined && team.name !== platform;
   return section("What it is made of", [
-    tableOf(kinds, [
-      { title: "Kind of cost", cell: (kind) => ({ text: KIND_NAMES[kind], note: KIND_MEANINGS[kind] }) },
-      { title: "Amount", holds: "main", cell: (kind) => formatUsd(costs[kind] ?? 0n), sum: formatUsd(total) },
-    ]),
+    kindsTable(team),
     paysNoIdle && note("You pay no share of idle GPUs this month."),
     costCenters.length > 1 &&
       tableOf(costCenters, [
         { title: "Cost center", cell: ({ id }) => id ?? "Not set" },
-        { title: "Amount", holds: "main", cell: (center) => formatUsd(center.total), sum: formatUsd(total) },
+        amountColumn("Amount", (center) => center.total, total),
       ]),
   ]);
 }

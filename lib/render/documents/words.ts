@@ -2,7 +2,7 @@
 
 import { formatUsd, type Money } from "../../core/money.js";
 import { DAY, formatTime, HOUR, type Instant } from "../../core/time.js";
-import { dateFormat, formatHours, signedPercent } from "../../core/words.js";
+import { counted, dateFormat, formatHours, listed, signedPercent } from "../../core/words.js";
 import type { Dated } from "../../domain/policy/fields.js";
 
 const mediumDate = dateFormat({ dateStyle: "medium" });
@@ -33,4 +33,8 @@ export function usdOrBlank(amount: Money | undefined): string {
 /** `+4.2%`, or nothing where there is no base to compare with. */
 export function growth(now: Money | number, before: Money | number): string | undefined {
   return before > 0 ? signedPercent(Number(now) / Number(before) - 1) : undefined;
+}
+
+export function teamsInBrief(names: readonly string[]): string {
+  return names.length <= 2 ? listed(names) : counted(names.length, "team");
 }

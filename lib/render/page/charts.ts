@@ -27,6 +27,9 @@ export interface Series extends Swatch {
 }
 
 const BAR_WIDTH = 0.76;
+const USD = { style: "currency", currency: "USD" } as const;
+const DOLLARS = new Intl.NumberFormat("en-US", USD);
+const COMPACT_DOLLARS = new Intl.NumberFormat("en-US", { ...USD, notation: "compact", maximumSignificantDigits: 3 });
 
 /** Stacked bars of dollars a day. Undefined if there is nothing above zero to draw. */
 export function dailyBars(title: string, days: readonly Day[], all: readonly Series[]): Chart | undefined {
@@ -42,7 +45,7 @@ export function dailyBars(title: string, days: readonly Day[], all: readonly Ser
       width: BAR_WIDTH / days.length,
       height: at(values, index) / top,
       color,
-      label: `${day}, ${label}: ${dollars(at(values, index), "standard")}`,
+      label: `${day}, ${label}: ${DOLLARS.format(at(values, index))}`,
     })),
   );
   return {
@@ -51,7 +54,7 @@ export function dailyBars(title: string, days: readonly Day[], all: readonly Ser
     height: 190,
     marks: marks.filter((mark) => mark.height > 0),
     xLabels: dayLabels(days),
-    yLabels: ticks(0, top, 4).map((value) => ({ at: 1 - value / top, text: dollars(value, "compact") })),
+    yLabels: ticks(0, top, 4).map((value) => ({ at: 1 - value / top, text: COMPACT_DOLLARS.format(value) })),
     ruled: true,
     legend: series.map(({ label, color }) => ({ label, color })),
   };
@@ -112,14 +115,4 @@ export function heatMap({ title, days, rows, ramp, nothing, labelEvery = 1 }: He
 
 function dayLabels(days: readonly Day[]): AxisLabel[] {
   return days.flatMap((day, index) => (index % 7 ? [] : { at: (index + 0.5) / days.length, text: shortDay(day) }));
-}
-
-const USD = { style: "currency", currency: "USD" } as const;
-const NOTATIONS = {
-  standard: new Intl.NumberFormat("en-US", USD),
-  compact: new Intl.NumberFormat("en-US", { ...USD, notation: "compact", maximumSignificantDigits: 3 }),
-};
-
-function dollars(value: number, notation: keyof typeof NOTATIONS): string {
-  return NOTATIONS[notation].format(value);
 }

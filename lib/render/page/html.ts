@@ -9,6 +9,7 @@ import {
   type Chart,
   codeSpans,
   INK,
+  issuerOf,
   type Page,
   type Phrase,
   type Swatch,
@@ -26,8 +27,6 @@ const LONG_CELL = 28;
 /** One self-contained file. Every string goes in as a text node or an attribute's value, which the renderer escapes. */
 export function renderHtml(page: Page): string {
   const head = [
-    h("meta", { charset: "utf-8" }),
-    h("meta", { name: "viewport", content: "width=device-width, initial-scale=1" }),
     h("meta", { "http-equiv": "Content-Security-Policy", content: CONTENT_POLICY }),
     h("link", { rel: "icon", href: "data:," }),
     h("title", null, titleOf(page)),
@@ -39,14 +38,22 @@ export function renderHtml(page: Page): string {
     page.sections.map(({ title, blocks }) => h("section", null, h("h2", null, title), blocks.map(block))),
     h("footer", null, page.footer),
   ];
-  const root = h("html", { lang: "en" }, h("head", null, head), h("body", null, h("main", null, main)));
-  return `<!doctype html>\n${renderToString(root)}\n`;
+  return htmlDocument(head, h("body", null, h("main", null, main)));
 }
 
-function header({ organization, kind, badges, title, facts }: Page): ComponentChild {
+export function htmlDocument(head: ComponentChild, body: ComponentChild): string {
+  const metas = [
+    h("meta", { charset: "utf-8" }),
+    h("meta", { name: "viewport", content: "width=device-width, initial-scale=1" }),
+  ];
+  return `<!doctype html>\n${renderToString(h("html", { lang: "en" }, h("head", null, metas, head), body))}\n`;
+}
+
+function header(page: Page): ComponentChild {
+  const { badges, title, facts } = page;
   const pills = badges.map(({ text, tone }) => h("span", { class: classes("badge", tone) }, text));
   return h("header", null, [
-    h("p", { class: "kind" }, present([organization, kind]).join(" · ")),
+    h("p", { class: "kind" }, issuerOf(page)),
     h("p", { class: "badges" }, pills),
     h("h1", null, title),
     h("p", { class: "facts" }, facts.join(" · ")),

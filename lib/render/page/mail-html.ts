@@ -1,8 +1,22 @@
 import { type ComponentChild, h } from "preact";
-import { renderToString } from "preact-render-to-string";
-import { present } from "../../core/collections.js";
-import { type Block, type Callout, type Cell, codeSpans, INK, type Page, type Table, TONES, titleOf } from "./page.js";
-import { withColumns, withRowsCut } from "./table.js";
+import { at } from "../../core/collections.js";
+import { htmlDocument } from "./html.js";
+import {
+  type Block,
+  badgesAndFacts,
+  type Callout,
+  type Cell,
+  codeSpans,
+  colorsOf,
+  type Headline,
+  INK,
+  issuerOf,
+  type Page,
+  type Table,
+  TONES,
+  titleOf,
+} from "./page.js";
+import { withRowsCut } from "./table.js";
 
 /** Gmail clips a message at about 100 KB. */
 const MAX_ROWS = 60;
@@ -11,11 +25,11 @@ const FULL_WIDTH = { width: "100%", cellspacing: 0, cellpadding: 0 };
 
 /** The page's summary as the body of a mail. Mail programs drop SVG, grids and style sheets, so it has none. */
 export function renderMailHtml(page: Page): string {
-  const { organization, kind, title, badges, facts, lead, sections, footer } = page;
+  const { title, lead, sections, footer } = page;
   const body = [
-    h("div", { style: `color:${INK.accent};font-weight:bold` }, present([organization, kind]).join(" · ")),
+    h("div", { style: `color:${INK.accent};font-weight:bold` }, issuerOf(page)),
     h("h1", { style: "margin:2px 0;font-size:24px" }, title),
-    h("p", { style: `margin:0 0 16px;${QUIET}` }, [...badges.map(({ text }) => text), ...facts].join(" · ")),
+    h("p", { style: `margin:0 0 16px;${QUIET}` }, badgesAndFacts(page)),
     lead.map(block),
     sections
       .filter(({ inMail }) => inMail)
@@ -23,15 +37,10 @@ export function renderMailHtml(page: Page): string {
     h("p", { style: `margin:24px 0 0;${QUIET}` }, `This is a summary: the PDF has the whole statement. ${footer}`),
   ];
   const style = `max-width:680px;margin:0 auto;font:14px/1.45 Helvetica,Arial,sans-serif;color:${INK.text};overflow-wrap:anywhere`;
-  const root = h("html", { lang: "en" }, [
-    h("head", null, [
-      h("meta", { charset: "utf-8" }),
-      h("meta", { name: "viewport", content: "width=device-width, initial-scale=1" }),
-      h("title", null, titleOf(page)),
-    ]),
+  return htmlDocument(
+    h("title", null, titleOf(page)),
     h("body", { style: "background:#fff" }, h("div", { style }, body)),
-  ]);
-  return `<!doctype html>\n${renderToString(root)}\n`;
+  );
 }
 
 function block(each: Block): ComponentChild {
@@ -45,13 +54,8 @@ function block(each: Block): ComponentChild {
     case "table":
       return table(narrowed(each));
     case "headlines": {
-      const rows = each.items.map(({ label, text, note, tone }) => ({
-        cells: [
-          { text: label, note },
-          { text, tone },
-        ],
-      }));
-      return table({ type: "table", columns: [], rows });
+      const cellsOf = ({ label, note, ...figure }: Headline): Cell[] => [{ text: label, note }, figure];
+      return table({ type: "table", columns: [], rows: each.items.map((item) => ({ cells: cellsOf(item) })) });
     }
     default:
       return null;
@@ -61,7 +65,7 @@ function block(each: Block): ComponentChild {
 const plain = (line: string): string[] => codeSpans(line).map(({ text }) => text);
 
 function callout({ title, aside, lines, tone }: Callout): ComponentChild {
-  const { ink, wash } = tone ? TONES[tone] : { ink: INK.text, wash: INK.wash };
+  const { ink, wash } = colorsOf(tone);
   return h("div", { style: `margin:10px 0;padding:10px 14px;background:${wash}` }, [
     h("b", { style: `color:${ink}` }, title),
     aside && h("div", { style: `color:${TONES.good.ink};font-weight:bold` }, aside),
@@ -71,10 +75,9 @@ function callout({ title, aside, lines, tone }: Callout): ComponentChild {
 
 /** A mail cannot fold a table on a phone, so it keeps the first column and the main one. */
 function narrowed(table: Table): Table {
-  return withRowsCut(
-    withColumns(table, ({ holds }, index) => index === 0 || holds === "main"),
-    MAX_ROWS,
-  );
+  const isKept = (_: unknown, index: number): boolean => index === 0 || at(table.columns, index).holds === "main";
+  const rows = table.rows.map((row) => ({ ...row, cells: row.cells.filter(isKept) }));
+  return withRowsCut({ ...table, columns: table.columns.filter(isKept), rows }, MAX_ROWS);
 }
 
 function table({ title, columns, rows }: Table): ComponentChild {

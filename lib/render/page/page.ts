@@ -113,6 +113,10 @@ export const TONES: Readonly<Record<Tone, { readonly ink: string; readonly wash:
   bad: { ink: "#a82a22", wash: "#fcebe9" },
 };
 
+export function colorsOf(tone: Tone | undefined, ink: string = INK.text): { ink: string; wash: string } {
+  return tone ? TONES[tone] : { ink, wash: INK.wash };
+}
+
 export const text = (words: string): Block => ({ type: "text", text: words });
 export const note = (words: string): Block => ({ type: "note", text: words });
 
@@ -133,4 +137,14 @@ export function codeSpans(line: string): { text: string; isCode: boolean }[] {
 
 export function titleOf(page: Page): string {
   return `${page.kind}: ${page.title}`;
+}
+
+/** The line above the title. */
+export function issuerOf({ organization, kind }: Page): string {
+  return present([organization, kind]).join(" · ");
+}
+
+/** The line under the title, where badges cannot be drawn. */
+export function badgesAndFacts({ badges, facts }: Page): string {
+  return [...badges.map(({ text }) => text), ...facts].join(" · ");
 }

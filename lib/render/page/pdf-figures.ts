@@ -1,5 +1,6 @@
 import type { CanvasElement, Content, CustomTableLayout, TableCell } from "pdfmake/interfaces.js";
 import { at, present, total } from "../../core/collections.js";
+import { shortened } from "../../core/words.js";
 import { type Bar, type Block, type Cell, type Chart, INK, type Swatch, type Table, TONES } from "./page.js";
 import { drawable } from "./pdf-text.js";
 
@@ -13,12 +14,9 @@ const FIGURE_WIDTH = 62;
 const PAGE_LINES = 45;
 const MAX_AXIS_LABEL = 30;
 
-export const quiet = (text: string): Content => ({
-  text: drawable(text),
-  fontSize: SMALL,
-  color: INK.quiet,
-  bold: false,
-});
+export function quiet(text: string): Content {
+  return { text: drawable(text), fontSize: SMALL, color: INK.quiet, bold: false };
+}
 
 /** Whether to keep a block on one page. pdfmake drops whatever part of such a block does not fit, so this errs short. */
 export function isShort(block: Block | undefined): boolean {
@@ -29,9 +27,8 @@ export function isShort(block: Block | undefined): boolean {
 
 /** At most, in a narrow column. */
 function linesOf({ cells }: Table["rows"][number]): number {
-  return (
-    1 + Math.max(...cells.map((cell) => ("text" in cell ? drawable(cell.text + (cell.note ?? "")).length / 25 : 0)))
-  );
+  const lengths = cells.map((cell) => ("text" in cell ? drawable(cell.text + (cell.note ?? "")).length : 0));
+  return 1 + Math.max(...lengths) / 25;
 }
 
 function caption(title: string): Content {
@@ -84,10 +81,8 @@ function widthsOf({ columns, rows }: Table, width: number): number[] {
   const wanted = columns.map(({ title, holds }, index) => {
     const longestWord = Math.max(...title.split(" ").map((word) => word.length * 0.85));
     const longest = rows.reduce((most, { cells }) => Math.max(most, lengthOf(at(cells, index))), longestWord);
-    return {
-      isText: holds === "text",
-      size: holds === "bar" ? BAR_WIDTH : Math.min(longest, 60) * TABLE_TEXT * 0.57 + 2,
-    };
+    const size = holds === "bar" ? BAR_WIDTH : Math.min(longest, 60) * TABLE_TEXT * 0.57 + 2;
+    return { isText: holds === "text", size };
   });
   const room = width - GUTTER * (columns.length - 1);
   const spare = room - total(wanted, ({ size }) => size);
@@ -114,7 +109,7 @@ function barOf({ segments }: Bar): CanvasElement[] {
 
 export function pdfChart(chart: Chart, pageWidth: number): Content {
   const { title, marks, xLabels, ruled, legend } = chart;
-  const yLabels = chart.yLabels.map((label) => ({ ...label, text: fittedTo(drawable(label.text)) }));
+  const yLabels = chart.yLabels.map((label) => ({ ...label, text: shortened(drawable(label.text), MAX_AXIS_LABEL) }));
   const left = Math.max(...yLabels.map(({ text }) => text.length)) * SMALL * 0.56 + GUTTER;
   const [width, height] = [pageWidth - left, chart.height * POINTS_A_PIXEL];
   const label = (text: string, x: number, y: number, room: number, alignment: "right" | "center"): Content => ({
@@ -142,11 +137,7 @@ export function pdfChart(chart: Chart, pageWidth: number): Content {
 function legendOf(swatches: readonly Swatch[]): Content {
   const text = swatches.flatMap(({ label, color }) => [
     { text: "■", color },
-    `\u00a0${fittedTo(drawable(label)).replaceAll(" ", "\u00a0")}      `,
+    `\u00a0${shortened(drawable(label), MAX_AXIS_LABEL).replaceAll(" ", "\u00a0")}      `,
   ]);
   return { text, fontSize: SMALL, color: INK.quiet, lineHeight: 1, margin: [0, 5, 0, 0] };
-}
-
-export function fittedTo(text: string, length = MAX_AXIS_LABEL): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

@@ -2,18 +2,21 @@ import pdfmake from "pdfmake";
 import fontFiles from "pdfmake/build/vfs_fonts.js";
 import type { Content, CustomTableLayout, TableCell } from "pdfmake/interfaces.js";
 import { present } from "../../core/collections.js";
+import { shortened } from "../../core/words.js";
 import {
   type Block,
   type Callout,
   codeSpans,
+  colorsOf,
   type Headline,
   INK,
+  issuerOf,
   type Page,
   type Section,
   TONES,
   titleOf,
 } from "./page.js";
-import { fittedTo, isShort, pdfChart, pdfTable, quiet, SMALL } from "./pdf-figures.js";
+import { isShort, pdfChart, pdfTable, quiet, SMALL } from "./pdf-figures.js";
 import { CODE_POINT_NOTE, drawable, hasCodePoints } from "./pdf-text.js";
 
 declare module "pdfmake" {
@@ -40,7 +43,7 @@ export function renderPdf(page: Page): Promise<Uint8Array> {
     ...page.sections.flatMap((each) => sectionOf(each, width)),
   ];
   const endnotes = present([page.footer, hasCodePoints(JSON.stringify(content)) && CODE_POINT_NOTE]);
-  const running = [fittedTo(drawable(titleOf(page)), 90), ...page.badges.map(({ text }) => text)].join(" · ");
+  const running = [shortened(drawable(titleOf(page)), 90), ...page.badges.map(({ text }) => text)].join(" · ");
   return pdfmake
     .createPdf({
       info: { title: titleOf(page), creator: "gpuledger", creationDate: new Date(page.date) },
@@ -61,12 +64,13 @@ export function renderPdf(page: Page): Promise<Uint8Array> {
     .getBuffer();
 }
 
-function header({ organization, kind, badges, title, facts }: Page): Content[] {
+function header(page: Page): Content[] {
+  const { badges, title, facts } = page;
   const pills = badges.flatMap(({ text, tone }) => {
-    const { ink, wash } = tone ? TONES[tone] : { ink: INK.quiet, wash: INK.wash };
+    const { ink, wash } = colorsOf(tone, INK.quiet);
     return ["  ", { text: `\u00a0\u00a0${text}\u00a0\u00a0`, color: ink, background: wash }];
   });
-  const issuer = { text: drawable(present([organization, kind]).join(" · ")), color: INK.accent };
+  const issuer = { text: drawable(issuerOf(page)), color: INK.accent };
   return [
     { columns: [issuer, { width: 150, text: pills, alignment: "right" }], bold: true, fontSize: 9.5, lineHeight: 1 },
     { text: drawable(title), fontSize: 20, bold: true, margin: [0, 3, 0, 0] },
@@ -78,11 +82,9 @@ function header({ organization, kind, badges, title, facts }: Page): Content[] {
 function sectionOf({ title, blocks }: Section, width: number): Content[] {
   const heading: Content = { text: drawable(title), fontSize: 12, bold: true, margin: [0, 10, 0, 4] };
   const first = blocks.findIndex(({ type }) => type !== "text");
-  const opening = blocks.slice(0, first + 1).map((each) => spaced(each, width));
-  return [
-    { stack: [heading, ...opening], unbreakable: isShort(blocks[first]) },
-    ...blocks.slice(first + 1).map((each) => spaced(each, width)),
-  ];
+  const drawn = blocks.map((each) => spaced(each, width));
+  const opening = drawn.splice(0, first + 1);
+  return [{ stack: [heading, ...opening], unbreakable: isShort(blocks[first]) }, ...drawn];
 }
 
 function spaced(each: Block, width: number): Content {
@@ -141,7 +143,7 @@ function withCode(line: string): Content {
 }
 
 function callout({ title, aside, lines, code: snippet, tone }: Callout, width: number): Content {
-  const { ink, wash } = tone ? TONES[tone] : { ink: INK.text, wash: INK.wash };
+  const { ink, wash } = colorsOf(tone);
   const columns = [
     { width: width - 128, text: drawable(title), color: ink },
     { text: aside ?? "", alignment: "right" as const, color: TONES.good.ink },
@@ -157,7 +159,7 @@ function callout({ title, aside, lines, code: snippet, tone }: Callout, width: n
 function headlines(items: readonly Headline[], width: number): Content {
   const cells = items.map(({ label, text, note, tone }, index): TableCell => {
     const [fillColor, ink, soft] =
-      index === 0 ? [INK.accent, "#fff", "#dbe7f6"] : [INK.wash, tone ? TONES[tone].ink : INK.text, INK.quiet];
+      index === 0 ? [INK.accent, "#fff", "#dbe7f6"] : [INK.wash, colorsOf(tone).ink, INK.quiet];
     const figure = { text, fontSize: 14, bold: true, color: ink, margin: [0, 1] satisfies [number, number] };
     return { fillColor, color: soft, stack: [label, figure, { text: drawable(note ?? ""), fontSize: SMALL }] };
   });

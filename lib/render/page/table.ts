@@ -1,4 +1,4 @@
-import { at, total } from "../../core/collections.js";
+import { present, total } from "../../core/collections.js";
 import { formatUsd, type Money, sumBy } from "../../core/money.js";
 import { formatHours } from "../../core/words.js";
 import type { Cell, Table } from "./page.js";
@@ -8,56 +8,48 @@ export interface Column<T> {
   /** By default the first column holds text, and the others figures. */
   readonly holds?: Table["columns"][number]["holds"];
   cell(item: T): Cell | string;
-  /** Its cell in the last row. */
-  readonly sum?: Cell | string;
+  /** Its cell in the last row, or how to make that from all the items. */
+  readonly sum?: Cell | string | ((items: readonly T[]) => string);
 }
 
+/** Those that do not apply are written as `condition && column`. */
+type Columns<T> = readonly (Column<NoInfer<T>> | false)[];
+
 /** A row for each item, and one of sums if there are several. A column with nothing in it is left out. */
-export function tableOf<T>(items: readonly T[], columns: readonly Column<NoInfer<T>>[], title?: string): Table {
-  const filled = columns
+export function tableOf<T>(items: readonly T[], columns: Columns<T>): Table {
+  const filled = present(columns)
     .map((column) => ({ ...column, cells: items.map((item) => cellOf(column.cell(item))) }))
-    .filter(({ cells }) => cells.some((cell) => !isBlank(cell)));
+    .filter(({ cells }) => cells.some((cell) => !("text" in cell) || cell.text !== ""));
   const rows = items.map((_, index) => ({ cells: filled.map(({ cells }) => cellOf(cells[index])) }));
-  const sums = { cells: filled.map(({ sum }, index) => cellOf(sum ?? (index === 0 ? "Total" : ""))), isSum: true };
+  const sums = filled.map(({ sum }, index) =>
+    cellOf(typeof sum === "function" ? sum(items) : (sum ?? (index === 0 ? "Total" : ""))),
+  );
+  const hasSums = items.length > 1 && filled.some(({ sum }) => sum !== undefined);
   return {
     type: "table",
-    title,
-    columns: filled.map((column, index) => ({
-      title: column.title,
-      holds: column.holds ?? (index === 0 ? "text" : "figure"),
-    })),
-    rows: items.length > 1 && filled.some(({ sum }) => sum !== undefined) ? [...rows, sums] : rows,
+    columns: filled.map(({ title, holds }, index) => ({ title, holds: holds ?? (index === 0 ? "text" : "figure") })),
+    rows: hasSums ? [...rows, { cells: sums, isSum: true }] : rows,
   };
 }
 
+export function titledTable<T>(title: string, items: readonly T[], columns: Columns<T>): Table {
+  return { ...tableOf(items, columns), title };
+}
+
+/** A table's main column of amounts, with the statement's own total under it if one is given. */
+export function amountColumn<T>(title: string, amountOf: (item: T) => Money, total?: Money): Column<T> {
+  const sum = total === undefined ? undefined : formatUsd(total);
+  return { title, holds: "main", cell: (item) => formatUsd(amountOf(item)), sum };
+}
+
 /** A column of amounts, with their sum under it. */
-export function usdColumn<T>(
-  title: string,
-  amountOf: (item: T) => Money,
-  items: readonly T[],
-  holds?: "main",
-): Column<T> {
-  return { title, holds, cell: (item) => formatUsd(amountOf(item)), sum: formatUsd(sumBy(items, amountOf)) };
+export function usdColumn<T>(title: string, amountOf: (item: T) => Money, holds?: "main"): Column<T> {
+  return { title, holds, cell: (item) => formatUsd(amountOf(item)), sum: (all) => formatUsd(sumBy(all, amountOf)) };
 }
 
 /** A column of GPU-hours, with their sum under it. */
-export function hoursColumn<T>(title: string, hoursOf: (item: T) => number, items: readonly T[]): Column<T> {
-  return { title, cell: (item) => formatHours(hoursOf(item)), sum: formatHours(total(items, hoursOf)) };
-}
-
-function isBlank(cell: Cell): boolean {
-  return "text" in cell && cell.text === "";
-}
-
-export function withColumns(table: Table, keep: (column: Table["columns"][number], index: number) => boolean): Table {
-  const kept = (_: unknown, index: number): boolean => keep(at(table.columns, index), index);
-  const rows = table.rows.map((row) => ({ ...row, cells: row.cells.filter(kept) }));
-  return { type: "table", title: table.title, columns: table.columns.filter(kept), rows };
-}
-
-/** For where a bar cannot be drawn. */
-export function withoutBars(table: Table): Table {
-  return withColumns(table, ({ holds }) => holds !== "bar");
+export function hoursColumn<T>(title: string, hoursOf: (item: T) => number): Column<T> {
+  return { title, cell: (item) => formatHours(hoursOf(item)), sum: (all) => formatHours(total(all, hoursOf)) };
 }
 
 /** For a mail, which must stay small. The last row stays, as it may be the sum. */

@@ -5,8 +5,8 @@ import { present } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { shortened } from "../../core/words.js";
 import { paragraphs } from "../columns.js";
-import { type Block, type Page, type Phrase, type Table, titleOf } from "./page.js";
-import { withoutBars, withRowsCut } from "./table.js";
+import { type Block, badgesAndFacts, type Page, type Phrase, type Table, titleOf } from "./page.js";
+import { withRowsCut } from "./table.js";
 
 /** Names come from labels, in any number and length. These bounds keep a statement within SNS's 256 KB. */
 const MAX_ROWS = 250;
@@ -14,9 +14,9 @@ const MAX_CELL_CHARS = 96;
 const MAX_LINE_CHARS = 1000;
 
 export function renderText(page: Page): string {
-  const { organization, badges, facts, lead, sections, footer } = page;
+  const { organization, lead, sections, footer } = page;
   const blocks = [
-    present([organization, titleOf(page), [...badges.map(({ text }) => text), ...facts].join(" · ")]),
+    present([organization, titleOf(page), badgesAndFacts(page)]),
     ...lead.map(linesOf),
     ...sections.flatMap(({ title, blocks }) => {
       const [first, ...rest] = blocks.map(linesOf).filter((lines) => lines.length > 0);
@@ -27,7 +27,7 @@ export function renderText(page: Page): string {
   return `${paragraphs(blocks.map((lines) => lines.map((line) => printable(shortened(line, MAX_LINE_CHARS)))))}\n`;
 }
 
-/** Charts, notes and folded detail are left out. */
+/** Charts, bars, notes and folded detail are left out. */
 function linesOf(block: Block): string[] {
   switch (block.type) {
     case "text":
@@ -40,7 +40,7 @@ function linesOf(block: Block): string[] {
     case "terms":
       return block.items.map(({ term, lines }) => `- ${term}: ${lines.join(" ")}`);
     case "table":
-      return tableLines(withoutBars(block));
+      return tableLines(block);
     default:
       return [];
   }

@@ -17,9 +17,8 @@ interface Charge {
   readonly service: Service;
   /** Its share of its node-hour; null for a line that is no part of a split. */
   readonly ratio: number | null;
-  /** Whether a month-level rule made it. */
-  readonly isTransfer: boolean;
-  readonly isCorrection: boolean;
+  /** A transfer is made by a month-level rule, and a correction is a transfer that restates a closed month. */
+  readonly source: "hourly" | "transfer" | "correction";
 }
 
 interface Service {
@@ -61,8 +60,7 @@ export class FocusExport {
         period: { start: line.hour, end: line.hour + HOUR },
         service: RELATED[line.kind] ?? (line.purchaseOption === "rate-card" ? owned : EC2),
         ratio: ratios[index] ?? null,
-        isTransfer: false,
-        isCorrection: false,
+        source: "hourly",
       }),
     );
   }
@@ -71,9 +69,14 @@ export class FocusExport {
     const service = { provider: this.#self, category: "Other", name: "GPU cost allocation" };
     return lines.map((line) => {
       const restated = transferSubject(line, "restatement");
-      const isCorrection = restated !== undefined;
-      const period = isCorrection ? monthInterval(restated) : this.#month;
-      return this.#row({ line, period, service, ratio: null, isTransfer: true, isCorrection });
+      const period = restated === undefined ? this.#month : monthInterval(restated);
+      return this.#row({
+        line,
+        period,
+        service,
+        ratio: null,
+        source: restated === undefined ? "transfer" : "correction",
+      });
     });
   }
 
@@ -103,8 +106,9 @@ const CHARGE: Columns = {
   ServiceName: ({ service }) => service.name,
   ChargePeriodStart: ({ period }) => timeCell(period.start),
   ChargePeriodEnd: ({ period }) => timeCell(period.end),
-  ChargeCategory: ({ line, isTransfer }) => (isTransfer ? "Adjustment" : line.kind === "credit" ? "Credit" : "Usage"),
-  ChargeClass: ({ isCorrection }) => (isCorrection ? "Correction" : ""),
+  ChargeCategory: ({ line, source }) =>
+    source !== "hourly" ? "Adjustment" : line.kind === "credit" ? "Credit" : "Usage",
+  ChargeClass: ({ source }) => (source === "correction" ? "Correction" : ""),
   ChargeDescription: ({ line: { kind, detail } }) => textCell(KIND_NAMES[kind] + (detail ? `: ${detail}` : "")),
   BilledCost: ({ line }) => formatExact(line.billedCost),
   EffectiveCost: ({ line }) => formatExact(line.cost),

@@ -1,8 +1,10 @@
 import { formatCents, type Money } from "../../core/money.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
+import { costCenterIds } from "../../domain/activity/roll-ups.js";
 import { KINDS } from "../../domain/ledger/line.js";
 import { gpuHours, tidy } from "../../domain/statement/figures.js";
 import type { Statement, TeamStatement } from "../../domain/statement/statement.js";
+import { meanUtilization } from "../../domain/usage/busy.js";
 import { csvOf, numberCell, textCell } from "./csv.js";
 
 /** A row for each team. Every kind has its column every month, so that a spreadsheet built on it keeps working. */
@@ -12,7 +14,7 @@ export function chargesCsv({ month, status, teams }: Statement): string {
     status: () => status,
     team: ({ name }) => textCell(name),
     business_unit: ({ unit }) => textCell(unit),
-    cost_center: ({ costCenters }) => textCell(costCenters.flatMap(({ id }) => id ?? []).join(" / ")),
+    cost_center: (team) => textCell(costCenterIds(team).join(" / ")),
     total: ({ total }) => formatCents(total),
     ...Object.fromEntries(KINDS.map((kind) => [kind, ({ costs }: TeamStatement) => formatCents(costs[kind] ?? 0n)])),
     gpu_hours: (team) => numberCell(team.gpuHours),
@@ -37,7 +39,7 @@ export function idleCsv(pools: readonly PoolMonth[]): string {
     idle_gpu_hours: ({ idleSeconds }) => hours(idleSeconds),
     idle_share: ({ idleShare }) => numberCell(tidy(idleShare)),
     idle_cost: ({ idleCost }) => formatCents(idleCost),
-    utilization: ({ utilization }) => numberCell(tidy(utilization)),
+    utilization: ({ held }) => numberCell(tidy(meanUtilization(held))),
   });
 }
 

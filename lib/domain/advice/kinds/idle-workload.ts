@@ -1,22 +1,24 @@
 // Advises stopping pods that have held their GPUs idle for a long time without a break.
 
 import { total } from "../../../core/collections.js";
-import { formatUsd, type Money, sumBy, times } from "../../../core/money.js";
+import { formatUsd, sumBy } from "../../../core/money.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
-import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
+import { counted, roughNumber } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { DAY_HOURS } from "../period.js";
 import { command, shell } from "../snippets.js";
-import { lasting, nameOf } from "../words.js";
-import { countsOf, peakOf, type Workload } from "../workloads.js";
+import { lasting, listedOnce, nameOf } from "../words.js";
+import { chargeFor, countsOf, type Workload } from "../workloads.js";
 import { isLatest } from "./pool-facts.js";
 import {
   adviseTeams,
   type Candidates,
   DemandAfterMoves,
+  isWorthFreeing,
   type Move,
-  type TakenMove,
+  type Taken,
   unignored,
+  workloadNames,
 } from "./workload-change.js";
 
 /** More than a CUDA context takes by itself. */
@@ -33,59 +35,49 @@ interface Stretch extends Move {
   readonly idleNodes: readonly string[];
 }
 
-type Stop = Omit<Stretch, "pods"> & TakenMove;
+type Stop = Taken<Stretch>;
 
 /** Nodes whose pods are all idle. No autoscaler removes them, since their GPUs are held. */
 export function idleNodes(candidates: Candidates): Advice[] {
-  return stopIdle(candidates, "idle-node", ({ idleNodes: nodes }) => nodes.length > 0);
+  return stopIdle(candidates, "idle-node");
 }
 
 /** Idle pods that share their nodes with busy ones. */
 export function idleWorkloads(candidates: Candidates): Advice[] {
-  return stopIdle(candidates, "idle-workload", ({ idleNodes: nodes }) => nodes.length === 0);
+  return stopIdle(candidates, "idle-workload");
 }
 
-function stopIdle(
-  candidates: Candidates,
-  kind: "idle-node" | "idle-workload",
-  wanted: (stretch: Stretch) => boolean,
-): Advice[] {
+function stopIdle(candidates: Candidates, kind: "idle-node" | "idle-workload"): Advice[] {
   const { group, period } = candidates;
   const afterMoves = new DemandAfterMoves(candidates);
   const stops = unignored(candidates, kind).flatMap((workload): Stop[] => {
     const stretch = workload.notebook ? undefined : stretchOf(workload, candidates);
-    if (!stretch || !wanted(stretch)) return [];
-    const { pods: _, ...facts } = stretch;
-    const taken = afterMoves.take(stretch);
-    return taken.gpuHours > 0 ? [{ ...facts, ...taken }] : [];
+    const found = stretch?.idleNodes.length ? "idle-node" : "idle-workload";
+    return stretch && found === kind ? afterMoves.take(stretch) : [];
   });
-  if (!period.isWorthwhile(sumBy(stops, (stop) => costOf(stop.workload, stop.gpuHours)))) return [];
+  if (!isWorthFreeing(stops, period)) return [];
   const { idleBelow } = period.policy.advice;
-  return adviseTeams(
-    candidates,
-    { moves: stops, removal: group.change(afterMoves.demand) },
-    {
-      kind,
-      message(own) {
-        const gpus = counted(total(own, idleGpus), "idle GPU");
-        const names = listedBriefly(own.map((stop) => stop.workload.workload));
-        const nodes = new Set(own.flatMap((stop) => stop.idleNodes)).size;
-        const where = nodes > 0 ? `, on ${counted(nodes, "node")} where nothing else is busy` : "";
-        return `${own.every((stop) => stop.entire) ? "Stop" : "Scale down"} ${names}: ${gpus}${where}.`;
-      },
-      finding: ({ workload, idlePods, since }) =>
-        `${nameOf(workload)} has had ${counted(idlePods, "pod")} under ${roughNumber(idleBelow)}% in every hour read since ` +
-        `${formatMinute(period.instantOf(since))} (${lasting(period.end - since)}).`,
-      notes: (own) => [
-        kind === "idle-node" &&
-          `Every pod is idle on ${listedBriefly([...new Set(own.flatMap((stop) => stop.idleNodes))])}.`,
-        own.some(hasModelLoaded) &&
-          "GPU memory is in use, so this may be a service with little traffic. If so, let it scale to zero between requests.",
-        `These GPUs are charged at ${formatUsd(sumBy(own, (stop) => costOf(stop.workload, idleGpus(stop) * DAY_HOURS)))} a day for as long as they are held.`,
-      ],
-      snippet: (own) => stopCommands(own, group.cluster),
+  return adviseTeams(candidates, {
+    kind,
+    moves: stops,
+    removal: group.change(afterMoves.demand),
+    message(own) {
+      const gpus = counted(total(own, idleGpus), "idle GPU");
+      const nodes = new Set(own.flatMap((stop) => stop.idleNodes)).size;
+      const where = nodes > 0 ? `, on ${counted(nodes, "node")} where nothing else is busy` : "";
+      return `${own.every((stop) => stop.entire) ? "Stop" : "Scale down"} ${workloadNames(own)}: ${gpus}${where}.`;
     },
-  );
+    finding: ({ workload, idlePods, since }) =>
+      `${nameOf(workload)} has had ${counted(idlePods, "pod")} under ${roughNumber(idleBelow)}% in every hour read since ` +
+      `${formatMinute(period.instantOf(since))} (${lasting(period.end - since)}).`,
+    notes: (own) => [
+      kind === "idle-node" && `Every pod is idle on ${listedOnce(own.flatMap((stop) => stop.idleNodes))}.`,
+      own.some(hasModelLoaded) &&
+        "GPU memory is in use, so this may be a service with little traffic. If so, let it scale to zero between requests.",
+      `These GPUs are charged at ${formatUsd(sumBy(own, (stop) => chargeFor(stop.workload, idleGpus(stop) * DAY_HOURS)))} a day for as long as they are held.`,
+    ],
+    snippet: (own) => stopCommands(own, group.cluster),
+  });
 }
 
 function hasModelLoaded({ workload }: Stop): boolean {
@@ -96,14 +88,11 @@ function idleGpus({ workload, idlePods }: Stop): number {
   return idlePods * (workload.days[0]?.footprint.cards ?? 0);
 }
 
-export function costOf({ cost, gpuSeconds }: Workload, gpuHours: number): Money {
-  return times(cost, (gpuHours * HOUR) / gpuSeconds);
-}
-
 /** Walks back from the last hour. An hour with no reading does not end the stretch, but counts for nothing in it. */
 function stretchOf(workload: Workload, { group, period }: Candidates): Stretch | undefined {
   const { days, lastHour, busyUntil } = workload;
-  if (!isLatest(group, period, lastHour) || peakOf(workload, ({ idle }) => Math.max(...idle)) === 0) return undefined;
+  if (!isLatest(group, period, lastHour) || !days.some(({ footprint }) => footprint.idle.some(Boolean)))
+    return undefined;
   const [idle, read] = [countsOf(workload, "idle", group.length), countsOf(workload, "pods", group.length)];
   const pods = group.series();
   let last: number | undefined;
@@ -121,11 +110,7 @@ function stretchOf(workload: Workload, { group, period }: Candidates): Stretch |
   const idleFor = Math.max(1, period.policy.advice.idleFor / HOUR);
   if (last === undefined || !period.isRecent(last, DAY_HOURS) || idleHours < idleFor) return undefined;
   // Only the pods that have been idle for the whole of `idleFor` are asked to go.
-  const idlePods =
-    group.hours
-      .filter((hour) => pods[hour])
-      .map((hour) => pods[hour] ?? 0)
-      .at(-Math.ceil(idleFor)) ?? 0;
+  const idlePods = pods.filter(Boolean).at(-Math.ceil(idleFor)) ?? 0;
   return {
     workload,
     pods: pods.map((count) => Math.min(count, idlePods)),
@@ -139,15 +124,9 @@ function stretchOf(workload: Workload, { group, period }: Candidates): Stretch |
 /** Nothing is deleted: a command is given only where the workload can be brought back as it was. */
 function stopCommands(stops: readonly Stop[], cluster: string): Snippet | null {
   const lines = stops.flatMap(({ workload: { namespace, workload }, entire }) => {
-    const kubectl = (verb: string, ...flags: string[]): string[] => [
-      command(
-        "kubectl",
-        `--namespace=${namespace}`,
-        verb,
-        workload.replace(/^\w+/, (kind) => kind.toLowerCase()),
-        ...flags,
-      ),
-    ];
+    const resource = workload.replace(/^\w+/, (kind) => kind.toLowerCase());
+    const kubectl = (verb: string, ...flags: string[]): string =>
+      command("kubectl", `--namespace=${namespace}`, verb, resource, ...flags);
     if (!entire) return [];
     if (SCALABLE.test(workload)) return kubectl("scale", "--replicas=0");
     return workload.startsWith("Job/") ? kubectl("patch", "--type=merge", "--patch", '{"spec":{"suspend":true}}') : [];

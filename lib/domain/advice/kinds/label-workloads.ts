@@ -20,9 +20,12 @@ export function labelWorkloads({ workloads, period }: Lookback, coverage: number
     const merged = [...groupBy(some, (each) => keyOf(each.namespace, each.workload)).values()].map((parts) => ({
       ...parts[0],
       cost: sumBy(parts, (part) => part.cost),
-      gpuSeconds: total(parts, (part) => part.gpuSeconds),
+      gpuSeconds: total(parts, (part) => part.use.gpuSeconds),
     }));
     const ranked = largestFirst(merged, (each) => each.cost);
+    const findings = ranked.map(
+      (each) => `${nameOf(each)} held ${counted(each.gpuSeconds / HOUR, "GPU-hour")}, costing ${formatUsd(each.cost)}.`,
+    );
     return adviceOf({
       kind: "label-workloads",
       message: `Give ${counted(ranked.length, "workload")} in ${cluster} a ${policy.teamLabel} label, and refuse new GPU pods that have none.`,
@@ -30,15 +33,10 @@ export function labelWorkloads({ workloads, period }: Lookback, coverage: number
       workloads: ranked,
       evidence: [
         `${formatPercent(coverage, 1)} of the month's GPU-hours have an owner; chargeback needs over ${formatPercent(MIN_OWNER_COVERAGE, 1)}.`,
-        ...ranked
-          .slice(0, MOST_LISTED)
-          .map(
-            (each) =>
-              `${nameOf(each)} held ${counted(each.gpuSeconds / HOUR, "GPU-hour")}, costing ${formatUsd(each.cost)}.`,
-          ),
+        ...findings.slice(0, MOST_LISTED),
         ranked.length > MOST_LISTED && `There are ${ranked.length - MOST_LISTED} more.`,
       ],
-      snippet: admissionPolicy(policy, cluster, period.instantOf(period.end)),
+      snippet: admissionPolicy(policy, cluster, period.endsAt),
     });
   });
 }

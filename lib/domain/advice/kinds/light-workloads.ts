@@ -1,5 +1,5 @@
 import { specOf } from "../../../core/catalog.js";
-import { entry } from "../../../core/collections.js";
+import { entry, total } from "../../../core/collections.js";
 import { plus } from "../../../core/money.js";
 import { HOUR } from "../../../core/time.js";
 import { formatPercent, roughNumber } from "../../../core/words.js";
@@ -30,31 +30,27 @@ export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightW
   const { headroom, idleBelow } = period.policy.advice;
   const catalogMemory = specOf(period.policy.catalog, group.instanceType)?.gpuMemoryMib;
   return unignored(candidates, kind).flatMap((workload) => {
-    const { whole, busyUntil, gpuSeconds, readSeconds, memoryReadSeconds, lastHour, days } = workload;
+    const { whole, busyUntil, use, lastHour, days } = workload;
     if (!whole || busyUntil > 0 || group.cards < 1 || !period.isRecent(lastHour, RUNNING_WITHIN)) return [];
-    const utilization = peakOf(workload, (day) => day.peakUtilization);
-    const measured = Math.min(readSeconds, memoryReadSeconds) >= MEASURED * gpuSeconds;
-    const hours = days.reduce((all, { footprint }) => all + footprint.pods.filter(Boolean).length, 0);
+    const utilization = peakOf(workload, "peakUtilization");
+    const measured = Math.min(use.readSeconds, use.memoryReadSeconds) >= MEASURED * use.gpuSeconds;
+    const hours = total(days, ({ footprint }) => footprint.pods.filter(Boolean).length);
     // A workload that was never busy has shown no peak to size it by.
     const hasWorked = !isIdle(utilization, idleBelow);
-    if (!measured || !hasWorked || !period.isLongEnough(hours) || peakOf(workload, (day) => day.cards) > 1.001)
-      return [];
+    if (!measured || !hasWorked || !period.isLongEnough(hours) || peakOf(workload, "cards") > 1.001) return [];
     return {
       workload,
       compute: utilization * (1 + headroom),
-      memoryMib: peakOf(workload, (day) => day.peakMemoryMib) * (1 + headroom),
-      cardMemoryMib: catalogMemory ?? peakOf(workload, (day) => day.deviceMemoryMib ?? 0),
+      memoryMib: peakOf(workload, "peakMemoryMib") * (1 + headroom),
+      cardMemoryMib: catalogMemory ?? peakOf(workload, "deviceMemoryMib"),
     };
   });
 }
 
 export function peaksOf(workload: Workload): string {
-  const memory = roughNumber(peakOf(workload, (day) => day.peakMemoryMib) / 1024);
-  const utilization = formatPercent(
-    peakOf(workload, (day) => day.peakUtilization),
-    1,
-  );
-  return `${nameOf(workload)} peaked at ${memory} GiB and ${utilization} in its busiest hour, over ${roughNumber(workload.gpuSeconds / HOUR)} GPU-hours`;
+  const memory = roughNumber(peakOf(workload, "peakMemoryMib") / 1024);
+  const utilization = formatPercent(peakOf(workload, "peakUtilization"), 1);
+  return `${nameOf(workload)} peaked at ${memory} GiB and ${utilization} in its busiest hour, over ${roughNumber(workload.use.gpuSeconds / HOUR)} GPU-hours`;
 }
 
 /** A way for several pods to share one card. */
@@ -97,7 +93,7 @@ export function shareCards(
   const moves = lights.flatMap((light) => {
     const { workload } = light;
     const share = shareFor(light);
-    const host = peakOf(workload, (day) => day.host);
+    const host = peakOf(workload, "host");
     if (!share) return [];
     const cards = share.unit === "node" ? Math.floor(group.cards) : 1;
     // The node's CPU and memory must hold the pods too.
@@ -106,8 +102,7 @@ export function shareCards(
     const cut = entry(cuts, `${share.name}/${podsEach}`, () => ({ share, podsEach, host, pods: group.series() }));
     cut.host = Math.max(cut.host, host);
     const pods = countsOf(workload, "pods", group.length);
-    const taken = afterMoves.take({ workload, pods }, (hour, count) => addAt(cut.pods, hour, count));
-    return taken.gpuHours > 0 ? [{ ...taken, share }] : [];
+    return afterMoves.take({ workload, pods, share }, (hour, count) => addAt(cut.pods, hour, count));
   });
   if (moves.length === 0) return undefined;
   const units = new Map<string, number>();

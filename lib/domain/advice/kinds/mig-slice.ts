@@ -1,12 +1,12 @@
 // Advises on pods that have a whole card and would fit a MIG slice of it.
 
 import { groupBy } from "../../../core/collections.js";
-import { counted, listed, listedBriefly } from "../../../core/words.js";
+import { counted, listed } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { type MigProfile, migProfiles } from "../cards.js";
-import { yaml } from "../snippets.js";
+import { listedOnce } from "../words.js";
 import { type LightWorkload, lightWorkloads, peaksOf, type Share, type Shared, shareCards } from "./light-workloads.js";
-import { adviseTeams, type Candidates } from "./workload-change.js";
+import { adviseTeams, type Candidates, workloadNames, yamlByChoice } from "./workload-change.js";
 
 export function migSlice(candidates: Candidates): Advice[] {
   const { model } = candidates.group;
@@ -18,28 +18,20 @@ export function migSlice(candidates: Candidates): Advice[] {
   };
   const change = shareCards(candidates, lightWorkloads(candidates, "mig-slice"), profileFor);
   if (!change) return [];
-  return adviseTeams(candidates, change, {
+  const cuts = [...change.units].map(([name, cards]) => `${counted(cards, "card")} into ${name}`);
+  return adviseTeams(candidates, {
+    ...change,
     kind: "mig-slice",
     message: (own) =>
-      `Move ${listedBriefly(own.map((move) => move.workload.workload))} from whole ${model} cards to MIG slices ` +
-      `(${listedBriefly([...new Set(own.map((move) => move.share.name))])}).`,
+      `Move ${workloadNames(own)} from whole ${model} cards to MIG slices (${listedOnce(own.map(({ share }) => share.name))}).`,
     finding: ({ workload, share }) => `${peaksOf(workload)}: it fits ${share.name}, ${share.perCard} to a card.`,
-    notes: () => [
-      "The platform's owner must first turn on the mixed MIG strategy, and cut " +
-        `${listed(
-          [...change.units].map(([name, cards]) => `${counted(cards, "card")} into ${name}`),
-          4,
-        )}.`,
-    ],
+    notes: () => [`The platform's owner must first turn on the mixed MIG strategy, and cut ${listed(cuts, 4)}.`],
     snippet: requests,
   });
 }
 
 function requests(moves: readonly Shared[]): Snippet {
-  const profiles = [...groupBy(moves, (move) => move.share.name)];
-  const order = profiles.map(([, some]) => listedBriefly(some.map((move) => move.workload.workload))).join("; then ");
-  return yaml(
-    `In place of nvidia.com/gpu, in the container of ${order}`,
-    ...profiles.map(([name]) => ({ resources: { limits: { [`nvidia.com/mig-${name}`]: 1 } } })),
-  );
+  const profiles = groupBy(moves, (move) => move.share.name);
+  const limits = (profile: string): object => ({ resources: { limits: { [`nvidia.com/mig-${profile}`]: 1 } } });
+  return yamlByChoice("In place of nvidia.com/gpu, in the container of", profiles, limits);
 }

@@ -1,7 +1,5 @@
 // Advises on notebooks that keep their GPUs through hours of idleness.
 
-import { total } from "../../../core/collections.js";
-import { sumBy } from "../../../core/money.js";
 import { HOUR, MINUTE } from "../../../core/time.js";
 import { counted, roughNumber } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
@@ -9,8 +7,15 @@ import { DAY_HOURS } from "../period.js";
 import { command, shell, yaml } from "../snippets.js";
 import { lasting, nameOf } from "../words.js";
 import { countsOf } from "../workloads.js";
-import { costOf } from "./idle-workload.js";
-import { adviseTeams, type Candidates, DemandAfterMoves, type TakenMove, unignored } from "./workload-change.js";
+import {
+  adviseTeams,
+  type Candidates,
+  DemandAfterMoves,
+  gpuHoursFreed,
+  isWorthFreeing,
+  type TakenMove,
+  unignored,
+} from "./workload-change.js";
 
 export function notebookTimeout(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
@@ -21,35 +26,23 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
     if (!workload.notebook) return [];
     const idle = countsOf(workload, "idle", group.length);
     const pods = idle.map((_, hour) => (hour < grace ? 0 : Math.min(...idle.subarray(hour - grace, hour + 1))));
-    if (
-      !period.isRecent(
-        pods.findLastIndex((count) => count > 0),
-        3 * DAY_HOURS,
-      )
-    )
-      return [];
-    const taken = afterMoves.take({ workload, pods });
-    return taken.gpuHours > 0 ? [taken] : [];
+    const lastIdle = pods.findLastIndex((count) => count > 0);
+    return period.isRecent(lastIdle, 3 * DAY_HOURS) ? afterMoves.take({ workload, pods }) : [];
   });
-  if (!period.isWorthwhile(sumBy(moves, (move) => costOf(move.workload, move.gpuHours)))) return [];
-  return adviseTeams(
-    candidates,
-    { moves, removal: group.change(afterMoves.demand) },
-    {
-      kind: "notebook-timeout",
-      message: (own) =>
-        `Stop notebooks after ${lasting(timeout / HOUR)} idle: ${counted(own.length, "notebook")} would have given back ` +
-        `${counted(
-          total(own, (move) => move.gpuHours),
-          "GPU-hour",
-        )}.`,
-      finding: ({ workload, gpuHours }) =>
-        `${nameOf(workload)} stayed under ${roughNumber(idleBelow)}% beyond the timeout for ${roughNumber(gpuHours)} of its ` +
-        `${counted(workload.gpuSeconds / HOUR, "GPU-hour")}.`,
-      notes: () => ["A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay."],
-      snippet: (own) => culler(own, timeout),
-    },
-  );
+  if (!isWorthFreeing(moves, period)) return [];
+  return adviseTeams(candidates, {
+    kind: "notebook-timeout",
+    moves,
+    removal: group.change(afterMoves.demand),
+    message: (own) =>
+      `Stop notebooks after ${lasting(timeout / HOUR)} idle: ${counted(own.length, "notebook")} would have given back ` +
+      `${counted(gpuHoursFreed(own), "GPU-hour")}.`,
+    finding: ({ workload, gpuHours }) =>
+      `${nameOf(workload)} stayed under ${roughNumber(idleBelow)}% beyond the timeout for ${roughNumber(gpuHours)} of its ` +
+      `${counted(workload.use.gpuSeconds / HOUR, "GPU-hour")}.`,
+    notes: () => ["A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay."],
+    snippet: (own) => culler(own, timeout),
+  });
 }
 
 function culler(moves: readonly TakenMove[], timeout: number): Snippet {

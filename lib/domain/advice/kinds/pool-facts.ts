@@ -1,8 +1,10 @@
+import { max } from "d3-array";
 import { total } from "../../../core/collections.js";
 import { formatUsd, perUnit, plus, times } from "../../../core/money.js";
 import { formatMinute } from "../../../core/time.js";
 import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import type { Commitment } from "../../activity/day-evidence.js";
+import { type Advice, adviceOf, type Draft } from "../advice.js";
 import type { NodeGroup, Removal } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 
@@ -29,7 +31,13 @@ export function nodesOf({ instanceType }: NodeGroup, count: number): string {
 }
 
 export function mostOver(hours: readonly number[], figureAt: (hour: number) => number | undefined): number {
-  return hours.reduce((most, hour) => Math.max(most, figureAt(hour) ?? 0), 0);
+  return max(hours, figureAt) ?? 0;
+}
+
+/** The whole nodes that a pool had in at least this share of some hours. */
+export function steadyNodes(nodesByHour: readonly number[], share: number): number {
+  const ascending = nodesByHour.toSorted((a, b) => a - b);
+  return Math.floor((ascending[Math.floor(ascending.length * (1 - share))] ?? 0) + 1e-6);
 }
 
 /** Whether an hour is among a group's last few. The very last may be only partly billed. */
@@ -46,15 +54,22 @@ export function slackOf(
 ): Removal | undefined {
   const isMuch = ({ saved, prepaid }: Removal, hours: readonly number[]): boolean =>
     plus(saved, prepaid) >= times(group.costIn(hours), SLACK);
-  const removal = group.remove(spare, { only });
+  const removal = group.remove(spare, only);
   if (!period.isWorthwhile(plus(removal.saved, removal.prepaid)) || !isMuch(removal, group.hours)) return undefined;
   const isLate = (hour: number): boolean => period.isRecent(hour, WEEK_HOURS);
-  const late = group.remove((hour) => (isLate(hour) ? spare(hour) : 0), { only });
+  const late = group.remove((hour) => (isLate(hour) ? spare(hour) : 0), only);
   const stillThere = group.hours.some((hour) => period.isRecent(hour, 3 * DAY_HOURS) && group.nodesAt(hour) > 0);
   return stillThere && isMuch(late, group.hours.filter(isLate)) ? removal : undefined;
 }
 
-export function holdingsSentence(group: NodeGroup): string {
+/** Advice to take nodes out of a pool. Its evidence opens with what the pool's pods held. */
+export function poolAdvice(group: NodeGroup, period: Period, removal: Removal, draft: Draft): Advice {
+  const [saving, prepaid] = [period.monthly(removal.saved), period.monthly(removal.prepaid)];
+  const evidence = [holdingsSentence(group), ...draft.evidence];
+  return adviceOf({ ...draft, saving, prepaid, cluster: group.cluster, pool: group.pool, evidence });
+}
+
+function holdingsSentence(group: NodeGroup): string {
   const mean = total(group.hours, (hour) => group.heldGpus[hour] ?? 0) / group.hours.length;
   const most = mostOver(group.hours, (hour) => group.heldGpus[hour]);
   const hours = counted(group.hours.length, "observed hour");
@@ -74,9 +89,7 @@ export function savingArithmetic({ saved, stoppedHours }: Removal, { hours }: Pe
 
 /** `a Capacity Block that ends on …` */
 export function commitmentsOf(group: NodeGroup, period: Period): string {
-  const kinds = new Set(
-    group.hours.flatMap((hour) => group.pricedNodes[hour]?.flatMap((priced) => priced.commitment ?? []) ?? []),
-  );
+  const kinds = new Set(group.hours.flatMap((hour) => group.pricedAt(hour).flatMap((each) => each.commitment ?? [])));
   return listedBriefly([...kinds].map((kind) => describeCommitment(kind, group.instanceType, period)));
 }
 
@@ -86,8 +99,6 @@ export function describeCommitment(kind: Commitment, instanceType: string | null
 }
 
 export function blockEnd(instanceType: string | null, period: Period): number | undefined {
-  const begun = period.terms.filter(
-    (term) => term.instanceType === instanceType && term.start < period.instantOf(period.end),
-  );
-  return begun.length > 0 ? Math.max(...begun.map((term) => term.end)) : undefined;
+  const begun = period.terms.filter((term) => term.instanceType === instanceType && term.start < period.endsAt);
+  return max(begun, (term) => term.end);
 }

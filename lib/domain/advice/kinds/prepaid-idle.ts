@@ -2,40 +2,34 @@
 
 import { groupBy, keyOf, total } from "../../../core/collections.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
-import { hoursIn } from "../../../core/time.js";
+import { hoursIn, startOf } from "../../../core/time.js";
 import { counted, listedBriefly } from "../../../core/words.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { Lookback } from "../lookback.js";
 import { autoscaledNodes, type NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period } from "../period.js";
 import { lastHourOf } from "../workloads.js";
-import { blockEnd, commitmentsOf, describeCommitment, holdingsSentence, slackOf, titleOf } from "./pool-facts.js";
+import { blockEnd, commitmentsOf, describeCommitment, poolAdvice, slackOf, titleOf } from "./pool-facts.js";
 
 const RECENT = 3 * DAY_HOURS;
 
 /** Whole nodes that stand empty, and would cost the same if they were stopped. */
-export function prepaidIdle(group: NodeGroup, period: Period): Advice[] {
+export function prepaidIdle(group: NodeGroup, period: Period): Advice | undefined {
   const paidFor = commitmentsOf(group, period);
   const prepaidAt = (hour: number): number =>
-    total(group.pricedNodes[hour] ?? [], (priced) => (priced.commitment ? priced.nodes : 0));
+    total(group.pricedAt(hour), (priced) => (priced.commitment ? priced.nodes : 0));
   const removal = slackOf(group, period, "prepaid", (hour) => prepaidAt(hour) - autoscaledNodes(group.needed, hour));
-  if (!removal) return [];
+  if (!removal) return undefined;
   removal.apply();
   const empty = counted(removal.prepaidHours / group.hours.length, "prepaid node");
-  return [
-    adviceOf({
-      kind: "prepaid-idle",
-      message: `Move work onto ${titleOf(group)}, where on average ${empty} stood empty, or renew less of it.`,
-      prepaid: period.monthly(removal.prepaid),
-      cluster: group.cluster,
-      pool: group.pool,
-      evidence: [
-        holdingsSentence(group),
-        `${counted(removal.prepaidHours, "empty node-hour")} cost ${formatUsd(removal.prepaid)}.`,
-        `They are paid for through ${paidFor}, so stopping them saves nothing until that ends.`,
-      ],
-    }),
-  ];
+  return poolAdvice(group, period, removal, {
+    kind: "prepaid-idle",
+    message: `Move work onto ${titleOf(group)}, where on average ${empty} stood empty, or renew less of it.`,
+    evidence: [
+      `${counted(removal.prepaidHours, "empty node-hour")} cost ${formatUsd(removal.prepaid)}.`,
+      `They are paid for through ${paidFor}, so stopping them saves nothing until that ends.`,
+    ],
+  });
 }
 
 /** Commitments in which no instance ran at all. */
@@ -51,11 +45,9 @@ export function unusedCommitments({ unused, period }: Lookback): Advice[] {
     const cost = sumBy(days, (day) => day.cost);
     // The bill has one row a month for Reserved Instances, which says neither when they were unused nor for how long.
     const monthly = kind === "reserved";
-    const ended =
-      kind === "capacity-block" &&
-      (blockEnd(instanceType, period) ?? Number.POSITIVE_INFINITY) < period.instantOf(period.end);
+    const ended = kind === "capacity-block" && (blockEnd(instanceType, period) ?? Infinity) < period.endsAt;
     const current = monthly
-      ? period.instantOf(offset) >= period.monthStart
+      ? period.instantOf(offset) >= startOf(period.month)
       : period.isRecent(offset + lastHourOf(hours), RECENT);
     if (!current || ended || !period.isWorthwhile(cost)) return [];
     const what = describeCommitment(kind, instanceType, period);

@@ -3,17 +3,18 @@
 import { groupBy, total } from "../../../core/collections.js";
 import { DAY, HOUR, HOURS_OF_DAY } from "../../../core/time.js";
 import { counted } from "../../../core/words.js";
-import { type Advice, adviceOf, type Snippet } from "../advice.js";
+import type { Advice, Snippet } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
-import { type Period, WEEK_HOURS } from "../period.js";
+import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 import { canBeSized, command, nodeGroupFlags, regionFlag, shell } from "../snippets.js";
-import { holdingsSentence, mostOver, nodesOf, savingArithmetic, titleOf } from "./pool-facts.js";
+import { clockTime } from "../words.js";
+import { mostOver, nodesOf, poolAdvice, savingArithmetic, titleOf } from "./pool-facts.js";
 
 /** Cron's days, from Sunday. East of UTC, the working week begins on what is still Sunday there. */
 const WEEKS = [
-  { name: "every day", days: [0, 1, 2, 3, 4, 5, 6] },
-  { name: "Monday to Friday", days: [1, 2, 3, 4, 5] },
-  { name: "Sunday to Thursday", days: [0, 1, 2, 3, 4] },
+  { name: "every day", firstDay: "Sunday", days: [0, 1, 2, 3, 4, 5, 6] },
+  { name: "Monday to Friday", firstDay: "Monday", days: [1, 2, 3, 4, 5] },
+  { name: "Sunday to Thursday", firstDay: "Sunday", days: [0, 1, 2, 3, 4] },
 ] as const;
 /** Nodes take minutes to boot and pull their images. */
 const LEAD_MINUTES = 15;
@@ -27,8 +28,8 @@ interface Window {
   readonly hours: number;
 }
 
-export function schedulePool(group: NodeGroup, period: Period): Advice[] {
-  if (group.scaler === "karpenter" || group.hours.length < WEEK_HOURS) return [];
+export function schedulePool(group: NodeGroup, period: Period): Advice | undefined {
+  if (group.scaler === "karpenter" || group.hours.length < WEEK_HOURS) return undefined;
   const slotOf = (hour: number): number => (period.instantOf(hour) / HOUR + (4 * DAY) / HOUR) % WEEK_HOURS;
   const peak = mostOver(group.hours, (hour) => group.needed[hour]);
   const bySlot = groupBy(group.hours, slotOf);
@@ -38,36 +39,28 @@ export function schedulePool(group: NodeGroup, period: Period): Advice[] {
     return hours ? mostOver(hours, (hour) => group.needed[hour]) : peak;
   });
   const best = bestWindow(needs, peak);
-  if (!best || !isRegular(group, best.window, best.low, slotOf)) return [];
+  if (!best || !isRegular(group, best.window, best.low, slotOf)) return undefined;
 
   const { window, low } = best;
   const isClosed = (hour: number): boolean => !isOpen(window, slotOf(hour));
   const spare = (hour: number): number => (isClosed(hour) ? group.nodesAt(hour) - low : 0);
-  const removal = group.remove(spare, { only: "stoppable" });
-  const closed = group.hours.filter((hour) => isClosed(hour) && period.isRecent(hour, 3 * 24));
+  const removal = group.remove(spare, "stoppable");
+  const closed = period.recent(group.hours, 3 * DAY_HOURS).filter(isClosed);
   const isFixed = closed.filter((hour) => spare(hour) >= 1).length > closed.length / 2;
-  if (!isFixed || !period.isWorthwhile(removal.saved)) return [];
+  if (!isFixed || !period.isWorthwhile(removal.saved)) return undefined;
   removal.apply();
   const kept = Math.max(low, Math.ceil(mostOver(closed, (hour) => group.nodesAt(hour)) - 1e-6));
   const full = Math.max(peak, kept);
-  return [
-    adviceOf({
-      kind: "schedule-pool",
-      message: `Run ${titleOf(group)} on a schedule: ${nodesOf(group, full)} ${describe(window)}, and ${kept} otherwise.`,
-      saving: period.monthly(removal.saved),
-      cluster: group.cluster,
-      pool: group.pool,
-      evidence: [
-        holdingsSentence(group),
-        low === 0
-          ? "No pod ran outside those hours."
-          : `Outside those hours they always fit on ${counted(low, "node")}.`,
-        savingArithmetic(removal, period),
-        `Nodes start ${LEAD_MINUTES} minutes early, which takes a little of that back.`,
-      ],
-      snippet: canBeSized(group) ? scheduledActions(group, period, window, { full, kept }) : null,
-    }),
-  ];
+  return poolAdvice(group, period, removal, {
+    kind: "schedule-pool",
+    message: `Run ${titleOf(group)} on a schedule: ${nodesOf(group, full)} ${describe(window)}, and ${kept} otherwise.`,
+    evidence: [
+      low === 0 ? "No pod ran outside those hours." : `Outside those hours they always fit on ${counted(low, "node")}.`,
+      savingArithmetic(removal, period),
+      `Nodes start ${LEAD_MINUTES} minutes early, which takes a little of that back.`,
+    ],
+    snippet: canBeSized(group) ? scheduledActions(group, period, window, full, kept) : null,
+  });
 }
 
 function isOpen({ week, from, hours }: Window, slot: number): boolean {
@@ -99,17 +92,11 @@ function isRegular(group: NodeGroup, window: Window, low: number, slotOf: (hour:
 }
 
 function describe({ week, from, hours }: Window): string {
-  const clock = (hour: number): string => `${String(hour).padStart(2, "0")}:00`;
-  if (hours === 24) return `for the five days from ${week.name.split(" ")[0]} ${clock(from)} UTC`;
-  return `from ${clock(from)} to ${clock(from + hours > 24 ? from + hours - 24 : from + hours)} UTC ${week.name}`;
+  if (hours === 24) return `for the five days from ${week.firstDay} ${clockTime(from)} UTC`;
+  return `from ${clockTime(from)} to ${clockTime(from + hours > 24 ? from + hours - 24 : from + hours)} UTC ${week.name}`;
 }
 
-function scheduledActions(
-  group: NodeGroup,
-  period: Period,
-  window: Window,
-  size: { full: number; kept: number },
-): Snippet {
+function scheduledActions(group: NodeGroup, period: Period, window: Window, full: number, kept: number): Snippet {
   const { week, from, hours } = window;
   const cron = (minute: number, days: readonly number[]): string => {
     const shift = Math.floor(minute / 1440);
@@ -125,7 +112,7 @@ function scheduledActions(
   const [opening, closing] = hours === 24 ? [week.days.slice(0, 1), week.days.slice(-1)] : [week.days, week.days];
   return shell("Schedule the node group's Auto Scaling group (times are UTC, so mind summer time)", [
     `group=$(${command("aws", "eks", "describe-nodegroup", ...nodeGroupFlags(group, period), ...query)})`,
-    action("gpu-up", cron(from * 60 - LEAD_MINUTES, opening), size.full),
-    action("gpu-down", cron((from + hours) * 60, closing), size.kept),
+    action("gpu-up", cron(from * 60 - LEAD_MINUTES, opening), full),
+    action("gpu-down", cron((from + hours) * 60, closing), kept),
   ]);
 }

@@ -1,60 +1,45 @@
 // Advises on a pool with more nodes than its busiest hour needs.
 
 import { counted, listedBriefly } from "../../../core/words.js";
-import { type Advice, adviceOf } from "../advice.js";
+import type { Advice } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
-import { canBeSized, consolidation, resize } from "../snippets.js";
-import { holdingsSentence, isLatest, mostOver, nodesOf, savingArithmetic, titleOf } from "./pool-facts.js";
+import { resizeOrRepack } from "../snippets.js";
+import { isLatest, mostOver, nodesOf, poolAdvice, savingArithmetic, steadyNodes, titleOf } from "./pool-facts.js";
 
 /** A node that is spare for less of the last day than this is being replaced or scaled, and not forgotten. */
 const MOST_OF_THE_DAY = 0.75;
 
-export function shrinkPool(group: NodeGroup, period: Period): Advice[] {
+export function shrinkPool(group: NodeGroup, period: Period): Advice | undefined {
   const peak = mostOver(group.hours, (hour) => group.needed[hour]);
-  const lastDay = group.hours.filter((hour) => period.isRecent(hour, DAY_HOURS));
+  const lastDay = period.recent(group.hours, DAY_HOURS);
   forgetLostNodes(group, period, peak);
-  const sizeNow = (): number => {
-    const sizes = lastDay.map((hour) => Math.floor(group.nodesAt(hour) + 1e-6)).sort((a, b) => a - b);
-    return sizes[Math.floor(sizes.length * (1 - MOST_OF_THE_DAY))] ?? 0;
-  };
+  const sizeNow = (): number => steadyNodes(group.nodesIn(lastDay), MOST_OF_THE_DAY);
   const now = sizeNow();
-  const removal = group.remove((hour) => Math.min(now, group.nodesAt(hour)) - peak, { only: "stoppable" });
-  if (!isLatest(group, period, removal.lastFreed) || !period.isWorthwhile(removal.saved)) return [];
+  const removal = group.remove((hour) => Math.min(now, group.nodesAt(hour)) - peak, "stoppable");
+  if (!isLatest(group, period, removal.lastFreed) || !period.isWorthwhile(removal.saved)) return undefined;
   removal.apply();
   const kept = sizeNow();
-  if (kept >= now) return [];
-  return [
-    adviceOf({
-      kind: "shrink-pool",
-      message: `Shrink ${titleOf(group)} from ${nodesOf(group, now)} to ${kept}.`,
-      saving: period.monthly(removal.saved),
-      cluster: group.cluster,
-      pool: group.pool,
-      evidence: [
-        holdingsSentence(group),
-        peak > 0 && `At their busiest they fit on ${counted(peak, "node")} of ${counted(group.cards, "GPU")}.`,
-        kept > peak && `${counted(kept - peak, "more node")} would save nothing by going, being prepaid.`,
-        group.unlisted.length > 0 &&
-          `AWS bills ${listedBriefly(group.unlisted)}, which the cluster does not list as a node.`,
-        savingArithmetic(removal, period),
-      ],
-      snippet: canBeSized(group)
-        ? resize(
-            "Drain the nodes that should go, then resize the group",
-            group,
-            period,
-            `minSize=${kept},desiredSize=${kept}`,
-          )
-        : consolidation(group),
-    }),
-  ];
+  if (kept >= now) return undefined;
+  const title = "Drain the nodes that should go, then resize the group";
+  const sizes = `minSize=${kept},desiredSize=${kept}`;
+  return poolAdvice(group, period, removal, {
+    kind: "shrink-pool",
+    message: `Shrink ${titleOf(group)} from ${nodesOf(group, now)} to ${kept}.`,
+    evidence: [
+      peak > 0 && `At their busiest they fit on ${counted(peak, "node")} of ${counted(group.cards, "GPU")}.`,
+      kept > peak && `${counted(kept - peak, "more node")} would save nothing by going, being prepaid.`,
+      group.unlisted.length > 0 &&
+        `AWS bills ${listedBriefly(group.unlisted)}, which the cluster does not list as a node.`,
+      savingArithmetic(removal, period),
+    ],
+    snippet: resizeOrRepack(title, group, period, sizes),
+  });
 }
 
 /** Nodes that a pool once had and has since lost are not there to be saved, by this advice or by any other. */
 function forgetLostNodes(group: NodeGroup, period: Period, peak: number): void {
-  const sizesIn = (hours: number): number[] =>
-    group.hours.flatMap((hour) => (period.isRecent(hour, hours) ? group.nodesAt(hour) : []));
+  const sizesIn = (hours: number): number[] => group.nodesIn(period.recent(group.hours, hours));
   const lastDay = sizesIn(DAY_HOURS);
   // A pool that scales may be small today because it is Sunday.
   const isFixed = new Set(lastDay.map(Math.round)).size <= 1;

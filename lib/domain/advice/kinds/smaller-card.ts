@@ -3,14 +3,13 @@
 import { type Catalog, specOf } from "../../../core/catalog.js";
 import { groupBy } from "../../../core/collections.js";
 import { formatUsd, fromDollars, type Money, minus, sumBy, times } from "../../../core/money.js";
-import { listedBriefly } from "../../../core/words.js";
 import type { Advice } from "../advice.js";
 import { relativeSpeed } from "../cards.js";
 import type { NodeGroup } from "../node-group.js";
-import { yaml } from "../snippets.js";
+import { listedOnce } from "../words.js";
 import { countsOf, peakOf } from "../workloads.js";
 import { type LightWorkload, lightWorkloads, peaksOf } from "./light-workloads.js";
-import { adviseTeams, type Candidates, DemandAfterMoves } from "./workload-change.js";
+import { adviseTeams, type Candidates, DemandAfterMoves, workloadNames, yamlByChoice } from "./workload-change.js";
 
 /** The share of a node's CPU and memory that is left for a pod, after the system and DaemonSets. */
 const ALLOCATABLE = 0.85;
@@ -28,45 +27,35 @@ export function smallerCard(candidates: Candidates): Advice[] {
   const afterMoves = new DemandAfterMoves(candidates);
   const moves = lightWorkloads(candidates, "smaller-card").flatMap((light) => {
     const offer = cheapestFor(light, group, period.policy.catalog);
-    if (!offer) return [];
     const { workload } = light;
-    const taken = afterMoves.take({ workload, pods: countsOf(workload, "pods", group.length) });
-    return taken.gpuHours > 0 ? [{ ...taken, offer }] : [];
+    return offer ? afterMoves.take({ workload, pods: countsOf(workload, "pods", group.length), offer }) : [];
   });
   if (moves.length === 0) return [];
   const removal = group.change(afterMoves.demand);
   const spent = sumBy(moves, ({ offer, podHours }) => times(offer.price, podHours));
   if (!period.isWorthwhile(minus(removal.saved, spent)) || spent > times(removal.saved, 1 - MARGIN)) return [];
-  return adviseTeams(
-    candidates,
-    { moves, removal, spent },
-    {
-      kind: "smaller-card",
-      message: (own) =>
-        `Move ${listedBriefly(own.map((move) => move.workload.workload))} from ${group.model} cards to ` +
-        `${listedBriefly([...new Set(own.map(({ offer }) => `${offer.type} (${offer.model})`))])}.`,
-      finding: ({ workload, offer }) =>
-        `${peaksOf(workload)}: it fits ${offer.type}, at ${formatUsd(offer.price)} an hour.`,
-      notes: () => ["Each request will take longer on a slower card, so try one replica first."],
-      snippet(own) {
-        const types = [...groupBy(own, (move) => move.offer.type)];
-        const order = types
-          .map(([, some]) => listedBriefly(some.map((move) => move.workload.workload)))
-          .join("; then ");
-        const selectors = types.map(([type]) => ({ nodeSelector: { "node.kubernetes.io/instance-type": type } }));
-        return yaml(`Once a pool offers that type, in the pod spec of ${order}`, ...selectors);
-      },
+  return adviseTeams(candidates, {
+    kind: "smaller-card",
+    moves,
+    removal,
+    spent,
+    message: (own) =>
+      `Move ${workloadNames(own)} from ${group.model} cards to ${listedOnce(own.map(({ offer }) => `${offer.type} (${offer.model})`))}.`,
+    finding: ({ workload, offer }) =>
+      `${peaksOf(workload)}: it fits ${offer.type}, at ${formatUsd(offer.price)} an hour.`,
+    notes: () => ["Each request will take longer on a slower card, so try one replica first."],
+    snippet(own) {
+      const types = groupBy(own, (move) => move.offer.type);
+      const selector = (type: string): object => ({ nodeSelector: { "node.kubernetes.io/instance-type": type } });
+      return yamlByChoice("Once a pool offers that type, in the pod spec of", types, selector);
     },
-  );
+  });
 }
 
-function cheapestFor(
-  { workload, compute, memoryMib }: LightWorkload,
-  group: NodeGroup,
-  catalog: Catalog,
-): Offer | undefined {
+function cheapestFor(light: LightWorkload, group: NodeGroup, catalog: Catalog): Offer | undefined {
+  const { workload, compute, memoryMib } = light;
   const current = specOf(catalog, group.instanceType)?.listPrice;
-  const [vcpus, memoryGib] = [peakOf(workload, (day) => day.vcpus), peakOf(workload, (day) => day.memoryGib)];
+  const [vcpus, memoryGib] = [peakOf(workload, "vcpus"), peakOf(workload, "memoryGib")];
   const offers = Object.entries(catalog).flatMap(([type, { model, listPrice, ...spec }]) => {
     if (!model || model === group.model || spec.gpus !== 1 || !listPrice) return [];
     const cheaper = current === undefined || listPrice < current / group.cards;

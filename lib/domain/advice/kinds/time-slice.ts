@@ -4,7 +4,7 @@ import { counted, listedBriefly } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { yaml, yamlText } from "../snippets.js";
 import { type LightWorkload, lightWorkloads, peaksOf, type Share, shareCards } from "./light-workloads.js";
-import { adviseTeams, type Candidates } from "./workload-change.js";
+import { adviseTeams, type Candidates, workloadNames } from "./workload-change.js";
 
 const REPLICAS = [4, 3, 2];
 
@@ -13,10 +13,10 @@ export function timeSlice(candidates: Candidates): Advice[] {
   if (model?.startsWith("AMD")) return [];
   const change = shareCards(candidates, lightWorkloads(candidates, "time-slice"), replicasFor);
   if (!change) return [];
-  return adviseTeams(candidates, change, {
+  return adviseTeams(candidates, {
+    ...change,
     kind: "time-slice",
-    message: (own) =>
-      `Let the pods of ${listedBriefly(own.map((move) => move.workload.workload))} share ${model ?? "GPU"} cards by time-slicing.`,
+    message: (own) => `Let the pods of ${workloadNames(own)} share ${model ?? "GPU"} cards by time-slicing.`,
     finding: ({ workload, share }) => `${peaksOf(workload)}: ${share.perCard} such pods fit on a card.`,
     notes: () => [
       "Time-slicing is set for a whole node, so the platform's owner must first label " +

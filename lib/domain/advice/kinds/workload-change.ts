@@ -1,13 +1,14 @@
-import { at, groupBy, largestFirst, total } from "../../../core/collections.js";
-import { formatUsd, type Money, minus, splitCents, weight } from "../../../core/money.js";
-import { counted, formatPercent } from "../../../core/words.js";
+import { at, entry, groupBy, largestFirst, total } from "../../../core/collections.js";
+import { formatUsd, type Money, minus, splitCents, sumBy, weight } from "../../../core/money.js";
+import { counted, formatPercent, listedBriefly } from "../../../core/words.js";
 import { addAt } from "../../activity/day-evidence.js";
 import type { AdviceKind } from "../../policy/advice.js";
 import { inForce } from "../../policy/fields.js";
 import { type Advice, adviceOf, type Snippet } from "../advice.js";
 import type { Demand, HourlyFigures, NodeGroup, Removal } from "../node-group.js";
 import type { Period } from "../period.js";
-import type { Workload } from "../workloads.js";
+import { yaml } from "../snippets.js";
+import { chargeFor, type Workload } from "../workloads.js";
 import { commitmentsOf, savingArithmetic, titleOf } from "./pool-facts.js";
 
 const MOST_LISTED = 5;
@@ -33,6 +34,8 @@ export interface TakenMove {
   readonly gpuHours: number;
 }
 
+export type Taken<T extends Move> = Omit<T, "pods"> & TakenMove;
+
 /** Takes pods out of a copy of a group's demand. */
 export class DemandAfterMoves {
   readonly demand: Demand;
@@ -43,10 +46,15 @@ export class DemandAfterMoves {
     this.demand = candidates.group.copyOfDemand();
   }
 
-  /** @param onLeave Told of the pods that do leave in an hour. */
-  take({ workload, pods }: Move, onLeave?: (hour: number, pods: number) => void): TakenMove {
+  /**
+   * The move as far as it could be made, or nothing if it frees no GPU.
+   *
+   * @param onLeave Told of the pods that do leave in an hour.
+   */
+  take<T extends Move>({ pods, ...move }: T, onLeave?: (hour: number, pods: number) => void): Taken<T>[] {
+    const { workload } = move;
     const { group, period } = this.candidates;
-    const kept = this.#keptFor(workload.team);
+    const kept = entry(this.#kept, workload.team, () => this.#keptFor(workload.team));
     let [podHours, gpuHours] = [0, 0];
     for (const { offset, footprint } of workload.days) {
       const seated = group.podsOf(this.demand, footprint.size);
@@ -62,12 +70,10 @@ export class DemandAfterMoves {
         gpuHours += (wanted - staying) * footprint.cards;
       }
     }
-    return { workload, podHours, gpuHours };
+    return gpuHours > 0 ? [{ ...move, podHours, gpuHours }] : [];
   }
 
   #keptFor(team: string): HourlyFigures {
-    const known = this.#kept.get(team);
-    if (known) return known;
     const { group, period } = this.candidates;
     const kept = group.series();
     for (const reservation of period.policy.reservations) {
@@ -76,7 +82,6 @@ export class DemandAfterMoves {
       for (const hour of group.hours)
         if (inForce(reservation, period.instantOf(hour))) addAt(kept, hour, reservation.gpus);
     }
-    this.#kept.set(team, kept);
     return kept;
   }
 }
@@ -85,47 +90,64 @@ export function unignored({ workloads, period }: Candidates, kind: AdviceKind): 
   return [...workloads].filter((workload) => !period.ignores(kind, workload));
 }
 
-/** How to put a change to one team. */
-export interface Wording<T> {
+export function gpuHoursFreed(moves: readonly TakenMove[]): number {
+  return total(moves, (move) => move.gpuHours);
+}
+
+export function workloadNames(moves: readonly TakenMove[]): string {
+  return listedBriefly(moves.map((move) => move.workload.workload));
+}
+
+/** Whether the GPU-hours that some moves give up are charged at enough to be worth advice, even if no node goes. */
+export function isWorthFreeing(moves: readonly TakenMove[], period: Period): boolean {
+  return period.isWorthwhile(sumBy(moves, (move) => chargeFor(move.workload, move.gpuHours)));
+}
+
+/** One YAML document for each choice that was made, under a title that ends with the workloads of each. */
+export function yamlByChoice(
+  title: string,
+  choices: Map<string, TakenMove[]>,
+  document: (choice: string) => object,
+): Snippet {
+  const order = [...choices.values()].map(workloadNames).join("; then ");
+  return yaml(`${title} ${order}`, ...[...choices.keys()].map(document));
+}
+
+/** A change to some workloads, and how to put it to one team. */
+export interface WorkloadChange<T> {
+  readonly moves: readonly T[];
+  readonly removal: Removal;
+  /** What the change costs elsewhere. */
+  readonly spent?: Money;
   readonly kind: AdviceKind;
   message(moves: readonly [T, ...T[]]): string;
   /** One sentence on one workload. */
   finding(move: T): string;
-  notes?(moves: readonly [T, ...T[]]): (string | false)[];
+  notes(moves: readonly [T, ...T[]]): (string | false)[];
   snippet(moves: readonly [T, ...T[]]): Snippet | null;
 }
 
 /**
  * Follows a change, and gives each team its part. Nodes go only whole, so teams that free them together share the
  * saving by the GPU-hours that each gives up.
- *
- * @param spent What the change costs elsewhere.
  */
-export function adviseTeams<T extends TakenMove>(
-  { group, period, workloads }: Candidates,
-  change: { readonly moves: readonly T[]; readonly removal: Removal; readonly spent?: Money },
-  wording: Wording<T>,
-): Advice[] {
+export function adviseTeams<T extends TakenMove>(candidates: Candidates, change: WorkloadChange<T>): Advice[] {
+  const { group, period, workloads } = candidates;
   const { moves, removal, spent = 0n } = change;
   const paidFor = removal.prepaid > 0n && commitmentsOf(group, period);
   removal.apply();
   for (const { workload } of moves) workloads.delete(workload);
-  const teams = [
-    ...groupBy(
-      largestFirst(moves, (move) => move.gpuHours),
-      (move) => move.workload.team,
-    ),
-  ];
-  const weights = teams.map(([, own]) => weight(total(own, (move) => move.gpuHours)));
+  const ranked = largestFirst(moves, (move) => move.gpuHours);
+  const teams = [...groupBy(ranked, (move) => move.workload.team)];
+  const weights = teams.map(([, own]) => weight(gpuHoursFreed(own)));
   const cents = (amount: Money): Money[] => splitCents(period.monthly(amount), weights);
   const [savings, prepaid] = [cents(minus(removal.saved, spent)), cents(removal.prepaid)];
   const frees = removal.lastFreed >= 0;
-  const share = (own: readonly T[]): string =>
-    formatPercent(total(own, (move) => move.gpuHours) / total(moves, (move) => move.gpuHours), 1);
+  const share = (own: readonly T[]): string => formatPercent(gpuHoursFreed(own) / gpuHoursFreed(moves), 1);
   return teams.map(([team, own], index) =>
     adviceOf({
-      kind: wording.kind,
-      message: wording.message(own),
+      kind: change.kind,
+      message: change.message(own),
       saving: at(savings, index),
       prepaid: at(prepaid, index),
       team,
@@ -133,9 +155,9 @@ export function adviseTeams<T extends TakenMove>(
       pool: group.pool,
       workloads: own.map((move) => move.workload),
       evidence: [
-        ...own.slice(0, MOST_LISTED).map(wording.finding),
+        ...own.slice(0, MOST_LISTED).map(change.finding),
         own.length > MOST_LISTED && `There are ${own.length - MOST_LISTED} more like them.`,
-        ...(wording.notes?.(own) ?? []),
+        ...change.notes(own),
         removal.saved > 0n &&
           `${titleOf(group)} could then do without whole nodes, if it scales down. ${savingArithmetic(removal, period)}`,
         spent > 0n && `The new nodes would have cost ${formatUsd(spent)} at list price, which is taken off.`,
@@ -146,7 +168,7 @@ export function adviseTeams<T extends TakenMove>(
           `${counted(removal.prepaidHours, "node-hour")} that it frees are paid for through ${paidFor}, and save nothing until that ends.`,
         !frees && "That frees GPUs for other work, but no whole node, so no saving is counted.",
       ],
-      snippet: wording.snippet(own),
+      snippet: change.snippet(own),
     }),
   );
 }

@@ -1,5 +1,5 @@
 import { largestFirst } from "../../../core/collections.js";
-import { type Money, minus, plus, roundToCents, sumBy, times } from "../../../core/money.js";
+import { type Money, negated, plus, roundToCents, sum, sumBy, times } from "../../../core/money.js";
 import { DAY, dayStart, formatTime, monthInterval } from "../../../core/time.js";
 import { FORECAST_DAYS, projectedCost } from "../../activity/forecast.js";
 import { termHours } from "../../bill/aws/blocks.js";
@@ -20,29 +20,23 @@ export interface Forecast {
 /** Null for a month that is over, or that has no whole day to go by. */
 export function forecastOf({ period, costs }: Lookback, statement: Statement): Forecast | null {
   const month = monthInterval(period.month);
-  const through = dayStart(period.instantOf(period.end));
-  const since = Math.max(through - FORECAST_DAYS * DAY, period.instantOf(period.first));
+  const through = dayStart(period.endsAt);
+  const since = Math.max(through - FORECAST_DAYS * DAY, period.startsAt);
   const days = Math.floor((through - since) / DAY);
   if (days < 1 || through >= month.end) return null;
 
   const costOn = (start: number): Money => costs.find((day) => day.start === start)?.recurring ?? 0n;
   const past = Array.from({ length: days }, (_, index) => costOn(through - (days - index) * DAY));
   const left = (month.end - through) / DAY;
-  const coming = projectedCost(
-    past.map((cost) => ({ cost, hours: 24 })),
-    left * 24,
-  );
+  const wholeDays = past.map((cost) => ({ cost, hours: 24 }));
   // Capacity Blocks are bought ahead, so their cost is known and needs no projecting.
   const blocks = period.terms.flatMap((term) => termHours(term, { start: through, end: month.end }));
   const replaced = sumBy(costs, (day) => (day.start >= through ? plus(day.recurring, day.blocks) : 0n));
-  const known = plus(
-    minus(statement.total, replaced),
-    sumBy(blocks, (hour) => hour.cost),
-  );
+  const known = sum([statement.total, negated(replaced), ...blocks.map((hour) => hour.cost)]);
   const ranked = largestFirst(past, (cost) => cost);
   const atPaceOf = (daily: Money = 0n): Money => roundToCents(plus(known, times(daily, left)));
   return {
-    total: roundToCents(plus(known, coming)),
+    total: roundToCents(plus(known, projectedCost(wholeDays, left * 24))),
     low: atPaceOf(ranked.at(-1)),
     high: atPaceOf(ranked[0]),
     soFar: statement.total,

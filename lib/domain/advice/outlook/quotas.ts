@@ -1,4 +1,4 @@
-import { groupBy, keyOf, sortedBy, total } from "../../../core/collections.js";
+import { groupBy, keyOf, sortedGroups, total } from "../../../core/collections.js";
 import { hoursIn } from "../../../core/time.js";
 import { tidy } from "../../statement/figures.js";
 import type { Lookback } from "../lookback.js";
@@ -24,7 +24,7 @@ export interface QuotaUse {
 export function quotaUses({ quotas, workloads, period }: Lookback): QuotaUse[] {
   const placeOf = (each: { cluster: string | null; namespace: string }): string => keyOf(each.cluster, each.namespace);
   const holders = groupBy(workloads, placeOf);
-  return sortedBy(groupBy(quotas, placeOf), ([key]) => key).flatMap(([key, days]) => {
+  return sortedGroups(quotas, placeOf).flatMap(([key, days]) => {
     const hours = days.flatMap(({ offset, hours: mask, peaks }) =>
       hoursIn(mask)
         .map((hour) => ({ hour: offset + hour, peak: peaks[hour] ?? 0 }))

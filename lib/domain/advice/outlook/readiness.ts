@@ -1,4 +1,4 @@
-import { groupBy, keyOf, total } from "../../../core/collections.js";
+import { groupBy, keyOf, present, total } from "../../../core/collections.js";
 import { type Money, plus, roundToCents, shareOf, sumBy, times } from "../../../core/money.js";
 import { DAY, HOUR, startOf } from "../../../core/time.js";
 import { counted, formatPercent, listed } from "../../../core/words.js";
@@ -6,6 +6,7 @@ import { isBeforeStart, type Policy } from "../../policy/schema.js";
 import { tidy } from "../../statement/figures.js";
 import { MIN_OWNER_COVERAGE } from "../../statement/findings.js";
 import { isRunning, type Statement } from "../../statement/statement.js";
+import { steadyNodes } from "../kinds/pool-facts.js";
 import type { Lookback } from "../lookback.js";
 import type { NodeGroup } from "../node-group.js";
 import { LOOKBACK, type Period, WEEK_HOURS } from "../period.js";
@@ -46,11 +47,11 @@ export interface CommitmentReadiness {
 export function chargebackReadiness(
   statement: Statement,
   earlier: readonly Statement[],
-  { policy }: Period,
+  policy: Policy,
 ): ChargebackReadiness {
   const { ownerCoverage, mode } = statement;
   const showbackMonths = [...earlier, statement].filter((each) => isWhole(each, policy)).length;
-  const lacks = [
+  const lacks = present([
     ownerCoverage === null && "no GPU has been held yet",
     ownerCoverage !== null &&
       ownerCoverage <= MIN_OWNER_COVERAGE &&
@@ -58,7 +59,7 @@ export function chargebackReadiness(
     mode === "showback" &&
       showbackMonths < MONTHS_OF_SHOWBACK &&
       `teams have seen ${counted(showbackMonths, "whole month")} of showback, and it takes ${MONTHS_OF_SHOWBACK}`,
-  ].filter((lack) => lack !== false);
+  ]);
   const covered = `${formatPercent(ownerCoverage ?? 0, 1)} of GPU-hours have an owner`;
   const met =
     mode === "chargeback"
@@ -74,26 +75,26 @@ function isWhole(statement: Statement, policy: Policy): boolean {
 
 /** Call once the advice has been taken out of the groups, so that no waste is committed to. */
 export function commitmentReadiness({ period, costs, groups }: Lookback): CommitmentReadiness {
-  const [start, end] = [period.instantOf(period.first), period.instantOf(period.end)];
-  const recent = costs.filter((day) => day.start < end && day.start + DAY > Math.max(start, end - LOOKBACK));
+  const { startsAt, endsAt } = period;
+  const recent = costs.filter((day) => day.start < endsAt && day.start + DAY > Math.max(startsAt, endsAt - LOOKBACK));
   const sumOf = (part: "wasted" | "known" | "unobserved"): Money => sumBy(recent, (day) => day[part]);
   const waste = shareOf(sumOf("wasted"), sumOf("known"));
   const unobserved = shareOf(sumOf("unobserved"), plus(sumOf("known"), sumOf("unobserved"))) ?? 0;
   const days = Math.floor(Math.min(LOOKBACK, period.hours * HOUR) / DAY);
   const steadyBase = steadyBaseOf([...groups.values()], period);
-  const lacks = [
+  const lacks = present([
     days < LOOKBACK / DAY && `the ledger covers ${counted(days, "day")}, and it takes ${LOOKBACK / DAY}`,
     unobserved > MOST_UNOBSERVED && `the use of ${formatPercent(unobserved, 1)} of the cost is unknown`,
     waste === null && "no node has been observed",
     waste !== null &&
       waste >= MOST_WASTE &&
       `${formatPercent(waste, 1)} of the cost is waste, and it takes under ${formatPercent(MOST_WASTE, 1)}`,
-  ].filter((lack) => lack !== false);
-  const base = listed(
-    steadyBase.map(({ nodes, instanceType }) => `${nodes} × ${instanceType}`),
-    5,
-  );
-  const cover = base ? `A commitment could cover ${base}.` : "No on-demand node runs steadily enough to cover.";
+  ]);
+  const base = steadyBase.map(({ nodes, instanceType }) => `${nodes} × ${instanceType}`);
+  const cover =
+    base.length > 0
+      ? `A commitment could cover ${listed(base, 5)}.`
+      : "No on-demand node runs steadily enough to cover.";
   const message =
     lacks.length > 0
       ? `Not ready for commitments: ${lacks.join("; ")}.`
@@ -105,11 +106,9 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
   return [...groupBy(groups, (group) => keyOf(group.instanceType, group.region)).values()].flatMap((same) => {
     const { instanceType, region, cards } = same[0];
     const hours = [...new Set(same.flatMap((group) => group.hours))];
-    const levelOver = (some: readonly number[]): number => {
-      const levels = some.map((hour) => total(same, (group) => neededOnDemand(group, hour))).sort((a, b) => a - b);
-      return Math.floor((levels[Math.floor(levels.length * (1 - STEADY))] ?? 0) + 1e-6);
-    };
-    const nodes = Math.min(levelOver(hours), levelOver(hours.filter((hour) => period.isRecent(hour, WEEK_HOURS))));
+    const neededIn = (hour: number): number => total(same, (group) => neededOnDemand(group, hour));
+    const levelOver = (some: readonly number[]): number => steadyNodes(some.map(neededIn), STEADY);
+    const nodes = Math.min(levelOver(hours), levelOver(period.recent(hours, WEEK_HOURS)));
     const pricedNodes = same.flatMap((group) => group.pricedNodes.slice(period.first, period.end).flat());
     const price = pricedNodes.findLast((priced) => !priced.commitment && !priced.spot && priced.nodes > 0)?.price;
     if (!instanceType || nodes === 0 || price === undefined) return [];
@@ -119,7 +118,6 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
 
 /** Nodes that are prepaid or on Spot serve the need first. */
 function neededOnDemand(group: NodeGroup, hour: number): number {
-  const pricedNodes = group.pricedNodes[hour] ?? [];
-  const others = total(pricedNodes, (priced) => (priced.commitment || priced.spot ? priced.nodes : 0));
+  const others = total(group.pricedAt(hour), (priced) => (priced.commitment || priced.spot ? priced.nodes : 0));
   return Math.max(0, Math.min(group.nodesAt(hour), group.needed[hour] ?? 0) - others);
 }

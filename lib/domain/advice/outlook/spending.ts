@@ -1,18 +1,10 @@
 import { median } from "d3-array";
 import { at, entry, keyOf, largestFirst, ratio } from "../../../core/collections.js";
-import {
-  fromDollars,
-  type Money,
-  perUnit,
-  plus,
-  roundToCents,
-  roundToward,
-  sumBy,
-  toDollars,
-} from "../../../core/money.js";
+import { fromDollars, type Money, perUnit, plus, roundToCents, sumBy, toDollars } from "../../../core/money.js";
 import { formatTime, HOUR, hoursIn, type Instant } from "../../../core/time.js";
 import type { WorkloadDay } from "../../activity/day-evidence.js";
 import { PURPOSES, type Purpose } from "../../activity/purpose.js";
+import { withCents } from "../../activity/roll-ups.js";
 import { gpuHours, tidy } from "../../statement/figures.js";
 import { addBusyTime, type BusyTime, meanUtilization, noBusyTime } from "../../usage/busy.js";
 import { lastHourOf } from "../workloads.js";
@@ -72,11 +64,8 @@ export class Spending {
 
   add(day: WorkloadDay, midnight: Instant): void {
     const { role, cost, use } = day;
-    const sums = entry(
-      this.#purposes,
-      role?.purpose ?? "unknown",
-      (): PurposeSums => ({ cost: 0n, gpuSeconds: 0, labelledSeconds: 0 }),
-    );
+    const make = (): PurposeSums => ({ cost: 0n, gpuSeconds: 0, labelledSeconds: 0 });
+    const sums = entry(this.#purposes, role?.purpose ?? "unknown", make);
     sums.cost = plus(sums.cost, cost);
     sums.gpuSeconds += use.gpuSeconds;
     if (role?.labelled) sums.labelledSeconds += use.gpuSeconds;
@@ -89,18 +78,16 @@ export class Spending {
       const sums = this.#purposes.get(purpose);
       return sums ? [{ purpose, ...sums }] : [];
     });
-    const costs = roundToward(
-      all.map(({ cost }) => cost),
-      gpuCost,
-    );
     const whole = toDollars(sumBy(all, ({ cost }) => cost));
-    return all.map(({ purpose, cost, gpuSeconds, labelledSeconds }, index) => ({
-      purpose,
-      cost: at(costs, index),
-      gpuHours: gpuHours(gpuSeconds),
-      share: tidy(ratio(toDollars(cost), whole)),
-      labelled: tidy(ratio(labelledSeconds, gpuSeconds)),
-    }));
+    return withCents(all, ({ cost }) => cost, gpuCost).map(
+      ([{ purpose, cost, gpuSeconds, labelledSeconds }, cents]) => ({
+        purpose,
+        cost: cents,
+        gpuHours: gpuHours(gpuSeconds),
+        share: tidy(ratio(toDollars(cost), whole)),
+        labelled: tidy(ratio(labelledSeconds, gpuSeconds)),
+      }),
+    );
   }
 
   trainingRuns(purposes: readonly PurposeCost[]): TrainingRuns {
@@ -116,16 +103,12 @@ export class Spending {
   }
 
   #addRun({ team, cluster, namespace, workload, cost, use, hours }: WorkloadDay, midnight: Instant): void {
-    const start = midnight + lastHourOf(hours & -hours) * HOUR;
+    const start = midnight + at(hoursIn(hours), 0) * HOUR;
     const end = midnight + (lastHourOf(hours) + 1) * HOUR;
-    const run = entry(
-      this.#runs,
-      keyOf(team, cluster, namespace, workload),
-      (): RunSums => ({
-        ...{ team, cluster, namespace, workload, start, end, cost: 0n, ...noBusyTime() },
-        hours: workload.startsWith("CronJob/") ? new Set<Instant>() : null,
-      }),
-    );
+    const run = entry(this.#runs, keyOf(team, cluster, namespace, workload), (): RunSums => {
+      const cronHours = workload.startsWith("CronJob/") ? new Set<Instant>() : null;
+      return { team, cluster, namespace, workload, start, end, cost: 0n, ...noBusyTime(), hours: cronHours };
+    });
     if (run.hours) for (const hour of hoursIn(hours)) run.hours.add(midnight + hour * HOUR);
     run.start = Math.min(run.start, start);
     run.end = Math.max(run.end, end);

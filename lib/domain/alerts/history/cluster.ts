@@ -81,6 +81,10 @@ export function addExportedHour(history: ClusterHistory, exported: ClusterHour, 
   history.problem = null;
 }
 
+export function useOn({ days }: ClusterHistory, start: Instant): DayUse | undefined {
+  return days.find((day) => day.start === start);
+}
+
 function dayFor(history: ClusterHistory, hour: Instant): DayUse {
   const last = history.days.at(-1);
   if (last && hour < last.start + DAY) return last;

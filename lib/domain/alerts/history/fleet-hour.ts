@@ -56,10 +56,8 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
     };
     const key = nodeClassKey(shape);
     const holdings = holdingsOn(node, shape, policy.timeSlicing).filter((each) => each.gpuSeconds > 0);
-    const scale = scaleToCapacity(
-      total(holdings, (each) => each.gpuSeconds),
-      shape.cards * node.seconds,
-    );
+    const asked = total(holdings, (each) => each.gpuSeconds);
+    const scale = scaleToCapacity(asked, shape.cards * node.seconds);
     const where = { cluster, hour, account: accounts.get(node.id) ?? usual };
     const held = podHours(holdings, owners, where).flatMap(({ owner, holdings }) =>
       holdings.map(({ pod, gpuSeconds, devices, sharing }) => {

@@ -1,5 +1,6 @@
 import { keyOf, total } from "../../../core/collections.js";
-import { HOURS_OF_DAY, type HourMask, hourOfDay, hoursIn, type Instant } from "../../../core/time.js";
+import { type HourMask, hourOfDay, hoursIn, type Instant } from "../../../core/time.js";
+import { addAt, hourlyZeros } from "../../activity/day-evidence.js";
 
 /** For each team and pool, its card-seconds in each hour of the day, with recent days counting most. */
 export type HourlyProfiles = Record<string, number[]>;
@@ -14,9 +15,8 @@ export function addToProfiles(rhythms: HourlyProfiles, hour: Instant, uses: Iter
   const index = hourOfDay(hour);
   for (const hours of Object.values(rhythms)) hours[index] = Math.floor((hours[index] ?? 0) * FADE);
   for (const [key, gpuSeconds] of uses) {
-    const hours = rhythms[key] ?? HOURS_OF_DAY.map(() => 0);
-    hours[index] = (hours[index] ?? 0) + gpuSeconds;
-    rhythms[key] = hours;
+    rhythms[key] ??= hourlyZeros();
+    addAt(rhythms[key], index, gpuSeconds);
   }
 }
 

@@ -33,11 +33,8 @@ export function sumTime(times: Iterable<GpuTime>): GpuTime {
 }
 
 /** One line of GPU time, or many, as a `GpuTime`. */
-export function timeOf(
-  uses: Iterable<{ readonly shape: NodeClassKey; readonly gpuSeconds: number }>,
-  scale = 1,
-): GpuTime {
+export function timeOf(uses: Iterable<{ readonly shape: NodeClassKey; readonly gpuSeconds: number }>): GpuTime {
   const time: GpuTime = {};
-  for (const { shape, gpuSeconds } of uses) addTime(time, shape, gpuSeconds * scale);
+  for (const { shape, gpuSeconds } of uses) addTime(time, shape, gpuSeconds);
   return time;
 }

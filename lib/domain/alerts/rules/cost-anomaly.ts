@@ -1,16 +1,17 @@
 // Alerts when a team or a pool cost far more yesterday than is usual for it, and names what changed.
 
+import { least } from "d3-array";
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
-import { fromDollars, type Money, minus, sumBy, times, toDollars } from "../../../core/money.js";
-import { DAY, dayOf, dayStart, HOUR, hoursIn, type Instant } from "../../../core/time.js";
-import { listed } from "../../../core/words.js";
+import { fromDollars, type Money, minus, negated, shareOf, sum, sumBy, times, toDollars } from "../../../core/money.js";
+import { DAY, dayOf, dayStart, hoursIn, type Instant } from "../../../core/time.js";
+import { dateFormat, formatPercent, listed } from "../../../core/words.js";
 import type { Alert, AlertInputs, AlertSubject, Verdict } from "../alert.js";
 import { baselineOf, limitOf, MIN_HISTORY_DAYS } from "../baseline.js";
-import { type ClusterHistory, DETAIL_DAYS, HISTORY_DAYS, LATE_SECONDS } from "../history/cluster.js";
+import { type ClusterHistory, DETAIL_DAYS, HISTORY_DAYS, LATE_SECONDS, useOn } from "../history/cluster.js";
 import type { DayUse, WorkloadUse } from "../history/days.js";
 import { profileKey, shareOfDay } from "../history/hourly-profiles.js";
 import { type GpuTime, sumTime, timeOf } from "../history/node-class.js";
-import { estimated, HOURS_A_MONTH, roughUsd } from "../words.js";
+import { costFields, estimated, HOURS_A_MONTH, roughUsd } from "../words.js";
 
 /** A team's held GPUs, or all of a pool's. */
 interface Spender {
@@ -23,6 +24,8 @@ interface Spender {
   includes(workload: WorkloadUse): boolean;
 }
 
+type DayDollars = { readonly start: Instant; readonly dollars: number | null };
+
 interface Cause {
   readonly workload: WorkloadUse;
   readonly rise: Money;
@@ -33,6 +36,10 @@ interface Cause {
 const MIN_HOURS = 16;
 /** A day with gaps is scaled up to a whole one, but by no more than this. */
 const MAX_SCALE = 4;
+/** The least shares of the rise that are named: what prints as 5% for a workload, and as 10% for all the rest. */
+const WORTH_NAMING = { workload: 0.045, rest: 0.095 };
+
+const weekdayName = dateFormat({ weekday: "long" });
 
 export function costAnomaly(inputs: AlertInputs): Verdict {
   const { now } = inputs;
@@ -48,10 +55,6 @@ export function costAnomaly(inputs: AlertInputs): Verdict {
     ),
     undecided: () => isArriving,
   };
-}
-
-function useOn({ days }: ClusterHistory, start: Instant): DayUse | undefined {
-  return days.find((day) => day.start === start);
 }
 
 function teamSpenders(clusters: readonly ClusterHistory[], day: Instant): Spender[] {
@@ -117,9 +120,9 @@ function alertFor(spender: Spender, day: Instant, inputs: AlertInputs): Alert | 
   const hours = seen.some((each) => hoursIn(each.hours).length < 24) ? "the exported hours of " : "";
 
   const causes = causesOf(spender, day, usualDay(history, day, baseline.usual), inputs);
-  const weekday = new Date(day * 1000).toLocaleString("en-US", { weekday: "long", timeZone: "UTC" });
-  const monthlyCost = times(rise, (HOURS_A_MONTH * HOUR) / DAY);
-  const [main] = causes.filter((cause) => cause.rise * 5n >= rise * 4n);
+
+  const monthlyCost = times(rise, HOURS_A_MONTH / 24);
+  const main = causes.find((cause) => cause.rise * 5n >= rise * 4n);
   const place = main && inputs.prices.shape(main.workload.shape);
   return {
     kind: "cost-anomaly",
@@ -132,26 +135,19 @@ function alertFor(spender: Spender, day: Instant, inputs: AlertInputs): Alert | 
     }),
     ...spender.subject,
     since: day,
-    title: `${spender.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekday}`,
+    title: `${spender.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekdayName(day * 1000)}`,
     detail: whatChanged(spender, causes, rise),
-    costSoFar: rise,
-    monthlyCost,
-    costText: `${roughUsd(rise)} more that day, and ${roughUsd(monthlyCost)} more a month if it goes on (${estimated(cost)}).`,
+    ...costFields(rise, monthlyCost, estimated(cost), { past: "more that day", ahead: "more a month" }),
     nextStep: "Check that this was meant. If it was, do nothing: a level that lasts becomes the usual one.",
   };
 }
 
 /** The recent day that came closest to the usual figure, of the same weekday if there is one. */
-function usualDay(
-  history: readonly { start: Instant; dollars: number | null }[],
-  day: Instant,
-  usual: number,
-): Instant {
+function usualDay(history: readonly DayDollars[], day: Instant, usual: number): Instant {
   const recent = history.filter(({ start, dollars }) => dollars !== null && start > day - (DETAIL_DAYS - 1) * DAY);
   const alike = recent.filter(({ start }) => (day - start) % (7 * DAY) === 0);
-  const [closest] = largestFirst(
-    (alike.length > 0 ? alike : recent).toReversed(),
-    ({ dollars }) => -Math.abs((dollars ?? 0) - usual),
+  const closest = least((alike.length > 0 ? alike : recent).toReversed(), (each) =>
+    Math.abs((each.dollars ?? 0) - usual),
   );
   return closest?.start ?? day - DAY;
 }
@@ -171,26 +167,19 @@ function causesOf(spender: Spender, day: Instant, usual: Instant, { prices }: Al
       isNew: !ever.has(key),
     }));
   });
-  return largestFirst(
-    causes.filter(({ rise }) => rise > 0n),
-    ({ rise }) => rise,
-  );
+  return largestFirst(causes, ({ rise }) => rise).filter(({ rise }) => rise > 0n);
 }
 
 function whatChanged({ subject }: Spender, causes: readonly Cause[], rise: Money): string {
   const grown = sumBy(causes, (cause) => cause.rise);
-  const share = (part: Money): number => Math.round((toDollars(part) / toDollars(grown > rise ? grown : rise)) * 100);
-  const named = causes.slice(0, 3).filter((cause) => share(cause.rise) >= 5);
+  const share = (part: Money): number => shareOf(part, grown > rise ? grown : rise) ?? 0;
+  const named = causes.slice(0, 3).filter((cause) => share(cause.rise) >= WORTH_NAMING.workload);
   const parts = named.map(({ workload: { name, namespace, team }, rise, isNew }) => {
     const owner = subject.pool === undefined ? "" : `team ${team}, `;
-    return `${name} in ${namespace} (${owner}${isNew ? "new" : "grown"}, +${roughUsd(rise)}, ${share(rise)}% of the rise)`;
+    return `${name} in ${namespace} (${owner}${isNew ? "new" : "grown"}, +${roughUsd(rise)}, ${formatPercent(share(rise))} of the rise)`;
   });
-  const rest = share(
-    minus(
-      rise,
-      sumBy(named, (cause) => cause.rise),
-    ),
-  );
+  const rest = share(sum([rise, ...named.map((cause) => negated(cause.rise))]));
   const remainder = subject.pool === undefined ? "smaller workloads" : "smaller workloads or GPUs that nobody held";
-  return `What changed: ${listed([...parts, ...(rest >= 10 ? [`${remainder} (${rest}%)`] : [])], 4)}.`;
+  if (rest >= WORTH_NAMING.rest) parts.push(`${remainder} (${formatPercent(rest)})`);
+  return `What changed: ${listed(parts)}.`;
 }

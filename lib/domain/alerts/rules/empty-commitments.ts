@@ -8,7 +8,7 @@ import { counted, listedBriefly } from "../../../core/words.js";
 import type { PricedTerm } from "../../bill/aws/blocks.js";
 import type { Charge, PricedHour } from "../../bill/priced-hour.js";
 import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
-import { HOURS_A_MONTH, NO_COST, roughUsd } from "../words.js";
+import { costFields, HOURS_A_MONTH, NO_COST } from "../words.js";
 
 export function emptyCommitments(inputs: AlertInputs): Verdict {
   const { now, bill, policy, clusters } = inputs;
@@ -17,10 +17,8 @@ export function emptyCommitments(inputs: AlertInputs): Verdict {
     .filter(({ id, start }) => !billed.some((term) => term.id === id && term.start === start))
     .map((term) => ({ ...term, fee: term.fee ?? null, account: term.account ?? null, region: null }));
   const terms: PricedTerm[] = [...billed, ...unbilled];
-  const running = groupBy(
-    terms.filter(({ start, end }) => start <= now && now < end),
-    (term) => term.instanceType,
-  );
+  const current = terms.filter(({ start, end }) => start <= now && now < end);
+  const running = groupBy(current, (term) => term.instanceType);
   const blocks = [...running].map(([type, own]) => ({ type, alert: emptyBlock(type, own, inputs) }));
   const isBehind = (bill?.through ?? now) < now - policy.alerts.staleBill.after;
   return {
@@ -78,11 +76,8 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInp
   const endsAt = Math.max(...terms.map((term) => term.end));
   const ids = listedBriefly([...new Set(terms.map(({ id }) => id))]);
   const price = instanceHourPrice(type, terms, inputs);
-  const cost = price && {
-    costSoFar: times(price, instanceHours),
-    monthlyCost: times(price, empty * Math.min(HOURS_A_MONTH, (endsAt - end) / HOUR)),
-  };
-  const span = endsAt - end > HOURS_A_MONTH * HOUR ? "a month" : "more by its end";
+  const hoursAhead = Math.min(HOURS_A_MONTH, (endsAt - end) / HOUR);
+  const ahead = endsAt - end > HOURS_A_MONTH * HOUR ? "a month" : "more by its end";
   return {
     kind: "idle-capacity",
     key: keyOf("block", type),
@@ -90,11 +85,8 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInp
     since,
     title: `Capacity Block ${ids} has ${empty} of its ${counted(size, "instance")} empty`,
     detail: `Its ${type} instances are paid for until ${formatMinute(endsAt)}, and it has had room since ${formatMinute(since)} or earlier.`,
-    ...(cost
-      ? {
-          ...cost,
-          costText: `${roughUsd(cost.costSoFar)} so far, and ${roughUsd(cost.monthlyCost)} ${span} if it goes on (an estimate).`,
-        }
+    ...(price
+      ? costFields(times(price, instanceHours), times(price, empty * hoursAhead), "an estimate", { ahead })
       : NO_COST),
     nextStep: "Launch nodes into the block, or offer it to another team. A block cannot be cancelled.",
   };
@@ -114,45 +106,33 @@ function emptyReservations(terms: readonly PricedTerm[], inputs: AlertInputs): A
   const { bill, policy, clusters } = inputs;
   const settings = policy.alerts.idleCapacity;
   const hours = bill?.lastHours ?? [];
+  const isUnused = ({ kind, billedHours, resourceId }: Charge): boolean =>
+    kind === "unused" && billedHours > 0 && !terms.some(({ id }) => id === resourceId);
   const unusedIn = ({ charges }: PricedHour): Map<string, Charge[]> =>
-    groupBy(
-      charges.filter(
-        ({ kind, billedHours, resourceId }) =>
-          kind === "unused" && billedHours > 0 && !terms.some(({ id }) => id === resourceId),
-      ),
-      ({ resourceId, instanceType }) => keyOf("reservation", resourceId, instanceType),
-    );
+    groupBy(charges.filter(isUnused), ({ resourceId, instanceType }) => keyOf("reservation", resourceId, instanceType));
   const [last, unused] = [hours.at(-1), hours.map(unusedIn)];
   if (!last) return [];
   const latest = Math.max(...clusters.map(({ through }) => through)) - HOUR;
-  return [...unusedIn(last)].flatMap(([key, charges]): Alert[] => {
-    const instancesOf = (some: readonly Charge[] = []): number => total(some, (charge) => charge.billedHours);
+  const instancesOf = (some: readonly Charge[] = []): number => total(some, (charge) => charge.billedHours);
+  const costOfCharges = (some: readonly Charge[] = []): Money => sumBy(some, ({ costs }) => costs.cost);
+  return [...unusedIn(last)].flatMap(([key, charges]): Alert | [] => {
     const emptyHours = unused.slice(unused.findLastIndex((each) => instancesOf(each.get(key)) < 1) + 1);
     const [id, type] = [charges[0]?.resourceId, charges[0]?.instanceType ?? ""];
     const started = (listedAt(type, latest, inputs) ?? 0) - (listedAt(type, last.hour, inputs) ?? Infinity);
-    const costOf = (some: readonly Charge[] = []): Money => sumBy(some, ({ costs }) => costs.cost);
-    const monthlyCost = times(costOf(charges), HOURS_A_MONTH);
-    if (
-      emptyHours.length * HOUR < settings.for ||
-      started >= instancesOf(charges) ||
-      monthlyCost < settings.minMonthlyCost
-    )
-      return [];
+    const monthlyCost = times(costOfCharges(charges), HOURS_A_MONTH);
+    const isStillEmpty = emptyHours.length * HOUR >= settings.for && started < instancesOf(charges);
+    if (!isStillEmpty || monthlyCost < settings.minMonthlyCost) return [];
     const since = last.hour + HOUR - emptyHours.length * HOUR;
-    const costSoFar = sumBy(emptyHours, (each) => costOf(each.get(key)));
-    return [
-      {
-        kind: "idle-capacity",
-        key,
-        team: policy.idle.to,
-        since,
-        title: `Capacity reservation ${id ?? `for ${type}`} has room for ${counted(instancesOf(charges), "instance")} that nobody runs`,
-        detail: `The bill shows unused ${type} hours from ${formatMinute(since)} or earlier up to its last hour, ${formatMinute(last.hour + HOUR)}.`,
-        costSoFar,
-        monthlyCost,
-        costText: `${roughUsd(costSoFar)} in those hours, and ${roughUsd(monthlyCost)} a month if it goes on (an estimate at the latest billed rate).`,
-        nextStep: "Launch nodes into the reservation, make it smaller or cancel it.",
-      },
-    ];
+    const costSoFar = sumBy(emptyHours, (each) => costOfCharges(each.get(key)));
+    return {
+      kind: "idle-capacity",
+      key,
+      team: policy.idle.to,
+      since,
+      title: `Capacity reservation ${id ?? `for ${type}`} has room for ${counted(instancesOf(charges), "instance")} that nobody runs`,
+      detail: `The bill shows unused ${type} hours from ${formatMinute(since)} or earlier up to its last hour, ${formatMinute(last.hour + HOUR)}.`,
+      ...costFields(costSoFar, monthlyCost, "an estimate at the latest billed rate", { past: "in those hours" }),
+      nextStep: "Launch nodes into the reservation, make it smaller or cancel it.",
+    };
   });
 }

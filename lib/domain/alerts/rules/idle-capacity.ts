@@ -3,7 +3,7 @@
 import { keyOf, total } from "../../../core/collections.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
 import { counted, formatPercent, listedBriefly } from "../../../core/words.js";
-import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, inSilentCluster, isWorthRaising, liveClusters, type Verdict } from "../alert.js";
 import type { IdlePool } from "../history/idle-pools.js";
 import { formatDuration, runningCost } from "../words.js";
 import { emptyCommitments } from "./empty-commitments.js";
@@ -15,10 +15,7 @@ export function idleCapacity(inputs: AlertInputs): Verdict {
   );
   const commitments = emptyCommitments(inputs);
   return {
-    firing: [
-      ...pools.filter(({ monthlyCost }) => monthlyCost === null || monthlyCost >= settings.minMonthlyCost),
-      ...commitments.firing,
-    ],
+    firing: [...pools.filter((alert) => isWorthRaising(alert, settings.minMonthlyCost)), ...commitments.firing],
     undecided: (open) => (open.cluster ? inSilentCluster(open, inputs) : (commitments.undecided?.(open) ?? false)),
   };
 }

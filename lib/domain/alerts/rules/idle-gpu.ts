@@ -3,7 +3,7 @@
 import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
 import { formatMinute, HOUR, MINUTE } from "../../../core/time.js";
 import { counted, listedBriefly } from "../../../core/words.js";
-import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, inSilentCluster, isWorthRaising, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import { type IdleDevice, type IdlePeriod, provenIdlePeriod } from "../history/idle-devices.js";
 import { sumTime, timeOf } from "../history/node-class.js";
@@ -15,7 +15,7 @@ type Proven = { readonly device: IdleDevice; readonly period: IdlePeriod };
 const READING_SLACK = 10 * MINUTE;
 
 export function idleGpu(inputs: AlertInputs): Verdict {
-  const settings = inputs.policy.alerts.idleGpu;
+  const { minMonthlyCost } = inputs.policy.alerts.idleGpu;
   // Restarting, or held with no reading: not known to be idle, and not known to be busy.
   const unread = new Set(
     inputs.clusters.flatMap((cluster) =>
@@ -23,9 +23,7 @@ export function idleGpu(inputs: AlertInputs): Verdict {
     ),
   );
   return {
-    firing: idleWorkloads(inputs).filter(
-      ({ monthlyCost }) => (monthlyCost ?? settings.minMonthlyCost) >= settings.minMonthlyCost,
-    ),
+    firing: idleWorkloads(inputs).filter((alert) => isWorthRaising(alert, minMonthlyCost)),
     undecided: (open) => unread.has(open.key) || inSilentCluster(open, inputs),
   };
 }
@@ -62,10 +60,8 @@ function alertFor(cluster: ClusterHistory, group: readonly [Proven, ...Proven[]]
   const { pool, model } = prices.shape(shape) ?? {};
   const gpus = total(group, ({ device }) => device.cards);
   const utilization = total(group, ({ period }) => period.used) / total(group, ({ period }) => period.seconds);
-  const pods = largestFirst(
-    groupBy(group, ({ device }) => device.pod),
-    ([, devices]) => devices.length,
-  );
+  const byPod = groupBy(group, ({ device }) => device.pod);
+  const pods = largestFirst(byPod, ([, devices]) => devices.length);
   const isLoaded = longest.device.empty === null;
   const hourly = timeOf(group.map(({ device }) => ({ shape: device.shape, gpuSeconds: device.cards * HOUR })));
   return {

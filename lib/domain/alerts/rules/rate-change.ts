@@ -1,13 +1,13 @@
 // Alerts when a pool's billed rate has shifted and stayed there, and names the cause.
 
 import { median, quantile } from "d3-array";
-import { at, groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
+import { at, groupBy, keyOf, largestFirst } from "../../../core/collections.js";
 import { abs, fromDollars, sumBy, times, toDollars } from "../../../core/money.js";
-import { DAY, dayOf, HOUR } from "../../../core/time.js";
+import { DAY, dayOf } from "../../../core/time.js";
 import { formatPercent, formatRate } from "../../../core/words.js";
 import type { PurchaseOption } from "../../bill/priced-hour.js";
 import type { Alert, AlertInputs, Verdict } from "../alert.js";
-import type { BilledRate } from "../bill-facts.js";
+import { type BilledRate, gpuHoursOf } from "../bill-facts.js";
 import { HOURS_A_MONTH, roughUsd } from "../words.js";
 
 type DayRates = readonly [BilledRate, ...BilledRate[]];
@@ -49,10 +49,6 @@ export function rateChange(inputs: AlertInputs): Verdict {
   return { firing, undecided: () => isBehind };
 }
 
-function gpuHoursOf(rates: readonly BilledRate[]): number {
-  return total(rates, ({ gpuSeconds }) => gpuSeconds) / HOUR;
-}
-
 function rateOf(rates: readonly BilledRate[]): number {
   return toDollars(sumBy(rates, ({ cost }) => cost)) / gpuHoursOf(rates);
 }
@@ -73,12 +69,7 @@ function shiftOf(key: string, days: readonly DayRates[], inputs: AlertInputs): A
   return undefined;
 }
 
-function alertFor(
-  key: string,
-  before: readonly DayRates[],
-  after: readonly DayRates[],
-  { policy }: AlertInputs,
-): Alert | undefined {
+function alertFor(key: string, before: DayRates[], after: DayRates[], { policy }: AlertInputs): Alert | undefined {
   const [{ cluster, pool, day: since }] = at(after, 0);
   const [was, is] = [median(before, rateOf) ?? 0, rateOf(after.flat())];
   const costSoFar = times(fromDollars(is - was), gpuHoursOf(after.flat()));
@@ -112,10 +103,8 @@ function causeOf(before: readonly BilledRate[], after: readonly BilledRate[]): s
   }
   const type = largestMove(before, after, (rate) => rate.instanceType ?? "other types");
   if (type) return `${formatPercent(type.share)} of its GPU-hours moved from ${type.from} to ${type.to}.`;
-  const [main] = largestFirst(
-    groupBy(after, (rate) => rate.purchaseOption),
-    ([, rates]) => gpuHoursOf(rates),
-  );
+  const byOption = groupBy(after, (rate) => rate.purchaseOption);
+  const [main] = largestFirst(byOption, ([, rates]) => gpuHoursOf(rates));
   return main?.[0] === "spot"
     ? "The Spot price changed."
     : "Its instances are bought in the same way as before, so their price or discount changed.";

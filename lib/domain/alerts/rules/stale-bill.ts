@@ -1,7 +1,8 @@
 // Alerts when the bill has stopped arriving.
 
 import { formatMinute } from "../../../core/time.js";
-import { type AlertInputs, isSilent, type Verdict } from "../alert.js";
+import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
+import type { ClusterHistory } from "../history/cluster.js";
 import { formatDuration, NO_COST } from "../words.js";
 
 export function staleBill(inputs: AlertInputs): Verdict {
@@ -9,31 +10,21 @@ export function staleBill(inputs: AlertInputs): Verdict {
   const since = bill?.through ?? startedAt;
   if (!bill || now - since <= policy.alerts.staleBill.after) return { firing: [] };
   // A fleet that has scaled to nothing adds no rows to the bill.
-  const hasNothingToBill =
-    clusters.length > 0 &&
-    clusters.every(
-      (cluster) =>
-        !isSilent(cluster, inputs) && !Object.values(cluster.shapes).some(({ ec2, seen }) => ec2 && seen >= since),
-    );
-  if (hasNothingToBill) return { firing: [] };
-  return {
-    firing: [
-      {
-        kind: "stale-bill",
-        key: "bill",
-        team: policy.idle.to,
-        since,
-        title:
-          bill.through === null
-            ? `No bill has arrived in ${formatDuration(now - since)}`
-            : `The bill is ${formatDuration(now - since)} old`,
-        detail:
-          `${bill.through === null ? "It has been awaited since" : "Its last hour ended at"} ${formatMinute(since)}. ` +
-          "AWS refreshes the report at least once a day. Until it is read again, statements and rates stand still.",
-        ...NO_COST,
-        nextStep:
-          "Check that the report is still delivered, and that the reconcile runs. `gpuledger doctor` tests both.",
-      },
-    ],
+  const hasNothingToBill = (cluster: ClusterHistory): boolean =>
+    !isSilent(cluster, inputs) && !Object.values(cluster.shapes).some(({ ec2, seen }) => ec2 && seen >= since);
+  if (clusters.length > 0 && clusters.every(hasNothingToBill)) return { firing: [] };
+  const age = formatDuration(now - since);
+  const alert: Alert = {
+    kind: "stale-bill",
+    key: "bill",
+    team: policy.idle.to,
+    since,
+    title: bill.through === null ? `No bill has arrived in ${age}` : `The bill is ${age} old`,
+    detail:
+      `${bill.through === null ? "It has been awaited since" : "Its last hour ended at"} ${formatMinute(since)}. ` +
+      "AWS refreshes the report at least once a day. Until it is read again, statements and rates stand still.",
+    ...NO_COST,
+    nextStep: "Check that the report is still delivered, and that the reconcile runs. `gpuledger doctor` tests both.",
   };
+  return { firing: [alert] };
 }

@@ -4,14 +4,11 @@ import { perUnit, times } from "../../../core/money.js";
 import { formatMinute, HOUR, hourStart, hoursIn, type Instant } from "../../../core/time.js";
 import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
-import { type CostFields, estimated, formatDuration, HOURS_A_MONTH, NO_COST, roughUsd } from "../words.js";
+import { type CostFields, costFields, estimated, formatDuration, HOURS_A_MONTH, NO_COST } from "../words.js";
 
 export function staleExports(inputs: AlertInputs): Verdict {
   const { now, policy, clusters, expectedClusters, startedAt } = inputs;
-  const alertFor = (
-    cluster: string,
-    since: Instant,
-  ): Pick<Alert, "kind" | "key" | "team" | "cluster" | "since" | "nextStep"> => ({
+  const alertFor = (cluster: string, since: Instant): Omit<Alert, "title" | "detail" | keyof CostFields> => ({
     kind: "stale-exports",
     key: cluster,
     team: policy.idle.to,
@@ -51,10 +48,6 @@ function unobservedCost({ days, through }: ClusterHistory, { now, prices }: Aler
   const daily = last && prices.estimate(last.capacity);
   if (!last || !daily) return NO_COST;
   const hourly = perUnit(daily.amount, hoursIn(last.hours).length);
-  const [costSoFar, monthlyCost] = [times(hourly, (hourStart(now) - through) / HOUR), times(hourly, HOURS_A_MONTH)];
-  return {
-    costSoFar,
-    monthlyCost,
-    costText: `${roughUsd(costSoFar)} has no owner so far, and ${roughUsd(monthlyCost)} a month if it goes on (${estimated(daily)}).`,
-  };
+  const costSoFar = times(hourly, (hourStart(now) - through) / HOUR);
+  return costFields(costSoFar, times(hourly, HOURS_A_MONTH), estimated(daily), { past: "has no owner so far" });
 }

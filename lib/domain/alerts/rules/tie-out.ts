@@ -5,6 +5,7 @@ import { abs, formatUsd, type Money, minus, sumBy, times } from "../../../core/m
 import { DAY, dayStart, formatMinute, formatMonth, monthInterval } from "../../../core/time.js";
 import { type CostExplorerTieOut, isBillFinal, type Statement } from "../../statement/statement.js";
 import type { Alert, AlertInputs, Verdict } from "../alert.js";
+import { useOn } from "../history/cluster.js";
 import { NO_COST } from "../words.js";
 
 /** Cost Explorer and the report each refresh at least daily, at times of their own. */
@@ -18,11 +19,7 @@ export function tieOut(inputs: AlertInputs): Verdict {
     return statement.status !== "closed" && costExplorer && !costExplorer.ok ? [{ statement, costExplorer }] : [];
   });
   return {
-    firing: failing
-      .filter(
-        ({ statement, costExplorer }) => abs(costExplorer.difference) > timingGap(statement, costExplorer, inputs),
-      )
-      .map(({ statement, costExplorer }) => alertFor(statement, costExplorer, inputs)),
+    firing: failing.flatMap(({ statement, costExplorer }) => alertFor(statement, costExplorer, inputs) ?? []),
     undecided: ({ key }) => failing.some(({ statement }) => statement.month === key),
   };
 }
@@ -35,20 +32,15 @@ function timingGap(statement: Statement, { report, amount }: CostExplorerTieOut,
   if (billed <= start) return abs(minus(amount, report));
   // A fleet that has just grown spends more in a day than the month's mean.
   const latest = [1, 2].map((age) =>
-    sumBy(inputs.clusters, ({ days }) => {
-      const day = days.find((each) => each.start === dayStart(made) - age * DAY);
-      return inputs.prices.cost(day?.capacity ?? {});
-    }),
+    sumBy(inputs.clusters, (cluster) => inputs.prices.cost(useOn(cluster, dayStart(made) - age * DAY)?.capacity ?? {})),
   );
   const [daily = 0n] = largestFirst([...latest, times(report, DAY / (billed - start))], (each) => each);
   return times(daily, Math.max(REFRESH_GAP, Math.min(made, end) - billed) / DAY);
 }
 
-function alertFor(
-  statement: Statement,
-  { amount, report, difference }: CostExplorerTieOut,
-  inputs: AlertInputs,
-): Alert {
+function alertFor(statement: Statement, costExplorer: CostExplorerTieOut, inputs: AlertInputs): Alert | undefined {
+  const { amount, report, difference } = costExplorer;
+  if (abs(difference) <= timingGap(statement, costExplorer, inputs)) return undefined;
   const since = statement.generatedAt;
   return {
     kind: "tie-out",

@@ -1,0 +1,85 @@
+import { entry, groupBy, keyOf, zip } from "../../core/collections.js";
+import {
+  abs,
+  atLeastZero,
+  CENT,
+  type Money,
+  minus,
+  roundToCents,
+  roundToward,
+  sumBy,
+  toDollars,
+} from "../../core/money.js";
+import { daysOf, type Month } from "../../core/time.js";
+import type { Kind } from "../ledger/line.js";
+import type { Cell, DaySummary } from "../ledger/summary.js";
+import type { CostsByKind, Movement, Statement, TeamStatement } from "../statement/statement.js";
+import { addAt } from "./day-evidence.js";
+// Adds up the parts of a month that the documents show as one row, in cents that add up to the statement's.
+
+/** Each item beside its amount in whole cents, which come as close as they can to a total that was rounded elsewhere. */
+export function withCents<T>(items: readonly T[], amountOf: (item: T) => Money, total: Money): [T, Money][] {
+  return zip(items, roundToward(items.map(amountOf), total));
+}
+
+export function costOfKinds(costs: CostsByKind, kinds: readonly Kind[]): Money {
+  return sumBy(kinds, (kind) => costs[kind] ?? 0n);
+}
+
+export function costCenterIds({ costCenters }: Pick<TeamStatement, "costCenters">): string[] {
+  return costCenters.flatMap(({ id }) => id ?? []);
+}
+
+/** One sum for each id, in the order in which the ids first appear. */
+export function totalsById<Id>(parts: readonly { id: Id; total: Money }[]): { id: Id; total: Money }[] {
+  return [...groupBy(parts, ({ id }) => id)].map(([id, some]) => ({ id, total: sumBy(some, ({ total }) => total) }));
+}
+
+type TeamMovement = Movement & { readonly team: string };
+
+/** The movements of each monthly rule, and what they moved in all. Allowances count as one rule, and so do volumes. */
+export function movedByRule({ teams, costs }: Statement): [[TeamMovement, ...TeamMovement[]], Money][] {
+  const all = teams.flatMap(({ name, movements }) => movements.map((movement) => ({ ...movement, team: name })));
+  const rules = groupBy(all, ({ rule, subject }) =>
+    keyOf(rule, ["allowance", "storage"].includes(rule) ? "" : subject),
+  );
+  // A restatement brings in new money. Every other rule takes from some teams what it gives to others.
+  const moved = (some: readonly Movement[]): Money =>
+    sumBy(some, ({ rule, amount }) => (rule === "restatement" ? amount : atLeastZero(amount)));
+  const byKind = groupBy(rules.values(), ([{ kind }]) => kind);
+  return [...byKind].flatMap(([kind, ofKind]) => roundedToLine(ofKind, moved, costs[kind]));
+}
+
+/** A team's movements in whole cents. The allowances that a central budget pays become one, which names no team. */
+export function roundedMovements({ movements, costs }: TeamStatement): [Movement, Money][] {
+  return [...groupBy(movements, ({ kind }) => kind)].flatMap(([kind, some]) =>
+    kind === "allowance"
+      ? roundedToLine([some[0]], () => sumBy(some, ({ amount }) => amount), costs[kind])
+      : roundedToLine(some, ({ amount }) => amount, costs[kind]),
+  );
+}
+
+/** Where the amounts are all that a line of the statement is made of, their cents add up to it. */
+function roundedToLine<T>(items: readonly T[], amountOf: (item: T) => Money, line: Money = 0n): [T, Money][] {
+  const isWholeLine = abs(minus(sumBy(items, amountOf), line)) < 2n * CENT;
+  return isWholeLine ? withCents(items, amountOf, line) : items.map((item) => [item, roundToCents(amountOf(item))]);
+}
+
+/** Dollars on each day of the month, under the name that each cell is given. Credits are left out. */
+export function dailyCosts<Name>(
+  month: Month,
+  summaries: readonly DaySummary[],
+  nameOf: (cell: Cell) => Name | undefined,
+): Map<Name, number[]> {
+  const days = daysOf(month);
+  const costs = new Map<Name, number[]>();
+  for (const { day, cells } of summaries) {
+    for (const cell of cells) {
+      const name = cell.kind === "credit" ? undefined : nameOf(cell);
+      if (name === undefined) continue;
+      const dollars = entry(costs, name, () => days.map(() => 0));
+      addAt(dollars, days.indexOf(day), toDollars(cell.cost));
+    }
+  }
+  return costs;
+}
