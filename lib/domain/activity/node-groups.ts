@@ -67,7 +67,7 @@ export class GroupRecorder {
 }
 
 /** An instance in a capacity reservation is billed as on demand, and the reservation goes on costing without it. */
-function commitmentOf(option: PurchaseOption, inReservation: boolean): Commitment | null {
+export function commitmentOf(option: PurchaseOption, inReservation: boolean): Commitment | null {
   if (option === "spot") return null;
   if (option !== "on-demand") return option;
   return inReservation ? "capacity-reservation" : null;

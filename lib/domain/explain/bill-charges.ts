@@ -43,10 +43,8 @@ function rowsBehind({ bill }: HourFacts, line: LedgerLine): PricedRows {
 
 function loneDiscount({ account, detail, cost }: LedgerLine): Working {
   const note = "The day's discount rows for a usage type that has no cost for them to lower.";
-  return {
-    billRows: [netBillRows({ resource: null, account, usageType: detail ?? "" }, cost)],
-    steps: [step("Charge", [], usd(cost), note)],
-  };
+  const billRows = [netBillRows({ resource: null, account, usageType: detail ?? "" }, cost)];
+  return { billRows, steps: [step("Charge", [], usd(cost), note)] };
 }
 
 function unusedBlock(facts: HourFacts, line: LedgerLine): Working {

@@ -1,7 +1,7 @@
-import { at, keyOf, ratio, sortedBy, total, zip } from "../../core/collections.js";
-import { abs, type Money, minus, plus, roundToCents, roundTogether, sum, sumBy, toDollars } from "../../core/money.js";
-import { DAY, dayOf, formatTime, HOUR, type Month } from "../../core/time.js";
-import { KINDS, type Kind, type LedgerLine } from "../ledger/line.js";
+import { at, keyOf, sortedBy, total, zip } from "../../core/collections.js";
+import { abs, type Money, minus, plus, roundToCents, roundTogether, sum, sumBy } from "../../core/money.js";
+import { DAY, dayOf, formatTime, type Month } from "../../core/time.js";
+import { KINDS, type Kind, type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
 import { gpuHours, tidy } from "../statement/figures.js";
 import type { Movement, Statement, TeamStatement } from "../statement/statement.js";
 import { CostliestGroups, type Sum } from "./costliest-groups.js";
@@ -209,7 +209,7 @@ function breakdown<Name>(
 }
 
 function subtotal({ cost, gpuSeconds }: Sum, amount: Money): Subtotal {
-  const rate = ratio(toDollars(cost) * HOUR, gpuSeconds < 1e-6 ? 0 : gpuSeconds);
+  const rate = gpuSeconds < 1e-6 ? null : ratePerGpuHour(cost, gpuSeconds);
   return { gpuHours: gpuHours(gpuSeconds), ratePerGpuHour: tidy(rate), amount };
 }
 

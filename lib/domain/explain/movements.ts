@@ -21,12 +21,11 @@ export function movementStep(movement: Movement, facts: RuleFacts): Step {
   if (rule === "restatement") return restatementStep(subject, amount, facts);
   const [name, note] = describe(rule, movement, facts.policy);
   if (!key) return step(name, [], amount, note);
-  const [share, of] =
-    key.by === SHARED_BY.gpuCost
-      ? [count(key.share, USD), count(key.of, USD)]
-      : [count(key.share, ""), count(key.of, key.by === SHARED_BY.weight ? "by weight" : key.by)];
-  const byCost = key.by === SHARED_BY.gpuCost ? " The key is the team's GPU cost over that of all who share it." : "";
-  return step(name, [usd(key.pot), ["*", share], ["/", of]], amount, note + byCost);
+  const byCost = key.by === SHARED_BY.gpuCost;
+  const unit = byCost ? USD : key.by === SHARED_BY.weight ? "by weight" : key.by;
+  const terms = [usd(key.pot), ["*", count(key.share, byCost ? USD : "")], ["/", count(key.of, unit)]] as const;
+  const keyNote = byCost ? " The key is the team's GPU cost over that of all who share it." : "";
+  return step(name, terms, amount, note + keyNote);
 }
 
 function describe(

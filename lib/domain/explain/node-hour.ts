@@ -33,8 +33,8 @@ export function nodeCost(facts: HourFacts, line: LedgerLine, node: readonly Ledg
 /** The usage basis moves cost between nodes, so a node's own cost shows only in a rate that it left alone. */
 function unweightedCost(node: readonly LedgerLine[]): Money | undefined {
   if (!node.some(isWeighted)) return costOf(node);
-  const rate = node.find((each) => !isWeighted(each) && each.rate !== null)?.rate;
-  if (rate === undefined || rate === null) return undefined;
+  const [rate] = node.flatMap((each) => (isWeighted(each) ? [] : (each.rate ?? [])));
+  if (rate === undefined) return undefined;
   return plus(fromDollars((rate * secondsOf(node)) / HOUR), costOf(node.filter(isHostPart)));
 }
 

@@ -1,9 +1,9 @@
 // Explains a node's cost at its pool's blended rate.
 
 import { groupBy } from "../../core/collections.js";
-import { fromDollars, toDollars } from "../../core/money.js";
+import { fromDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
-import type { LedgerLine } from "../ledger/line.js";
+import { type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
 import { type Cost, poolCost, secondsOf } from "./node-hour.js";
 import { gpuTime, type HourFacts, perGpuHour, step, usd } from "./steps.js";
 
@@ -12,7 +12,7 @@ export function blendedCost(facts: HourFacts, node: readonly LedgerLine[], lines
   const nodes = [...groupBy(lines, (each) => each.resourceId ?? each.node).values()];
   const pool = nodes.filter((each) => secondsOf(each) > 0).flat();
   const whole = poolCost(facts, pool);
-  const rate = perGpuHour((toDollars(whole.cost) * HOUR) / secondsOf(pool));
+  const rate = perGpuHour(ratePerGpuHour(whole.cost, secondsOf(pool)) ?? 0);
   const cost = fromDollars((rate.value * secondsOf(node)) / HOUR);
   const note = "With `rate: pool`, every GPU of a pool costs the same in an hour.";
   const steps = [

@@ -4,6 +4,7 @@ import { formatUsd, perUnit, plus, times } from "../../../core/money.js";
 import { formatMinute } from "../../../core/time.js";
 import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import type { Commitment } from "../../activity/day-evidence.js";
+import { poolTitle } from "../../activity/pool-months.js";
 import { type Advice, adviceOf, type Draft } from "../advice.js";
 import type { NodeGroup, Removal } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
@@ -22,8 +23,8 @@ const COMMITMENTS: Readonly<Record<Commitment, string>> = {
 };
 
 /** `prod/training`, with the instance type where the pool has several. */
-export function titleOf({ cluster, pool, instanceType, mixed }: NodeGroup): string {
-  return `${cluster}/${pool}${mixed && instanceType ? ` (${instanceType})` : ""}`;
+export function titleOf(group: NodeGroup): string {
+  return poolTitle(group) + (group.mixed && group.instanceType ? ` (${group.instanceType})` : "");
 }
 
 export function nodesOf({ instanceType }: NodeGroup, count: number): string {
@@ -56,10 +57,9 @@ export function slackOf(
     plus(saved, prepaid) >= times(group.costIn(hours), SLACK);
   const removal = group.remove(spare, only);
   if (!period.isWorthwhile(plus(removal.saved, removal.prepaid)) || !isMuch(removal, group.hours)) return undefined;
-  const isLate = (hour: number): boolean => period.isRecent(hour, WEEK_HOURS);
-  const late = group.remove((hour) => (isLate(hour) ? spare(hour) : 0), only);
-  const stillThere = group.hours.some((hour) => period.isRecent(hour, 3 * DAY_HOURS) && group.nodesAt(hour) > 0);
-  return stillThere && isMuch(late, group.hours.filter(isLate)) ? removal : undefined;
+  const lastWeek = group.remove((hour) => (period.isRecent(hour, WEEK_HOURS) ? spare(hour) : 0), only);
+  const stillThere = group.nodesIn(period.recent(group.hours, 3 * DAY_HOURS)).some((nodes) => nodes > 0);
+  return stillThere && isMuch(lastWeek, period.recent(group.hours, WEEK_HOURS)) ? removal : undefined;
 }
 
 /** Advice to take nodes out of a pool. Its evidence opens with what the pool's pods held. */
@@ -80,11 +80,9 @@ function holdingsSentence(group: NodeGroup): string {
 
 /** The arithmetic of a saving. */
 export function savingArithmetic({ saved, stoppedHours }: Removal, { hours }: Period): string | false {
-  const price = formatUsd(perUnit(saved, stoppedHours));
-  const span = counted(hours / 24, "day");
-  return (
-    saved > 0n && `In the last ${span} that is ${counted(stoppedHours, "node-hour")} at ${price}: ${formatUsd(saved)}.`
-  );
+  if (saved <= 0n) return false;
+  const [span, price] = [counted(hours / 24, "day"), formatUsd(perUnit(saved, stoppedHours))];
+  return `In the last ${span} that is ${counted(stoppedHours, "node-hour")} at ${price}: ${formatUsd(saved)}.`;
 }
 
 /** `a Capacity Block that ends on …` */

@@ -4,6 +4,7 @@ import { groupBy, keyOf, total } from "../../../core/collections.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
 import { hoursIn, startOf } from "../../../core/time.js";
 import { counted, listedBriefly } from "../../../core/words.js";
+import { commitmentOf } from "../../activity/node-groups.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { Lookback } from "../lookback.js";
 import { autoscaledNodes, type NodeGroup } from "../node-group.js";
@@ -38,10 +39,7 @@ export function unusedCommitments({ unused, period }: Lookback): Advice[] {
   const within = unused.filter(({ offset }) => offset < period.end && offset + DAY_HOURS > period.first);
   return [...groupBy(within, (day) => keyOf(day.instanceType, day.purchaseOption)).values()].flatMap((days) => {
     const { instanceType, purchaseOption, offset, hours } = days[0];
-    const kind =
-      !purchaseOption || purchaseOption === "on-demand" || purchaseOption === "spot"
-        ? "capacity-reservation"
-        : purchaseOption;
+    const kind = (purchaseOption && commitmentOf(purchaseOption, true)) ?? "capacity-reservation";
     const cost = sumBy(days, (day) => day.cost);
     // The bill has one row a month for Reserved Instances, which says neither when they were unused nor for how long.
     const monthly = kind === "reserved";
