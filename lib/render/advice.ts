@@ -14,12 +14,12 @@ export function renderAdvice(review: Review | TeamReview, style: TerminalStyle, 
     ...headline(advice, index, style),
     ...(all || index < IN_FULL ? detail(advice, style) : []),
   ]);
-  const shortened = !all && items.length > IN_FULL;
+  const isShortened = !all && items.length > IN_FULL;
   const gaps = "gaps" in review ? review.gaps : [];
   return paragraphs([
     heading(review, style),
     ...items,
-    shortened ? [style.paint("dim", "--all prints the evidence and snippets of every item.")] : [],
+    isShortened ? [style.paint("dim", "--all prints the evidence and snippets of every item.")] : [],
     gaps.flatMap((gap) => wrap(`! ${gap}`, style.width).map((line) => style.paint("yellow", line))),
   ]);
 }

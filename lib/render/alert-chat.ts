@@ -23,10 +23,10 @@ const HARMLESS: Readonly<Record<string, string>> = {
 export function digestChat(changes: readonly AlertChange[]): string {
   const blocks = changes.map(({ state, alert }) => {
     const { title, team, kind, costText, detail, nextStep, command } = alert;
-    if (state === "resolved") return cut(inert(`Resolved: ${title}.`), MAX_ALERT);
-    const heading = `*${inert(title)}* (${kind}, team ${inert(team)}${state === "reminder" ? ", still open" : ""})`;
-    const text = inert([costText, detail, nextStep].filter(Boolean).join(" ").replaceAll("`", ""));
-    return cut([heading, text, ...(command ? [`\`${inert(command)}\``] : [])].join("\n"), MAX_ALERT);
+    if (state === "resolved") return cut(harmless(`Resolved: ${title}.`), MAX_ALERT);
+    const heading = `*${harmless(title)}* (${kind}, team ${harmless(team)}${state === "reminder" ? ", still open" : ""})`;
+    const text = harmless([costText, detail, nextStep].filter(Boolean).join(" ").replaceAll("`", ""));
+    return cut([heading, text, ...(command ? [`\`${harmless(command)}\``] : [])].join("\n"), MAX_ALERT);
   });
   return notification(digestSubject(changes), blocks, [...new Set(changes.map(({ alert }) => alert.kind))]);
 }
@@ -35,7 +35,7 @@ export function weeklyChat({ subject, body }: Mail): string {
   const blocks = body.trimEnd().split("\n\n");
   return notification(
     subject,
-    blocks.map((block) => cut(block.split("\n").map(inert).join("\n"), MAX_ALERT)),
+    blocks.map((block) => cut(block.split("\n").map(harmless).join("\n"), MAX_ALERT)),
     ["weekly-summary"],
   );
 }
@@ -54,14 +54,14 @@ function notification(title: string, blocks: readonly string[], keywords: readon
     source: "custom",
     content: {
       textType: "client-markdown",
-      title: cut(inert(title), MAX_TITLE),
+      title: cut(harmless(title), MAX_TITLE),
       description: shown.join("\n\n"),
       keywords,
     },
   });
 }
 
-function inert(text: string): string {
+function harmless(text: string): string {
   return printable(text).replace(/[@<>&[\]`]|:\/\//g, (found) => HARMLESS[found] ?? "");
 }
 

@@ -53,13 +53,13 @@ function teamTable({ teams, inputsChanged }: Comparison, style: TerminalStyle): 
   ];
   const rows = [
     ["Team", "Paid", ...(inputsChanged ? ["On these inputs"] : []), "Would pay", "Change", ""],
-    ...teams.map((team) => [team.name, ...amounts((column) => team[column]), shareOf(team)]),
+    ...teams.map((team) => [team.name, ...amounts((column) => team[column]), relativeChange(team)]),
     ["Total", ...amounts((column) => sumBy(teams, (team) => team[column]))],
   ];
   return tableWithTotal(rows, style);
 }
 
-function shareOf({ change, changeShare }: TeamComparison): string {
+function relativeChange({ change, changeShare }: TeamComparison): string {
   if (change === 0n) return "";
   return changeShare === null ? "new" : signedPercent(changeShare);
 }

@@ -25,14 +25,17 @@ export function renderExplanation(explanation: Explanation, store: string, style
     kinds.length > 0 ? byKind(explanation, style) : [],
     ruleWorkings(kinds, style),
     selection.pod === undefined
-      ? section(["Namespace", "Workload"], workloads, style, (row) => [row.namespace ?? "", row.workload ?? "(none)"])
+      ? breakdownTable(["Namespace", "Workload"], workloads, style, (row) => [
+          row.namespace ?? "",
+          row.workload ?? "(none)",
+        ])
       : [],
-    section(["Namespace", "Pod"], pods, style, (row) => [row.namespace ?? "", row.pod ?? ""]),
-    section([selection.day ? "Hour" : "Day"], periods, style, ({ period }) => [
+    breakdownTable(["Namespace", "Pod"], pods, style, (row) => [row.namespace ?? "", row.pod ?? ""]),
+    breakdownTable([selection.day ? "Hour" : "Day"], periods, style, ({ period }) => [
       selection.day ? minute(period) : period,
     ]),
     ...lines.map((line) => lineWorking(line, selection.hour === undefined, style)),
-    further(explanation, store, style),
+    nextCommands(explanation, store, style),
   ];
   return paragraphs(blocks);
 }
@@ -69,22 +72,22 @@ function placeName({ cluster, pool, instanceType, detail }: KindExplanation["pla
   return [place, instanceType === pool ? null : instanceType, detail].filter(Boolean).join(", ") || "(no cluster)";
 }
 
-function section<Name>(
+function breakdownTable<Name>(
   headers: readonly string[],
   breakdown: Breakdown<Name> | null,
   style: TerminalStyle,
   namesOf: (row: Name) => string[],
 ): string[] {
   if (!breakdown?.rows.length) return [];
-  const named = (name: string, subtotal: Subtotal): string[] => [
+  const subtotalRow = (name: string, subtotal: Subtotal): string[] => [
     ...headers.map((_, index) => (index === 0 ? name : "")),
     ...figures(subtotal),
   ];
   const rows = [
     [...headers, ...FIGURES],
     ...breakdown.rows.map((row) => [...namesOf(row), ...figures(row)]),
-    ...(breakdown.others ? [named(othersName(breakdown.others), breakdown.others)] : []),
-    named("Total", breakdown.total),
+    ...(breakdown.others ? [subtotalRow(othersName(breakdown.others), breakdown.others)] : []),
+    subtotalRow("Total", breakdown.total),
   ];
   return tableWithTotal(rows, style, headers.length);
 }
@@ -149,7 +152,7 @@ function note(step: Step, indent: string, { paint, width }: TerminalStyle): stri
 }
 
 /** Commands that narrow the selection toward the example, and that open the pots which it takes a share of. */
-function further(explanation: Explanation, store: string, { paint }: TerminalStyle): string[] {
+function nextCommands(explanation: Explanation, store: string, { paint }: TerminalStyle): string[] {
   const { month, team, platform, selection, kinds, workloads, pods, lines, lineCount } = explanation;
   const [line] = lines;
   const rules = kinds.flatMap((each) => each.rules);

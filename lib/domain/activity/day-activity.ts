@@ -25,7 +25,7 @@ export interface DayActivity {
 }
 
 export class ActivityRecorder {
-  readonly #namesakes = new TotalsByName<WorkloadDay[]>();
+  readonly #byName = new TotalsByName<WorkloadDay[]>();
   readonly #teams = new Map<string, TeamHours>();
   readonly #evidence: EvidenceRecorder;
 
@@ -51,7 +51,7 @@ export class ActivityRecorder {
   }
 
   finish(): DayActivity {
-    const workloads = this.#namesakes.values.flat();
+    const workloads = this.#byName.values.flat();
     return { day: this.day, workloads, teams: [...this.#teams.values()], evidence: this.#evidence.finish(workloads) };
   }
 
@@ -59,14 +59,14 @@ export class ActivityRecorder {
     const { team, cluster, pool, instanceType, namespace, labels, ownerSource, sharing } = line;
     const workload = workloadOf(line);
     // A namespace, labels and name leave few candidates, and comparing their other fields is cheaper than a longer key.
-    const namesakes = this.#namesakes.of([namespace, labels, workload], () => []);
-    for (const each of namesakes) {
+    const sameName = this.#byName.of([namespace, labels, workload], () => []);
+    for (const each of sameName) {
       const isThere = each.cluster === cluster && each.pool === pool && each.instanceType === instanceType;
       if (isThere && each.team === team && each.ownerSource === ownerSource && each.sharing === sharing) return each;
     }
     const names = { team, cluster, pool, instanceType, namespace, workload, labels, ownerSource, sharing };
     const made: WorkloadDay = { ...names, cost: 0n, use: noUse(), hours: 0, role: null, footprint: null };
-    namesakes.push(made);
+    sameName.push(made);
     return made;
   }
 }

@@ -16,7 +16,7 @@ export type Commitment = Exclude<PurchaseOption, "on-demand" | "spot"> | "capaci
 export type Scaler = "karpenter" | "node-group";
 
 /** Every list of numbers in this file has one entry for each hour of the day. */
-export interface Bought {
+export interface BoughtNodes {
   readonly option: PurchaseOption;
   readonly commitment: Commitment | null;
   readonly nodeHours: number[];
@@ -34,7 +34,7 @@ export interface GroupDay {
   scaler: Scaler | null;
   /** Instances that were billed and not listed, in its last hour of the day. */
   readonly unlisted: string[];
-  readonly bought: Bought[];
+  readonly bought: BoughtNodes[];
   readonly nodesInUse: number[];
   readonly heldGpuHours: number[];
   readonly reservedGpuHours: number[];
@@ -98,8 +98,8 @@ export function hourlyZeros(): number[] {
   return HOURS_OF_DAY.map(() => 0);
 }
 
-export function addAt(series: number[] | Float64Array, index: number, quantity: number): void {
-  series[index] = (series[index] ?? 0) + quantity;
+export function addAt(figures: number[] | Float64Array, index: number, quantity: number): void {
+  figures[index] = (figures[index] ?? 0) + quantity;
 }
 
 /** What one workload held in one pool on one day. */

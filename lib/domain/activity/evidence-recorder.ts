@@ -11,7 +11,7 @@ import { GroupRecorder } from "./node-groups.js";
 import { type HeldLine, type PodSlot, peakQuotaGpus, slotsOn } from "./pod-slots.js";
 
 /** The slots of each namespace that has a quota, by cluster. */
-type Tenants = Map<string | null, Map<string, PodSlot[]>>;
+type QuotaSlots = Map<string | null, Map<string, PodSlot[]>>;
 
 /** Keeps the little that advice needs of each hour, while the hour's exports are still in memory. */
 export class EvidenceRecorder {
@@ -30,7 +30,7 @@ export class EvidenceRecorder {
   add({ hour, lines, placements, clusters }: HourLedger, held: readonly HeldLine[]): void {
     if (isBeforeStart(this.policy, hour)) return;
     const observed = clusters.filter((each) => each.observed);
-    const tenants: Tenants = new Map(
+    const quotaSlots: QuotaSlots = new Map(
       observed.map(({ cluster, quotas }) => [cluster, new Map(quotas.map(({ namespace }) => [namespace, []]))]),
     );
     const unused = lines.filter((line) => line.kind === "unused");
@@ -44,11 +44,11 @@ export class EvidenceRecorder {
       const inReservation = reservations.some((line) => isSameCapacity(line, origin));
       this.#groups.addNode(hourOfDay(hour), placement, slots, inReservation);
       this.#footprints.add(hourOfDay(hour), slots, usage.readings);
-      for (const slot of slots) tenants.get(origin.cluster)?.get(slot.pod.namespace)?.push(slot);
+      for (const slot of slots) quotaSlots.get(origin.cluster)?.get(slot.pod.namespace)?.push(slot);
     }
     for (const line of lines) if (line.kind === "reserved") this.#groups.addReserved(hourOfDay(hour), line);
     for (const line of unused) this.#addUnused(hour, line);
-    for (const each of observed) this.#addCluster(hour, each, tenants);
+    for (const each of observed) this.#addCluster(hour, each, quotaSlots);
   }
 
   finish(workloads: readonly WorkloadDay[]): DayEvidence {
@@ -62,7 +62,7 @@ export class EvidenceRecorder {
     };
   }
 
-  #addCluster(hour: Instant, { cluster, quotas }: ClusterHour, tenants: Tenants): void {
+  #addCluster(hour: Instant, { cluster, quotas }: ClusterHour, quotaSlots: QuotaSlots): void {
     const bit = hourMask(hour);
     entry(this.#observed, cluster, () => ({ cluster, hours: 0 })).hours |= bit;
     for (const { namespace, gpus } of quotas) {
@@ -72,7 +72,7 @@ export class EvidenceRecorder {
       // Kubernetes enforces all of a namespace's quotas, so the lowest one binds.
       quota.gpus = quota.hours & bit ? Math.min(quota.gpus, gpus) : gpus;
       quota.hours |= bit;
-      quota.peaks[hourOfDay(hour)] = peakQuotaGpus(tenants.get(cluster)?.get(namespace) ?? []);
+      quota.peaks[hourOfDay(hour)] = peakQuotaGpus(quotaSlots.get(cluster)?.get(namespace) ?? []);
     }
   }
 

@@ -9,7 +9,7 @@ import type { PodSlot } from "./pod-slots.js";
 import { roleReader } from "./purpose.js";
 
 /** Nothing that keeps more than this much of a card busy can share it, or do with a slower one. */
-const LIGHT = 0.5;
+const LIGHT_UTILIZATION = 0.5;
 
 /** Follows every workload through the day, and keeps the detail of those that advice might concern. */
 export class FootprintRecorder {
@@ -45,7 +45,7 @@ export class FootprintRecorder {
     for (const workload of workloads) {
       const { footprint, use } = workload;
       if (!footprint) continue;
-      const light = use.readSeconds > 0 && footprint.peakUtilization <= LIGHT && footprint.cards < 1.001;
+      const light = use.readSeconds > 0 && footprint.peakUtilization <= LIGHT_UTILIZATION && footprint.cards < 1.001;
       if (!light && !footprint.idle.some((pods) => pods > 0)) workload.footprint = null;
     }
   }

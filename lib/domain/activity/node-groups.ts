@@ -30,7 +30,7 @@ export class GroupRecorder {
     }
     if (!placement.node && placement.origin.resourceId) group.unlisted.push(placement.origin.resourceId);
     const option = placement.origin.purchaseOption ?? "mixed";
-    const commitment = commitmentOf(option, inReservation || isReserved(placement));
+    const commitment = commitmentOf(option, inReservation || isLabelledReserved(placement));
     addAt(boughtAs(group, option, commitment), hourOfDay, placement.seconds / HOUR);
 
     if (slots.length > 0) addAt(group.nodesInUse, hourOfDay, 1);
@@ -73,7 +73,7 @@ export function commitmentOf(option: PurchaseOption, inReservation: boolean): Co
   return inReservation ? "capacity-reservation" : null;
 }
 
-function isReserved({ node }: Placement): boolean {
+function isLabelledReserved({ node }: Placement): boolean {
   return node !== undefined && capacityType(node.record.labels) === "reserved";
 }
 

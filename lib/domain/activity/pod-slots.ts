@@ -7,7 +7,7 @@ import type { PodRecord } from "../usage/records.js";
 import { PARTS_OF_A_NODE, type WorkloadDay } from "./day-evidence.js";
 
 /** Sizes that no device count sets are rounded up to this, so that a pool has few distinct ones. */
-const STEP = PARTS_OF_A_NODE / 96;
+const SIZE_STEP = PARTS_OF_A_NODE / 96;
 
 /** A `gpu` line, and the workload that it was added to. */
 export interface HeldLine {
@@ -31,17 +31,17 @@ export function slotsOn({ stays }: ListedNode, nodeCards: number, held: readonly
   const slots: PodSlot[] = [];
   let first = 0;
   for (const each of held) {
-    while (first < stays.length && !isOf(stays[first], each.line)) first++;
+    while (first < stays.length && !isStayOf(stays[first], each.line)) first++;
     const stay = stays[first];
     if (!stay) break;
     let last = first;
-    while (isOf(stays[last + 1], each.line)) last++;
+    while (isStayOf(stays[last + 1], each.line)) last++;
     slots.push(slotOf(each, stay, stays[last]?.pod.end ?? stay.pod.end, nodeCards));
   }
   return slots;
 }
 
-function isOf(stay: Stay | undefined, line: LedgerLine): boolean {
+function isStayOf(stay: Stay | undefined, line: LedgerLine): boolean {
   return stay?.pod.pod === line.pod && stay.pod.uid === line.podUid && stay.pod.namespace === line.namespace;
 }
 
@@ -61,7 +61,7 @@ function slotOf({ line, workload }: HeldLine, { pod, record }: Stay, end: number
   }
   const exact = inParts(devices);
   const other = inParts(Math.max(host, cards / nodeCards));
-  const size = Math.min(PARTS_OF_A_NODE, other > exact ? roundUp(other, STEP) : exact);
+  const size = Math.min(PARTS_OF_A_NODE, other > exact ? roundUp(other, SIZE_STEP) : exact);
   const quotaGpus = pod.gpus === null ? requested : Math.max(requested, cards);
   return { line, workload, pod, start: pod.start, end, cards, quotaGpus, size, host: inParts(host) };
 }

@@ -33,8 +33,8 @@ export function roleReader({ advice }: Policy): (workload: string, pod: PodRecor
   return (workload, pod) => {
     const label = read(pod.labels) ?? read(pod.namespaceLabels) ?? "";
     const stated = BY_LABEL.find(([, words]) => words.test(label))?.[0];
-    const named = stated !== "inference" && notebooks.some((matches) => matches(workload));
-    const notebook = named || /notebook/i.test(label);
+    const isNamedAsNotebook = stated !== "inference" && notebooks.some((matches) => matches(workload));
+    const notebook = isNamedAsNotebook || /notebook/i.test(label);
     const guessed = notebook ? "experiments" : BY_KIND.find(([, kinds]) => kinds.test(workload))?.[0];
     return { purpose: stated ?? guessed ?? "unknown", labelled: stated !== undefined, notebook };
   };

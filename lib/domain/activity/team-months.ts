@@ -38,10 +38,10 @@ export function addActivity(months: Map<string, TeamMonth>, { day, workloads, te
   for (const each of workloads) {
     const month = monthOf(each.team);
     const [cluster, namespace] = [each.cluster ?? "", each.namespace ?? ""];
-    count(month.workloads, each.workload, `${cluster}/${namespace}`, each);
-    count(month.namespaces, namespace, cluster, each);
-    count(month.pools, poolTitle({ cluster, pool: each.pool }), "", each);
-    count(month.labelSets, each.labels ?? "{}", "", each);
+    addCost(month.workloads, each.workload, `${cluster}/${namespace}`, each);
+    addCost(month.namespaces, namespace, cluster, each);
+    addCost(month.pools, poolTitle({ cluster, pool: each.pool }), "", each);
+    addCost(month.labelSets, each.labels ?? "{}", "", each);
   }
 }
 
@@ -50,7 +50,7 @@ export function byLabel({ labelSets }: TeamMonth, label: string): NamedCost[] {
   const values = new Map<string, NamedCost>();
   for (const set of labelSets.values()) {
     const labels = new Map<string, string>(Object.entries(JSON.parse(set.name)));
-    count(values, labels.get(label) ?? "", "", set);
+    addCost(values, labels.get(label) ?? "", "", set);
   }
   return [...values.values()];
 }
@@ -76,8 +76,8 @@ export function leastUsed(months: ReadonlyMap<string, TeamMonth>): (NamedCost & 
   return largestFirst(all, ({ unused }) => unused);
 }
 
-function count(costs: Map<string, NamedCost>, name: string, place: string, more: { cost: Money; use: Use }): void {
-  const named = entry(costs, keyOf(name, place), (): NamedCost => ({ name, place, cost: 0n, use: noUse() }));
-  named.cost = plus(named.cost, more.cost);
-  addUse(named.use, more.use);
+function addCost(costs: Map<string, NamedCost>, name: string, place: string, more: { cost: Money; use: Use }): void {
+  const sums = entry(costs, keyOf(name, place), (): NamedCost => ({ name, place, cost: 0n, use: noUse() }));
+  sums.cost = plus(sums.cost, more.cost);
+  addUse(sums.use, more.use);
 }

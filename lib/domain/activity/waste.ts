@@ -9,8 +9,8 @@ import type { WorkloadDay } from "./day-evidence.js";
 
 export const WASTE_KINDS: readonly Kind[] = ["idle", "unused"];
 
-export function wasteOf(costOf: (kind: Kind) => Money | undefined): Money {
-  return sumBy(WASTE_KINDS, (kind) => costOf(kind) ?? 0n);
+export function wasteOf(costOfKind: (kind: Kind) => Money | undefined): Money {
+  return sumBy(WASTE_KINDS, (kind) => costOfKind(kind) ?? 0n);
 }
 
 /** What a workload paid for the hours in which its pods were idle. */

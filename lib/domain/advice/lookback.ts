@@ -11,7 +11,7 @@ import {
   startOf,
 } from "../../core/time.js";
 import type { DayActivity } from "../activity/day-activity.js";
-import type { Bought, GroupDay, QuotaDay, UnusedDay } from "../activity/day-evidence.js";
+import type { BoughtNodes, GroupDay, QuotaDay, UnusedDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
 import { heldIdleCost, wasteOf } from "../activity/waste.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
@@ -96,7 +96,9 @@ export class LookbackBuilder {
     }
     for (const group of evidence.groups) {
       const make = (): NodeGroup => new NodeGroup(group, this.#length);
-      entry(this.#groups, groupKey(group), make).addDay(group, offset, (bought) => priceOf(group, bought, summary));
+      entry(this.#groups, groupKey(group), make).addDay(group, offset, (bought) =>
+        nodeHourPrice(group, bought, summary),
+      );
     }
     const recent = offset + 24 > (this.#paid?.end ?? 0) - WEEK_HOURS;
     for (const workload of workloads) {
@@ -105,7 +107,7 @@ export class LookbackBuilder {
     }
     for (const quota of evidence.quotas) this.#quotas.push({ ...quota, offset });
     for (const unused of evidence.unused) this.#unused.push({ ...unused, offset });
-    this.#costs.push(costOf(summary, { workloads, evidence }));
+    this.#costs.push(dayCostOf(summary, { workloads, evidence }));
   }
 
   finish(terms: readonly PricedTerm[]): Lookback {
@@ -147,13 +149,13 @@ export class LookbackBuilder {
 }
 
 /** The day's mean for a node-hour as AWS billed it, which a pool rate in the policy does not move. */
-function priceOf(group: GroupDay, { option }: Bought, { pools }: DaySummary): Money {
+function nodeHourPrice(group: GroupDay, { option }: BoughtNodes, { pools }: DaySummary): Money {
   const key = keyOf(groupKey(group), option);
   const billed = pools.find((pool) => pool.pool === group.pool && keyOf(groupKey(pool), pool.purchaseOption) === key);
   return billed && billed.capacitySeconds > 0 ? perUnit(billed.cost, billed.capacitySeconds / HOUR / group.cards) : 0n;
 }
 
-function costOf(summary: DaySummary, { workloads, evidence }: Pick<DayActivity, "workloads" | "evidence">): DayCost {
+function dayCostOf(summary: DaySummary, { workloads, evidence }: Pick<DayActivity, "workloads" | "evidence">): DayCost {
   const ofKind = (wanted: Kind): Money => sumBy(summary.cells, ({ kind, cost }) => (kind === wanted ? cost : 0n));
   const total = sumBy(summary.cells, (cell) => cell.cost);
   const nodes = sumBy(summary.pools, (pool) => pool.cost);

@@ -2,7 +2,7 @@ import { entry, total } from "../../core/collections.js";
 import { type Money, minus, plus, sumBy, times } from "../../core/money.js";
 import {
   addAt,
-  type Bought,
+  type BoughtNodes,
   type Commitment,
   type GroupDay,
   PARTS_OF_A_NODE,
@@ -67,9 +67,9 @@ export class NodeGroup {
     ({ cluster: this.cluster, pool: this.pool, instanceType: this.instanceType } = latest);
     ({ region: this.region, model: this.model, cards: this.cards, unlisted: this.unlisted } = latest);
     this.pricedNodes = Array.from({ length }, () => []);
-    this.heldGpus = this.series();
-    this.#inUse = this.series();
-    this.#reservedGpus = this.series();
+    this.heldGpus = this.zeros();
+    this.#inUse = this.zeros();
+    this.#reservedGpus = this.zeros();
   }
 
   /** The size of one card, or of the whole node where it has less. */
@@ -77,11 +77,11 @@ export class NodeGroup {
     return Math.floor(PARTS_OF_A_NODE / Math.max(1, this.cards));
   }
 
-  series(): HourlyFigures {
+  zeros(): HourlyFigures {
     return new Float64Array(this.length);
   }
 
-  addDay(day: GroupDay, offset: number, priceOf: (bought: Bought) => Money): void {
+  addDay(day: GroupDay, offset: number, priceOf: (bought: BoughtNodes) => Money): void {
     this.scaler ??= day.scaler;
     this.heldGpus.set(day.heldGpuHours, offset);
     this.#inUse.set(day.nodesInUse, offset);
@@ -97,7 +97,7 @@ export class NodeGroup {
   }
 
   podsOf(demand: Demand, size: number): HourlyFigures {
-    return entry(demand, size, () => this.series());
+    return entry(demand, size, () => this.zeros());
   }
 
   copyOfDemand(): Demand {
@@ -167,7 +167,7 @@ export class NodeGroup {
   }
 
   #neededFor(demand: Demand): HourlyFigures {
-    const needed = this.series();
+    const needed = this.zeros();
     const sizes = [...demand];
     for (const hour of this.hours) {
       const pods = sizes.flatMap(([size, counts]) => (counts[hour] ? [[size, counts[hour]] as const] : []));

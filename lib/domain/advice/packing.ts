@@ -8,14 +8,14 @@ export function nodesFor(pods: readonly (readonly [size: number, count: number])
   /** How many nodes have each amount of room left. */
   const rooms = new Map<number, number>();
   let nodes = 0;
-  const leave = (room: number, count: number): void => {
+  const addRoom = (room: number, count: number): void => {
     if (room > 0 && count > 0) rooms.set(room, (rooms.get(room) ?? 0) + count);
   };
   /** Puts pods on nodes that each have this room, and returns how many of the nodes it used. */
   const fill = (room: number, size: number, count: number): number => {
     const each = Math.floor(room / size);
-    leave(room - each * size, Math.floor(count / each));
-    if (count % each > 0) leave(room - (count % each) * size, 1);
+    addRoom(room - each * size, Math.floor(count / each));
+    if (count % each > 0) addRoom(room - (count % each) * size, 1);
     return Math.ceil(count / each);
   };
   for (const [size, count] of pods.toSorted(([a], [b]) => b - a)) {
@@ -26,7 +26,7 @@ export function nodesFor(pods: readonly (readonly [size: number, count: number])
       const available = rooms.get(room) ?? 0;
       const placed = Math.min(left, available * Math.floor(room / size));
       rooms.delete(room);
-      leave(room, available - fill(room, size, placed));
+      addRoom(room, available - fill(room, size, placed));
       left -= placed;
     }
     if (left > 0) nodes += fill(PARTS_OF_A_NODE, size, left);

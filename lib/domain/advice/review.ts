@@ -10,7 +10,7 @@ import { labelWorkloads } from "./kinds/label-workloads.js";
 import { lowerQuota } from "./kinds/lower-quota.js";
 import { migSlice } from "./kinds/mig-slice.js";
 import { notebookTimeout } from "./kinds/notebook-timeout.js";
-import { titleOf } from "./kinds/pool-facts.js";
+import { groupTitle } from "./kinds/pool-facts.js";
 import { prepaidIdle, unusedCommitments } from "./kinds/prepaid-idle.js";
 import { schedulePool } from "./kinds/schedule-pool.js";
 import { shrinkPool } from "./kinds/shrink-pool.js";
@@ -29,7 +29,7 @@ import {
 import type { PurposeCost, TrainingRuns } from "./outlook/spending.js";
 import { type PoolTrend, trendsOf } from "./outlook/trends.js";
 import type { Period } from "./period.js";
-import { lasting } from "./words.js";
+import { hoursOrDays } from "./words.js";
 
 /** Each works on what those before it have left, so no node is saved twice. The least disruptive come first. */
 const POOL_ADVICE = [shrinkPool, schedulePool, autoscalePool, prepaidIdle];
@@ -141,11 +141,11 @@ function gapsIn({ groups, period }: Lookback, { teams }: Statement): string[] {
     return missing > NOTABLE ? [`${cluster} (${formatPercent(missing, 1)} of the hours)`] : [];
   });
   const unread = teams.filter(({ measured }) => measured !== null && measured < 1 - NOTABLE).map((team) => team.name);
-  const history = lasting(period.policy.advice.minimumHistory / HOUR);
+  const leastObserved = hoursOrDays(period.policy.advice.minimumHistory / HOUR);
   return present([
     all.length === 0 && "No hour was observed, so nothing is known of how the GPUs were used.",
     young.length > 0 &&
-      `There is no advice yet for ${listedBriefly(young.map(titleOf))}: a pool must be observed for ${history}.`,
+      `There is no advice yet for ${listedBriefly(young.map(groupTitle))}: a pool must be observed for ${leastObserved}.`,
     patchy.length > 0 &&
       `Exports are missing for ${listedBriefly(patchy)}. Those hours save nothing, and may have been busier.`,
     unread.length > 0 &&

@@ -2,11 +2,11 @@ import { counted, listedBriefly } from "../../core/words.js";
 import type { WorkloadName } from "./advice.js";
 
 /** `30 hours`, `12.5 days` */
-export function lasting(hours: number): string {
+export function hoursOrDays(hours: number): string {
   return hours < 48 ? counted(hours, "hour") : counted(hours / 24, "day");
 }
 
-export function nameOf({ namespace, workload }: WorkloadName): string {
+export function workloadTitle({ namespace, workload }: WorkloadName): string {
   return `${workload} in ${namespace}`;
 }
 

@@ -90,9 +90,9 @@ export function peakOf({ days }: Workload, figure: PeakFigure): number {
 
 /** One of a footprint's hourly counts, over the whole period. */
 export function countsOf({ days }: Workload, count: "pods" | "idle", length: number): Float64Array {
-  const series = new Float64Array(length);
+  const counts = new Float64Array(length);
   for (const { offset, footprint } of days) {
-    for (const [hour, pods] of footprint[count].entries()) addAt(series, offset + hour, pods);
+    for (const [hour, pods] of footprint[count].entries()) addAt(counts, offset + hour, pods);
   }
-  return series;
+  return counts;
 }

@@ -24,13 +24,13 @@ interface Point {
 /**
  * Fits growth and a weekly rhythm by medians, so that earlier spikes do not hide the next one.
  *
- * @param history Dollars a day up to the day before, oldest first. Null is a day that is not known.
+ * @param dailyCosts Dollars a day up to the day before, oldest first. Null is a day that is not known.
  * @returns Undefined until there is a week to go by, counted from the first day with any cost.
  */
-export function baselineOf(history: readonly (number | null)[]): Baseline | undefined {
-  const first = history.findIndex((cost) => cost !== null && cost > 0);
-  const known = history.flatMap((cost, index) =>
-    cost === null || first < 0 || index < first ? [] : [{ age: history.length - index, cost }],
+export function baselineOf(dailyCosts: readonly (number | null)[]): Baseline | undefined {
+  const first = dailyCosts.findIndex((cost) => cost !== null && cost > 0);
+  const known = dailyCosts.flatMap((cost, index) =>
+    cost === null || first < 0 || index < first ? [] : [{ age: dailyCosts.length - index, cost }],
   );
   if (known.length < MIN_HISTORY_DAYS - 1 || at(known, 0).age < MIN_HISTORY_DAYS) return undefined;
   // A day at nothing has no logarithm, and a day at next to nothing would weigh too much.

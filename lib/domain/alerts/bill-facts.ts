@@ -58,11 +58,11 @@ export function ratesOfBill(
   const rates = new Map<string, BilledRate>();
   for (const node of hours.flatMap(({ nodes }) => nodes)) {
     const { resourceId, instanceType, purchaseOption, costs, billedHours } = node;
-    const home = clusters.find(({ instances }) => Object.hasOwn(instances, resourceId ?? ""));
-    const shape = home?.shapes[home.instances[resourceId ?? ""]?.shape ?? ""];
-    const cards = specOf(catalog, instanceType)?.gpus ?? shape?.cards;
+    const listedIn = clusters.find(({ instances }) => Object.hasOwn(instances, resourceId ?? ""));
+    const nodeClass = listedIn?.shapes[listedIn.instances[resourceId ?? ""]?.shape ?? ""];
+    const cards = specOf(catalog, instanceType)?.gpus ?? nodeClass?.cards;
     if (!cards || costs.cost <= 0n || billedHours <= 0) continue;
-    const { cluster = null, pool = null } = shape ?? {};
+    const { cluster = null, pool = null } = nodeClass ?? {};
     const rate = entry(rates, keyOf(cluster, pool, instanceType, purchaseOption), (): BilledRate => {
       return { day, cluster, pool, instanceType, purchaseOption: purchaseOption ?? "mixed", gpuSeconds: 0, cost: 0n };
     });

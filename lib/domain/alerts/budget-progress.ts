@@ -30,8 +30,8 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
   const month = monthInterval(monthOf(now));
   const statement = inputs.statements.find((each) => each.month === monthOf(now) && statementReach(each, true) <= now);
   const charged = statement?.teams.find(({ name }) => name === team);
-  const from = (shape: NodeClassKey): Instant =>
-    statement ? statementReach(statement, prices.shape(shape)?.ec2 ?? true) : month.start;
+  const from = (key: NodeClassKey): Instant =>
+    statement ? statementReach(statement, prices.nodeClass(key)?.ec2 ?? true) : month.start;
   const unbilled = sumTime(clusters.map((cluster) => heldBetween(cluster, team, from, now)));
   const spent = plus(charged?.total ?? 0n, prices.cost(unbilled));
 

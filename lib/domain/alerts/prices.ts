@@ -25,7 +25,7 @@ interface Price {
 
 /** Prices GPU time that the bill has yet to reach. */
 export class Prices {
-  readonly #shapes: Map<NodeClassKey, NodeClass>;
+  readonly #nodeClasses: Map<NodeClassKey, NodeClass>;
   readonly #prices = new Map<NodeClassKey, Price | null>();
   readonly #byPool: Map<string, BilledRate[]>;
   readonly #byType: Map<string | null, BilledRate[]>;
@@ -36,18 +36,18 @@ export class Prices {
     private readonly policy: Policy,
     private readonly now: Instant,
   ) {
-    this.#shapes = new Map(clusters.flatMap(({ shapes }) => Object.entries(shapes)));
+    this.#nodeClasses = new Map(clusters.flatMap(({ shapes }) => Object.entries(shapes)));
     this.#byPool = groupBy(rates, groupKey);
     this.#byType = groupBy(rates, ({ instanceType }) => instanceType);
   }
 
-  shape(key: NodeClassKey): NodeClass | undefined {
-    return this.#shapes.get(key);
+  nodeClass(key: NodeClassKey): NodeClass | undefined {
+    return this.#nodeClasses.get(key);
   }
 
   /** Null when none of it has a price. */
   estimate(time: GpuTime): Estimate | null {
-    const parts = Object.entries(time).map(([shape, seconds]) => ({ price: this.#priceOf(shape), seconds }));
+    const parts = Object.entries(time).map(([key, seconds]) => ({ price: this.#priceOf(key), seconds }));
     const bases = [...new Set(parts.flatMap(({ price }) => price?.basis ?? []))].sort();
     if (bases.length === 0) return null;
     return {
@@ -64,27 +64,30 @@ export class Prices {
 
   #priceOf(key: NodeClassKey): Price | null {
     return entry(this.#prices, key, () => {
-      const shape = this.#shapes.get(key);
-      return (shape && (this.#billed(shape) ?? this.#carded(shape) ?? this.#listedBriefly(shape))) ?? null;
+      const nodeClass = this.#nodeClasses.get(key);
+      return (
+        (nodeClass && (this.#billedPrice(nodeClass) ?? this.#rateCardPrice(nodeClass) ?? this.#listPrice(nodeClass))) ??
+        null
+      );
     });
   }
 
   /** The pool's own latest day; for a pool that is new, the latest day of its instance type anywhere. */
-  #billed(shape: NodeClass): Price | undefined {
-    const rates = shape.ec2 && (this.#byPool.get(groupKey(shape)) ?? this.#byType.get(shape.instanceType));
+  #billedPrice(nodeClass: NodeClass): Price | undefined {
+    const rates = nodeClass.ec2 && (this.#byPool.get(groupKey(nodeClass)) ?? this.#byType.get(nodeClass.instanceType));
     if (!rates) return undefined;
     const latest = rates.filter(({ day }) => day === rates.at(-1)?.day);
     const cost = sumBy(latest, (rate) => rate.cost);
     return { basis: "billed", perGpuHour: perUnit(cost, gpuHoursOf(latest)) };
   }
 
-  #carded(shape: NodeClass): Price | undefined {
-    const { cluster, pool, cards, kwh } = shape;
-    const card = rateCardFor(this.policy.rateCards, { cluster, pool, hardware: shape }, this.now);
+  #rateCardPrice(nodeClass: NodeClass): Price | undefined {
+    const { cluster, pool, cards, kwh } = nodeClass;
+    const card = rateCardFor(this.policy.rateCards, { cluster, pool, hardware: nodeClass }, this.now);
     return card && { basis: "rate-card", perGpuHour: perUnit(rateCardCost(card, cards, HOUR, kwh), cards) };
   }
 
-  #listedBriefly({ instanceType, cards }: NodeClass): Price | undefined {
+  #listPrice({ instanceType, cards }: NodeClass): Price | undefined {
     const price = specOf(this.policy.catalog, instanceType)?.listPrice;
     return price === undefined ? undefined : { basis: "list", perGpuHour: perUnit(fromDollars(price), cards) };
   }

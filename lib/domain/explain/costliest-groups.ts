@@ -3,12 +3,12 @@ import { abs, type Money, plus } from "../../core/money.js";
 import type { LedgerLine } from "../ledger/line.js";
 
 /** Some lines, added up. */
-export interface Sum {
+export interface LineTotals {
   cost: Money;
   gpuSeconds: number;
 }
 
-export interface Group extends Sum {
+export interface LineGroup extends LineTotals {
   /** Stands for the group in all that its key is made of. */
   readonly first: LedgerLine;
 }
@@ -18,8 +18,8 @@ export const MAX_GROUPS = 10_000;
 
 /** Adds lines up by a key, in bounded memory. */
 export class CostliestGroups {
-  readonly all: Sum = { cost: 0n, gpuSeconds: 0 };
-  #groups = new Map<string, Group>();
+  readonly all: LineTotals = { cost: 0n, gpuSeconds: 0 };
+  #groups = new Map<string, LineGroup>();
   #dropped = false;
   #recounting = false;
 
@@ -51,7 +51,7 @@ export class CostliestGroups {
   }
 
   /** Costliest first. */
-  groups(): Group[] {
+  groups(): LineGroup[] {
     return largestFirst(this.#groups.values(), (group) => abs(group.cost));
   }
 
@@ -64,7 +64,7 @@ export class CostliestGroups {
   }
 }
 
-function addTo(sum: Sum, line: LedgerLine): void {
-  sum.cost = plus(sum.cost, line.cost);
-  sum.gpuSeconds += line.gpuSeconds;
+function addTo(totals: LineTotals, line: LedgerLine): void {
+  totals.cost = plus(totals.cost, line.cost);
+  totals.gpuSeconds += line.gpuSeconds;
 }

@@ -4,7 +4,7 @@ import { DAY, dayOf, formatTime, type Month } from "../../core/time.js";
 import { KINDS, type Kind, type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
 import { gpuHours, tidy } from "../statement/figures.js";
 import type { Movement, Statement, TeamStatement } from "../statement/statement.js";
-import { CostliestGroups, type Sum } from "./costliest-groups.js";
+import { CostliestGroups, type LineTotals } from "./costliest-groups.js";
 import type { LineTrace } from "./line.js";
 import { movementStep, type RuleFacts } from "./movements.js";
 import { coversWholeKinds, type Selection } from "./selection.js";
@@ -97,8 +97,8 @@ export class Explainer {
     this.#lineCount++;
     const wanted = this.selection.hour === undefined ? 1 : this.limit;
     const last = this.#examples[wanted - 1];
-    if (!last || byInterest(line, last) < 0)
-      this.#examples = [...this.#examples, line].sort(byInterest).slice(0, wanted);
+    if (!last || bestExampleFirst(line, last) < 0)
+      this.#examples = [...this.#examples, line].sort(bestExampleFirst).slice(0, wanted);
   }
 
   /** True if the lines must be added a second time. */
@@ -174,7 +174,7 @@ export class Explainer {
 }
 
 /** A pod's GPUs make the most telling example; then, the larger the better. */
-function byInterest(a: LedgerLine, b: LedgerLine): number {
+function bestExampleFirst(a: LedgerLine, b: LedgerLine): number {
   return Number(b.kind === "gpu") - Number(a.kind === "gpu") || Number(minus(abs(b.cost), abs(a.cost)));
 }
 
@@ -195,7 +195,7 @@ function breakdown<Name>(
   const groups = grouping.groups();
   const shown = groups.slice(0, limit);
   const costs = shown.map((group) => group.cost);
-  const rest: Sum = {
+  const rest: LineTotals = {
     cost: minus(grouping.all.cost, sum(costs)),
     gpuSeconds: Math.max(0, grouping.all.gpuSeconds - total(shown, (group) => group.gpuSeconds)),
   };
@@ -208,7 +208,7 @@ function breakdown<Name>(
   };
 }
 
-function subtotal({ cost, gpuSeconds }: Sum, amount: Money): Subtotal {
+function subtotal({ cost, gpuSeconds }: LineTotals, amount: Money): Subtotal {
   const rate = gpuSeconds < 1e-6 ? null : ratePerGpuHour(cost, gpuSeconds);
   return { gpuHours: gpuHours(gpuSeconds), ratePerGpuHour: tidy(rate), amount };
 }

@@ -19,7 +19,7 @@ export function movementStep(movement: Movement, facts: RuleFacts): Step {
   const { rule, key, subject } = movement;
   const amount = usd(movement.amount);
   if (rule === "restatement") return restatementStep(subject, amount, facts);
-  const [name, note] = describe(rule, movement, facts.policy);
+  const [name, note] = nameAndNote(rule, movement, facts.policy);
   if (!key) return step(name, [], amount, note);
   const byCost = key.by === SHARED_BY.gpuCost;
   const unit = byCost ? USD : key.by === SHARED_BY.weight ? "by weight" : key.by;
@@ -28,7 +28,7 @@ export function movementStep(movement: Movement, facts: RuleFacts): Step {
   return step(name, terms, amount, note + keyNote);
 }
 
-function describe(
+function nameAndNote(
   rule: Exclude<MonthlyRuleName, "restatement">,
   { subject, key, amount }: Movement,
   policy: Policy,

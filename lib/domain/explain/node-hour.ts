@@ -8,11 +8,11 @@ import { blockStepsOf, costOfRows, gpuBillRows, type PricedRows, type Working } 
 import { rateCardSteps } from "./rate-cards.js";
 import { gpuTime, type HourFacts, step, usd } from "./steps.js";
 
-export interface Cost extends Working {
+export interface WorkedCost extends Working {
   readonly cost: Money;
 }
 
-export function nodeCost(facts: HourFacts, line: LedgerLine, node: readonly LedgerLine[]): Cost {
+export function nodeCost(facts: HourFacts, line: LedgerLine, node: readonly LedgerLine[]): WorkedCost {
   if (line.purchaseOption === "rate-card") {
     const cost = unweightedCost(node);
     const steps = cost === undefined ? [] : rateCardSteps(facts, line, cost, secondsOf(node));
@@ -32,15 +32,15 @@ export function nodeCost(facts: HourFacts, line: LedgerLine, node: readonly Ledg
 
 /** The usage basis moves cost between nodes, so a node's own cost shows only in a rate that it left alone. */
 function unweightedCost(node: readonly LedgerLine[]): Money | undefined {
-  if (!node.some(isWeighted)) return costOf(node);
+  if (!node.some(isWeighted)) return costOfLines(node);
   const [rate] = node.flatMap((each) => (isWeighted(each) ? [] : (each.rate ?? [])));
   if (rate === undefined) return undefined;
-  return plus(fromDollars((rate * secondsOf(node)) / HOUR), costOf(node.filter(isHostPart)));
+  return plus(fromDollars((rate * secondsOf(node)) / HOUR), costOfLines(node.filter(isHostPart)));
 }
 
-export function poolCost(facts: HourFacts, pool: readonly LedgerLine[]): Cost {
+export function poolCost(facts: HourFacts, pool: readonly LedgerLine[]): WorkedCost {
   const rows = instanceRows(facts, pool);
-  const [billed, cost] = [costOfRows(rows), costOf(pool)];
+  const [billed, cost] = [costOfRows(rows), costOfLines(pool)];
   const note = pool.some((each) => each.purchaseOption === "rate-card")
     ? "The bill rows of the pool's nodes, and the price of those that the policy's rateCards cover."
     : "The bill rows of the pool's nodes, less the time for which another pool listed them.";
@@ -70,7 +70,7 @@ export function isHostPart({ kind, detail }: LedgerLine): boolean {
   return kind === "host" || detail === DETAIL.unrequestedHost;
 }
 
-export function costOf(lines: readonly LedgerLine[]): Money {
+export function costOfLines(lines: readonly LedgerLine[]): Money {
   return sumBy(lines, (each) => each.cost);
 }
 

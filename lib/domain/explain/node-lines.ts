@@ -9,7 +9,7 @@ import type { Policy } from "../policy/schema.js";
 import type { Sharing } from "../usage/holdings.js";
 import type { Working } from "./bill-rows.js";
 import { hostNote, hostShare } from "./host-share.js";
-import { costOf, isHostPart, nodeCost, poolLines, secondsOf } from "./node-hour.js";
+import { costOfLines, isHostPart, nodeCost, poolLines, secondsOf } from "./node-hour.js";
 import { blendedCost } from "./pool-rate.js";
 import { reservationSteps } from "./reservations.js";
 import { count, gpuTime, type HourFacts, partOf, perGpuHour, type Step, step, usd } from "./steps.js";
@@ -26,7 +26,7 @@ export function nodeWorking(facts: HourFacts, line: LedgerLine): Working {
   const node = pool.filter((each) => each.node === line.node && each.resourceId === line.resourceId);
   const blended = facts.policy.rate === "pool" && secondsOf(node) > 0;
   const { billRows, steps, cost } = blended ? blendedCost(facts, node, pool) : nodeCost(facts, line, node);
-  const host = costOf(node.filter(isHostPart));
+  const host = costOfLines(node.filter(isHostPart));
   const hostSteps = host === 0n ? [] : [partOf("CPU and memory", cost, host, hostNote(facts.policy))];
   const own = isHostPart(line) ? [hostShare(line, host)] : gpuSteps(facts, line, node, cost, host);
   return { billRows, steps: [...steps, ...hostSteps, ...own] };

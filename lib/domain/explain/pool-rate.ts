@@ -4,10 +4,10 @@ import { groupBy } from "../../core/collections.js";
 import { fromDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
 import { type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
-import { type Cost, poolCost, secondsOf } from "./node-hour.js";
+import { poolCost, secondsOf, type WorkedCost } from "./node-hour.js";
 import { gpuTime, type HourFacts, perGpuHour, step, usd } from "./steps.js";
 
-export function blendedCost(facts: HourFacts, node: readonly LedgerLine[], lines: readonly LedgerLine[]): Cost {
+export function blendedCost(facts: HourFacts, node: readonly LedgerLine[], lines: readonly LedgerLine[]): WorkedCost {
   // A node with cost and no capacity keeps its own cost.
   const nodes = [...groupBy(lines, (each) => each.resourceId ?? each.node).values()];
   const pool = nodes.filter((each) => secondsOf(each) > 0).flat();

@@ -7,7 +7,7 @@ import { meansOf, sumUse } from "../../domain/ledger/use.js";
 import type { Table } from "../page/page.js";
 import { amountColumn, type Column, tableOf } from "../page/table.js";
 import { gpuRate } from "./fleet-tables.js";
-import { hoursOf } from "./words.js";
+import { asGpuHours } from "./words.js";
 
 const MAX_ROWS = 15;
 
@@ -18,13 +18,13 @@ export function breakdown(heading: string, all: Iterable<NamedCost>, charge: Mon
   return tableOf(rows, [
     { title: heading, cell: ({ name, place }) => ({ text: name || "(not set)", note: place }) },
     withRate && { title: "Per GPU-hour", cell: ({ cost, use }) => gpuRate(ratePerGpuHour(cost, use.gpuSeconds)) },
-    ...useColumns(costs),
+    ...utilizationColumns(costs),
     amountColumn("Cost", ({ cents }) => cents, charge),
   ]);
 }
 
 /** A signal that none of the rows has gets no column. */
-export function useColumns(rows: readonly NamedCost[]): Column<NamedCost>[] {
+export function utilizationColumns(rows: readonly NamedCost[]): Column<NamedCost>[] {
   const whole = sumUse(rows.map(({ use }) => use));
   const mean = (title: string, signal: keyof ReturnType<typeof meansOf>): Column<NamedCost> => ({
     title,
@@ -32,7 +32,7 @@ export function useColumns(rows: readonly NamedCost[]): Column<NamedCost>[] {
     sum: formatPercent(meansOf(whole)[signal]),
   });
   return [
-    { title: "GPU-hours", cell: ({ use }) => hoursOf(use.gpuSeconds), sum: hoursOf(whole.gpuSeconds) },
+    { title: "GPU-hours", cell: ({ use }) => asGpuHours(use.gpuSeconds), sum: asGpuHours(whole.gpuSeconds) },
     mean("Used", "utilization"),
     ...(whole.memoryReadSeconds > 0 ? [mean("GPU memory", "memoryUtilization")] : []),
     ...(whole.smReadSeconds > 0 ? [mean("SM activity", "smActive")] : []),

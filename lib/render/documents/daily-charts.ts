@@ -52,7 +52,7 @@ export function idleHeatMap({ statement, pools }: MonthView): Chart | undefined 
     label: name,
     shares: days.map((day) => own.find((each) => each.day === day)?.idleShare ?? undefined),
   }));
-  const title = `Share of capacity idle, by pool and day${cut(pools.length, "pools")}`;
+  const title = `Share of capacity idle, by pool and day${rowsLeftOut(pools.length, "pools")}`;
   return heatMap({ title, days, rows, ramp: AMBERS, nothing: "No nodes observed" });
 }
 
@@ -66,7 +66,7 @@ export function teamsHeatMap({ statement, days: summaries }: MonthView): Chart |
       return held && meanUtilization(held.use);
     }),
   }));
-  const title = `Utilization of held GPUs, by team and day${cut(holders.length, "teams")}`;
+  const title = `Utilization of held GPUs, by team and day${rowsLeftOut(holders.length, "teams")}`;
   return heatMap({ title, days, rows, ramp: BLUES, nothing: "None seen held" });
 }
 
@@ -83,7 +83,7 @@ export function hoursHeatMap({ statement, activity }: MonthView, team: string): 
   return heatMap({ title, days, rows, ramp: BLUES, nothing: "None seen held", labelEvery: 6 });
 }
 
-function cut(count: number, nouns: string): string {
+function rowsLeftOut(count: number, nouns: string): string {
   return count > MAX_HEAT_ROWS ? ` (the ${MAX_HEAT_ROWS} costliest of ${count} ${nouns})` : "";
 }
 

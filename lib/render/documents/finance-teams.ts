@@ -47,7 +47,7 @@ function departed({ teams, previousTotal }: Statement): Charged[] {
   return [{ name: "Teams with no charge this month", costCenters: [], costs: {}, total: 0n, previousTotal: rest }];
 }
 
-export function useTable(statement: Statement): Table {
+export function utilizationTable(statement: Statement): Table {
   const teams = statement.teams.filter(({ gpuHours, budget }) => gpuHours > 0 || budget !== null);
   const ifHeld = (column: Column<TeamStatement>): Column<TeamStatement> => ({
     ...column,

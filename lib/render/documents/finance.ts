@@ -7,7 +7,7 @@ import { type Block, type Callout, mailed, note, type Page, type Section, sectio
 import { forecastSentence } from "./advice.js";
 import { costByTeamChart, teamsHeatMap } from "./daily-charts.js";
 import { bridgeSection, journalSection, tieOutHeadline, tieOutSection } from "./finance-bill.js";
-import { chargesTable, kindsTable, rollUps, useTable } from "./finance-teams.js";
+import { chargesTable, kindsTable, rollUps, utilizationTable } from "./finance-teams.js";
 import {
   findingCallouts,
   ownedSection,
@@ -69,7 +69,7 @@ export function financePage(view: MonthView): Page {
       journalSection(view),
       blockers === 0 && findings,
       section("Use beside the charge", [
-        useTable(statement),
+        utilizationTable(statement),
         note(
           "By usage, each pool's hourly cost is divided by card time × utilization. Holdings with no reading keep their cost.",
         ),

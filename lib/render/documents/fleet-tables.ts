@@ -21,7 +21,7 @@ import {
 } from "../page/page.js";
 import { amountColumn, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
-import { growth, hoursOf } from "./words.js";
+import { asGpuHours, growth } from "./words.js";
 
 const shortMonth = dateFormat({ month: "short", year: "numeric" });
 
@@ -61,7 +61,7 @@ export function wasteHeadline({ costs, total: whole }: Statement): Headline {
 export function utilizationHeadline({ pools }: MonthView): Headline {
   const held = sumUse(pools.map((pool) => pool.held));
   const utilization = meanUtilization(held);
-  const hours = `${hoursOf(held.gpuSeconds)} GPU-hours held`;
+  const hours = `${asGpuHours(held.gpuSeconds)} GPU-hours held`;
   return {
     label: "Utilization",
     text: formatPercent(utilization),
@@ -145,7 +145,7 @@ export function productsSection(products: readonly ProductStatement[], month: st
     title: "Product",
     cell: ({ name, per, metric }: ProductStatement) => ({ text: name, note: `per ${exactNumber(per)} ${metric}` }),
   };
-  const history = [...months.slice(-TREND_MONTHS), month].map((when) => ({
+  const monthColumns = [...months.slice(-TREND_MONTHS), month].map((when) => ({
     title: shortMonth(when),
     holds: when === month ? ("main" as const) : undefined,
     cell: (each: ProductStatement) => formatRate(unitCostIn(each, when)),
@@ -159,7 +159,7 @@ export function productsSection(products: readonly ProductStatement[], month: st
       { title: "Hosted price", cell: againstHosted },
       { title: "Unit cost", holds: "main", cell: unitCostAndTrend },
     ]),
-    months.length > 0 && titledTable("Unit cost by month", products, [product, ...history]),
+    months.length > 0 && titledTable("Unit cost by month", products, [product, ...monthColumns]),
   ]);
 }
 
@@ -172,11 +172,11 @@ function unitCostAndTrend({ unitCost, trend }: ProductStatement): Phrase {
 function againstHosted({ unitCost, hostedPrice }: ProductStatement): Phrase {
   if (hostedPrice === null) return { text: "" };
   if (!unitCost || hostedPrice === 0) return { text: formatRate(hostedPrice) };
-  const times = unitCost / hostedPrice;
+  const multiple = unitCost / hostedPrice;
   const gap =
-    times >= 2
-      ? `${times.toFixed(1)} times that`
-      : `${formatPercent(Math.abs(times - 1))} ${times > 1 ? "more" : "less"}`;
+    multiple >= 2
+      ? `${multiple.toFixed(1)} times that`
+      : `${formatPercent(Math.abs(multiple - 1))} ${multiple > 1 ? "more" : "less"}`;
   return { text: formatRate(hostedPrice), note: `ours is ${gap}` };
 }
 

@@ -5,7 +5,7 @@ import { capitalized, dateFormat, formatHours } from "../../core/words.js";
 import { isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
 import type { Callout, Page } from "../page/page.js";
 import type { MonthView } from "./month-view.js";
-import { date, growth, moment } from "./words.js";
+import { date, dateAndTime, growth } from "./words.js";
 
 /** The head and foot that all of a month's documents share. */
 type Frame = Omit<Page, "kind" | "title" | "lead" | "sections">;
@@ -23,7 +23,7 @@ export function frame({ statement, policy, rulesVersion }: MonthView): Frame {
     ],
     facts: [
       `${date(start)} to ${date(end - 1)}, UTC`,
-      closed ? `Closed on ${date(closed.at)}` : `As of ${moment(generatedAt)}`,
+      closed ? `Closed on ${date(closed.at)}` : `As of ${dateAndTime(generatedAt)}`,
       mode === "showback"
         ? "For information: no money moves"
         : `Charged to cost centers${closed ? "" : " at the close"}`,
@@ -37,7 +37,7 @@ export function frame({ statement, policy, rulesVersion }: MonthView): Frame {
 export function provisionalNotice(statement: Statement, more: readonly (string | false)[] = []): Callout | undefined {
   const { status, billedThrough } = statement;
   if (status === "closed") return undefined;
-  const billed = isRunning(statement) && billedThrough && `AWS has billed GPUs up to ${moment(billedThrough)}.`;
+  const billed = isRunning(statement) && billedThrough && `AWS has billed GPUs up to ${dateAndTime(billedThrough)}.`;
   const sentences = present(["These figures can change until the month is closed.", billed, ...more]);
   return { type: "callout", tone: "warning", title: "Provisional", lines: [sentences.join(" ")] };
 }

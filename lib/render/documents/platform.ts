@@ -7,7 +7,7 @@ import { leastUsed } from "../../domain/activity/team-months.js";
 import { type Block, type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
 import { amountColumn, tableOf } from "../page/table.js";
 import { adviceSection, forecastSentence, outlookSection, purposeSection } from "./advice.js";
-import { useColumns } from "./breakdowns.js";
+import { utilizationColumns } from "./breakdowns.js";
 import { idleByPoolChart, idleHeatMap, teamsHeatMap } from "./daily-charts.js";
 import {
   findingCallouts,
@@ -19,7 +19,7 @@ import {
 } from "./fleet-tables.js";
 import { frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
-import { date, hoursOf } from "./words.js";
+import { asGpuHours, date } from "./words.js";
 
 const LEAST_USED = 10;
 
@@ -72,8 +72,12 @@ function headlines(view: MonthView): Headline[] {
 function poolDays({ name, pool, days }: PoolMonth): Block {
   const table = tableOf(days, [
     { title: "Day", cell: ({ day }) => date(day) },
-    { title: "GPU-hours", cell: (day) => hoursOf(day.capacitySeconds), sum: formatHours(pool.capacityGpuHours) },
-    { title: "Idle GPU-hours", cell: ({ idleSeconds }) => hoursOf(idleSeconds), sum: formatHours(pool.idleGpuHours) },
+    { title: "GPU-hours", cell: (day) => asGpuHours(day.capacitySeconds), sum: formatHours(pool.capacityGpuHours) },
+    {
+      title: "Idle GPU-hours",
+      cell: ({ idleSeconds }) => asGpuHours(idleSeconds),
+      sum: formatHours(pool.idleGpuHours),
+    },
     { title: "Share idle", cell: ({ idleShare }) => formatPercent(idleShare), sum: formatPercent(pool.idleShare) },
     amountColumn("Idle cost", ({ idleCost }) => idleCost, pool.idleCost),
   ]);
@@ -90,7 +94,7 @@ function leastUsedSection(view: MonthView): Section | undefined {
     tableOf(worst, [
       { title: "Workload", cell: ({ name, place }) => ({ text: name, note: place }) },
       { title: "Team", holds: "text", cell: ({ team }) => team },
-      ...useColumns(worst).map((column) => ({ ...column, sum: undefined })),
+      ...utilizationColumns(worst).map((column) => ({ ...column, sum: undefined })),
       { title: "Cost", cell: ({ cost }) => formatUsd(cost) },
       amountColumn("Not used", ({ unused }) => fromDollars(unused)),
     ]),

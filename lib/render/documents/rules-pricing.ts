@@ -3,7 +3,7 @@ import { formatUsd, toDollars } from "../../core/money.js";
 import { capitalized, counted, exactNumber, formatPercent, formatRate, listed } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Reader } from "./rules-reader.js";
-import { during, moment } from "./words.js";
+import { dateAndTime, during } from "./words.js";
 
 export function scope({ mode, accounts, startDate }: Policy, reader: Reader): string[] {
   const where =
@@ -16,7 +16,7 @@ export function scope({ mode, accounts, startDate }: Policy, reader: Reader): st
     mode === "chargeback"
       ? "This is chargeback: the amounts are booked to cost centers."
       : "This is showback: teams see their cost, and no money moves.",
-    starts && `Cost before ${moment(startDate)} goes to ${reader.platform}.`,
+    starts && `Cost before ${dateAndTime(startDate)} goes to ${reader.platform}.`,
   ];
   return [present(sentences).join(" ")];
 }

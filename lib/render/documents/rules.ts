@@ -41,8 +41,8 @@ export function rulesOf({ policy, statement }: MonthView, team?: string): { term
 /** For the heads of teams to sign. */
 export function rulesPage(view: MonthView): Page {
   const { policy, statement, rulesVersion } = view;
-  const named = Object.keys(policy.teams);
-  const teams = named.length > 0 ? named : statement.teams.map(({ name }) => name);
+  const policyTeams = Object.keys(policy.teams);
+  const teams = policyTeams.length > 0 ? policyTeams : statement.teams.map(({ name }) => name);
   const shared = frame(view);
   return {
     ...shared,

@@ -13,16 +13,19 @@ export function date(when: Instant | string): string {
 }
 
 /** A date, with the time unless that is midnight. */
-export function moment(instant: Instant): string {
+export function dateAndTime(instant: Instant): string {
   return instant % DAY === 0 ? date(instant) : `${date(instant)}, ${formatTime(instant).slice(11, 16)} UTC`;
 }
 
 /** Follows a clause: ` from Oct 1, 2026 until Nov 1, 2026`. */
 export function during({ from, until }: Dated): string {
-  return (from === undefined ? "" : ` from ${moment(from)}`) + (until === undefined ? "" : ` until ${moment(until)}`);
+  return (
+    (from === undefined ? "" : ` from ${dateAndTime(from)}`) +
+    (until === undefined ? "" : ` until ${dateAndTime(until)}`)
+  );
 }
 
-export function hoursOf(gpuSeconds: number): string {
+export function asGpuHours(gpuSeconds: number): string {
   return formatHours(gpuSeconds / HOUR);
 }
 

@@ -12,9 +12,9 @@ import {
   issuerOf,
   type Page,
   type Phrase,
+  pageTitle,
   type Swatch,
   type Table,
-  titleOf,
 } from "./page.js";
 import { stylesheet } from "./stylesheet.js";
 
@@ -29,7 +29,7 @@ export function renderHtml(page: Page): string {
   const head = [
     h("meta", { "http-equiv": "Content-Security-Policy", content: CONTENT_POLICY }),
     h("link", { rel: "icon", href: "data:," }),
-    h("title", null, titleOf(page)),
+    h("title", null, pageTitle(page)),
     h("style", { dangerouslySetInnerHTML: { __html: stylesheet(page.paper) } }),
   ];
   const main = [
@@ -84,7 +84,7 @@ function block(each: Block): ComponentChild {
     }
     case "terms": {
       const items = each.items.map(({ term, lines }) =>
-        h("div", null, h("dt", null, term), h("dd", null, paragraphs(lines))),
+        h("div", null, h("dt", null, term), h("dd", null, asParagraphs(lines))),
       );
       return h("dl", { class: "block terms" }, items);
     }
@@ -98,7 +98,7 @@ function block(each: Block): ComponentChild {
 function callout({ title, aside, lines, code, tone }: Callout): ComponentChild {
   return h("div", { class: classes("block callout", tone) }, [
     h("h3", null, h("span", null, withCode(title)), aside && h("b", null, aside)),
-    paragraphs(lines),
+    asParagraphs(lines),
     code && h("details", null, h("summary", null, code.title), h("pre", null, code.text)),
   ]);
 }
@@ -159,7 +159,7 @@ function legend(swatches: readonly Swatch[]): ComponentChild {
 const isLong = (cell: Cell, index: number): boolean => index > 0 && "text" in cell && cell.text.length > LONG_CELL;
 const phrase = ({ text, note }: Phrase): ComponentChild => [text, small(note)];
 const small = (text: string | undefined): ComponentChild => text && h("small", null, text);
-const paragraphs = (lines: readonly string[]): ComponentChild => lines.map((line) => h("p", null, withCode(line)));
+const asParagraphs = (lines: readonly string[]): ComponentChild => lines.map((line) => h("p", null, withCode(line)));
 const withCode = (line: string): ComponentChild =>
   codeSpans(line).map(({ text, isCode }) => (isCode ? h("code", null, text) : text));
 const percent = (share: number): string => `${Number((share * 100).toFixed(2))}%`;

@@ -12,9 +12,9 @@ import {
   INK,
   issuerOf,
   type Page,
+  pageTitle,
   type Table,
   TONES,
-  titleOf,
 } from "./page.js";
 import { withRowsCut } from "./table.js";
 
@@ -38,7 +38,7 @@ export function renderMailHtml(page: Page): string {
   ];
   const style = `max-width:680px;margin:0 auto;font:14px/1.45 Helvetica,Arial,sans-serif;color:${INK.text};overflow-wrap:anywhere`;
   return htmlDocument(
-    h("title", null, titleOf(page)),
+    h("title", null, pageTitle(page)),
     h("body", { style: "background:#fff" }, h("div", { style }, body)),
   );
 }

@@ -135,7 +135,7 @@ export function codeSpans(line: string): { text: string; isCode: boolean }[] {
   return line.split(/`([^`]+)`/).map((part, index) => ({ text: part, isCode: index % 2 === 1 }));
 }
 
-export function titleOf(page: Page): string {
+export function pageTitle(page: Page): string {
   return `${page.kind}: ${page.title}`;
 }
 

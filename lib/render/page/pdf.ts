@@ -12,9 +12,9 @@ import {
   INK,
   issuerOf,
   type Page,
+  pageTitle,
   type Section,
   TONES,
-  titleOf,
 } from "./page.js";
 import { isShort, pdfChart, pdfTable, quiet, SMALL } from "./pdf-figures.js";
 import { CODE_POINT_NOTE, drawable, hasCodePoints } from "./pdf-text.js";
@@ -43,10 +43,10 @@ export function renderPdf(page: Page): Promise<Uint8Array> {
     ...page.sections.flatMap((each) => sectionOf(each, width)),
   ];
   const endnotes = present([page.footer, hasCodePoints(JSON.stringify(content)) && CODE_POINT_NOTE]);
-  const running = [shortened(drawable(titleOf(page)), 90), ...page.badges.map(({ text }) => text)].join(" · ");
+  const running = [shortened(drawable(pageTitle(page)), 90), ...page.badges.map(({ text }) => text)].join(" · ");
   return pdfmake
     .createPdf({
-      info: { title: titleOf(page), creator: "gpuledger", creationDate: new Date(page.date) },
+      info: { title: pageTitle(page), creator: "gpuledger", creationDate: new Date(page.date) },
       language: "en",
       pageSize: paper.size,
       pageMargins: [MARGIN, MARGIN, MARGIN, MARGIN + 6],

@@ -5,7 +5,7 @@ import { present } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { shortened } from "../../core/words.js";
 import { paragraphs } from "../columns.js";
-import { type Block, badgesAndFacts, type Page, type Phrase, type Table, titleOf } from "./page.js";
+import { type Block, badgesAndFacts, type Page, type Phrase, pageTitle, type Table } from "./page.js";
 import { withRowsCut } from "./table.js";
 
 /** Names come from labels, in any number and length. These bounds keep a statement within SNS's 256 KB. */
@@ -16,7 +16,7 @@ const MAX_LINE_CHARS = 1000;
 export function renderText(page: Page): string {
   const { organization, lead, sections, footer } = page;
   const blocks = [
-    present([organization, titleOf(page), badgesAndFacts(page)]),
+    present([organization, pageTitle(page), badgesAndFacts(page)]),
     ...lead.map(linesOf),
     ...sections.flatMap(({ title, blocks }) => {
       const [first, ...rest] = blocks.map(linesOf).filter((lines) => lines.length > 0);

@@ -11,7 +11,7 @@ import { timeCell } from "./ledger-csv.js";
 
 const COMMITTED: ReadonlySet<LedgerLine["purchaseOption"]> = new Set(["reserved", "savings-plan", "mixed"]);
 
-interface Charge {
+interface FocusCharge {
   readonly line: LedgerLine;
   readonly period: Interval;
   readonly service: Service;
@@ -38,7 +38,7 @@ const RELATED: Partial<Record<Kind, Service>> = {
 /** Writes a month's lines in the columns of FOCUS 1.4, with those for split cost allocation. */
 export class FocusExport {
   readonly header: string;
-  readonly #cells: readonly ((charge: Charge) => string)[];
+  readonly #cells: readonly ((charge: FocusCharge) => string)[];
   readonly #month: Interval;
   readonly #self: string;
 
@@ -80,12 +80,12 @@ export class FocusExport {
     });
   }
 
-  #row(charge: Charge): string {
+  #row(charge: FocusCharge): string {
     return csvRow(this.#cells.map((cell) => cell(charge)));
   }
 
   #billing({ currency }: Statement, { statements }: Policy): Columns {
-    const provider = ({ service }: Charge): string => textCell(service.provider);
+    const provider = ({ service }: FocusCharge): string => textCell(service.provider);
     return {
       BillingAccountId: ({ line }) => textCell(line.account ? (statements.billingAccount ?? line.account) : this.#self),
       BillingAccountName: () => textCell(statements.organization),
@@ -99,7 +99,7 @@ export class FocusExport {
   }
 }
 
-type Columns = Readonly<Record<string, (charge: Charge) => string>>;
+type Columns = Readonly<Record<string, (charge: FocusCharge) => string>>;
 
 const CHARGE: Columns = {
   ServiceCategory: ({ service }) => service.category,
@@ -129,7 +129,7 @@ function allocation({ basis }: Policy): Columns {
     return textCell(JSON.stringify({ ...JSON.parse(labels || "{}"), "gpuledger/team": team }));
   });
   // The idle line is the remainder of its node-hour, which FOCUS leaves without a target.
-  const target = (cell: (line: LedgerLine) => string) => (charge: Charge) =>
+  const target = (cell: (line: LedgerLine) => string) => (charge: FocusCharge) =>
     charge.ratio === null || charge.line.kind === "idle" ? "" : cell(charge.line);
   return {
     AllocatedMethodId: ({ ratio }) => (ratio === null ? "" : `gpuledger-${basis}`),

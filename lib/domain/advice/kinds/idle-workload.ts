@@ -7,7 +7,7 @@ import { counted, roughNumber } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { DAY_HOURS } from "../period.js";
 import { command, shell } from "../snippets.js";
-import { lasting, listedOnce, nameOf } from "../words.js";
+import { hoursOrDays, listedOnce, workloadTitle } from "../words.js";
 import { chargeFor, countsOf, type Workload } from "../workloads.js";
 import { isLatest } from "./pool-facts.js";
 import {
@@ -26,7 +26,7 @@ const CONTEXT_MIB = 2048;
 const SCALABLE = /^(Deployment|StatefulSet|ReplicaSet)\//;
 
 /** The pods of a workload that are idle now, and have been without a break. */
-interface Stretch extends Move {
+interface IdleStretch extends Move {
   readonly since: number;
   /** Now. */
   readonly idlePods: number;
@@ -35,7 +35,7 @@ interface Stretch extends Move {
   readonly idleNodes: readonly string[];
 }
 
-type Stop = Taken<Stretch>;
+type Stop = Taken<IdleStretch>;
 
 /** Nodes whose pods are all idle. No autoscaler removes them, since their GPUs are held. */
 export function idleNodes(candidates: Candidates): Advice[] {
@@ -51,7 +51,7 @@ function stopIdle(candidates: Candidates, kind: "idle-node" | "idle-workload"): 
   const { group, period } = candidates;
   const afterMoves = new DemandAfterMoves(candidates);
   const stops = unignored(candidates, kind).flatMap((workload): Stop[] => {
-    const stretch = workload.notebook ? undefined : stretchOf(workload, candidates);
+    const stretch = workload.notebook ? undefined : idleStretchOf(workload, candidates);
     const found = stretch?.idleNodes.length ? "idle-node" : "idle-workload";
     return stretch && found === kind ? afterMoves.take(stretch) : [];
   });
@@ -68,8 +68,8 @@ function stopIdle(candidates: Candidates, kind: "idle-node" | "idle-workload"): 
       return `${own.every((stop) => stop.entire) ? "Stop" : "Scale down"} ${workloadNames(own)}: ${gpus}${where}.`;
     },
     finding: ({ workload, idlePods, since }) =>
-      `${nameOf(workload)} has had ${counted(idlePods, "pod")} under ${roughNumber(idleBelow)}% in every hour read since ` +
-      `${formatMinute(period.instantOf(since))} (${lasting(period.end - since)}).`,
+      `${workloadTitle(workload)} has had ${counted(idlePods, "pod")} under ${roughNumber(idleBelow)}% in every hour read since ` +
+      `${formatMinute(period.instantOf(since))} (${hoursOrDays(period.end - since)}).`,
     notes: (own) => [
       kind === "idle-node" && `Every pod is idle on ${listedOnce(own.flatMap((stop) => stop.idleNodes))}.`,
       own.some(hasModelLoaded) &&
@@ -89,12 +89,12 @@ function idleGpus({ workload, idlePods }: Stop): number {
 }
 
 /** Walks back from the last hour. An hour with no reading does not end the stretch, but counts for nothing in it. */
-function stretchOf(workload: Workload, { group, period }: Candidates): Stretch | undefined {
+function idleStretchOf(workload: Workload, { group, period }: Candidates): IdleStretch | undefined {
   const { days, lastHour, busyUntil } = workload;
   if (!isLatest(group, period, lastHour) || !days.some(({ footprint }) => footprint.idle.some(Boolean)))
     return undefined;
   const [idle, read] = [countsOf(workload, "idle", group.length), countsOf(workload, "pods", group.length)];
-  const pods = group.series();
+  const pods = group.zeros();
   let last: number | undefined;
   let [since, idleHours, fewest] = [0, 0, Number.POSITIVE_INFINITY];
   for (const hour of group.hours.toReversed()) {

@@ -8,7 +8,7 @@ import { MIN_OWNER_COVERAGE } from "../../statement/findings.js";
 import { admissionPolicy } from "../admission-policy.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { Lookback } from "../lookback.js";
-import { nameOf } from "../words.js";
+import { workloadTitle } from "../words.js";
 
 const MOST_LISTED = 10;
 
@@ -24,7 +24,8 @@ export function labelWorkloads({ workloads, period }: Lookback, coverage: number
     }));
     const ranked = largestFirst(merged, (each) => each.cost);
     const findings = ranked.map(
-      (each) => `${nameOf(each)} held ${counted(each.gpuSeconds / HOUR, "GPU-hour")}, costing ${formatUsd(each.cost)}.`,
+      (each) =>
+        `${workloadTitle(each)} held ${counted(each.gpuSeconds / HOUR, "GPU-hour")}, costing ${formatUsd(each.cost)}.`,
     );
     return adviceOf({
       kind: "label-workloads",

@@ -8,7 +8,7 @@ import type { AdviceKind } from "../../policy/advice.js";
 import { isIdle } from "../../usage/busy.js";
 import type { HourlyFigures, Removal } from "../node-group.js";
 import { DAY_HOURS } from "../period.js";
-import { nameOf } from "../words.js";
+import { workloadTitle } from "../words.js";
 import { countsOf, peakOf, type Workload } from "../workloads.js";
 import { type Candidates, DemandAfterMoves, type TakenMove, unignored } from "./workload-change.js";
 
@@ -50,29 +50,29 @@ export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightW
 export function peaksOf(workload: Workload): string {
   const memory = roughNumber(peakOf(workload, "peakMemoryMib") / 1024);
   const utilization = formatPercent(peakOf(workload, "peakUtilization"), 1);
-  return `${nameOf(workload)} peaked at ${memory} GiB and ${utilization} in its busiest hour, over ${roughNumber(workload.use.gpuSeconds / HOUR)} GPU-hours`;
+  return `${workloadTitle(workload)} peaked at ${memory} GiB and ${utilization} in its busiest hour, over ${roughNumber(workload.use.gpuSeconds / HOUR)} GPU-hours`;
 }
 
 /** A way for several pods to share one card. */
-export interface Share {
+export interface WayToShare {
   readonly name: string;
   readonly perCard: number;
   /** What is set aside for it at a time. */
   readonly unit: "card" | "node";
 }
 
-export type Shared = TakenMove & { readonly share: Share };
+export type SharingMove = TakenMove & { readonly share: WayToShare };
 
 /** The cards or nodes that are shared in one way. */
 interface SharedUnits {
-  readonly share: Share;
+  readonly share: WayToShare;
   readonly podsEach: number;
   host: number;
   readonly pods: HourlyFigures;
 }
 
 export interface SharingChange {
-  readonly moves: readonly Shared[];
+  readonly moves: readonly SharingMove[];
   readonly removal: Removal;
   /** The most cards or nodes that each share takes, by its name. */
   readonly units: ReadonlyMap<string, number>;
@@ -85,11 +85,11 @@ export interface SharingChange {
 export function shareCards(
   candidates: Candidates,
   lights: readonly LightWorkload[],
-  shareFor: (light: LightWorkload) => Share | undefined,
+  shareFor: (light: LightWorkload) => WayToShare | undefined,
 ): SharingChange | undefined {
   const { group, period } = candidates;
   const afterMoves = new DemandAfterMoves(candidates);
-  const cuts = new Map<string, SharedUnits>();
+  const allUnits = new Map<string, SharedUnits>();
   const moves = lights.flatMap((light) => {
     const { workload } = light;
     const share = shareFor(light);
@@ -99,14 +99,14 @@ export function shareCards(
     // The node's CPU and memory must hold the pods too.
     const podsEach = Math.min(share.perCard * cards, Math.floor(PARTS_OF_A_NODE / host));
     if (podsEach <= cards) return [];
-    const cut = entry(cuts, `${share.name}/${podsEach}`, () => ({ share, podsEach, host, pods: group.series() }));
-    cut.host = Math.max(cut.host, host);
+    const shared = entry(allUnits, `${share.name}/${podsEach}`, () => ({ share, podsEach, host, pods: group.zeros() }));
+    shared.host = Math.max(shared.host, host);
     const pods = countsOf(workload, "pods", group.length);
-    return afterMoves.take({ workload, pods, share }, (hour, count) => addAt(cut.pods, hour, count));
+    return afterMoves.take({ workload, pods, share }, (hour, count) => addAt(shared.pods, hour, count));
   });
   if (moves.length === 0) return undefined;
   const units = new Map<string, number>();
-  for (const { share, podsEach, host, pods } of cuts.values()) {
+  for (const { share, podsEach, host, pods } of allUnits.values()) {
     const size = share.unit === "node" ? PARTS_OF_A_NODE : Math.max(group.cardSize, podsEach * host);
     const taken = group.podsOf(afterMoves.demand, size);
     for (const hour of group.hours) addAt(taken, hour, Math.ceil((pods[hour] ?? 0) / podsEach));

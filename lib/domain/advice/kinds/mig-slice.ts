@@ -5,12 +5,19 @@ import { counted, listed } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { type MigProfile, migProfiles } from "../cards.js";
 import { listedOnce } from "../words.js";
-import { type LightWorkload, lightWorkloads, peaksOf, type Share, type Shared, shareCards } from "./light-workloads.js";
+import {
+  type LightWorkload,
+  lightWorkloads,
+  peaksOf,
+  type SharingMove,
+  shareCards,
+  type WayToShare,
+} from "./light-workloads.js";
 import { adviseTeams, type Candidates, workloadNames, yamlByChoice } from "./workload-change.js";
 
 export function migSlice(candidates: Candidates): Advice[] {
   const { model } = candidates.group;
-  const profileFor = ({ compute, memoryMib, cardMemoryMib }: LightWorkload): Share | undefined => {
+  const profileFor = ({ compute, memoryMib, cardMemoryMib }: LightWorkload): WayToShare | undefined => {
     const fits = (profile: MigProfile): boolean =>
       compute <= profile.compute && memoryMib <= profile.memory * cardMemoryMib;
     const profile = migProfiles(model, cardMemoryMib).find(fits);
@@ -30,7 +37,7 @@ export function migSlice(candidates: Candidates): Advice[] {
   });
 }
 
-function requests(moves: readonly Shared[]): Snippet {
+function requests(moves: readonly SharingMove[]): Snippet {
   const profiles = groupBy(moves, (move) => move.share.name);
   const limits = (profile: string): object => ({ resources: { limits: { [`nvidia.com/mig-${profile}`]: 1 } } });
   return yamlByChoice("In place of nvidia.com/gpu, in the container of", profiles, limits);

@@ -5,7 +5,7 @@ import { counted, roughNumber } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { DAY_HOURS } from "../period.js";
 import { command, shell, yaml } from "../snippets.js";
-import { lasting, nameOf } from "../words.js";
+import { hoursOrDays, workloadTitle } from "../words.js";
 import { countsOf } from "../workloads.js";
 import {
   adviseTeams,
@@ -35,10 +35,10 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
     moves,
     removal: group.change(afterMoves.demand),
     message: (own) =>
-      `Stop notebooks after ${lasting(timeout / HOUR)} idle: ${counted(own.length, "notebook")} would have given back ` +
+      `Stop notebooks after ${hoursOrDays(timeout / HOUR)} idle: ${counted(own.length, "notebook")} would have given back ` +
       `${counted(gpuHoursFreed(own), "GPU-hour")}.`,
     finding: ({ workload, gpuHours }) =>
-      `${nameOf(workload)} stayed under ${roughNumber(idleBelow)}% beyond the timeout for ${roughNumber(gpuHours)} of its ` +
+      `${workloadTitle(workload)} stayed under ${roughNumber(idleBelow)}% beyond the timeout for ${roughNumber(gpuHours)} of its ` +
       `${counted(workload.use.gpuSeconds / HOUR, "GPU-hour")}.`,
     notes: () => ["A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay."],
     snippet: (own) => culler(own, timeout),

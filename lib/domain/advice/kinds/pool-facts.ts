@@ -23,11 +23,11 @@ const COMMITMENTS: Readonly<Record<Commitment, string>> = {
 };
 
 /** `prod/training`, with the instance type where the pool has several. */
-export function titleOf(group: NodeGroup): string {
+export function groupTitle(group: NodeGroup): string {
   return poolTitle(group) + (group.mixed && group.instanceType ? ` (${group.instanceType})` : "");
 }
 
-export function nodesOf({ instanceType }: NodeGroup, count: number): string {
+export function countedNodes({ instanceType }: NodeGroup, count: number): string {
   return counted(count, instanceType ? `${instanceType} node` : "node");
 }
 
@@ -47,7 +47,7 @@ export function isLatest({ hours }: NodeGroup, period: Period, hour: number): bo
 }
 
 /** The whole nodes that stood empty, if they are more than an autoscaler's slack and still were in the last week. */
-export function slackOf(
+export function spareNodes(
   group: NodeGroup,
   period: Period,
   only: "stoppable" | "prepaid",

@@ -10,7 +10,7 @@ import type { Lookback } from "../lookback.js";
 import { autoscaledNodes, type NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period } from "../period.js";
 import { lastHourOf } from "../workloads.js";
-import { blockEnd, commitmentsOf, describeCommitment, poolAdvice, slackOf, titleOf } from "./pool-facts.js";
+import { blockEnd, commitmentsOf, describeCommitment, groupTitle, poolAdvice, spareNodes } from "./pool-facts.js";
 
 const RECENT = 3 * DAY_HOURS;
 
@@ -19,13 +19,13 @@ export function prepaidIdle(group: NodeGroup, period: Period): Advice | undefine
   const paidFor = commitmentsOf(group, period);
   const prepaidAt = (hour: number): number =>
     total(group.pricedAt(hour), (priced) => (priced.commitment ? priced.nodes : 0));
-  const removal = slackOf(group, period, "prepaid", (hour) => prepaidAt(hour) - autoscaledNodes(group.needed, hour));
+  const removal = spareNodes(group, period, "prepaid", (hour) => prepaidAt(hour) - autoscaledNodes(group.needed, hour));
   if (!removal) return undefined;
   removal.apply();
   const empty = counted(removal.prepaidHours / group.hours.length, "prepaid node");
   return poolAdvice(group, period, removal, {
     kind: "prepaid-idle",
-    message: `Move work onto ${titleOf(group)}, where on average ${empty} stood empty, or renew less of it.`,
+    message: `Move work onto ${groupTitle(group)}, where on average ${empty} stood empty, or renew less of it.`,
     evidence: [
       `${counted(removal.prepaidHours, "empty node-hour")} cost ${formatUsd(removal.prepaid)}.`,
       `They are paid for through ${paidFor}, so stopping them saves nothing until that ends.`,

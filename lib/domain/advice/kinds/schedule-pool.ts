@@ -8,7 +8,7 @@ import type { NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 import { canBeSized, command, nodeGroupFlags, regionFlag, shell } from "../snippets.js";
 import { clockTime } from "../words.js";
-import { mostOver, nodesOf, poolAdvice, savingArithmetic, titleOf } from "./pool-facts.js";
+import { countedNodes, groupTitle, mostOver, poolAdvice, savingArithmetic } from "./pool-facts.js";
 
 /** Cron's days, from Sunday. East of UTC, the working week begins on what is still Sunday there. */
 const WEEKS = [
@@ -18,11 +18,11 @@ const WEEKS = [
 ] as const;
 /** Nodes take minutes to boot and pull their images. */
 const LEAD_MINUTES = 15;
-/** A window that is needed on fewer of its days than this is chance, and no habit. */
+/** A schedule that is needed on fewer of its days than this is chance, and no habit. */
 const REGULAR = 0.7;
 
 /** The hours of the week in which a pool runs at full size. */
-interface Window {
+interface Schedule {
   readonly week: (typeof WEEKS)[number];
   readonly from: number;
   readonly hours: number;
@@ -38,11 +38,11 @@ export function schedulePool(group: NodeGroup, period: Period): Advice | undefin
     const hours = bySlot.get(slot);
     return hours ? mostOver(hours, (hour) => group.needed[hour]) : peak;
   });
-  const best = bestWindow(needs, peak);
-  if (!best || !isRegular(group, best.window, best.low, slotOf)) return undefined;
+  const best = bestSchedule(needs, peak);
+  if (!best || !isRegular(group, best.schedule, best.low, slotOf)) return undefined;
 
-  const { window, low } = best;
-  const isClosed = (hour: number): boolean => !isOpen(window, slotOf(hour));
+  const { schedule, low } = best;
+  const isClosed = (hour: number): boolean => !isOpen(schedule, slotOf(hour));
   const spare = (hour: number): number => (isClosed(hour) ? group.nodesAt(hour) - low : 0);
   const removal = group.remove(spare, "stoppable");
   const closed = period.recent(group.hours, 3 * DAY_HOURS).filter(isClosed);
@@ -53,51 +53,51 @@ export function schedulePool(group: NodeGroup, period: Period): Advice | undefin
   const full = Math.max(peak, kept);
   return poolAdvice(group, period, removal, {
     kind: "schedule-pool",
-    message: `Run ${titleOf(group)} on a schedule: ${nodesOf(group, full)} ${describe(window)}, and ${kept} otherwise.`,
+    message: `Run ${groupTitle(group)} on a schedule: ${countedNodes(group, full)} ${inWords(schedule)}, and ${kept} otherwise.`,
     evidence: [
       low === 0 ? "No pod ran outside those hours." : `Outside those hours they always fit on ${counted(low, "node")}.`,
       savingArithmetic(removal, period),
       `Nodes start ${LEAD_MINUTES} minutes early, which takes a little of that back.`,
     ],
-    snippet: canBeSized(group) ? scheduledActions(group, period, window, full, kept) : null,
+    snippet: canBeSized(group) ? scheduledActions(group, period, schedule, full, kept) : null,
   });
 }
 
-function isOpen({ week, from, hours }: Window, slot: number): boolean {
+function isOpen({ week, from, hours }: Schedule, slot: number): boolean {
   const since = (slot - from + WEEK_HOURS) % WEEK_HOURS;
   return since % 24 < hours && week.days.some((day) => day === Math.floor(since / 24));
 }
 
-/** The window that saves most node-hours, and the nodes that the rest of the week needs. */
-function bestWindow(needs: readonly number[], peak: number): { window: Window; low: number } | undefined {
-  let best: { window: Window; low: number; gain: number } | undefined;
+/** The schedule that saves most node-hours, and the nodes that the rest of the week needs. */
+function bestSchedule(needs: readonly number[], peak: number): { schedule: Schedule; low: number } | undefined {
+  let best: { schedule: Schedule; low: number; gain: number } | undefined;
   for (const week of WEEKS) {
     for (const from of HOURS_OF_DAY) {
       for (let hours = 1; hours <= 24; hours++) {
-        const window = { week, from, hours };
-        const low = needs.reduce((most, need, slot) => (need > most && !isOpen(window, slot) ? need : most), 0);
+        const schedule = { week, from, hours };
+        const low = needs.reduce((most, need, slot) => (need > most && !isOpen(schedule, slot) ? need : most), 0);
         const gain = (peak - low) * (WEEK_HOURS - hours * week.days.length);
-        if (gain > (best?.gain ?? 0)) best = { window, low, gain };
+        if (gain > (best?.gain ?? 0)) best = { schedule, low, gain };
       }
     }
   }
   return best;
 }
 
-function isRegular(group: NodeGroup, window: Window, low: number, slotOf: (hour: number) => number): boolean {
-  const open = group.hours.filter((hour) => isOpen(window, slotOf(hour)));
-  const days = [...groupBy(open, (hour) => Math.floor((hour - window.from) / 24)).values()];
+function isRegular(group: NodeGroup, schedule: Schedule, low: number, slotOf: (hour: number) => number): boolean {
+  const open = group.hours.filter((hour) => isOpen(schedule, slotOf(hour)));
+  const days = [...groupBy(open, (hour) => Math.floor((hour - schedule.from) / 24)).values()];
   const busy = total(days, (hours) => Number(mostOver(hours, (hour) => group.needed[hour]) > low));
   return busy >= REGULAR * days.length;
 }
 
-function describe({ week, from, hours }: Window): string {
+function inWords({ week, from, hours }: Schedule): string {
   if (hours === 24) return `for the five days from ${week.firstDay} ${clockTime(from)} UTC`;
   return `from ${clockTime(from)} to ${clockTime(from + hours > 24 ? from + hours - 24 : from + hours)} UTC ${week.name}`;
 }
 
-function scheduledActions(group: NodeGroup, period: Period, window: Window, full: number, kept: number): Snippet {
-  const { week, from, hours } = window;
+function scheduledActions(group: NodeGroup, period: Period, schedule: Schedule, full: number, kept: number): Snippet {
+  const { week, from, hours } = schedule;
   const cron = (minute: number, days: readonly number[]): string => {
     const shift = Math.floor(minute / 1440);
     const ofDay = minute - shift * 1440;

@@ -5,7 +5,15 @@ import type { Advice } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 import { resizeOrRepack } from "../snippets.js";
-import { isLatest, mostOver, nodesOf, poolAdvice, savingArithmetic, steadyNodes, titleOf } from "./pool-facts.js";
+import {
+  countedNodes,
+  groupTitle,
+  isLatest,
+  mostOver,
+  poolAdvice,
+  savingArithmetic,
+  steadyNodes,
+} from "./pool-facts.js";
 
 /** A node that is spare for less of the last day than this is being replaced or scaled, and not forgotten. */
 const MOST_OF_THE_DAY = 0.75;
@@ -25,7 +33,7 @@ export function shrinkPool(group: NodeGroup, period: Period): Advice | undefined
   const sizes = `minSize=${kept},desiredSize=${kept}`;
   return poolAdvice(group, period, removal, {
     kind: "shrink-pool",
-    message: `Shrink ${titleOf(group)} from ${nodesOf(group, now)} to ${kept}.`,
+    message: `Shrink ${groupTitle(group)} from ${countedNodes(group, now)} to ${kept}.`,
     evidence: [
       peak > 0 && `At their busiest they fit on ${counted(peak, "node")} of ${counted(group.cards, "GPU")}.`,
       kept > peak && `${counted(kept - peak, "more node")} would save nothing by going, being prepaid.`,

@@ -3,7 +3,7 @@
 import { counted, listedBriefly } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { yaml, yamlText } from "../snippets.js";
-import { type LightWorkload, lightWorkloads, peaksOf, type Share, shareCards } from "./light-workloads.js";
+import { type LightWorkload, lightWorkloads, peaksOf, shareCards, type WayToShare } from "./light-workloads.js";
 import { adviseTeams, type Candidates, workloadNames } from "./workload-change.js";
 
 const REPLICAS = [4, 3, 2];
@@ -27,7 +27,7 @@ export function timeSlice(candidates: Candidates): Advice[] {
   });
 }
 
-function replicasFor({ compute, memoryMib, cardMemoryMib }: LightWorkload): Share | undefined {
+function replicasFor({ compute, memoryMib, cardMemoryMib }: LightWorkload): WayToShare | undefined {
   const perCard = REPLICAS.find((replicas) => replicas * Math.max(compute, memoryMib / cardMemoryMib) <= 1);
   return perCard === undefined ? undefined : { name: configName(perCard), perCard, unit: "node" };
 }

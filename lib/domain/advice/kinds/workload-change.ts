@@ -9,7 +9,7 @@ import type { Demand, HourlyFigures, NodeGroup, Removal } from "../node-group.js
 import type { Period } from "../period.js";
 import { yaml } from "../snippets.js";
 import { chargeFor, type Workload } from "../workloads.js";
-import { commitmentsOf, savingArithmetic, titleOf } from "./pool-facts.js";
+import { commitmentsOf, groupTitle, savingArithmetic } from "./pool-facts.js";
 
 const MOST_LISTED = 5;
 
@@ -57,14 +57,14 @@ export class DemandAfterMoves {
     const kept = entry(this.#kept, workload.team, () => this.#keptFor(workload.team));
     let [podHours, gpuHours] = [0, 0];
     for (const { offset, footprint } of workload.days) {
-      const seated = group.podsOf(this.demand, footprint.size);
+      const podsOfSize = group.podsOf(this.demand, footprint.size);
       for (let hour = Math.max(offset, period.first); hour < Math.min(offset + 24, period.end); hour++) {
-        const wanted = Math.min(pods[hour] ?? 0, footprint.pods[hour - offset] ?? 0, seated[hour] ?? 0);
+        const wanted = Math.min(pods[hour] ?? 0, footprint.pods[hour - offset] ?? 0, podsOfSize[hour] ?? 0);
         if (wanted <= 0) continue;
         addAt(pods, hour, -wanted);
         const staying = Math.min(wanted, Math.ceil(Math.max(0, kept[hour] ?? 0) / footprint.cards - 1e-6));
         addAt(kept, hour, -staying * footprint.cards);
-        addAt(seated, hour, staying - wanted);
+        addAt(podsOfSize, hour, staying - wanted);
         onLeave?.(hour, wanted - staying);
         podHours += wanted - staying;
         gpuHours += (wanted - staying) * footprint.cards;
@@ -75,7 +75,7 @@ export class DemandAfterMoves {
 
   #keptFor(team: string): HourlyFigures {
     const { group, period } = this.candidates;
-    const kept = group.series();
+    const kept = group.zeros();
     for (const reservation of period.policy.reservations) {
       const here = reservation.cluster === group.cluster && (reservation.pool ?? group.pool) === group.pool;
       if (reservation.team !== team || reservation.headroom || !here) continue;
@@ -159,7 +159,7 @@ export function adviseTeams<T extends TakenMove>(candidates: Candidates, change:
         own.length > MOST_LISTED && `There are ${own.length - MOST_LISTED} more like them.`,
         ...change.notes(own),
         removal.saved > 0n &&
-          `${titleOf(group)} could then do without whole nodes, if it scales down. ${savingArithmetic(removal, period)}`,
+          `${groupTitle(group)} could then do without whole nodes, if it scales down. ${savingArithmetic(removal, period)}`,
         spent > 0n && `The new nodes would have cost ${formatUsd(spent)} at list price, which is taken off.`,
         frees &&
           teams.length > 1 &&

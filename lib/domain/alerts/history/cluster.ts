@@ -74,7 +74,9 @@ export function addExportedHour(history: ClusterHistory, exported: ClusterHour, 
   noteNodes(history, fleet);
   addToProfiles(history.rhythms, fleet.hour, [
     ...fleet.held.map(({ team, gpuSeconds }) => [profileKey("team", team), gpuSeconds] as const),
-    ...fleet.nodes.map(({ node, shape }) => [profileKey("pool", shape.pool), shape.cards * node.seconds] as const),
+    ...fleet.nodes.map(
+      ({ node, nodeClass }) => [profileKey("pool", nodeClass.pool), nodeClass.cards * node.seconds] as const,
+    ),
   ]);
   history.through = fleet.hour + HOUR;
   history.hasReadings = exported.readings.rows.length > 0;
@@ -97,11 +99,11 @@ function dayFor(history: ClusterHistory, hour: Instant): DayUse {
 
 function noteNodes(history: ClusterHistory, { hour, nodes }: FleetHour): void {
   for (const [key, alike] of groupBy(nodes, (node) => node.key)) {
-    history.shapes[key] = { ...alike[0].shape, kwh: total(alike, ({ shape }) => shape.kwh) / alike.length };
+    history.shapes[key] = { ...alike[0].nodeClass, kwh: total(alike, ({ nodeClass }) => nodeClass.kwh) / alike.length };
   }
-  const instances = nodes.filter(({ shape }) => shape.ec2);
+  const instances = nodes.filter(({ nodeClass }) => nodeClass.ec2);
   for (const { node, key } of instances) history.instances[node.id] = { shape: key, seen: hour };
-  const types = [...groupBy(instances, ({ shape }) => shape.instanceType ?? "")];
+  const types = [...groupBy(instances, ({ nodeClass }) => nodeClass.instanceType ?? "")];
   history.counts = [
     ...history.counts.slice(1 - COUNTED_HOURS),
     { hour, types: types.map(([type, alike]) => ({ type, count: alike.length })) },

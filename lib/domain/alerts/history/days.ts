@@ -40,7 +40,7 @@ export function emptyDay(hour: Instant): DayUse {
 
 export function addHour(day: DayUse, fleet: FleetHour, idleSeconds: ReadonlyMap<TeamHolding, number>): void {
   day.hours |= hourMask(fleet.hour);
-  for (const { node, shape, key } of fleet.nodes) addTime(day.capacity, key, shape.cards * node.seconds);
+  for (const { node, nodeClass, key } of fleet.nodes) addTime(day.capacity, key, nodeClass.cards * node.seconds);
   for (const held of fleet.held) {
     const { pod, team, shape, gpuSeconds } = held;
     const teamKey = keyOf(team, shape);

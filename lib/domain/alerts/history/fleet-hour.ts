@@ -16,7 +16,7 @@ export interface TeamHolding extends Holding {
 
 export interface GpuNode {
   readonly node: ListedNode;
-  readonly shape: NodeClass;
+  readonly nodeClass: NodeClass;
   readonly key: NodeClassKey;
   readonly held: readonly TeamHolding[];
 }
@@ -45,7 +45,7 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
     const hardware = hardwareOf(node.record, policy.catalog);
     if (!hardware?.cards) return [];
     const ec2 = node.record.instanceId !== null;
-    const shape: NodeClass = {
+    const nodeClass: NodeClass = {
       ...hardware,
       cards: hardware.cards,
       cluster,
@@ -54,17 +54,17 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
       kwh: metered && !ec2 ? (readings.energyOf(node).kwh * HOUR) / node.seconds : 0,
       seen: hour,
     };
-    const key = nodeClassKey(shape);
-    const holdings = holdingsOn(node, shape, policy.timeSlicing).filter((each) => each.gpuSeconds > 0);
+    const key = nodeClassKey(nodeClass);
+    const holdings = holdingsOn(node, nodeClass, policy.timeSlicing).filter((each) => each.gpuSeconds > 0);
     const asked = total(holdings, (each) => each.gpuSeconds);
-    const scale = scaleToCapacity(asked, shape.cards * node.seconds);
+    const scale = scaleToCapacity(asked, nodeClass.cards * node.seconds);
     const where = { cluster, hour, account: accounts.get(node.id) ?? usual };
     const held = podHours(holdings, owners, where).flatMap(({ owner, holdings }) =>
       holdings.map(({ pod, gpuSeconds, devices, sharing }) => {
         return { pod, gpuSeconds: gpuSeconds * scale, devices, sharing, team: owner.team, shape: key };
       }),
     );
-    return [{ node, shape, key, held }];
+    return [{ node, nodeClass, key, held }];
   });
   return { hour, nodes: gpuNodes, held: gpuNodes.flatMap(({ held }) => held), readings };
 }

@@ -11,18 +11,22 @@ export function profileKey(of: "team" | "pool", name: string): string {
   return keyOf(of, name);
 }
 
-export function addToProfiles(rhythms: HourlyProfiles, hour: Instant, uses: Iterable<readonly [string, number]>): void {
+export function addToProfiles(
+  profiles: HourlyProfiles,
+  hour: Instant,
+  uses: Iterable<readonly [string, number]>,
+): void {
   const index = hourOfDay(hour);
-  for (const hours of Object.values(rhythms)) hours[index] = Math.floor((hours[index] ?? 0) * FADE);
+  for (const hours of Object.values(profiles)) hours[index] = Math.floor((hours[index] ?? 0) * FADE);
   for (const [key, gpuSeconds] of uses) {
-    rhythms[key] ??= hourlyZeros();
-    addAt(rhythms[key], index, gpuSeconds);
+    profiles[key] ??= hourlyZeros();
+    addAt(profiles[key], index, gpuSeconds);
   }
 }
 
 /** The share of a usual day's use that falls in these hours. A team that works by day misses little of a night. */
-export function shareOfDay(rhythms: HourlyProfiles, key: string, hours: HourMask): number {
-  const rhythm = rhythms[key] ?? [];
-  const whole = total(rhythm, Number);
-  return whole > 0 ? total(hoursIn(hours), (hour) => rhythm[hour] ?? 0) / whole : hoursIn(hours).length / 24;
+export function shareOfDay(profiles: HourlyProfiles, key: string, hours: HourMask): number {
+  const profile = profiles[key] ?? [];
+  const whole = total(profile, Number);
+  return whole > 0 ? total(hoursIn(hours), (hour) => profile[hour] ?? 0) / whole : hoursIn(hours).length / 24;
 }

@@ -145,7 +145,7 @@ function addWindow(
   const [start, end] = [Math.max(row.start, pod.start, ready), Math.min(row.end, pod.end)];
   if (end <= start) return 0;
   const { fbUsedMib: used, fbFreeMib: free } = row;
-  const roomy = used !== null && free !== null && free > settings.memoryFree * (used + free);
+  const hasFreeMemory = used !== null && free !== null && free > settings.memoryFree * (used + free);
   const extend = (period: IdlePeriod | null, needed: number): IdlePeriod => {
     // A gap in the readings may hide work. A short one is let pass, as is any once the period has proved itself.
     const goesOn = period && (period.seconds >= needed || start - period.until <= needed / 8);
@@ -157,7 +157,7 @@ function addWindow(
     addTime(next.time, device.shape, seconds * device.cards);
     return next;
   };
-  device.empty = roomy && isIdle(activity, settings.below) ? extend(device.empty, settings.for) : null;
+  device.empty = hasFreeMemory && isIdle(activity, settings.below) ? extend(device.empty, settings.for) : null;
   device.loaded = isIdle(activity, settings.loaded.below) ? extend(device.loaded, settings.loaded.for) : null;
   return device.empty || device.loaded ? end - start : 0;
 }

@@ -33,9 +33,9 @@ export function followPools(before: readonly IdlePool[], fleet: FleetHour, polic
       .filter(({ gpus, hourly }) => total(Object.values(hourly), Number) / HOUR > settings.above * gpus + 1e-6)
       .map((now) => {
         const { since = start, seconds = 0, time = {} } = running.find(({ pool }) => pool === now.pool) ?? {};
-        const sum = sumTime([time]);
-        for (const [shape, each] of Object.entries(now.hourly)) addTime(sum, shape, each / STEPS);
-        return { ...now, since, until: start + STEP, seconds: seconds + STEP, time: sum };
+        const timeSoFar = sumTime([time]);
+        for (const [key, each] of Object.entries(now.hourly)) addTime(timeSoFar, key, each / STEPS);
+        return { ...now, since, until: start + STEP, seconds: seconds + STEP, time: timeSoFar };
       });
   }
   return pools;
@@ -46,11 +46,11 @@ function poolsIn({ hour, nodes }: FleetHour, step: Interval, policy: Policy): Po
   const held = new Map<string, PoolTime & { team: string }>();
   const idle = new Map<NodeClassKey, PoolTime>();
   const pools = new Map<string, PoolNow & { gpus: number; emptyNodes: string[] }>();
-  for (const { node, shape, key, held: holdings } of nodes) {
+  for (const { node, nodeClass, key, held: holdings } of nodes) {
     const listed = total(node.records, (record) => overlapSeconds(record, step));
-    const capacity = shape.cards * Math.min(STEP, listed);
+    const capacity = nodeClass.cards * Math.min(STEP, listed);
     if (capacity === 0) continue;
-    const none = { cluster: shape.cluster, pool: shape.pool, gpuSeconds: 0 };
+    const none = { cluster: nodeClass.cluster, pool: nodeClass.pool, gpuSeconds: 0 };
     let taken = 0;
     for (const { pod, team, gpuSeconds } of holdings) {
       const part = (gpuSeconds * overlapSeconds(pod, step)) / (pod.end - pod.start);
@@ -59,7 +59,7 @@ function poolsIn({ hour, nodes }: FleetHour, step: Interval, policy: Policy): Po
       taken += part;
     }
     if (taken < capacity) entry(idle, key, () => none).gpuSeconds += (capacity - taken) * STEPS;
-    const pool = entry(pools, shape.pool, () => ({ pool: shape.pool, gpus: 0, hourly: {}, emptyNodes: [] }));
+    const pool = entry(pools, nodeClass.pool, () => ({ pool: nodeClass.pool, gpus: 0, hourly: {}, emptyNodes: [] }));
     pool.gpus += capacity / STEP;
     if (taken === 0) pool.emptyNodes.push(node.record.node);
   }

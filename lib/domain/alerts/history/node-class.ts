@@ -22,13 +22,13 @@ export function nodeClassKey({ cluster, pool, instanceType, model, cards, ec2 }:
   return keyOf(cluster, pool, instanceType, model, cards, ec2 ? "ec2" : "");
 }
 
-export function addTime(time: GpuTime, shape: NodeClassKey, seconds: number): void {
-  time[shape] = (time[shape] ?? 0) + seconds;
+export function addTime(time: GpuTime, key: NodeClassKey, seconds: number): void {
+  time[key] = (time[key] ?? 0) + seconds;
 }
 
 export function sumTime(times: Iterable<GpuTime>): GpuTime {
   const sum: GpuTime = {};
-  for (const time of times) for (const [shape, seconds] of Object.entries(time)) addTime(sum, shape, seconds);
+  for (const time of times) for (const [key, seconds] of Object.entries(time)) addTime(sum, key, seconds);
   return sum;
 }
 

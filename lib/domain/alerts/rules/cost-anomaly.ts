@@ -14,7 +14,7 @@ import { type GpuTime, sumTime, timeOf } from "../history/node-class.js";
 import { costFields, estimated, HOURS_A_MONTH, roughUsd } from "../words.js";
 
 /** A team's held GPUs, or all of a pool's. */
-interface Spender {
+interface CostScope {
   readonly key: string;
   readonly subject: AlertSubject;
   readonly name: string;
@@ -50,14 +50,14 @@ export function costAnomaly(inputs: AlertInputs): Verdict {
   );
   const isArriving = now < day + DAY + LATE_SECONDS && inputs.clusters.some(({ through }) => through < day + DAY);
   return {
-    firing: [...teamSpenders(clusters, day), ...poolSpenders(clusters, day, inputs)].flatMap(
-      (spender) => alertFor(spender, day, inputs) ?? [],
+    firing: [...teamScopes(clusters, day), ...poolScopes(clusters, day, inputs)].flatMap(
+      (scope) => alertFor(scope, day, inputs) ?? [],
     ),
     undecided: () => isArriving,
   };
 }
 
-function teamSpenders(clusters: readonly ClusterHistory[], day: Instant): Spender[] {
+function teamScopes(clusters: readonly ClusterHistory[], day: Instant): CostScope[] {
   const teamsOf = (days: readonly (DayUse | undefined)[]): Set<string> =>
     new Set(days.flatMap((each) => Object.values(each?.teams ?? {}).map(({ team }) => team)));
   const known = new Map(clusters.map((cluster) => [cluster, teamsOf(cluster.days)]));
@@ -75,8 +75,8 @@ function teamSpenders(clusters: readonly ClusterHistory[], day: Instant): Spende
   }));
 }
 
-function poolSpenders(clusters: readonly ClusterHistory[], day: Instant, { policy, prices }: AlertInputs): Spender[] {
-  const poolOf = (shape: string): string => prices.shape(shape)?.pool ?? "";
+function poolScopes(clusters: readonly ClusterHistory[], day: Instant, { policy, prices }: AlertInputs): CostScope[] {
+  const poolOf = (key: string): string => prices.nodeClass(key)?.pool ?? "";
   return clusters.flatMap((cluster) =>
     [...new Set(Object.keys(useOn(cluster, day)?.capacity ?? {}).map(poolOf))].map((pool) => ({
       key: keyOf("pool", cluster.name, pool),
@@ -84,34 +84,33 @@ function poolSpenders(clusters: readonly ClusterHistory[], day: Instant, { polic
       name: `Pool ${pool} in ${cluster.name}`,
       profile: profileKey("pool", pool),
       clusters: [cluster],
-      timeOn: ({ capacity }) =>
-        Object.fromEntries(Object.entries(capacity).filter(([shape]) => poolOf(shape) === pool)),
+      timeOn: ({ capacity }) => Object.fromEntries(Object.entries(capacity).filter(([key]) => poolOf(key) === pool)),
       includes: ({ shape }) => poolOf(shape) === pool,
     })),
   );
 }
 
 /** Dollars for the whole of a day, going by its observed hours. Null if a cluster has too few of them. */
-function dollarsOn(spender: Spender, start: Instant, minHours: number, { prices }: AlertInputs): number | null {
+function dollarsOn(scope: CostScope, start: Instant, minHours: number, { prices }: AlertInputs): number | null {
   let dollars = 0;
-  for (const cluster of spender.clusters) {
+  for (const cluster of scope.clusters) {
     const day = useOn(cluster, start);
     if (!day || hoursIn(day.hours).length < minHours) return null;
-    const share = shareOfDay(cluster.rhythms, spender.profile, day.hours);
-    dollars += toDollars(prices.cost(spender.timeOn(day))) / Math.max(share, 1 / MAX_SCALE);
+    const share = shareOfDay(cluster.rhythms, scope.profile, day.hours);
+    dollars += toDollars(prices.cost(scope.timeOn(day))) / Math.max(share, 1 / MAX_SCALE);
   }
   return dollars;
 }
 
-function alertFor(spender: Spender, day: Instant, inputs: AlertInputs): Alert | undefined {
+function alertFor(scope: CostScope, day: Instant, inputs: AlertInputs): Alert | undefined {
   const settings = inputs.policy.alerts.costAnomaly;
-  const seen = spender.clusters.flatMap((cluster) => useOn(cluster, day) ?? []);
-  const cost = inputs.prices.estimate(sumTime(seen.map(spender.timeOn)));
+  const seen = scope.clusters.flatMap((cluster) => useOn(cluster, day) ?? []);
+  const cost = inputs.prices.estimate(sumTime(seen.map(scope.timeOn)));
   if (!cost || cost.amount < settings.minRise) return undefined;
   const earlier = Array.from({ length: HISTORY_DAYS - 1 }, (_, index) => day - (HISTORY_DAYS - 1 - index) * DAY);
-  const history = earlier.map((start) => ({ start, dollars: dollarsOn(spender, start, MIN_HOURS, inputs) }));
-  const baseline = baselineOf(history.map(({ dollars }) => dollars));
-  const whole = dollarsOn(spender, day, 1, inputs);
+  const pastDays = earlier.map((start) => ({ start, dollars: dollarsOn(scope, start, MIN_HOURS, inputs) }));
+  const baseline = baselineOf(pastDays.map(({ dollars }) => dollars));
+  const whole = dollarsOn(scope, day, 1, inputs);
   if (!baseline || !whole || whole <= limitOf(baseline, settings)) return undefined;
   // The figures that people see are those of the observed hours alone.
   const usual = fromDollars((baseline.usual * toDollars(cost.amount)) / whole);
@@ -119,32 +118,32 @@ function alertFor(spender: Spender, day: Instant, inputs: AlertInputs): Alert | 
   if (rise < settings.minRise) return undefined;
   const hours = seen.some((each) => hoursIn(each.hours).length < 24) ? "the exported hours of " : "";
 
-  const causes = causesOf(spender, day, usualDay(history, day, baseline.usual), inputs);
+  const causes = causesOf(scope, day, usualDay(pastDays, day, baseline.usual), inputs);
 
   const monthlyCost = times(rise, HOURS_A_MONTH / 24);
   const main = causes.find((cause) => cause.rise * 5n >= rise * 4n);
-  const place = main && inputs.prices.shape(main.workload.shape);
+  const place = main && inputs.prices.nodeClass(main.workload.shape);
   return {
     kind: "cost-anomaly",
-    key: spender.key,
+    key: scope.key,
     ...(main && {
       cluster: place?.cluster,
       pool: place?.pool,
       namespace: main.workload.namespace,
       workload: main.workload.name,
     }),
-    ...spender.subject,
+    ...scope.subject,
     since: day,
-    title: `${spender.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekdayName(day * 1000)}`,
-    detail: whatChanged(spender, causes, rise),
+    title: `${scope.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekdayName(day * 1000)}`,
+    detail: whatChanged(scope, causes, rise),
     ...costFields(rise, monthlyCost, estimated(cost), { past: "more that day", ahead: "more a month" }),
     nextStep: "Check that this was meant. If it was, do nothing: a level that lasts becomes the usual one.",
   };
 }
 
 /** The recent day that came closest to the usual figure, of the same weekday if there is one. */
-function usualDay(history: readonly DayDollars[], day: Instant, usual: number): Instant {
-  const recent = history.filter(({ start, dollars }) => dollars !== null && start > day - (DETAIL_DAYS - 1) * DAY);
+function usualDay(pastDays: readonly DayDollars[], day: Instant, usual: number): Instant {
+  const recent = pastDays.filter(({ start, dollars }) => dollars !== null && start > day - (DETAIL_DAYS - 1) * DAY);
   const alike = recent.filter(({ start }) => (day - start) % (7 * DAY) === 0);
   const closest = least((alike.length > 0 ? alike : recent).toReversed(), (each) =>
     Math.abs((each.dollars ?? 0) - usual),
@@ -153,11 +152,11 @@ function usualDay(history: readonly DayDollars[], day: Instant, usual: number): 
 }
 
 /** The workloads that cost more than on a usual day, by how much more. */
-function causesOf(spender: Spender, day: Instant, usual: Instant, { prices }: AlertInputs): Cause[] {
-  const causes = spender.clusters.flatMap(({ days }) => {
+function causesOf(scope: CostScope, day: Instant, usual: Instant, { prices }: AlertInputs): Cause[] {
+  const causes = scope.clusters.flatMap(({ days }) => {
     const workloadsOn = (test: (start: Instant) => boolean): Map<string, [WorkloadUse, ...WorkloadUse[]]> =>
       groupBy(
-        days.flatMap((each) => (test(each.start) ? Object.values(each.workloads).filter(spender.includes) : [])),
+        days.flatMap((each) => (test(each.start) ? Object.values(each.workloads).filter(scope.includes) : [])),
         ({ team, namespace, family }) => keyOf(team, namespace, family),
       );
     const [then, ever] = [workloadsOn((start) => start === usual), workloadsOn((start) => start < day)];
@@ -170,15 +169,15 @@ function causesOf(spender: Spender, day: Instant, usual: Instant, { prices }: Al
   return largestFirst(causes, ({ rise }) => rise).filter(({ rise }) => rise > 0n);
 }
 
-function whatChanged({ subject }: Spender, causes: readonly Cause[], rise: Money): string {
+function whatChanged({ subject }: CostScope, causes: readonly Cause[], rise: Money): string {
   const grown = sumBy(causes, (cause) => cause.rise);
   const share = (part: Money): number => shareOf(part, grown > rise ? grown : rise) ?? 0;
-  const named = causes.slice(0, 3).filter((cause) => share(cause.rise) >= WORTH_NAMING.workload);
-  const parts = named.map(({ workload: { name, namespace, team }, rise, isNew }) => {
+  const largest = causes.slice(0, 3).filter((cause) => share(cause.rise) >= WORTH_NAMING.workload);
+  const parts = largest.map(({ workload: { name, namespace, team }, rise, isNew }) => {
     const owner = subject.pool === undefined ? "" : `team ${team}, `;
     return `${name} in ${namespace} (${owner}${isNew ? "new" : "grown"}, +${roughUsd(rise)}, ${formatPercent(share(rise))} of the rise)`;
   });
-  const rest = share(sum([rise, ...named.map((cause) => negated(cause.rise))]));
+  const rest = share(sum([rise, ...largest.map((cause) => negated(cause.rise))]));
   const remainder = subject.pool === undefined ? "smaller workloads" : "smaller workloads or GPUs that nobody held";
   if (rest >= WORTH_NAMING.rest) parts.push(`${remainder} (${formatPercent(rest)})`);
   return `What changed: ${listed(parts)}.`;

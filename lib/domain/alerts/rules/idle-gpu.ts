@@ -9,7 +9,7 @@ import { type IdleDevice, type IdlePeriod, provenIdlePeriod } from "../history/i
 import { sumTime, timeOf } from "../history/node-class.js";
 import { formatDuration, kubectlLine, runningCost } from "../words.js";
 
-type Proven = { readonly device: IdleDevice; readonly period: IdlePeriod };
+type ProvenIdle = { readonly device: IdleDevice; readonly period: IdlePeriod };
 
 /** A window may close a little before the hour does. */
 const READING_SLACK = 10 * MINUTE;
@@ -37,14 +37,14 @@ export function idleWorkloads(inputs: AlertInputs): Alert[] {
   });
 }
 
-function provenIn({ idle }: ClusterHistory, { policy }: AlertInputs): Proven[] {
+function provenIn({ idle }: ClusterHistory, { policy }: AlertInputs): ProvenIdle[] {
   return idle.devices.flatMap((device) => {
     const period = provenIdlePeriod(device, policy.alerts.idleGpu);
     return period ? [{ device, period }] : [];
   });
 }
 
-function isCurrent({ device, period }: Proven, { through }: ClusterHistory): boolean {
+function isCurrent({ device, period }: ProvenIdle, { through }: ClusterHistory): boolean {
   return device.heldUntil >= through - MINUTE && period.until >= through - READING_SLACK && period.until <= through;
 }
 
@@ -52,12 +52,12 @@ function keyFor({ name }: ClusterHistory, { team, namespace, workload }: IdleDev
   return keyOf(team, name, namespace, workload);
 }
 
-function alertFor(cluster: ClusterHistory, group: readonly [Proven, ...Proven[]], inputs: AlertInputs): Alert {
+function alertFor(cluster: ClusterHistory, group: readonly [ProvenIdle, ...ProvenIdle[]], inputs: AlertInputs): Alert {
   const { prices } = inputs;
   const longest = group.reduce((best, each) => (each.period.since < best.period.since ? each : best));
   const { team, namespace, workload, pod, shape } = longest.device;
   const { since } = longest.period;
-  const { pool, model } = prices.shape(shape) ?? {};
+  const { pool, model } = prices.nodeClass(shape) ?? {};
   const gpus = total(group, ({ device }) => device.cards);
   const utilization = total(group, ({ period }) => period.used) / total(group, ({ period }) => period.seconds);
   const byPod = groupBy(group, ({ device }) => device.pod);

@@ -41,7 +41,7 @@ function alertFor(run: JobRun, cluster: ClusterHistory, { policy, prices }: Aler
     key: keyFor(cluster, run),
     team,
     cluster: cluster.name,
-    pool: prices.shape(Object.keys(run.hourly)[0] ?? "")?.pool,
+    pool: prices.nodeClass(Object.keys(run.hourly)[0] ?? "")?.pool,
     namespace,
     workload,
     since: start,

@@ -28,7 +28,7 @@ const OPTION_NAMES: Readonly<Record<PurchaseOption, string>> = {
   "rate-card": "a rate card",
 };
 
-const FALLBACKS: Readonly<Partial<Record<string, string>>> = {
+const ON_DEMAND_CAUSES: Readonly<Partial<Record<string, string>>> = {
   spot: "Spot fell back to on-demand",
   reserved: "Reserved Instances expired, or now cover other usage",
   "savings-plan": "A Savings Plan lapsed, or now covers other usage",
@@ -97,9 +97,9 @@ function alertFor(key: string, before: DayRates[], after: DayRates[], { policy }
 function causeOf(before: readonly BilledRate[], after: readonly BilledRate[]): string {
   const option = largestMove(before, after, (rate) => rate.purchaseOption);
   if (option) {
-    const fallback = option.to === "on-demand" ? FALLBACKS[option.from] : undefined;
+    const cause = option.to === "on-demand" ? ON_DEMAND_CAUSES[option.from] : undefined;
     const move = `${formatPercent(option.share)} of its GPU-hours moved from ${OPTION_NAMES[option.from]} to ${OPTION_NAMES[option.to]}.`;
-    return fallback ? `${fallback}: ${move}` : move;
+    return cause ? `${cause}: ${move}` : move;
   }
   const type = largestMove(before, after, (rate) => rate.instanceType ?? "other types");
   if (type) return `${formatPercent(type.share)} of its GPU-hours moved from ${type.from} to ${type.to}.`;
@@ -115,10 +115,10 @@ function largestMove<K>(
   after: readonly BilledRate[],
   kindOf: (rate: BilledRate) => K,
 ): { from: K; to: K; share: number } | undefined {
-  const shareOf = (rates: readonly BilledRate[], kind: K): number =>
+  const shareOfHours = (rates: readonly BilledRate[], kind: K): number =>
     gpuHoursOf(rates.filter((rate) => kindOf(rate) === kind)) / gpuHoursOf(rates);
   const moves = [...new Set([...before, ...after].map(kindOf))].map((kind) => {
-    return { kind, gain: shareOf(after, kind) - shareOf(before, kind) };
+    return { kind, gain: shareOfHours(after, kind) - shareOfHours(before, kind) };
   });
   const ranked = largestFirst(moves, ({ gain }) => gain);
   const [to, from] = [at(ranked, 0), at(ranked, ranked.length - 1)];

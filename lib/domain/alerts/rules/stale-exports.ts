@@ -16,12 +16,12 @@ export function staleExports(inputs: AlertInputs): Verdict {
     since,
     nextStep: "Check the collector's pod and its logs, then backfill with `gpuledger collect --from … --until …`.",
   });
-  const blind = "Until it exports, its GPUs raise no alert, and platform pays for them as unobserved.";
+  const consequence = "Until it exports, its GPUs raise no alert, and platform pays for them as unobserved.";
   const reason = (history: ClusterHistory | undefined): string =>
     history?.problem ? ` The latest files cannot be used: ${history.problem}.` : "";
 
   const silent = clusters.filter((cluster) => cluster.through > 0 && isSilent(cluster, inputs));
-  const never = [...new Set([...expectedClusters, ...clusters.map(({ name }) => name)])]
+  const neverExported = [...new Set([...expectedClusters, ...clusters.map(({ name }) => name)])]
     .map((name) => ({ name, history: clusters.find((cluster) => cluster.name === name) }))
     .filter(({ history }) => !history?.through && now - startedAt >= policy.alerts.staleExports.after);
   return {
@@ -29,13 +29,13 @@ export function staleExports(inputs: AlertInputs): Verdict {
       ...silent.map((history) => ({
         ...alertFor(history.name, history.through),
         title: `Cluster ${history.name} has exported nothing usable for ${formatDuration(hourStart(now) - history.through)}`,
-        detail: `Its last whole hour ended at ${formatMinute(history.through)}.${reason(history)} ${blind}`,
+        detail: `Its last whole hour ended at ${formatMinute(history.through)}.${reason(history)} ${consequence}`,
         ...unobservedCost(history, inputs),
       })),
-      ...never.map(({ name, history }) => ({
+      ...neverExported.map(({ name, history }) => ({
         ...alertFor(name, startedAt),
         title: `Cluster ${name} has exported nothing usable`,
-        detail: `It is set up to export, and has not.${reason(history)} ${blind}`,
+        detail: `It is set up to export, and has not.${reason(history)} ${consequence}`,
         ...NO_COST,
       })),
     ],
