@@ -15,7 +15,7 @@ export type Commitment = Exclude<PurchaseOption, "on-demand" | "spot"> | "capaci
 /** What adds and removes a pool's nodes, by their labels. */
 export type Scaler = "karpenter" | "node-group";
 
-/** Every list of numbers in this file has one entry for each hour of the day. */
+/** Nodes that were bought in one way. Every list of numbers in this file has one entry for each hour of the day. */
 export interface BoughtNodes {
   readonly option: PurchaseOption;
   readonly commitment: Commitment | null;

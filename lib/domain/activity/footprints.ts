@@ -1,3 +1,5 @@
+// Decides which pods were idle in an hour, and which workloads were light all day.
+
 import { total } from "../../core/collections.js";
 import { HOUR, overlapSeconds } from "../../core/time.js";
 import { GIB } from "../ledger/rules/host-share.js";
@@ -8,7 +10,7 @@ import { addAt, type Footprint, hourlyZeros, type WorkloadDay } from "./day-evid
 import type { PodSlot } from "./pod-slots.js";
 import { roleReader } from "./purpose.js";
 
-/** Nothing that keeps more than this much of a card busy can share it, or do with a slower one. */
+/** A workload that keeps more of a card busy than this can neither share the card nor move to a slower one. */
 const LIGHT_UTILIZATION = 0.5;
 
 /** Follows every workload through the day, and keeps the detail of those that advice might concern. */
@@ -62,7 +64,7 @@ export class FootprintRecorder {
     return footprint;
   }
 
-  /** A pod that works on one card of eight has a low mean, so each of its cards must have been read, and be idle. */
+  /** A pod that works on one card of eight has a low mean. So every one of its cards must have an idle reading. */
   #isIdle({ line, pod, end, cards }: PodSlot, readings: Readings): boolean {
     if (line.utilization === null || !isIdle(line.utilization, this.#idleBelow)) return false;
     const stay = { ...pod, end };

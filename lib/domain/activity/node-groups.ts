@@ -1,3 +1,5 @@
+// Records, hour by hour, the nodes that each pool had, how they were bought, and the room that its pods needed.
+
 import { entry, keyOf } from "../../core/collections.js";
 import { HOUR } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
@@ -15,7 +17,6 @@ export function groupKey({ cluster, pool, instanceType }: Pick<Origin, "cluster"
   return keyOf(cluster, pool, instanceType);
 }
 
-/** Records what each pool had and what its pods needed, hour by hour. */
 export class GroupRecorder {
   readonly #groups = new Map<string, GroupDay>();
   readonly #lastHours = new Map<GroupDay, number>();

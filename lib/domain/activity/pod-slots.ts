@@ -1,3 +1,5 @@
+// Decides how much of its node a pod takes up.
+
 import { total } from "../../core/collections.js";
 import type { Interval } from "../../core/time.js";
 import type { LedgerLine } from "../ledger/line.js";
@@ -6,7 +8,7 @@ import type { ListedNode, Stay } from "../usage/nodes.js";
 import type { PodRecord } from "../usage/records.js";
 import { PARTS_OF_A_NODE, type WorkloadDay } from "./day-evidence.js";
 
-/** Sizes that no device count sets are rounded up to this, so that a pool has few distinct ones. */
+/** A size that does not come from a count of devices is rounded up to this, so that a pool has few distinct sizes. */
 const SIZE_STEP = PARTS_OF_A_NODE / 96;
 
 /** A `gpu` line, and the workload that it was added to. */
@@ -74,7 +76,7 @@ function roundUp(quantity: number, step: number): number {
   return Math.max(0, Math.ceil(quantity / step - 1e-6)) * step;
 }
 
-/** Those that are there at the instant when they add up to most. Jobs that follow each other share one card. */
+/** The stays that overlap at the instant when their sizes add up to most. Two jobs in a row need only one card. */
 export function atBusiest<T extends Interval>(stays: readonly T[], sizeOf: (stay: T) => number): readonly T[] {
   const latestStart = stays.reduce((latest, { start }) => Math.max(latest, start), 0);
   if (stays.every(({ end }) => end > latestStart)) return stays;

@@ -1,3 +1,5 @@
+// Adds up the parts of a month that the documents show as one row, in cents that add up to the statement's.
+
 import { entry, groupBy, keyOf, zip } from "../../core/collections.js";
 import {
   abs,
@@ -15,8 +17,6 @@ import type { Kind } from "../ledger/line.js";
 import type { Cell, DaySummary } from "../ledger/summary.js";
 import type { CostsByKind, Movement, Statement, TeamStatement } from "../statement/statement.js";
 import { addAt } from "./day-evidence.js";
-// Adds up the parts of a month that the documents show as one row, in cents that add up to the statement's.
-
 /** Each item beside its amount in whole cents, which come as close as they can to a total that was rounded elsewhere. */
 export function withCents<T>(items: readonly T[], amountOf: (item: T) => Money, total: Money): [T, Money][] {
   return zip(items, roundToward(items.map(amountOf), total));

@@ -55,7 +55,7 @@ export function byLabel({ labelSets }: TeamMonth, label: string): NamedCost[] {
   return [...values.values()];
 }
 
-/** The costliest, and the rest as one, which is never a single one. */
+/** The costliest, and the rest added up as one. If only one would be left over, it keeps its own name. */
 export function costliestWithRest(all: Iterable<NamedCost>, most: number): NamedCost[] {
   const ranked = largestFirst(all, ({ cost }) => cost);
   if (ranked.length <= most + 1) return ranked;

@@ -1,3 +1,5 @@
+// Writes the Kubernetes admission policy that refuses GPU pods with no owner.
+
 import { own } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
 import { inForce } from "../policy/fields.js";

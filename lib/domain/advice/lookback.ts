@@ -39,7 +39,7 @@ export interface DayCost {
   readonly wasted: Money;
 }
 
-/** The period's days, folded. */
+/** All that advice knows of the period's days. */
 export interface Lookback {
   readonly period: Period;
   readonly groups: ReadonlyMap<string, NodeGroup>;
@@ -53,7 +53,7 @@ export interface Lookback {
   readonly spending: Spending;
 }
 
-/** Folds days one at a time, newest first, so that only one day's workloads are ever in memory whole. */
+/** Takes in days one at a time, newest first, so that only one day's workloads are ever in memory whole. */
 export class LookbackBuilder {
   readonly #origin: Instant;
   readonly #length: number;
@@ -77,7 +77,7 @@ export class LookbackBuilder {
     this.#length = (end - this.#origin) / HOUR;
   }
 
-  /** Whether a day lies within the month or the last thirty days, by the later days that have been added. */
+  /** Whether a day lies within the month, or within thirty days of the last paid hour that has been added. */
   wants(day: string): boolean {
     return startOf(day) + DAY > this.#instantOf(this.#earliest());
   }

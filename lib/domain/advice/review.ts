@@ -1,3 +1,5 @@
+// Decides which advice is given, and in what order.
+
 import { groupBy, largestFirst, present } from "../../core/collections.js";
 import { type Money, sumBy } from "../../core/money.js";
 import { formatTime, HOUR, type Month } from "../../core/time.js";

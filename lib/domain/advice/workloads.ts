@@ -32,7 +32,7 @@ export interface Workload {
 
 type PeakFigure = Exclude<keyof Footprint, "size" | "otherPods" | "pods" | "idle" | "idleNodes">;
 
-/** Adds a day to the workloads. Days come newest first, and an old one adds none: what has ended needs no advice. */
+/** Days come newest first. Only a recent one can add a workload: one that has ended needs no advice. */
 export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, offset: number, recent: boolean): void {
   const { team, cluster, pool, namespace, workload, footprint, hours, use } = day;
   const key = keyOf(team, cluster, pool, day.instanceType, namespace, workload);

@@ -1,3 +1,5 @@
+// Decides what a day usually costs, and how far above that is an anomaly.
+
 import { median } from "d3-array";
 import { at, total } from "../../core/collections.js";
 

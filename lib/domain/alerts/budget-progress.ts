@@ -1,3 +1,5 @@
+// Decides what a team has spent this month, and where the month will end.
+
 import { own, total } from "../../core/collections.js";
 import { type Money, plus, sum, sumBy, times } from "../../core/money.js";
 import { DAY, HOUR, hourStart, hoursIn, type Instant, monthInterval, monthOf } from "../../core/time.js";

@@ -1,3 +1,5 @@
+// Decides when an alert opens, is repeated and resolves, and when that is worth a message.
+
 import { keyOf, largestFirst, sortedBy } from "../../core/collections.js";
 import { abs } from "../../core/money.js";
 import { hourStart, type Instant } from "../../core/time.js";
@@ -5,7 +7,7 @@ import type { Policy } from "../policy/schema.js";
 import type { Alert, Verdict } from "./alert.js";
 import { muteTest } from "./mute.js";
 
-/** An alert that is open, or was so lately that its coming back is no news. */
+/** An alert that is open, or that resolved so recently that its owner is not told if it opens again. */
 export interface TrackedAlert {
   /** As it last fired. */
   readonly alert: Alert;

@@ -1,3 +1,5 @@
+// Decides which alerts the policy mutes.
+
 import type { Instant } from "../../core/time.js";
 import { matcher } from "../policy/labels.js";
 import { ownership } from "../policy/ownership.js";
@@ -5,7 +7,6 @@ import type { Policy } from "../policy/schema.js";
 import { workloadMatcher } from "../usage/workload.js";
 import type { Alert } from "./alert.js";
 
-/** Makes a test for the alerts that the policy mutes at an instant. */
 export function muteTest(policy: Policy, now: Instant): (alert: Alert) => boolean {
   const owners = ownership(policy);
   const mutes = policy.alerts.mute.filter(({ until }) => now < until);

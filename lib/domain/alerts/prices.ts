@@ -1,3 +1,5 @@
+// Decides the price of GPU time that the bill has yet to reach: the latest billed rate, a rate card or list price.
+
 import { specOf } from "../../core/catalog.js";
 import { entry, groupBy } from "../../core/collections.js";
 import { fromDollars, type Money, perUnit, sumBy, times } from "../../core/money.js";
@@ -23,7 +25,6 @@ interface Price {
   readonly basis: PriceBasis;
 }
 
-/** Prices GPU time that the bill has yet to reach. */
 export class Prices {
   readonly #nodeClasses: Map<NodeClassKey, NodeClass>;
   readonly #prices = new Map<NodeClassKey, Price | null>();
@@ -65,10 +66,8 @@ export class Prices {
   #priceOf(key: NodeClassKey): Price | null {
     return entry(this.#prices, key, () => {
       const nodeClass = this.#nodeClasses.get(key);
-      return (
-        (nodeClass && (this.#billedPrice(nodeClass) ?? this.#rateCardPrice(nodeClass) ?? this.#listPrice(nodeClass))) ??
-        null
-      );
+      if (!nodeClass) return null;
+      return this.#billedPrice(nodeClass) ?? this.#rateCardPrice(nodeClass) ?? this.#listPrice(nodeClass) ?? null;
     });
   }
 

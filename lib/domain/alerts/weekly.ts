@@ -1,3 +1,5 @@
+// Decides what a team's weekly summary says.
+
 import { groupBy, sortedBy, total } from "../../core/collections.js";
 import type { Money } from "../../core/money.js";
 import { DAY, HOUR, hoursIn, type Instant } from "../../core/time.js";

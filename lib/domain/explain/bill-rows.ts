@@ -36,7 +36,7 @@ export function costOfRows(rows: PricedRows): Money {
   return sumBy(rows, ({ row, discount, blockShare }) => sum([row.cost, discount, blockShare]));
 }
 
-/** Alike rows stand as one, so that a pool of a thousand nodes still reads in a few lines. */
+/** Rows of one account and type are added up, so that a pool of a thousand nodes still reads in a few lines. */
 export function gpuBillRows(rows: PricedRows): BillRows[] {
   const groups = groupBy(rows, ({ row }) => keyOf(row.account, row.lineType, row.usageType));
   return largestFirst(groups.values(), costOfRows).map((alike) => {

@@ -30,7 +30,7 @@ export function nodeCost(facts: HourFacts, line: LedgerLine, node: readonly Ledg
   return { billRows: gpuBillRows(rows), steps, cost };
 }
 
-/** The usage basis moves cost between nodes, so a node's own cost shows only in a rate that it left alone. */
+/** The usage basis moves cost between nodes, so a node's own cost is worked back from a line that was not weighted. */
 function unweightedCost(node: readonly LedgerLine[]): Money | undefined {
   if (!node.some(isWeighted)) return costOfLines(node);
   const [rate] = node.flatMap((each) => (isWeighted(each) ? [] : (each.rate ?? [])));

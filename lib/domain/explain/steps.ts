@@ -65,7 +65,7 @@ export function gpuTime(gpuSeconds: number): Figure {
   return count(gpuSeconds / HOUR, "GPU-hours");
 }
 
-/** For a part whose key the ledger does not keep. */
+/** A part of a whole as a bare fraction, for where the ledger does not keep what the whole was divided by. */
 export function partOf(name: string, whole: Money, part: Money, note: string | null): Step {
   if (whole === part || whole === 0n) return step(name, [], usd(part), note);
   return step(name, [usd(whole), ["*", count(toDollars(part) / toDollars(whole), "")]], usd(part), note);

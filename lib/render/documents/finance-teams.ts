@@ -39,7 +39,7 @@ export function chargesTable(statement: Statement): Table {
   ]);
 }
 
-/** A row without which last month's column would not add up. */
+/** One row for the teams that were charged last month and not in this one, so that last month's column adds up. */
 function departed({ teams, previousTotal }: Statement): Charged[] {
   const stayed = sumBy(teams, (team) => team.previousTotal ?? 0n);
   const rest = minus(previousTotal ?? 0n, stayed);

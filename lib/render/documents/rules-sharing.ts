@@ -104,7 +104,7 @@ export function sharedServices({ shared }: Policy, reader: Reader): string[] {
     });
 }
 
-/** Only those that change: the statements show the others. */
+/** Only cost centers that change over time. The statements show the others. */
 export function costCenters({ teams }: Policy, reader: Reader): string[] {
   return Object.entries(teams).flatMap(([team, { costCenter }]) => {
     const dated = Array.isArray(costCenter) && reader.sees(team) ? reader.current(costCenter) : [];

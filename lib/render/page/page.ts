@@ -120,7 +120,7 @@ export function colorsOf(tone: Tone | undefined, ink: string = INK.text): { ink:
 export const text = (words: string): Block => ({ type: "text", text: words });
 export const note = (words: string): Block => ({ type: "note", text: words });
 
-/** Undefined when it would hold nothing but words about what is not there. */
+/** Leaves out tables with no rows. Undefined if only text and notes remain, as they would describe nothing. */
 export function section(title: string, blocks: readonly (Block | false | null | undefined)[]): Section | undefined {
   const kept = present(blocks).filter((block) => block.type !== "table" || block.rows.length > 0);
   return kept.some(({ type }) => type !== "text" && type !== "note") ? { title, blocks: kept } : undefined;

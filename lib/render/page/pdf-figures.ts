@@ -18,14 +18,14 @@ export function quiet(text: string): Content {
   return { text: drawable(text), fontSize: SMALL, color: INK.quiet, bold: false };
 }
 
-/** Whether to keep a block on one page. pdfmake drops whatever part of such a block does not fit, so this errs short. */
+/** Whether to keep a block on one page. In doubt it says no, as pdfmake drops the part that does not fit. */
 export function isShort(block: Block | undefined): boolean {
   if (block?.type === "chart") return true;
   if (block?.type !== "table") return drawable(JSON.stringify(block ?? "")).length < 1500;
   return block.rows.length <= 12 && total(block.rows, linesOf) < PAGE_LINES;
 }
 
-/** At most, in a narrow column. */
+/** The most lines that a row can take, in a narrow column. */
 function linesOf({ cells }: Table["rows"][number]): number {
   const lengths = cells.map((cell) => ("text" in cell ? drawable(cell.text + (cell.note ?? "")).length : 0));
   return 1 + Math.max(...lengths) / 25;

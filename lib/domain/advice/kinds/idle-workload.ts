@@ -28,7 +28,7 @@ const SCALABLE = /^(Deployment|StatefulSet|ReplicaSet)\//;
 /** The pods of a workload that are idle now, and have been without a break. */
 interface IdleStretch extends Move {
   readonly since: number;
-  /** Now. */
+  /** How many pods are asked to go. */
   readonly idlePods: number;
   /** Whether they are all of its pods, in any pool. */
   readonly entire: boolean;

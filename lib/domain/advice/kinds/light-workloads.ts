@@ -1,3 +1,5 @@
+// Decides which workloads need only part of a card, and how many nodes they would free by sharing.
+
 import { specOf } from "../../../core/catalog.js";
 import { entry, total } from "../../../core/collections.js";
 import { plus } from "../../../core/money.js";

@@ -1,3 +1,5 @@
+// What the kinds of advice on a pool have in common: which nodes are spare, and the words for that.
+
 import { max } from "d3-array";
 import { total } from "../../../core/collections.js";
 import { formatUsd, perUnit, plus, times } from "../../../core/money.js";

@@ -18,7 +18,7 @@ const WEEKS = [
 ] as const;
 /** Nodes take minutes to boot and pull their images. */
 const LEAD_MINUTES = 15;
-/** A schedule that is needed on fewer of its days than this is chance, and no habit. */
+/** A schedule is advised only if the extra nodes were needed on at least this share of its days. */
 const REGULAR = 0.7;
 
 /** The hours of the week in which a pool runs at full size. */

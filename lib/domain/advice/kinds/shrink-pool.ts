@@ -45,7 +45,7 @@ export function shrinkPool(group: NodeGroup, period: Period): Advice | undefined
   });
 }
 
-/** Nodes that a pool once had and has since lost are not there to be saved, by this advice or by any other. */
+/** Takes out the nodes that a pool once had and has since lost, so that no advice counts them as a saving. */
 function forgetLostNodes(group: NodeGroup, period: Period, peak: number): void {
   const sizesIn = (hours: number): number[] => group.nodesIn(period.recent(group.hours, hours));
   const lastDay = sizesIn(DAY_HOURS);

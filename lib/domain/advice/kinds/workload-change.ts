@@ -1,3 +1,5 @@
+// Decides what a change to some workloads would save, and how their teams share that saving.
+
 import { at, entry, groupBy, largestFirst, total } from "../../../core/collections.js";
 import { formatUsd, type Money, minus, splitCents, sumBy, weight } from "../../../core/money.js";
 import { counted, formatPercent, listedBriefly } from "../../../core/words.js";

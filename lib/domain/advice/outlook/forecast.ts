@@ -1,3 +1,5 @@
+// Decides where a running month's total will end.
+
 import { largestFirst } from "../../../core/collections.js";
 import { type Money, negated, plus, roundToCents, sum, sumBy, times } from "../../../core/money.js";
 import { DAY, dayStart, formatTime, monthInterval } from "../../../core/time.js";

@@ -1,3 +1,5 @@
+// Sets each namespace's quota against what it held.
+
 import { groupBy, keyOf, sortedGroups, total } from "../../../core/collections.js";
 import { hoursIn } from "../../../core/time.js";
 import { tidy } from "../../statement/figures.js";

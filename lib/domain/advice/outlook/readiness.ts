@@ -1,3 +1,5 @@
+// Decides whether the fleet is ready for chargeback, and for commitments.
+
 import { groupBy, keyOf, present, total } from "../../../core/collections.js";
 import { type Money, plus, roundToCents, shareOf, sumBy, times } from "../../../core/money.js";
 import { DAY, HOUR, startOf } from "../../../core/time.js";

@@ -1,3 +1,5 @@
+// Adds up the month's GPU cost by purpose, and by training run.
+
 import { median } from "d3-array";
 import { at, entry, keyOf, largestFirst, ratio } from "../../../core/collections.js";
 import { fromDollars, type Money, perUnit, plus, roundToCents, sumBy, toDollars } from "../../../core/money.js";
@@ -57,7 +59,6 @@ interface RunSums extends Pick<TrainingRun, "team" | "cluster" | "namespace" | "
   readonly hours: Set<Instant> | null;
 }
 
-/** Adds up what the month's GPUs were held for. */
 export class Spending {
   readonly #purposes = new Map<Purpose, PurposeSums>();
   readonly #runs = new Map<string, RunSums>();

@@ -1,3 +1,5 @@
+// Decides how fast each pool's demand is growing.
+
 import { groupBy, ratio, total } from "../../../core/collections.js";
 import { poolKey } from "../../ledger/line.js";
 import { tidy } from "../../statement/figures.js";

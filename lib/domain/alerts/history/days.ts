@@ -59,7 +59,7 @@ export function addHour(day: DayUse, fleet: FleetHour, idleSeconds: ReadonlyMap<
   }
 }
 
-/** Keeps each team's largest workloads on each shape. */
+/** Keeps each team's largest workloads on each class of node. */
 export function trimWorkloads(day: DayUse): void {
   const groups = groupBy(Object.entries(day.workloads), ([, { team, shape }]) => keyOf(team, shape));
   day.workloads = Object.fromEntries(

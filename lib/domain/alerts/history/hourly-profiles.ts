@@ -24,7 +24,7 @@ export function addToProfiles(
   }
 }
 
-/** The share of a usual day's use that falls in these hours. A team that works by day misses little of a night. */
+/** The share of a usual day's use that falls in these hours. A missing night hides little of a daytime team's use. */
 export function shareOfDay(profiles: HourlyProfiles, key: string, hours: HourMask): number {
   const profile = profiles[key] ?? [];
   const whole = total(profile, Number);

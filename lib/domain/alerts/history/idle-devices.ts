@@ -1,3 +1,5 @@
+// Decides since when each held device has been idle, across gaps in the readings and restarts of its pod.
+
 import { entry, groupBy, keyOf } from "../../../core/collections.js";
 import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
 import type { AlertSettings } from "../../policy/alerts.js";
@@ -147,7 +149,7 @@ function addWindow(
   const { fbUsedMib: used, fbFreeMib: free } = row;
   const hasFreeMemory = used !== null && free !== null && free > settings.memoryFree * (used + free);
   const extend = (period: IdlePeriod | null, needed: number): IdlePeriod => {
-    // A gap in the readings may hide work. A short one is let pass, as is any once the period has proved itself.
+    // A gap in the readings may hide work. A short gap is ignored, and so is any gap once the period is long enough.
     const goesOn = period && (period.seconds >= needed || start - period.until <= needed / 8);
     const next = goesOn ? period : { since: start, until: start, seconds: 0, used: 0, time: {} };
     const seconds = Math.max(0, end - Math.max(start, next.until));

@@ -1,3 +1,5 @@
+// Decides since when a pool has had too many GPUs that nobody holds or reserves.
+
 import { entry, keyOf, total } from "../../../core/collections.js";
 import { HOUR, type Instant, type Interval, overlapSeconds } from "../../../core/time.js";
 import { type PoolTime, takeReserved } from "../../ledger/rules/reservations.js";

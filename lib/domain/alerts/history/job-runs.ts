@@ -1,3 +1,5 @@
+// Decides where one run of a job ends and the next begins.
+
 import { keyOf, largestFirst } from "../../../core/collections.js";
 import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
 import type { PodRecord } from "../../usage/records.js";

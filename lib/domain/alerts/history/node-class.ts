@@ -13,9 +13,10 @@ export interface NodeClass extends Hardware {
   seen: Instant;
 }
 
+/** The store's name for a node class is `shape`. */
 export type NodeClassKey = string;
 
-/** Card-seconds by shape. History holds no money: pricing it afresh keeps a new rate from looking like new usage. */
+/** Card-seconds by node class. They are priced afresh on each run, so that a new rate does not look like new usage. */
 export type GpuTime = Record<NodeClassKey, number>;
 
 export function nodeClassKey({ cluster, pool, instanceType, model, cards, ec2 }: NodeClass): NodeClassKey {

@@ -32,7 +32,7 @@ interface Cause {
   readonly isNew: boolean;
 }
 
-/** A day of the history with fewer observed hours is unknown. */
+/** An earlier day with fewer observed hours than this is left out of the baseline. */
 const MIN_HOURS = 16;
 /** A day with gaps is scaled up to a whole one, but by no more than this. */
 const MAX_SCALE = 4;

@@ -30,7 +30,7 @@ export function emptyCommitments(inputs: AlertInputs): Verdict {
   };
 }
 
-/** The instances of a type that the clusters listed in an hour. Undefined if one that has such nodes did not export. */
+/** How many instances of a type the clusters listed in an hour. Undefined if one with such nodes did not export. */
 function listedAt(type: string, hour: Instant, { clusters }: AlertInputs): number | undefined {
   const counts = clusters.flatMap(({ counts, shapes }) => {
     const types = counts.find((each) => each.hour === hour)?.types;

@@ -53,7 +53,7 @@ function rateOf(rates: readonly BilledRate[]): number {
   return toDollars(sumBy(rates, ({ cost }) => cost)) / gpuHoursOf(rates);
 }
 
-/** The longest run of latest days that all lie to one side of the days before, beyond the range that those kept to. */
+/** Finds the longest run of latest days whose rates are all above the range of the days before, or all below it. */
 function shiftOf(key: string, days: readonly DayRates[], inputs: AlertInputs): Alert | undefined {
   const { by, days: least } = inputs.policy.alerts.rateChange;
   const rates = days.map(rateOf);
