@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { addCommand, type CommonOptions } from "../adapters/command-line.js";
 import { openStore } from "../adapters/open-store.js";
 import { isMonth, type Month } from "../core/time.js";
@@ -13,10 +13,16 @@ export interface StoredMonthOptions extends CommonOptions {
   readonly store: string;
 }
 
-export function addMonthCommand(program: Command, name: string, description: string): Command {
-  return addCommand(program, name, description)
-    .requiredOption("--month <YYYY-MM>", "the billing month", monthArgument)
-    .requiredOption("--store <dir>", "where the ledger is kept: a folder or an s3:// URL");
+export function addMonthCommand(program: Command, name: string, description: string, monthHelp?: string): Command {
+  return addCommand(program, name, description).addOption(monthOption(monthHelp)).addOption(storeOption());
+}
+
+export function monthOption(help = "the billing month"): Option {
+  return new Option("--month <YYYY-MM>", help).argParser(monthArgument).makeOptionMandatory();
+}
+
+export function storeOption(): Option {
+  return new Option("--store <dir>", "where the ledger is kept: a folder or an s3:// URL").makeOptionMandatory();
 }
 
 function monthArgument(text: string): Month {

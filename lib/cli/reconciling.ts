@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import type { Command } from "commander";
+import { addCommand } from "../adapters/command-line.js";
 import { readNamedFile } from "../adapters/local/named-file.js";
 import { isS3Url, openStore } from "../adapters/open-store.js";
 import { InputError } from "../core/errors.js";
@@ -14,7 +15,7 @@ import type { ObjectStore } from "../store/object-store.js";
 import type { Run } from "../store/schemas/run.js";
 import { dayRunner } from "./day-threads.js";
 import { type Locations, openDayPorts, requireFolder, requireInputs, withBills } from "./locations.js";
-import { addMonthCommand, type StoredMonthOptions } from "./open-month.js";
+import { monthOption, type StoredMonthOptions, storeOption } from "./open-month.js";
 import { policyOrDefaults } from "./policy.js";
 
 export interface ReconcileOptions extends StoredMonthOptions, Locations {
@@ -25,9 +26,11 @@ export interface ReconcileOptions extends StoredMonthOptions, Locations {
 }
 
 export function addReconcileCommand(program: Command, name: string, description: string): Command {
-  return addMonthCommand(program, name, description)
+  return addCommand(program, name, description)
+    .addOption(monthOption())
     .option("--cur <path>", "the Cost and Usage Report: a file, or a folder searched recursively")
     .requiredOption("--exports <dir>", "the clusters' hourly exports: a folder or an s3:// URL")
+    .addOption(storeOption())
     .option("--policy <file>", "the allocation rules (default: platform pays for idle GPUs)")
     .option("--cost-explorer <file>", "a saved GetCostAndUsage response to check the total against")
     .option("--units <path>", "CSV of requests or tokens: a file, a folder or an s3:// URL");

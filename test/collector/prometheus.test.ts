@@ -96,6 +96,11 @@ describe("a request", () => {
     expect(server.requests[1].headers.authorization).toBe("Bearer second");
   });
 
+  it("carries a token that PowerShell saved as UTF-16", async () => {
+    const { request } = await ask("", { tokenFile: holding(Buffer.from("\ufefffirst\r\n", "utf16le")) });
+    expect(request.headers.authorization).toBe("Bearer first");
+  });
+
   it("uses basic authentication when there is a user name", async () => {
     const { request } = await ask("", { tokenFile: holding("open sesame"), username: "Aladdin" });
     expect(request.headers.authorization).toBe("Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ==");

@@ -15,7 +15,8 @@ interface AdviseOptions extends StoredMonthOptions {
 }
 
 export function register(program: Command): void {
-  addMonthCommand(program, "advise", "list savings, each with its evidence and monthly amount")
+  const description = "list savings, each with its evidence and monthly amount";
+  addMonthCommand(program, "advise", description, "a month that has been reconciled")
     .option("--team <name>", "only that team's advice, which names no other team")
     .option("--all", "print every item in full, and not just the first ten")
     .action(async (options: AdviseOptions) => {

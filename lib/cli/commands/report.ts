@@ -8,7 +8,8 @@ import { print } from "../print.js";
 
 export function register(program: Command): void {
   const description = "write a month's statements as HTML, PDF, CSV and FOCUS, without closing it";
-  addMonthCommand(program, "report", description).action(async (options: StoredMonthOptions) => {
+  const monthHelp = "a reconciled month, open or closed";
+  addMonthCommand(program, "report", description, monthHelp).action(async (options: StoredMonthOptions) => {
     const { store, run } = await openStoredMonth(options);
     const index = await writeDocuments(store, run);
     print(options, index, () => listing(index, store));
