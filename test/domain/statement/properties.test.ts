@@ -64,7 +64,11 @@ describe("who pays", () => {
     ...{ cost: dollars, part: fc.constantFrom(1, 1, 0.35), transfer: optional(dollars) },
     pods: fc.array(pod, { maxLength: 4 }),
   });
-  const reservation = fc.record({ team, cluster, gpus: between(1, 9), headroom: fc.boolean() });
+  // Mostly one team's, and small, so that several often meet with idle GPUs to spare.
+  const reservation = fc.record({
+    ...{ team: fc.constantFrom("a", "a", "a", "b", "c"), cluster },
+    ...{ gpus: fc.constantFrom(1, 2, 3, 9), headroom: fc.constantFrom(false, false, true) },
+  });
   const sharing = fc.constantFrom({ spread: "even" }, { spread: "proportional" }, { weights: { a: 1, z: 2 } });
   const rules = {
     idle: fc.oneof(sharing, sharing, fc.constant({ to: "b" })),
@@ -72,7 +76,7 @@ describe("who pays", () => {
     rate: fc.constant("pool"),
     basis: fc.constantFrom("usage", "max"),
     reservations: fc
-      .tuple(fc.array(reservation, { minLength: 1, maxLength: 3 }), fc.constantFrom({}, { pool: "main" }))
+      .tuple(fc.array(reservation, { minLength: 1, maxLength: 4 }), fc.constantFrom({}, { pool: "main" }))
       .map(([some, where]) => some.map((each) => ({ ...each, ...where }))),
     fixedCosts: sharing.map((how) => [{ name: "licence", monthly: 100.01, ...how }]),
     allowance: fc.constant({ labels: { purpose: "trial" }, gpuHours: 1.7, to: "central", teams: { b: 4 } }),
