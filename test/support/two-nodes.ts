@@ -1,7 +1,9 @@
+import { awsSource } from "../../lib/adapters/sql/aws-source.js";
 import { freeze } from "../../lib/pipeline/close/freeze.js";
 import { currentRun } from "../../lib/store/runs.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
 import { Fleet, hours, instanceId, LATER } from "./fleet.js";
+import { statedBill } from "./stated-bill.js";
 
 export const [OCT, NOV, DEC, JAN] = ["2026-10", "2026-11", "2026-12", "2027-01"];
 const HOURS = [...hours(10), 744, 1464, 2208];
@@ -33,8 +35,9 @@ export function reprice(fleet, cost) {
   return fleet;
 }
 
-export async function reconciled(fleet, month) {
-  return fleet.statement({ month });
+/** Reconciles a month with no query engine, and returns its statement as JSON. */
+export async function reconciled(fleet, month, ports = {}) {
+  return fleet.statement({ month, bills: fleet.rows.length > 0 ? [awsSource(statedBill(fleet))] : [], ...ports });
 }
 
 /** Reconciles a month and freezes it. */

@@ -139,7 +139,7 @@ describe("races", () => {
       fleet.store,
       beforeWriting(manifestKey(OCT), () => freeze(fleet.store, request)),
     );
-    await reprice(fleet, 18).statement({ store });
+    await reconciled(reprice(fleet, 18), OCT, { store });
     expect(statementJson((await stored(fleet, OCT)).statement)).toMatchObject({ status: "closed", total: "400.00" });
     expect(statementJson((await restatedRun(fleet.store, OCT)).run.statement).total).toBe("380.00");
     await expectSound(fleet);

@@ -3,6 +3,7 @@ import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { charges, hours } from "../../support/fleet.js";
 import { inMemory } from "../../support/memory-fleet.js";
 import { twoDays } from "../../support/two-days.js";
+import { wholeRun } from "../../support/whole-run.js";
 
 describe("a rerun", () => {
   const ledgers = ({ days }) => days.map(({ ledger }) => ledger.key);
@@ -22,7 +23,7 @@ describe("a rerun", () => {
     const fleet = inMemory(twoDays());
     const sizes = [];
     for (const _ of hours(4)) {
-      await fleet.statement();
+      await wholeRun(fleet, { store: fleet.store });
       sizes.push((await fleet.store.list("runs/")).length);
     }
     expect(sizes.slice(2)).toEqual([sizes[1], sizes[1]]);

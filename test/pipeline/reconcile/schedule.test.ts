@@ -6,6 +6,7 @@ import { isCatchUpDay, isDueToClose, monthsToCheck, reasonToWait } from "../../.
 import { Fleet, LATER } from "../../support/fleet.js";
 import { inMemory } from "../../support/memory-fleet.js";
 import { MemoryStore } from "../../support/memory-store.js";
+import { wholeRun } from "../../support/whole-run.js";
 
 test.each([
   ["the first days of a month", "2026-11", "2026-11-03", ["2026-10"], undefined, "not yet billed"],
@@ -40,7 +41,7 @@ test("a daily run takes this month, last month once there was work in it, and ol
   expect(await on("2026-10-17", "startDate: 2026-09-20")).toEqual(["2026-09", "2026-10"]);
   expect(await on("2026-11-01")).toEqual(["2026-10", "2026-11"]);
   expect(await on("2026-11-01", "startDate: 2026-11-01")).toEqual(["2026-11"]);
-  await world.run();
+  await wholeRun(world, { store: world.store });
   expect(await on("2027-02-01")).toEqual(["2026-10", "2027-02"]);
   expect(await on("2027-02-01", "", "2026-10")).toEqual(["2026-10", "2027-02"]);
   await freeze(world.store, { month: "2026-10", asOf: LATER });
