@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { command } from "../support/command.js";
 import { Fleet, G6E, hours } from "../support/fleet.js";
-import { reconciledOnDisk } from "./on-disk.js";
+import { wholeRun } from "../support/whole-run.js";
 
 it("advise prints each item with its evidence and snippet, and a team's without the others", async () => {
   const span = hours(96);
@@ -11,7 +11,7 @@ it("advise prints each item with its evidence and snippet, and a team's without 
   fleet
     .pod("search", "a", { cards: 4, hours: span, util: 80 })
     .pod("ads", "b", { cards: 4, hours: span, util: 0, workload: "Deployment/old" });
-  await reconciledOnDisk(fleet);
+  await wholeRun(fleet, { store: fleet.store });
   const advise = (...flags) =>
     command("advise", "--month", fleet.month, "--store", join(fleet.root, "store"), ...flags);
 

@@ -3,17 +3,17 @@ import { join } from "node:path";
 import PostalMime from "postal-mime";
 import { beforeEach, expect, test } from "vitest";
 import { command } from "../support/command.js";
-import { cli, put } from "../support/fleet.js";
+import { put } from "../support/fleet.js";
 import { skipPdfLayout } from "../support/pdfs.js";
 import { ADDRESSED, OCT, twoNodes } from "../support/two-nodes.js";
-import { reconciledOnDisk } from "./on-disk.js";
+import { wholeRun } from "../support/whole-run.js";
 
 beforeEach(skipPdfLayout);
 
 async function onDisk(policy = ADDRESSED, change = (_) => {}) {
   const fleet = twoNodes(policy);
   change(fleet);
-  await reconciledOnDisk(fleet, OCT);
+  await wholeRun(fleet, { store: fleet.store });
   const store = fleet.store.locate("");
   const outbox = join(store, "outbox");
   return {
@@ -32,7 +32,7 @@ async function onDisk(policy = ADDRESSED, change = (_) => {}) {
 
 test("close mails each reader its own statement, once; send mails it again", async () => {
   const { fleet, store, run, collect } = await onDisk({ ...ADDRESSED, mode: "chargeback" });
-  const closed = cli("close", "--month", OCT, "--store", store, "--as-of", "2026-11-05");
+  const closed = await run("close");
   expect(closed.stdout).toContain(join(store, "statements/2026-10/finance.html"));
   const { finance, search, platform, ...others } = await collect();
   const names = ({ attachments }) => attachments.map(({ filename }) => filename.replace("gpu-2026-10-", ""));

@@ -5,7 +5,6 @@ import { freeze } from "../../lib/pipeline/close/freeze.js";
 import { twoTeams } from "../render/months.js";
 import { command } from "../support/command.js";
 import { LATER } from "../support/fleet.js";
-import { reconciledOnDisk } from "./on-disk.js";
 
 const SPREAD = { idle: { spread: "proportional" } };
 
@@ -27,7 +26,7 @@ const changes = ({ comparison }) =>
 describe("compare", () => {
   it("sets what each team would pay beside what it paid, and writes nothing", async () => {
     const fleet = twoTeams();
-    await reconciledOnDisk(fleet);
+    await fleet.statement();
     const before = filesIn(join(fleet.root, "store"));
     const text = await compared(fleet, SPREAD);
     expect(text).toMatch(/alpha +\$400\.00 +\$533\.33 +\+\$133\.33 +\+33\.3%/);
@@ -38,7 +37,7 @@ describe("compare", () => {
 
   it("applies the other policy to a closed month too, which stays as it is", async () => {
     const fleet = twoTeams();
-    await reconciledOnDisk(fleet);
+    await fleet.statement();
     await freeze(fleet.store, { month: fleet.month, asOf: LATER });
     const before = filesIn(join(fleet.root, "store"));
     const result = await compared(fleet, SPREAD, "--json");
@@ -53,7 +52,7 @@ describe("compare", () => {
 
   it("does not take a newer bill for an effect of the policy", async () => {
     const first = twoTeams();
-    await reconciledOnDisk(first);
+    await first.statement();
     const result = await compared(twoTeams({}, { cost: 120 }).write(first.root), SPREAD, "--json");
     expect(result.comparison.inputsChanged).toBe(true);
     expect(changes(result)).toContainEqual(["alpha", "400.00", "800.00", "200.00"]);

@@ -5,12 +5,12 @@ import { command } from "../support/command.js";
 import { charges, cli, hours, put } from "../support/fleet.js";
 import { twoDays } from "../support/two-days.js";
 
-test("reconcile prints the statement for a person, or as one JSON document", () => {
+test("reconcile prints the statement for a person, or as one JSON document", async () => {
   const flags = twoDays().write().flags();
   const { stdout, stderr } = cli("reconcile", ...flags);
   expect(stdout).toMatch(/search +288 +12% +\$1,440\.00/);
   expect([stderr, stdout.includes("\u001b")]).toEqual(["", false]);
-  expect(charges(JSON.parse(cli("reconcile", ...flags, "--json").stdout))).toEqual({
+  expect(charges(JSON.parse((await command("reconcile", ...flags, "--json")).stdout))).toEqual({
     search: { gpu: 1440 },
     platform: { idle: 480 },
   });

@@ -3,8 +3,8 @@ import { startOf } from "../../lib/core/time.js";
 import { freeze } from "../../lib/pipeline/close/freeze.js";
 import { writePages } from "../../lib/pipeline/publish/pages.js";
 import { Fleet, hours, LATER } from "../support/fleet.js";
-import { inMemory } from "../support/memory-fleet.js";
-import { CHARGEBACK, documentsOf, everyRule, published, readable, twoTeams } from "./months.js";
+import { wholeRun } from "../support/whole-run.js";
+import { CHARGEBACK, documentsOf, everyRule, LIST_PRICE, published, readable, twoTeams } from "./months.js";
 
 function expectAll(text, phrases) {
   for (const phrase of phrases) expect(text).toContain(phrase);
@@ -14,13 +14,13 @@ let everyDocument;
 
 /** Made once, for the time that its PDFs take. */
 function underEveryRule() {
-  everyDocument ??= published(everyRule(), { all: true });
+  everyDocument ??= published(everyRule(), { all: true, sql: true });
   return everyDocument;
 }
 
 describe("the finance statement", () => {
   test("gives each team's charge, the roll-ups and the bridge from list price", async () => {
-    const { page, index } = await published(twoTeams(CHARGEBACK));
+    const { page, index } = await published(twoTeams(CHARGEBACK, LIST_PRICE), { sql: true });
     expectAll(await page(index.finance), [
       "Provisional Chargeback October 2026",
       "alpha | CC-1 | $400.00 | $133.33 | $533.33",
@@ -38,8 +38,7 @@ describe("the finance statement", () => {
   });
 
   test("compares with last month, in a column that adds up when a team has gone", async () => {
-    const september = inMemory(twoTeams({}, { month: "2026-09", cost: 40, bravo: "charlie" }));
-    await september.run();
+    const september = await wholeRun(twoTeams({}, { month: "2026-09", cost: 40, bravo: "charlie" }));
     const { page, index } = await published(twoTeams(), { store: september.store });
     expectAll(await page(index.finance), [
       "Up $400.00 (+100.0%) on September",
@@ -50,8 +49,7 @@ describe("the finance statement", () => {
   });
 
   test("does not compare part of a month with a whole one", async () => {
-    const september = inMemory(twoTeams({}, { month: "2026-09", cost: 40 }));
-    await september.run();
+    const september = await wholeRun(twoTeams({}, { month: "2026-09", cost: 40 }));
     const { page, index } = await published(twoTeams(), { store: september.store, asOf: startOf("2026-10-02") });
     const text = await page(index.finance);
     expectAll(text, ["Total so far $800.00 All of September: $400.00", "billed GPUs up to Oct 1, 2026, 10:00 UTC"]);
@@ -59,10 +57,9 @@ describe("the finance statement", () => {
   });
 
   test("says why a close was forced, and which finding it overruled", async () => {
-    const fleet = inMemory(twoTeams()).bill("a", { hours: hours(10, 20), cost: 80 });
-    await fleet.statement();
-    const { run } = await freeze(fleet.store, { month: "2026-10", asOf: LATER, force: "exports were lost" });
-    const { page, index } = documentsOf(fleet.store, await writePages(fleet.store, run));
+    const { store } = await wholeRun(twoTeams().bill("a", { hours: hours(10, 20), cost: 80 }));
+    const { run } = await freeze(store, { month: "2026-10", asOf: LATER, force: "exports were lost" });
+    const { page, index } = documentsOf(store, await writePages(store, run));
     const text = await page(index.finance);
     expectAll(text, ["Closed on Jun 1, 2027", "exports were lost", "Overruled at the close: unobserved hours"]);
     expect(text).toContain("Idle and unused $200.00 13% of the total; $800.00 more has no usage data");
@@ -70,7 +67,7 @@ describe("the finance statement", () => {
   });
 
   test("sets owned GPUs beside the cloud, and a unit cost beside the hosted price", async () => {
-    const { page, index } = await published(everyRule());
+    const { page, index } = await published(everyRule(), { sql: true });
     // $87,600 over 8,760 hours and $6 to run is $16 a node-hour; a p5.48xlarge lists at $55.04.
     expectAll(await page(index.finance), [
       "lab/main Compared with p5.48xlarge | 80 | $2.0000 | $6.8800 | $160.00 | $550.40 | $390.40 less",

@@ -9,7 +9,9 @@ import { statementJson } from "../../lib/store/schemas/statement.js";
 import { LATER } from "../support/fleet.js";
 import { inMemory } from "../support/memory-fleet.js";
 import { skipPdfLayout } from "../support/pdfs.js";
-import { CHARGEBACK, documentsOf, everyRule, published, twoTeams } from "./months.js";
+import { reconciled } from "../support/two-nodes.js";
+import { wholeRun } from "../support/whole-run.js";
+import { CHARGEBACK, documentsOf, everyRule, LIST_PRICE, published, twoTeams } from "./months.js";
 
 const sumOf = (rows, column) => formatCents(sumBy(rows, (row) => amountOf(row[column])));
 const postings = (rows) => rows.map((row) => [row.date, row.account, row.cost_center, row.debit, row.credit].join(" "));
@@ -21,7 +23,7 @@ describe("the journal", () => {
   test("of a closed month debits each cost center, to the accounts that the policy names", async () => {
     const journal = { expense: 6400, expenseByUnit: { Research: 7100 }, clearing: 1490, costCenter: "CC-9" };
     const fleet = inMemory(twoTeams({ ...CHARGEBACK, statements: { journal } }));
-    await fleet.statement();
+    await reconciled(fleet, fleet.month);
     const { rows, index } = documentsOf(fleet.store, await writePages(fleet.store, await close(fleet)));
     expect(postings(await rows(index.journal))).toEqual([
       "2026-10-31 7100 CC-1 533.33 0.00",
@@ -62,7 +64,7 @@ describe("the journal", () => {
 });
 
 test("under every rule, each team's lines, the ledger and FOCUS add up to the statement", async () => {
-  const { rows, index, run, team } = await published(everyRule(), { all: true });
+  const { rows, index, run, team } = await published(everyRule(), { all: true, sql: true });
   // The node's $800, the block's $100, the owned node's $160 and the $90 contract.
   expect(sumOf(await rows(...index.ledger), "cost")).toBe("1150.00");
   const focus = await rows(...index.focus);
@@ -90,7 +92,7 @@ describe("the FOCUS export", () => {
   const ratioOf = (row) => JSON.parse(row.AllocatedMethodDetails).Elements[0].AllocatedRatio;
 
   test("splits a node-hour among its pods, and leaves the idle remainder without a target", async () => {
-    const { rows, index } = await published(twoTeams(), { all: true });
+    const { rows, index } = await published(twoTeams({}, LIST_PRICE), { all: true, sql: true });
     const hour = (await rows(...index.focus)).filter((row) => row.ChargePeriodStart === "2026-10-01T00:00:00Z");
     const shown = hour.map((row) => [row.AllocatedResourceName, ratioOf(row), +row.EffectiveCost, +row.ListCost]);
     expect(shown.toSorted()).toEqual([
@@ -105,7 +107,7 @@ describe("the FOCUS export", () => {
   });
 
   test("keeps the specification's rules on nulls and ratios under every charge rule", async () => {
-    const { rows, index } = await published(everyRule(), { all: true });
+    const { rows, index } = await published(everyRule(), { all: true, sql: true });
     const all = await rows(...index.focus);
     expect(Object.keys(all[0])).toEqual(expect.arrayContaining([...NEVER_NULL, ...NULLABLE]));
     for (const row of all) {
@@ -121,9 +123,9 @@ describe("the FOCUS export", () => {
 
   test("gives a restatement as a correction of the month that it is for", async () => {
     const september = inMemory(twoTeams({}, { month: "2026-09" }));
-    await september.statement();
+    await reconciled(september, september.month);
     await close(september);
-    await inMemory(twoTeams({}, { month: "2026-09", cost: 88 }), september.store).run();
+    await wholeRun(twoTeams({}, { month: "2026-09", cost: 88 }), { store: september.store });
     const { rows, page, index } = await published(twoTeams(), { store: september.store, all: true });
     const corrections = (await rows(...index.focus)).filter((row) => row.ChargeClass === "Correction");
     expect(sumOf(corrections, "EffectiveCost")).toBe("80.00");

@@ -4,7 +4,7 @@ import { amountOf } from "../../../lib/core/money.js";
 import { statementHeaders, statementMessages } from "../../../lib/pipeline/mail/statement-messages.js";
 import { published } from "../../render/months.js";
 import { Fleet, LATER } from "../../support/fleet.js";
-import { inMemory } from "../../support/memory-fleet.js";
+import { wholeRun } from "../../support/whole-run.js";
 
 const POLICY = {
   idle: { spread: "proportional" },
@@ -75,7 +75,7 @@ test("a name cannot start a line of the message, or leave its quotes in the comm
 });
 
 test("statements go to finance and to teams with a charge and an address, again only when closed or asked for", async () => {
-  const { statement, policy } = await inMemory(fleet()).run();
+  const { statement, policy } = (await wholeRun(fleet())).run;
   const ids = (changes = {}, occasion = undefined) =>
     statementHeaders({ ...statement, ...changes }, policy, { now: LATER, occasion }).map(({ id }) => id);
   expect(ids()).toEqual(["statement/2026-10/provisional/finance", "statement/2026-10/provisional/team:search"]);

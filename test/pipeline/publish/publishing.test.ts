@@ -8,6 +8,7 @@ import { LATER } from "../../support/fleet.js";
 import { inMemory } from "../../support/memory-fleet.js";
 import { skipPdfLayout } from "../../support/pdfs.js";
 import { intercepted, NOV, OCT, reconciled, reprice, stored, twoNodes } from "../../support/two-nodes.js";
+import { wholeRun } from "../../support/whole-run.js";
 
 describe("names stay text", () => {
   const MARKUP = '<img src=x onerror="alert(1)">';
@@ -50,7 +51,7 @@ describe("writing a month's documents", () => {
     skipPdfLayout();
     const { store } = await published(twoTeams(), { all: true });
     await store.put("showback/2026-10/rules-signed.pdf", "signed");
-    const index = await writePages(store, await inMemory(twoTeams({}, { bravo: "charlie" }), store).run());
+    const index = await writePages(store, (await wholeRun(twoTeams({}, { bravo: "charlie" }), { store })).run);
     const others = ["showback/2026-10/index.json", "showback/2026-10/rules-signed.pdf"];
     expect(await keysUnder(store, "showback/")).toEqual([...keysOf(index), ...others].sort());
     expect(keysOf(index).filter((key) => /bravo|\.pdf/.test(key))).toEqual([]);
@@ -67,7 +68,7 @@ describe("writing a month's documents", () => {
 
   test("a provisional writer that is overtaken by the close leaves only the closed documents", async () => {
     const fleet = inMemory(twoTeams());
-    const run = await fleet.run();
+    const { run } = await wholeRun(fleet, { store: fleet.store });
     let closing;
     const store = intercepted(fleet.store, async (call) => {
       if (call !== "put") return;
