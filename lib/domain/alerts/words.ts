@@ -1,7 +1,7 @@
 import { join as shellCommand } from "shlex";
-import { formatUsd, type Money, times, toDollars } from "../../core/money.js";
+import { abs, formatUsd, fromDollars, type Money, roundToCents, times, toDollars } from "../../core/money.js";
 import { DAY, HOUR, MINUTE } from "../../core/time.js";
-import { counted, formatNumber, listedBriefly } from "../../core/words.js";
+import { counted, listedBriefly } from "../../core/words.js";
 import type { Alert } from "./alert.js";
 import type { Estimate, PriceBasis } from "./prices.js";
 
@@ -21,8 +21,8 @@ export function formatDuration(seconds: number): string {
 
 /** Whole dollars from $100 up, where cents would claim more than an estimate knows. */
 export function roughUsd(amount: Money): string {
-  const text = formatUsd(amount);
-  return text.length < "$100.00".length ? text : `$${formatNumber(Math.round(toDollars(amount)))}`;
+  if (abs(roundToCents(amount)) < fromDollars(100)) return formatUsd(amount);
+  return formatUsd(fromDollars(Math.round(toDollars(amount)))).replace(/\.00$/, "");
 }
 
 /** `an estimate at list price` */
