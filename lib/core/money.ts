@@ -191,3 +191,8 @@ function divideRounded(dividend: bigint, divisor: bigint): bigint {
   const size = ((dividend < 0n ? -dividend : dividend) * 2n + divisor) / (divisor * 2n);
   return dividend < 0n ? -size : size;
 }
+
+/** Each item beside its amount in whole cents, which come as close as they can to a total that was rounded elsewhere. */
+export function withCents<T>(items: readonly T[], amountOf: (item: T) => Money, total: Money): [T, Money][] {
+  return zip(items, roundToward(items.map(amountOf), total));
+}

@@ -1,11 +1,10 @@
 import { groupBy, largestFirst, ratio, total } from "../../core/collections.js";
-import { type Money, sumBy } from "../../core/money.js";
+import { type Money, sumBy, withCents } from "../../core/money.js";
 import type { Day } from "../../core/time.js";
 import { type Origin, poolKey } from "../ledger/line.js";
 import type { DaySummary } from "../ledger/summary.js";
 import { sumUse, type Use } from "../ledger/use.js";
 import type { PoolStatement, Statement } from "../statement/statement.js";
-import { withCents } from "./roll-ups.js";
 
 export interface PoolOnDay {
   readonly day: Day;

@@ -1,6 +1,6 @@
 // Adds up the parts of a month that the documents show as one row, in cents that add up to the statement's.
 
-import { entry, groupBy, keyOf, zip } from "../../core/collections.js";
+import { entry, groupBy, keyOf } from "../../core/collections.js";
 import {
   abs,
   atLeastZero,
@@ -8,19 +8,15 @@ import {
   type Money,
   minus,
   roundToCents,
-  roundToward,
   sumBy,
   toDollars,
+  withCents,
 } from "../../core/money.js";
 import { daysOf, type Month } from "../../core/time.js";
 import type { Kind } from "../ledger/line.js";
 import type { Cell, DaySummary } from "../ledger/summary.js";
 import type { CostsByKind, Movement, Statement, TeamStatement } from "../statement/statement.js";
 import { addAt } from "./day-evidence.js";
-/** Each item beside its amount in whole cents, which come as close as they can to a total that was rounded elsewhere. */
-export function withCents<T>(items: readonly T[], amountOf: (item: T) => Money, total: Money): [T, Money][] {
-  return zip(items, roundToward(items.map(amountOf), total));
-}
 
 export function costOfKinds(costs: CostsByKind, kinds: readonly Kind[]): Money {
   return sumBy(kinds, (kind) => costs[kind] ?? 0n);

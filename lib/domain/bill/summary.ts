@@ -29,11 +29,8 @@ export class MonthNotInBill extends InputError {
     readonly held: readonly Month[],
   ) {
     const holds = held.length > 0 ? `It holds ${held.join(", ")}.` : "It holds no rows at all.";
-    super(
-      place,
-      `the bill has no rows for ${month}. ${holds}`,
-      "Ask for a month that it holds, or add that month's report.",
-    );
+    const mend = "Ask for a month that it holds, or add that month's report.";
+    super(place, `the bill has no rows for ${month}. ${holds}`, mend);
   }
 }
 

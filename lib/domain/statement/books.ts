@@ -1,5 +1,5 @@
 import { entry, sortedBy, sortedGroups, total } from "../../core/collections.js";
-import { type Money, negated, plus, splitAmong, sumBy, toDollars, weight } from "../../core/money.js";
+import { type Money, minus, negated, plus, splitAmong, sum, sumBy, toDollars, weight } from "../../core/money.js";
 import type { Kind, MonthlyRuleName } from "../ledger/line.js";
 import type { Cell } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
@@ -23,15 +23,15 @@ export interface SharingKey {
   readonly payers: readonly { readonly team: string; readonly weight: bigint; readonly share: number }[];
 }
 
-/** A month's exact cost by team and kind, as the month-level rules move it. */
-export class Books {
-  readonly transfers: Transfer[] = [];
-  /** The `shared` rules that found no consumer, whose cost has stayed where it was. */
-  readonly unshared: Policy["shared"] = [];
+/** Exact cost by team and kind. */
+export class TeamCosts {
   readonly #costs = new Map<string, Map<Kind, Money>>();
 
-  constructor(readonly cells: readonly Cell[]) {
-    for (const { team, kind, cost } of cells) this.#add(team, kind, cost);
+  add(items: Iterable<Pick<Cell, "team" | "kind" | "cost">>): this {
+    for (const { team, kind, cost } of items) {
+      entry(this.#costs, team, () => new Map()).set(kind, plus(this.costOf(team, kind), cost));
+    }
+    return this;
   }
 
   /** By name. */
@@ -43,14 +43,34 @@ export class Books {
     return this.#costs.get(team)?.get(kind) ?? 0n;
   }
 
+  totalOf(team: string): Money {
+    return sum(this.#costs.get(team)?.values() ?? []);
+  }
+
+  get total(): Money {
+    return sumBy(this.teams(), (team) => this.totalOf(team));
+  }
+}
+
+/** A month's costs, as the monthly rules move them. */
+export class Books extends TeamCosts {
+  readonly transfers: Transfer[] = [];
+  /** The `shared` rules that found no consumer, whose cost has stayed where it was. */
+  readonly unshared: Policy["shared"] = [];
+
+  constructor(readonly cells: readonly Cell[]) {
+    super();
+    this.add(cells);
+  }
+
   /** All but adjustments, which belong to other months or to disputes. */
   chargesOf(team: string): Money {
-    return sumBy(this.#costs.get(team) ?? [], ([kind, cost]) => (kind === "adjustment" ? 0n : cost));
+    return minus(this.totalOf(team), this.costOf(team, "adjustment"));
   }
 
   book(team: string, amount: Money, { cluster = null, ...reason }: Reason, key?: Movement["key"]): void {
     if (amount === 0n) return;
-    this.#add(team, reason.kind, amount);
+    this.add([{ team, kind: reason.kind, cost: amount }]);
     this.transfers.push({ team, cluster, movement: { ...reason, amount, ...(key && { key }) } });
   }
 
@@ -102,10 +122,6 @@ export class Books {
       return cost > 0n ? [{ team, weight: cost, share: toDollars(cost) }] : [];
     });
     return how === "even" ? evenKey(payers.map(({ team }) => team)) : { by: SHARED_BY.gpuCost, payers };
-  }
-
-  #add(team: string, kind: Kind, amount: Money): void {
-    entry(this.#costs, team, () => new Map()).set(kind, plus(this.costOf(team, kind), amount));
   }
 }
 

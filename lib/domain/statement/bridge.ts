@@ -1,7 +1,6 @@
 // Leads from the list price to the invoices, and from there to the statement's total.
 
-import { at } from "../../core/collections.js";
-import { type Money, minus, negated, plus, roundToCents, roundTogether, roundToward, sum } from "../../core/money.js";
+import { type Money, minus, negated, plus, roundToCents, sum, withCents } from "../../core/money.js";
 import { type Costs, sumCosts } from "../bill/costs.js";
 import type { BillPart } from "../bill/priced-hour.js";
 import type { BillSummary } from "../bill/summary.js";
@@ -48,15 +47,11 @@ export function bridgeOf(days: readonly DaySummary[], bill: BillSummary, extras:
   ];
   const invoiced = roundToCents(plus(list, sum(toInvoiced.map(([, amount]) => amount))));
 
-  const invoiceAmounts = roundTogether(
-    invoices.map((invoice) => invoice.amount),
-    invoiced,
-  );
   return {
     list: roundToCents(list),
     toInvoiced: closing(toInvoiced, minus(invoiced, roundToCents(list))),
-    invoiced: invoiced,
-    invoices: invoices.map(({ id }, index) => ({ id, amount: at(invoiceAmounts, index) })),
+    invoiced,
+    invoices: withCents(invoices, ({ amount }) => amount, invoiced).map(([{ id }, amount]) => ({ id, amount })),
     toTotal: closing(toTotal, minus(total, invoiced)),
     leftOut: named([
       ["Tax on the whole bill", leftOut.tax],
@@ -69,19 +64,12 @@ export function bridgeOf(days: readonly DaySummary[], bill: BillSummary, extras:
 
 /** Rounds the steps between two figures that were rounded on their own, which can leave a cent over. */
 function closing(steps: readonly Step[], gap: Money): NamedAmount[] {
-  const amounts = roundToward(
-    steps.map(([, amount]) => amount),
-    gap,
-  );
-  return named([
-    ...steps.map(([name], index): Step => [name, at(amounts, index)]),
-    ["Rounding", minus(gap, sum(amounts))],
-  ]);
+  const rounded = withCents(steps, ([, amount]) => amount, gap).map(([[name], cents]): Step => [name, cents]);
+  const left = minus(gap, sum(rounded.map(([, cents]) => cents)));
+  return named([...rounded, ["Rounding", left]]);
 }
 
 /** In whole cents, without those that come to none. */
 export function named(steps: readonly Step[]): NamedAmount[] {
-  return steps.flatMap(([name, amount]) =>
-    roundToCents(amount) === 0n ? [] : [{ name, amount: roundToCents(amount) }],
-  );
+  return steps.map(([name, exact]) => ({ name, amount: roundToCents(exact) })).filter(({ amount }) => amount !== 0n);
 }

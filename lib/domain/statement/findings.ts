@@ -255,10 +255,8 @@ function amount(notes: readonly Note[]): Money {
 }
 
 function hours(notes: readonly Note[]): string {
-  return formatNumber(
-    total(notes, (note) => note.quantity),
-    2,
-  );
+  const quantity = total(notes, (note) => note.quantity);
+  return formatNumber(quantity, 2);
 }
 
 function subjects(notes: readonly Note[]): string {

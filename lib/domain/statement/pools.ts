@@ -1,6 +1,6 @@
 import { type Catalog, specOf } from "../../core/catalog.js";
 import { at, keyOf, ratio, sortedGroups, total } from "../../core/collections.js";
-import { fromDollars, type Money, roundToCents, roundTogether, roundToward, sumBy, times } from "../../core/money.js";
+import { fromDollars, type Money, roundToCents, roundTogether, sumBy, times, withCents } from "../../core/money.js";
 import { HOUR, startOf } from "../../core/time.js";
 import { poolKey, ratePerGpuHour } from "../ledger/line.js";
 import { rateCardFor } from "../ledger/rules/rate-cards.js";
@@ -18,18 +18,12 @@ export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStateme
   const poolDays = facts.days.flatMap((day) => day.pools);
   const pools = sortedGroups(poolDays, poolKey).map(([, days]) => days);
   const costs = roundTogether(pools.map(costOf));
-  const idleCosts = roundToward(
-    pools.map((days) => sumBy(days, (day) => day.idleCost)),
-    idleTotal,
-  );
-  return pools.map((days, index) => {
+  const idleCostOf = (days: readonly PoolDay[]): Money => sumBy(days, (day) => day.idleCost);
+  return withCents(pools, idleCostOf, idleTotal).map(([days, idleCost], index) => {
     const held = sumUse(days.map((day) => day.held));
     const idleSeconds = total(days, (day) => day.idleSeconds);
     const options = sortedGroups(days, (day) => day.purchaseOption);
-    const optionCosts = roundTogether(
-      options.map(([, some]) => costOf(some)),
-      at(costs, index),
-    );
+    const cost = at(costs, index);
     return {
       cluster: days[0].cluster,
       pool: days[0].pool,
@@ -39,16 +33,16 @@ export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStateme
       reservedGpuHours: gpuHours(total(days, (day) => day.reservedSeconds)),
       idleGpuHours: gpuHours(idleSeconds),
       idleShare: tidy(ratio(idleSeconds, capacityOf(days))),
-      cost: at(costs, index),
-      idleCost: at(idleCosts, index),
+      cost,
+      idleCost,
       ratePerGpuHour: tidy(ratePerGpuHour(costOf(days), capacityOf(days))),
       utilization: tidy(meansOf(held).utilization),
-      rates: options.map(([purchaseOption, some], position) => {
+      rates: withCents(options, ([, some]) => costOf(some), cost).map(([[purchaseOption, some], cost]) => {
         const list = sumBy(some, (day) => day.listCost);
         return {
           purchaseOption,
           gpuHours: gpuHours(capacityOf(some)),
-          cost: at(optionCosts, position),
+          cost,
           ratePerGpuHour: tidy(ratePerGpuHour(costOf(some), capacityOf(some))),
           listRatePerGpuHour: purchaseOption === "rate-card" ? null : tidy(ratePerGpuHour(list, capacityOf(some))),
         };
@@ -64,11 +58,8 @@ export function ownedFleets({ days, policy }: MonthFacts): OwnedFleet[] {
   );
   return sortedGroups(owned, (each) => keyOf(poolKey(each), each.instanceType, each.model)).map(([, some]) => {
     const { cluster, pool, instanceType, model, day } = some.at(-1) ?? some[0];
-    const card = rateCardFor(
-      policy.rateCards,
-      { cluster, pool, hardware: { instanceType, model, cards: null } },
-      startOf(day),
-    );
+    const hardware = { instanceType, model, cards: null };
+    const card = rateCardFor(policy.rateCards, { cluster, pool, hardware }, startOf(day));
     const cloudType =
       card?.compareWith ?? (specOf(policy.catalog, instanceType) ? instanceType : cheapestLike(model, policy.catalog));
     const spec = specOf(policy.catalog, cloudType);

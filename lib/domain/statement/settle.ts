@@ -1,8 +1,18 @@
 // Makes a month's statement, by applying the monthly rules to the days' summaries.
 
-import { at, sortedGroups, total } from "../../core/collections.js";
+import { at, present, sortedGroups, total } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
-import { formatExact, type Money, minus, plus, roundToCents, roundTogether, sum, sumBy } from "../../core/money.js";
+import {
+  formatExact,
+  type Money,
+  minus,
+  plus,
+  roundToCents,
+  roundTogether,
+  sum,
+  sumBy,
+  withCents,
+} from "../../core/money.js";
 import { HOUR, monthInterval } from "../../core/time.js";
 import { costOnly } from "../bill/costs.js";
 import { combinedBill } from "../bill/summary.js";
@@ -60,15 +70,12 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
   };
   const teams = teamStatements(books, facts);
   const blockCost = sumBy(days, (day) => day.blockCost);
-  const related = sumBy(
-    days.flatMap((day) => day.parts),
-    (each) => (each.part === "related" ? each.cost : 0n),
-  );
+  const related = sumBy(days, ({ parts }) => sumBy(parts, ({ part, cost }) => (part === "related" ? cost : 0n)));
   // The bill's side comes from its own query, not from the lines, so that this compares two things.
   const billed = sum([bill.rowsCost, blockCost, related]);
   const sources = [billed, plus(extras.rateCards, extras.fixedCosts), extras.adjustments];
   const owed = sum(sources);
-  const booked = sumBy(books.teams(), (team) => plus(books.chargesOf(team), books.costOf(team, "adjustment")));
+  const booked = books.total;
   invariant(booked === owed, `the ledger of ${month} adds up to ${formatExact(booked)}, not ${formatExact(owed)}`);
 
   const monthTotal = roundToCents(owed);
@@ -113,11 +120,10 @@ function accountTotals({ cells }: Books, owed: Money): Statement["accounts"] {
   const billed = sortedGroups(cells, (cell) => cell.account).flatMap(([account, some]) =>
     account === null ? [] : [{ account, cost: sumBy(some, (cell) => cell.cost) }],
   );
-  const rest = minus(
-    owed,
-    sumBy(billed, (each) => each.cost),
-  );
-  const accounts = [...billed, ...(rest === 0n ? [] : [{ account: null, cost: rest }])];
-  const totals = roundTogether(accounts.map((each) => each.cost));
-  return accounts.map(({ account }, index) => ({ account, total: at(totals, index) }));
+  const unbilled = minus(owed, sum(billed.map(({ cost }) => cost)));
+  const accounts = present([...billed, unbilled !== 0n && { account: null, cost: unbilled }]);
+  return withCents(accounts, ({ cost }) => cost, roundToCents(owed)).map(([{ account }, total]) => ({
+    account,
+    total,
+  }));
 }

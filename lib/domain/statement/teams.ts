@@ -1,4 +1,4 @@
-import { at, groupBy, largestFirst, own, ratio, total } from "../../core/collections.js";
+import { at, groupBy, largestFirst, own, ratio, total, zip } from "../../core/collections.js";
 import { atLeastZero, type Money, roundToCents, roundTogether, splitCents, sum, sumBy } from "../../core/money.js";
 import { addMonths, daysOf, startOf } from "../../core/time.js";
 import { KINDS, type Kind } from "../ledger/line.js";
@@ -16,20 +16,15 @@ export function previousStatement({ month, earlier }: MonthFacts): Statement | u
 
 /** Rounds the total once, then the teams within it, then the kinds within each team. */
 export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[] {
-  const teamDays = groupBy(
-    facts.days.flatMap((day) => day.teams),
-    (each) => each.team,
-  );
+  const everyDay = facts.days.flatMap((day) => day.teams);
+  const teamDays = groupBy(everyDay, (each) => each.team);
   const movements = groupBy(books.transfers, (transfer) => transfer.team);
-  const teams = books
-    .teams()
-    .map((name) => ({ name, exact: KINDS.map((kind) => books.costOf(name, kind)) }))
-    .filter(({ name, exact }) => teamDays.has(name) || exact.some((cost) => cost !== 0n));
-  const totals = roundTogether(teams.map(({ exact }) => sum(exact)));
+  const teams = books.teams().filter((name) => teamDays.has(name) || KINDS.some((kind) => books.costOf(name, kind)));
+  const totals = roundTogether(teams.map((name) => books.totalOf(name)));
   const previous = previousStatement(facts);
 
-  const statements = teams.map(({ name, exact }, index): TeamStatement => {
-    const teamTotal = at(totals, index);
+  const statements = zip(teams, totals).map(([name, teamTotal]): TeamStatement => {
+    const exact = KINDS.map((kind) => books.costOf(name, kind));
     const kinds = roundTogether(exact, teamTotal);
     const costs = costsByKind((kind) => at(kinds, KINDS.indexOf(kind)));
     const days = teamDays.get(name) ?? [];

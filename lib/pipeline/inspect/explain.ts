@@ -60,11 +60,8 @@ export function teamNamed(statement: Statement, policy: Policy, name: string): s
   if (charged.includes(team) || own(policy.teams, team)) return team;
   const some = listed(charged, 20);
   const mend = charged.length > 0 ? `Did you mean ${closest(team, charged)}? It has ${some}.` : "It has no teams.";
-  throw new InputError(
-    "--team",
-    printable(`the statement of ${statement.month} has no team "${name}".`),
-    printable(mend),
-  );
+  const problem = `the statement of ${statement.month} has no team "${name}".`;
+  throw new InputError("--team", printable(problem), printable(mend));
 }
 
 async function daysWith(store: ObjectStore, run: Run, team: string, selection: Selection): Promise<DayFiles[]> {

@@ -1,10 +1,10 @@
 import { groupBy } from "../../core/collections.js";
-import { sha256 } from "../../core/hash.js";
 import type { Money } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
+import { TeamCosts } from "../../domain/statement/books.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { RECEIPT } from "../../store/documents.js";
-import { ChangedFile, type FileRef, UnreadableFile } from "../../store/files.js";
+import { ChangedFile, type FileRef, getFile, MissingFile, UnreadableFile } from "../../store/files.js";
 import { manifestKey, receiptKey, restatementKey, runsPrefix } from "../../store/layout.js";
 import { notReconciled } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
@@ -12,7 +12,7 @@ import { readLedger } from "../../store/parquet.js";
 import { type CurrentRun, currentRun, filesOf, keyOfLink, ledgerKeys, restatedRun } from "../../store/runs.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
-import { Sums } from "./verify-sums.js";
+import { areEqual, differences } from "./verify-sums.js";
 
 export interface Problem {
   readonly code: "unreadable" | "manifest" | "missing-file" | "changed-file" | "wrong-sum" | "close-unfinished";
@@ -69,8 +69,8 @@ class Verifier {
     const { store, month } = this;
     const current = await this.#open(currentRun(store, month));
     if (!current && this.#problems.length === 0) {
-      const mend = "Reconcile the month; if it has been, restore this file.";
-      this.#report("missing-file", manifestKey(month), `is missing. ${await notReconciled(store, month)} ${mend}`);
+      const why = `${await notReconciled(store, month)} Reconcile it; or if it once was, restore this file.`;
+      this.#report("missing-file", manifestKey(month), `is missing. ${why}`);
     }
     const ledger = current && (await this.#run(manifestKey(month), current));
     const statement = current?.run.statement;
@@ -94,18 +94,14 @@ class Verifier {
   async #run(pointer: string, { run, key, links }: CurrentRun): Promise<Added | undefined> {
     this.#checked.add(key);
     this.#manifest(pointer, run, links);
-    const parts: (Added | undefined)[] = [];
-    for (const day of run.days) parts.push(await this.#day(day));
-    parts.push(await this.#lines(run.transfers));
-    for (const file of filesOf(run)) if (!this.#checked.has(file.key)) await this.#read(file);
-
-    const ledger = { sums: new Sums(), lines: 0 };
-    for (const part of parts) {
-      if (!part) return undefined;
-      ledger.sums.add(part.sums.cells());
-      ledger.lines += part.lines;
-    }
-    for (const difference of ledger.sums.differencesFrom(run.statement)) {
+    const ledger = { sums: new TeamCosts(), lines: 0 };
+    let isWhole = true;
+    for (const day of run.days) if (!(await this.#day(day, ledger))) isWhole = false;
+    if (!(await this.#addLines(run.transfers, [ledger]))) isWhole = false;
+    for (const file of filesOf(run))
+      if (!this.#checked.has(file.key)) await this.#read(file, () => getFile(this.store, file));
+    if (!isWhole) return undefined;
+    for (const difference of differences(run.statement, ledger.sums)) {
       this.#report("wrong-sum", key, `holds a statement in which ${difference}.`);
     }
     return ledger;
@@ -126,25 +122,28 @@ class Verifier {
     if (stray) this.#report("manifest", pointer, `lists ${stray}, which is not under ${linkPrefix}.`);
   }
 
-  async #day({ ledger, summary, lines }: DayFiles): Promise<Added | undefined> {
-    const added = await this.#lines(ledger);
-    const bytes = await this.#read(summary);
-    if (!added || !bytes) return added;
-    const { cells } = SUMMARY.decode(bytes, this.store.locate(summary.key));
-    if (added.lines !== lines || !added.sums.equals(new Sums().add(cells))) {
+  /** False if the day's lines cannot be read. */
+  async #day({ ledger, summary, lines }: DayFiles, month: Added): Promise<boolean> {
+    const day = { sums: new TeamCosts(), lines: 0 };
+    const isRead = await this.#addLines(ledger, [day, month]);
+    const cells = (await this.#read(summary, () => SUMMARY.read(this.store, summary)))?.cells;
+    if (isRead && cells && (day.lines !== lines || !areEqual(day.sums, new TeamCosts().add(cells)))) {
       this.#report("wrong-sum", ledger.key, "does not add up to its day's summary, from which the statement was made.");
     }
-    return added;
+    return isRead;
   }
 
-  async #lines(file: FileRef): Promise<Added | undefined> {
-    if (!(await this.#read(file))) return undefined;
-    const added = { sums: new Sums(), lines: 0 };
-    for await (const lines of readLedger(this.store, file, ["team", "kind", "cost"])) {
-      added.sums.add(lines);
-      added.lines += lines.length;
-    }
-    return added;
+  async #addLines(file: FileRef, totals: readonly Added[]): Promise<boolean> {
+    const isRead = await this.#read(file, async () => {
+      for await (const lines of readLedger(this.store, file, ["team", "kind", "cost"])) {
+        for (const added of totals) {
+          added.sums.add(lines);
+          added.lines += lines.length;
+        }
+      }
+      return true;
+    });
+    return isRead ?? false;
   }
 
   async #documents(): Promise<void> {
@@ -154,17 +153,21 @@ class Verifier {
     if (!receipt && this.#problems.length === before) {
       this.#report("close-unfinished", receiptKey(month), "is missing: the close did not finish. Run it again.");
     }
-    for (const document of receipt?.value.documents ?? []) await this.#read(document);
+    for (const document of receipt?.value.documents ?? []) await this.#read(document, () => getFile(store, document));
   }
 
-  async #read({ key, sha256: expected }: FileRef): Promise<Uint8Array | undefined> {
+  /** Reads a file that has a hash, and reports what is wrong with it only once. */
+  async #read<T>({ key }: FileRef, read: () => Promise<T>): Promise<T | undefined> {
     const isNew = !this.#checked.has(key);
     this.#checked.add(key);
-    const body = (await this.store.get(key))?.body;
-    if (body && sha256(body) === expected) return body;
-    if (isNew && body) this.#report("changed-file", key, "has changed since it was written.");
-    else if (isNew) this.#report("missing-file", key, "is missing.");
-    return undefined;
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof UnreadableFile)) throw error;
+      if (isNew)
+        this.#report(error instanceof MissingFile ? "missing-file" : problemCode(error), key, `${error.problem}.`);
+      return undefined;
+    }
   }
 
   /** A store that cannot be reached is an error, and says nothing about the month. */
@@ -173,8 +176,7 @@ class Verifier {
       return await reading;
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      const code = error instanceof ChangedFile ? "changed-file" : "unreadable";
-      this.#problems.push({ code, file: error.place, message: error.message });
+      this.#problems.push({ code: problemCode(error), file: error.place, message: error.message });
       return undefined;
     }
   }
@@ -186,6 +188,10 @@ class Verifier {
 }
 
 interface Added {
-  readonly sums: Sums;
-  readonly lines: number;
+  readonly sums: TeamCosts;
+  lines: number;
+}
+
+function problemCode(error: UnreadableFile): Problem["code"] {
+  return error instanceof ChangedFile ? "changed-file" : "unreadable";
 }

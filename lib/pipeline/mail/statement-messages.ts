@@ -73,12 +73,8 @@ export async function statementMessages(
     invariant(team || audience.kind === "finance", `${header.id} is for a team with no charge`);
     const page = team ? teamPage(view, team) : withNotice(financePage(view), reasons);
     const { attachments, tooLarge } = await attachmentsFor(audience);
-    const html = renderMailHtml(
-      withNotice(
-        page,
-        tooLarge.map((key) => `Too large to attach: ${store.locate(key)}`),
-      ),
-    );
+    const notAttached = tooLarge.map((key) => `Too large to attach: ${store.locate(key)}`);
+    const html = renderMailHtml(withNotice(page, notAttached));
     const where = `The page, with its PDF and CSV beside it: ${store.locate(documentsFor(index, audience)?.page ?? "")}`;
     return { ...header, body: `${renderText(page)}\n${where}\n`, mail: { html, attachments } };
   });

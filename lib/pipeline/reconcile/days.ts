@@ -44,11 +44,8 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
     invariant(inputs, `the plan does not ask for ${day}`);
     const { policy } = attempt;
     const files = await listExports(exports, attempt.clusters, day);
-    const ledger = new DayLedger(
-      await SLICE.read(store, inputs.slice),
-      await RELATED.read(store, inputs.related),
-      policy,
-    );
+    const slice = await SLICE.read(store, inputs.slice);
+    const ledger = new DayLedger(slice, await RELATED.read(store, inputs.related), policy);
     const activity = new ActivityRecorder(day, policy);
     const writer = new LedgerWriter();
     let lines = 0;

@@ -120,10 +120,8 @@ async function writeSlices(planning: Planning): Promise<DayInput[]> {
     const isEmpty = waiting.isEmpty && slice.gaps.length === 0;
     slices.push(await dayInput(planning, slice.day, "slice", isEmpty, () => SLICE.encode(slice)));
   };
-  for await (const [day, bills] of byDay(
-    month,
-    sources.map(([source, bill]) => source.days(planning, bill)),
-  )) {
+  const streams = sources.map(([source, bill]) => source.days(planning, bill));
+  for await (const [day, bills] of byDay(month, streams)) {
     const priced = priceDay(bills, policy.catalog);
     for (const instance of priced.instances) {
       if (instance.clusterTag) gpuClusters.add(clusterNamed(policy, instance.clusterTag, instance));
@@ -156,10 +154,8 @@ async function writeRelated(planning: Planning): Promise<{ related: DayInput[]; 
   const estate = { clusters: gpuClusters, clustersOf: (id: string) => membership.clustersOf(id) };
   const related: DayInput[] = [];
   let { bills } = attempt;
-  for await (const [day, lists] of byDay(
-    month,
-    sources.map(([source, bill]) => source.related(planning, bill, estate)),
-  )) {
+  const streams = sources.map(([source, bill]) => source.related(planning, bill, estate));
+  for await (const [day, lists] of byDay(month, streams)) {
     bills = zip(bills, lists).map(([bill, list]) => {
       const amounts = list.map(({ invoice, related: { costs, hours } }) => ({
         id: invoice,

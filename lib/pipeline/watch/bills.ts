@@ -96,10 +96,8 @@ export async function reportedBill(
   async function* lastDays(count: number): AsyncGenerator<{ day: Day; priced: PricedDay }> {
     for (const [month, ofMonth] of sortedGroups(found, (each) => each.month)) {
       if (monthInterval(month).end <= (through ?? now) - count * DAY) continue;
-      for await (const [day, bills] of byDay(
-        month,
-        ofMonth.map(({ source, bill }) => source.days({ month, policy }, bill)),
-      )) {
+      const streams = ofMonth.map(({ source, bill }) => source.days({ month, policy }, bill));
+      for await (const [day, bills] of byDay(month, streams)) {
         if (isAmongLast(count, day, through)) yield { day, priced: priceDay(bills, policy.catalog) };
       }
     }

@@ -1,6 +1,5 @@
-import type { Money } from "../../core/money.js";
+import { type Money, withCents } from "../../core/money.js";
 import { formatPercent } from "../../core/words.js";
-import { withCents } from "../../domain/activity/roll-ups.js";
 import { costliestWithRest, type NamedCost } from "../../domain/activity/team-months.js";
 import { ratePerGpuHour } from "../../domain/ledger/line.js";
 import { meansOf, sumUse } from "../../domain/ledger/use.js";

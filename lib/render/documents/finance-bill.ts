@@ -3,10 +3,10 @@ import { atLeastZero, formatUsd, type Money, signedUsd, times } from "../../core
 import { formatMonth } from "../../core/time.js";
 import { capitalized } from "../../core/words.js";
 import { totalsById } from "../../domain/activity/roll-ups.js";
+import { journalOf } from "../../domain/statement/journal.js";
 import type { NamedAmount, Statement } from "../../domain/statement/statement.js";
 import { type Headline, note, type Section, section, type Table, text } from "../page/page.js";
 import { type Column, tableOf, titledTable, usdColumn } from "../page/table.js";
-import { journalOf } from "../tables/journal.js";
 import type { MonthView } from "./month-view.js";
 import { date, usdOrBlank } from "./words.js";
 

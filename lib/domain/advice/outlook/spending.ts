@@ -2,11 +2,19 @@
 
 import { median } from "d3-array";
 import { at, entry, keyOf, largestFirst, ratio } from "../../../core/collections.js";
-import { fromDollars, type Money, perUnit, plus, roundToCents, sumBy, toDollars } from "../../../core/money.js";
+import {
+  fromDollars,
+  type Money,
+  perUnit,
+  plus,
+  roundToCents,
+  sumBy,
+  toDollars,
+  withCents,
+} from "../../../core/money.js";
 import { formatTime, HOUR, hoursIn, type Instant } from "../../../core/time.js";
 import type { WorkloadDay } from "../../activity/day-evidence.js";
 import { PURPOSES, type Purpose } from "../../activity/purpose.js";
-import { withCents } from "../../activity/roll-ups.js";
 import { gpuHours, tidy } from "../../statement/figures.js";
 import { addBusyTime, type BusyTime, meanUtilization, noBusyTime } from "../../usage/busy.js";
 import { lastHourOf } from "../workloads.js";

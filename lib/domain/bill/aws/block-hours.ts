@@ -50,20 +50,15 @@ function draw(pool: readonly UnusedTerm[], rows: readonly GpuRow[], shares: Map<
   if (running.length === 0) return 0;
   const unpriced = running.filter((row) => row.amortized === 0n && row.billedHours > 0);
   const hoursLeft = total(pool, (each) => each.instanceHours) - total(running, (row) => row.billedHours);
-  let costLeft = atLeastZero(
-    minus(
-      sumBy(pool, (each) => each.cost),
-      sumBy(running, (row) => row.amortized),
-    ),
-  );
+  const amortized = sumBy(running, (row) => row.amortized);
+  const before = pool.map((each) => each.cost);
+  let costLeft = atLeastZero(minus(sum(before), amortized));
   const weights = [...unpriced.map((row) => weight(row.billedHours)), weight(Math.max(0, hoursLeft))];
   if (weights.some(Boolean)) {
     const parts = split(costLeft, weights);
     for (const [index, row] of unpriced.entries()) shares.set(row, at(parts, index));
     costLeft = at(parts, unpriced.length);
   }
-
-  const before = pool.map((each) => each.cost);
   const costs = sum(before) > 0n ? split(costLeft, before) : before;
   const kept = Math.max(0, hoursLeft) / (total(pool, (each) => each.instanceHours) || 1);
   const roomInHalfHours = total(pool, ({ term }) => term.instances - term.instanceHours);

@@ -76,11 +76,8 @@ function requireFit(all: readonly BillGroup[], groups: readonly BillGroup[], pla
   if (currencies.some((currency) => currency.toUpperCase() !== "USD")) {
     const found = currencies.length > 1 ? `mixes currencies (${currencies.join(", ")})` : `is in ${currencies[0]}`;
     const problem = `the report ${found} in line_item_currency_code, and the only currency handled is USD.`;
-    throw new InputError(
-      place,
-      problem,
-      "Keep the other currency's files apart, or leave out its accounts with `accounts`.",
-    );
+    const mend = "Keep the other currency's files apart, or leave out its accounts with `accounts`.";
+    throw new InputError(place, problem, mend);
   }
   const gpu = groups.filter((group) => group.role === "instance");
   const judged = gpu.length > 0 ? gpu : groups.filter((group) => group.role === "cpu-instance");

@@ -6,7 +6,7 @@ import { groupBy, keyOf } from "../../../core/collections.js";
 import { fromDollars, type Money, plus, split, splitAmong, sum, sumBy, times } from "../../../core/money.js";
 import type { Notes } from "../../../core/notes.js";
 import { type Day, HOUR, hasHour, hourOfDay, hoursOfDay, type Instant, startOf } from "../../../core/time.js";
-import { addCosts, type Costs, hasCost, sumCosts } from "../costs.js";
+import { addCosts, type Costs, hasCost } from "../costs.js";
 import {
   type BilledOption,
   billDetail,
@@ -91,18 +91,9 @@ export class AwsPricedDay implements PricedDay {
       return { row, discount, blockShare };
     });
     for (const { costs } of credits) parts.push({ part: "credit", costs });
-    const blockCost = plus(
-      sumCosts(unused.map(({ costs }) => costs)).cost,
-      sumBy(priced, (each) => each.blockShare),
-    );
-    return {
-      hour,
-      nodes: [...nodes.values()],
-      charges: [...unused, ...charges, ...credits],
-      rows: priced,
-      parts,
-      blockCost,
-    };
+    const blockCost = sum([...unused.map(({ costs }) => costs.cost), ...priced.map((each) => each.blockShare)]);
+    const allCharges = [...unused, ...charges, ...credits];
+    return { hour, nodes: [...nodes.values()], charges: allCharges, rows: priced, parts, blockCost };
   }
 
   #discountsIn(rows: readonly GpuRow[], hour: Instant): Map<GpuRow, Money> {

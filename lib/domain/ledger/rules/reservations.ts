@@ -67,11 +67,8 @@ export function takeReserved<T extends PoolTime>(
     const [left, whole] = [Math.max(0, available - wanted), Math.max(wanted, available)];
     const weights = [...claims.map((claim) => claim.gpuSeconds), left].map(weight);
     for (const each of free) {
-      onTake?.(
-        each,
-        claims.map((claim) => ({ ...claim, gpuSeconds: each.gpuSeconds * (claim.gpuSeconds / whole) })),
-        weights,
-      );
+      const taken = claims.map((claim) => ({ ...claim, gpuSeconds: each.gpuSeconds * (claim.gpuSeconds / whole) }));
+      onTake?.(each, taken, weights);
       each.gpuSeconds *= left / whole;
     }
   }

@@ -1,7 +1,7 @@
 // Decides what an open month books for a closed one that has changed, and to which teams.
 
 import { groupBy, sortedBy } from "../../../core/collections.js";
-import { abs, type Money, minus, sumBy, times } from "../../../core/money.js";
+import { abs, type Money, minus, plus, sumBy, times } from "../../../core/money.js";
 import type { Month } from "../../../core/time.js";
 import { ownership } from "../../policy/ownership.js";
 import type { Policy } from "../../policy/schema.js";
@@ -70,7 +70,7 @@ export function carryFor({ closed, latest, cause, carried }: Restated, policy: P
   // What platform absorbed moved no team, so small changes add up until they pass the tolerance together.
   const passedOn = carriedBy(carried.slice(0, carried.findLastIndex((carry) => carry.perTeam) + 1));
   const isLarge = ({ team, closed, latest }: TeamChange): boolean =>
-    abs(minus(minus(latest, closed), passedOn.get(team) ?? 0n)) > times(abs(closed), policy.tolerance);
+    abs(minus(latest, plus(closed, passedOn.get(team) ?? 0n))) > times(abs(closed), policy.tolerance);
   // A change that has been settled stays so, even if a later policy has a lower tolerance.
   const last = carried.at(-1);
   const settled = last && byTeam(last.changes.map(({ team, latest }) => ({ team, amount: latest })));
@@ -79,7 +79,7 @@ export function carryFor({ closed, latest, cause, carried }: Restated, policy: P
 
   const left = changes.map((each) => ({
     team: each.team,
-    amount: minus(minus(each.latest, each.closed), each.carried),
+    amount: minus(each.latest, plus(each.closed, each.carried)),
   }));
   const amounts = perTeam ? left : [{ team: policy.idle.to, amount: sumBy(left, (each) => each.amount) }];
   const due = amounts.filter(({ amount }) => amount !== 0n);

@@ -22,10 +22,8 @@ export function shareEndpoints(books: Books, { policy, units }: MonthFacts): voi
 
 function costKey({ by, among }: SharedRule, books: Books, emptied: ReadonlySet<string>): SharingKey {
   if (among && by === "even") return evenKey(among);
-  return books.gpuKey(
-    by === "even" ? "even" : "proportional",
-    ({ team }) => among?.includes(team) ?? !emptied.has(team),
-  );
+  const how = by === "even" ? "even" : "proportional";
+  return books.gpuKey(how, ({ team }) => among?.includes(team) ?? !emptied.has(team));
 }
 
 function unitsKey({ team, by, among }: SharedRule, policy: Policy, units: readonly Units[]): SharingKey | undefined {

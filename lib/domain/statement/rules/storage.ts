@@ -9,10 +9,8 @@ export function reownStorage(books: Books, { days }: MonthFacts): void {
   const all = days.flatMap((day) => day.namespaces);
   for (const [, entries] of sortedGroups(all, (each) => keyOf(each.cluster, each.namespace))) {
     const teams = sortedGroups(entries, (each) => each.team);
-    const [main] = at(
-      largestFirst(teams, ([, some]) => total(some, (each) => each.gpuSeconds)),
-      0,
-    );
+    const ranked = largestFirst(teams, ([, some]) => total(some, (each) => each.gpuSeconds));
+    const [main] = at(ranked, 0);
     const { cluster, namespace } = entries[0];
     for (const [team, some] of teams) {
       const amount = sumBy(some, (each) => each.unownedStorage);
