@@ -1,4 +1,5 @@
 import { present } from "../../core/collections.js";
+import type { Money } from "../../core/money.js";
 
 /** What a document says, apart from how it looks. HTML, mail and PDF all draw this, and all its strings are plain text. */
 export interface Page {
@@ -31,6 +32,8 @@ export interface Phrase {
   /** A quieter second line. */
   readonly note?: string;
   readonly tone?: Tone;
+  /** What the text states, in a column that adds up. */
+  readonly amount?: Money;
 }
 
 export interface Swatch {

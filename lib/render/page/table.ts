@@ -1,6 +1,6 @@
 import { present, total } from "../../core/collections.js";
 import { formatUsd, type Money, sumBy } from "../../core/money.js";
-import { formatHours } from "../../core/words.js";
+import { counted, formatHours } from "../../core/words.js";
 import type { Cell, Table } from "./page.js";
 
 export interface Column<T> {
@@ -39,12 +39,12 @@ export function titledTable<T>(title: string, items: readonly T[], columns: Colu
 /** A table's main column of amounts, with the statement's own total under it if one is given. */
 export function amountColumn<T>(title: string, amountOf: (item: T) => Money, total?: Money): Column<T> {
   const sum = total === undefined ? undefined : formatUsd(total);
-  return { title, holds: "main", cell: (item) => formatUsd(amountOf(item)), sum };
+  return { title, holds: "main", cell: (item) => usdCell(amountOf(item)), sum };
 }
 
 /** A column of amounts, with their sum under it. */
 export function usdColumn<T>(title: string, amountOf: (item: T) => Money, holds?: "main"): Column<T> {
-  return { title, holds, cell: (item) => formatUsd(amountOf(item)), sum: (all) => formatUsd(sumBy(all, amountOf)) };
+  return { title, holds, cell: (item) => usdCell(amountOf(item)), sum: (all) => formatUsd(sumBy(all, amountOf)) };
 }
 
 /** A column of GPU-hours, with their sum under it. */
@@ -52,13 +52,20 @@ export function hoursColumn<T>(title: string, hoursOf: (item: T) => number): Col
   return { title, cell: (item) => formatHours(hoursOf(item)), sum: (all) => formatHours(total(all, hoursOf)) };
 }
 
-/** For a mail, which must stay small. The last row stays, as it may be the sum. */
+/** For a mail, which must stay small. One row adds up those that are cut. The last row stays, as it may be the sum. */
 export function withRowsCut(table: Table, most: number): Table {
   const { rows, columns } = table;
   if (rows.length <= most) return table;
-  const more = columns.map((_, index) => cellOf(index === 0 ? `${rows.length - most} more rows are in the PDF` : ""));
+  const cut = rows.slice(most - 1, -1);
+  const more = columns.map((_, index) => {
+    if (index === 0) return cellOf(`${counted(cut.length, "more row")} in the PDF`);
+    const amounts = cut.map(({ cells: { [index]: cell } }) => (cell && "text" in cell ? cell.amount : undefined));
+    return amounts.includes(undefined) ? cellOf() : usdCell(sumBy(amounts, (amount) => amount ?? 0n));
+  });
   return { ...table, rows: [...rows.slice(0, most - 1), { cells: more }, ...rows.slice(-1)] };
 }
+
+const usdCell = (amount: Money): Cell => ({ text: formatUsd(amount), amount });
 
 function cellOf(cell: Cell | string = ""): Cell {
   return typeof cell === "string" ? { text: cell } : cell;

@@ -9,26 +9,28 @@ import { type Block, badgesAndFacts, type Page, type Phrase, pageTitle, type Tab
 import { withRowsCut } from "./table.js";
 
 /** Names come from labels, in any number and length. These bounds keep a statement within SNS's 256 KB. */
-const MAX_ROWS = 250;
-const MAX_CELL_CHARS = 96;
-const MAX_LINE_CHARS = 1000;
+const CHARGES = { items: 250, cellChars: 64 };
+const DETAIL = { items: 20, cellChars: 120 };
+const SENTENCE_CHARS = 400;
 
 export function renderText(page: Page): string {
   const { organization, lead, sections, footer } = page;
   const blocks = [
     present([organization, pageTitle(page), badgesAndFacts(page)]),
-    ...lead.map(linesOf),
-    ...sections.flatMap(({ title, blocks }) => {
-      const [first, ...rest] = blocks.map(linesOf).filter((lines) => lines.length > 0);
+    ...lead.map((block) => linesOf(block, DETAIL)),
+    ...sections.flatMap(({ title, blocks, inMail }) => {
+      const all = blocks.map((block) => linesOf(block, inMail ? CHARGES : DETAIL)).filter(({ length }) => length);
+      const more = all.length > DETAIL.items ? [[`And ${all.length - DETAIL.items} more in the PDF`]] : [];
+      const [first, ...rest] = [...all.slice(0, DETAIL.items), ...more];
       return first ? [[title.toUpperCase(), ...first], ...rest] : [];
     }),
     [footer],
   ];
-  return `${paragraphs(blocks.map((lines) => lines.map((line) => printable(shortened(line, MAX_LINE_CHARS)))))}\n`;
+  return `${paragraphs(blocks.map((lines) => lines.map(printable)))}\n`;
 }
 
 /** Charts, bars, notes and folded detail are left out. */
-function linesOf(block: Block): string[] {
+function linesOf(block: Block, most: typeof DETAIL): string[] {
   switch (block.type) {
     case "text":
     case "code":
@@ -36,22 +38,21 @@ function linesOf(block: Block): string[] {
     case "headlines":
       return block.items.map((item) => `${item.label}: ${item.text}${item.note ? ` (${item.note})` : ""}`);
     case "callout":
-      return [block.aside ? `${block.title} (${block.aside})` : block.title, ...block.lines];
+      return [block.aside ? `${block.title} (${block.aside})` : block.title, ...block.lines].map(sentence);
     case "terms":
       return block.items.map(({ term, lines }) => `- ${term}: ${lines.join(" ")}`);
     case "table":
-      return tableLines(block);
+      return tableLines(withRowsCut(block, most.items), most.cellChars);
     default:
       return [];
   }
 }
 
 /** Each row is its name and its main figure, and then its other cells under their columns' titles. */
-function tableLines(table: Table): string[] {
-  const { title, columns, rows } = withRowsCut(table, MAX_ROWS);
+function tableLines({ title, columns, rows }: Table, cellChars: number): string[] {
   const main = columns.length === 2 ? 1 : columns.findIndex(({ holds }) => holds === "main");
   const lines = rows.map(({ cells }) => {
-    const texts = cells.map((cell) => ("text" in cell ? phraseText(cell) : ""));
+    const texts = cells.map((cell) => ("text" in cell ? phraseText(cell, cellChars) : ""));
     const others = columns.flatMap((column, index) =>
       index > 0 && index !== main && texts[index] ? [`${column.title} ${texts[index]}`] : [],
     );
@@ -60,6 +61,8 @@ function tableLines(table: Table): string[] {
   return [`${title ?? columns[0]?.title}${columns[main] ? ` (${columns[main].title})` : ""}:`, ...lines];
 }
 
-function phraseText({ text, note }: Phrase): string {
-  return shortened(text, MAX_CELL_CHARS) + (note ? ` (${shortened(note, MAX_CELL_CHARS)})` : "");
+const sentence = (text: string): string => shortened(text, SENTENCE_CHARS);
+
+function phraseText({ text, note }: Phrase, cellChars: number): string {
+  return shortened(text, cellChars) + (note ? ` (${sentence(note)})` : "");
 }

@@ -59,9 +59,9 @@ test("finance's message fits SNS and still adds up, with 5,000 teams of the long
   const [, table] = /^Team \(Total\):\n(.*?)\n- Total: \$100,000\.00/ms.exec(body);
   const rows = table.split("\n");
   const dollarsOf = (row) => Number(/: \$([\d,.]+)/.exec(row)?.[1].replaceAll(",", "") ?? 0);
-  expect.soft(Buffer.byteLength(body)).toBeLessThan(250_000);
-  expect.soft(rows.length).toBeGreaterThanOrEqual(250);
-  expect.soft(total(rows, dollarsOf), `The last row is: ${rows.at(-1)}`).toBe(100_000);
+  expect(Buffer.byteLength(body)).toBeLessThan(250_000);
+  expect(rows.length).toBeGreaterThanOrEqual(250);
+  expect(total(rows, dollarsOf), `The last row is: ${rows.at(-1)}`).toBe(100_000);
 });
 
 test("a name cannot start a line of the message, or leave its quotes in the command", async () => {
