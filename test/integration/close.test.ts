@@ -50,7 +50,7 @@ describe("a month from its first pages to its restatement", () => {
     const [finance, search] = [await deployed.inbox("finance@example.com"), await deployed.inbox("search@example.com")];
     expect([...finance, ...search].map(({ attributes }) => attributes.status)).toEqual(["closed", "closed"]);
     expect(finance[0].subject).toContain("September 2026: $1,920.00");
-    expect(finance[0].body).toMatch(/search \(CC-1\): \$960\.00.*ads \(CC-2\): \$480\.00/s);
+    expect(finance[0].body).toMatch(/search: \$960\.00; Cost center CC-1.*ads: \$480\.00; Cost center CC-2/s);
     expect(search[0].subject).toContain("$960.00");
     expect(search[0].body).not.toMatch(/ads|\$480|1,920/);
     expect(await keys("showback/2026-09/")).toEqual([]);

@@ -84,13 +84,15 @@ describe("statement day", () => {
   test("mails finance the whole statement, and a team only its own", async () => {
     const finance = await deployed.inbox("finance@example.com");
     expect(finance.map(({ subject }) => subject)).toEqual(["GPU statement, September 2026: $2,160.00 (provisional)"]);
-    expect(finance[0].body).toContain("- search (CC-1): $960.00; 192 GPU-hours, 50% used\n- platform: $720.00\n");
-    expect(finance[0].body).toContain("Cost Explorer agrees: $1,920.00");
+    expect(finance[0].body).toContain("- search: $960.00; Cost center CC-1; GPUs held $960.00\n- platform: $720.00;");
+    expect(finance[0].body).toContain("- search: $960.00; GPU-hours 192; Used 50%;");
+    expect(finance[0].body).toContain("Tie-out: Agrees (with the AWS bill and with Cost Explorer)");
+    expect(finance[0].body).toContain("- In Cost Explorer: $1,920.00");
     const search = await deployed.inbox("search@example.com");
     expect(search.map(({ subject }) => subject)).toEqual([
       "GPU statement, September 2026: $960.00 (provisional) for search",
     ]);
-    expect(search[0].body).toContain("- api: $2.00 per 1,000 requests");
+    expect(search[0].body).toContain("- api (per 1,000 requests): $2.00;");
     expect(search[0].body).not.toMatch(/ads|\$480|2,160/);
   });
 
