@@ -1,9 +1,10 @@
 // What the stages of one attempt at a month leave for each other.
 
 import * as z from "zod";
+import { sha256 } from "../core/hash.js";
 import type { Day } from "../core/time.js";
-import { Format, MissingFile, UnreadableFile } from "./files.js";
-import { type RunRef, stageOutputKey } from "./layout.js";
+import { type FileRef, Format, MissingFile, UnreadableFile } from "./files.js";
+import { type DayFileName, dayFileKey, type RunRef, stageOutputKey } from "./layout.js";
 import { type ObjectStore, Superseded } from "./object-store.js";
 import { monthBill } from "./schemas/bills.js";
 import { day, fileRef, listOf, month, number, text, textOrNull } from "./schemas/fields.js";
@@ -12,7 +13,6 @@ import { dayFiles, scanFile, units } from "./schemas/run.js";
 
 export const runRefSchema = z.object({ month, generation: z.int().positive(), token: text.regex(/^[a-z0-9]{8,32}$/) });
 
-const FORMAT = { format: 2, layout: "gzip" } as const;
 const bills = z.array(monthBill).readonly();
 const [scans, days] = [z.array(scanFile).readonly(), z.array(dayFiles).readonly()];
 
@@ -32,30 +32,31 @@ export type Attempt = z.infer<typeof attempt>;
 /** What `plan` decided. The bills' invoices now include their storage, transfer and overhead. */
 const plan = z.object({ bills, scans, kept: days, toAllocate: listOf({ day, slice: fileRef, related: fileRef }) });
 
-export interface StageOutput<T> {
-  readonly name: string;
-  readonly format: Format<T>;
+/** The files of one attempt: each stage's output, and what it works out for each day. */
+export function attemptFiles(store: ObjectStore, ref: RunRef) {
+  const output = <T>(name: string, schema: z.ZodType<T, object>) => {
+    const [key, format] = [stageOutputKey(ref, name), new Format(schema, { format: 2, layout: "gzip" })];
+    return {
+      write: (value: T) => store.put(key, format.encode(value)),
+      /** One that cannot be read, as after an upgrade in the middle of a run, is made again by a new attempt. */
+      read: () => unlessSuperseded(() => format.read(store, key), UnreadableFile),
+    };
+  };
+  return {
+    begun: output("attempt", attempt),
+    scanned: (of: Day) => output(`scan-${of}`, scanFile),
+    planned: output("plan", plan),
+    allocated: (of: Day) => output(`day-${of}`, dayFiles),
+    settled: output("settled", z.object({ key: text })),
+    async putDayFile(of: Day, name: DayFileName, bytes: Uint8Array): Promise<FileRef> {
+      const hash = sha256(bytes);
+      const key = dayFileKey(ref, of, name, hash);
+      await store.put(key, bytes);
+      return { key, sha256: hash };
+    },
+  };
 }
-
-export const BEGUN = { name: "attempt", format: new Format(attempt, FORMAT) };
-export const PLANNED = { name: "plan", format: new Format(plan, FORMAT) };
-export const SETTLED = { name: "settled", format: new Format(z.object({ key: text }), FORMAT) };
-export const scanned = (of: Day) => ({ name: `scan-${of}`, format: new Format(scanFile, FORMAT) });
-export const allocated = (of: Day) => ({ name: `day-${of}`, format: new Format(dayFiles, FORMAT) });
-
-export async function writeStageOutput<T>(
-  store: ObjectStore,
-  ref: RunRef,
-  { name, format }: StageOutput<T>,
-  value: T,
-): Promise<void> {
-  await store.put(stageOutputKey(ref, name), format.encode(value));
-}
-
-/** One that cannot be read, as after an upgrade in the middle of a run, is made again by a new attempt. */
-export function readStageOutput<T>(store: ObjectStore, ref: RunRef, { name, format }: StageOutput<T>): Promise<T> {
-  return unlessSuperseded(() => format.read(store, stageOutputKey(ref, name)), UnreadableFile);
-}
+export type AttemptFiles = ReturnType<typeof attemptFiles>;
 
 /** The run that commits first removes its rivals' files, and that is how a rival learns that it has lost. */
 export async function unlessSuperseded<T>(

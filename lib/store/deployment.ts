@@ -4,28 +4,6 @@ import { Format, UnreadableFile } from "./files.js";
 import { DEPLOYMENT_KEY } from "./layout.js";
 import type { ObjectStore } from "./object-store.js";
 
-const billSchema = z.object({
-  database: z.string(),
-  table: z.string(),
-  /** The `s3://` prefix that the functions may read. */
-  location: z.string(),
-  /** Values for partition keys other than the month. */
-  partitions: z.record(z.string(), z.string()),
-  workGroup: z.string(),
-  /** Whether the stack created the export, which then has no history. */
-  ownExport: z.boolean(),
-});
-
-export type BillSettings = z.infer<typeof billSchema>;
-
-const blocksSchema = z.object({
-  regions: z.array(z.string()),
-  /** Read roles in other accounts. */
-  roles: z.array(z.string()),
-});
-
-export type BlockSettings = z.infer<typeof blocksSchema>;
-
 const deploymentSchema = z.object({
   format: z.literal(1),
   version: z.string(),
@@ -34,9 +12,20 @@ const deploymentSchema = z.object({
   region: z.string(),
   /** Whose usage counts; null for the whole organization. */
   accounts: z.array(z.string()).nullable(),
-  bill: billSchema,
+  bill: z.object({
+    database: z.string(),
+    table: z.string(),
+    /** The `s3://` prefix that the functions may read. */
+    location: z.string(),
+    /** Values for partition keys other than the month. */
+    partitions: z.record(z.string(), z.string()),
+    workGroup: z.string(),
+    /** Whether the stack created the export, which then has no history. */
+    ownExport: z.boolean(),
+  }),
   costExplorer: z.boolean(),
-  capacityBlocks: blocksSchema,
+  /** Where to look for them. `roles` are read roles in other accounts. */
+  capacityBlocks: z.object({ regions: z.array(z.string()), roles: z.array(z.string()) }),
   topics: z.object({ statements: z.string(), alerts: z.string() }),
   /** Each chat room's topic. */
   chatTopics: z.record(z.string(), z.string()).optional(),
@@ -54,6 +43,8 @@ const deploymentSchema = z.object({
  * which a policy outgrows.
  */
 export type Deployment = z.infer<typeof deploymentSchema>;
+export type BillSettings = Deployment["bill"];
+export type BlockSettings = Deployment["capacityBlocks"];
 
 /** Undefined for a store that no stack manages. */
 export async function findDeployment(store: ObjectStore): Promise<Deployment | undefined> {

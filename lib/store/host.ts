@@ -8,11 +8,8 @@ import type { ObjectStore } from "./object-store.js";
 import { each, number, text } from "./schemas/fields.js";
 
 const seenTerm = z.object({
-  id: text,
-  instanceType: text,
-  instances: number,
-  start: number,
-  end: number,
+  ...each(text, "id", "instanceType"),
+  ...each(number, "instances", "start", "end"),
   account: text.optional(),
 });
 export type SeenTerm = z.infer<typeof seenTerm>;
@@ -23,10 +20,7 @@ export const BLOCKS = new Format(z.object({ terms: z.array(seenTerm), problems: 
 /** Cost Explorer's latest answer for a month. `pages` is null when it had no data. */
 export const COST_EXPLORER_ANSWER = new Format(
   z.object({ at: number, accounts: text, pages: z.array(z.unknown()).nullable() }),
-  {
-    format: 1,
-    mend: "Delete it, and Cost Explorer is asked again.",
-  },
+  { format: 1, mend: "Delete it, and Cost Explorer is asked again." },
 );
 
 /** How the latest execution went, for `doctor` and the alarm's mail. Each entry starts with its month, if it has one. */

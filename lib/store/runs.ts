@@ -1,14 +1,12 @@
 // Storing a run, and finding the one that a month's pointer names.
 
 import { sha256 } from "../core/hash.js";
-import type { Day, Month } from "../core/time.js";
+import type { Month } from "../core/time.js";
 import { VERSION } from "../core/version.js";
 import type { LedgerLine } from "../domain/ledger/line.js";
 import { ChangedFile, type FileRef, MissingFile, UnreadableFile } from "./files.js";
 import {
   attemptFolder,
-  type DayFileName,
-  dayFileKey,
   manifestKey,
   type RunRef,
   restatementKey,
@@ -28,19 +26,6 @@ export interface CurrentRun {
   readonly etag: string;
   /** The pointer's lines as they stand. */
   readonly links: readonly string[];
-}
-
-export async function putDayFile(
-  store: ObjectStore,
-  ref: RunRef,
-  day: Day,
-  name: DayFileName,
-  bytes: Uint8Array,
-): Promise<FileRef> {
-  const hash = sha256(bytes);
-  const key = dayFileKey(ref, day, name, hash);
-  await store.put(key, bytes);
-  return { key, sha256: hash };
 }
 
 /** A run that is worked out and not yet stored. */

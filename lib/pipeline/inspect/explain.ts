@@ -35,7 +35,7 @@ const FIELDS = [
 /** Reads the stored ledger a row group at a time, and needs neither the report nor the exports. */
 export async function explain(store: ObjectStore, run: Run, request: ExplainRequest): Promise<Explanation> {
   const { selection, limit } = request;
-  const policy = run.policy;
+  const { policy } = run;
   const team = teamNamed(run.statement, policy, request.team);
   const days = await daysWith(store, run, team, selection);
   const isSelected = selector(team, selection);

@@ -45,9 +45,7 @@ export async function writeLedgerTables(
   for (const day of run.days) {
     for await (const lines of readLedger(store, day.ledger)) await add(lines, focusExport.hourly(lines));
   }
-  for await (const lines of readLedger(store, run.transfers)) {
-    await add(lines, focusExport.transfers(lines));
-  }
+  for await (const lines of readLedger(store, run.transfers)) await add(lines, focusExport.transfers(lines));
 
   const teamKeys = new Map<string, string[]>();
   for (const [team, table] of teams) teamKeys.set(team, await table.finish());

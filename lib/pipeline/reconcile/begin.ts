@@ -5,7 +5,7 @@ import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { requireNoCycle } from "../../domain/statement/rules/shared.js";
 import { unitsOf } from "../../domain/statement/units.js";
-import { type Attempt, BEGUN, writeStageOutput } from "../../store/attempts.js";
+import { type Attempt, attemptFiles } from "../../store/attempts.js";
 import { exportingClusters, hashOfExports, listExports } from "../../store/exports.js";
 import { manifestKey, type RunRef, restatementKey, runsPrefix } from "../../store/layout.js";
 import { keysUnder, type ObjectStore } from "../../store/object-store.js";
@@ -71,7 +71,7 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
   const intact = await intactPartsOf(store, latest);
   const knownScans = intact.scans.filter((scan) => days.some(({ day, key }) => day === scan.day && key === scan.key));
   const run = { month, generation: (latest?.generation ?? 0) + 1, token };
-  await writeStageOutput(store, run, BEGUN, {
+  await attemptFiles(store, run).begun.write({
     asOf,
     base: { pointer: closed ? restatementKey(month) : manifestKey(month), etag: head?.etag ?? null },
     policy,

@@ -1,4 +1,4 @@
-import { type Attempt, BEGUN, readStageOutput, SETTLED, unlessSuperseded } from "../../store/attempts.js";
+import { type Attempt, attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { attemptFolder, generationOfKey, type RunRef, runKeyBeside, runsPrefix } from "../../store/layout.js";
 import { keysUnder, type ObjectStore, replace, Superseded } from "../../store/object-store.js";
 import { currentRun, filesOf, manifestOf, restatedRun } from "../../store/runs.js";
@@ -11,8 +11,9 @@ export function commit(store: ObjectStore, ref: RunRef): Promise<Run> {
     // A retry can find its own write in place, and its notes already cleaned up.
     const done = heads.find((run) => run.transfers.key.startsWith(attemptFolder(ref)));
     if (done) return done;
-    const { base } = await readStageOutput(store, ref, BEGUN);
-    const run = await RUN.read(store, (await readStageOutput(store, ref, SETTLED)).key);
+    const { begun, settled } = attemptFiles(store, ref);
+    const { base } = await begun.read();
+    const run = await RUN.read(store, (await settled.read()).key);
     await switchTo(store, base, run, heads);
     return run;
   });

@@ -3,19 +3,10 @@ import type { Day } from "../../core/time.js";
 import { ActivityRecorder } from "../../domain/activity/day-activity.js";
 import { DayLedger } from "../../domain/ledger/day-ledger.js";
 import { DayScanner } from "../../domain/usage/membership.js";
-import {
-  allocated,
-  BEGUN,
-  PLANNED,
-  readStageOutput,
-  scanned,
-  unlessSuperseded,
-  writeStageOutput,
-} from "../../store/attempts.js";
+import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { hashOfExports, listExports, readHours } from "../../store/exports.js";
 import type { RunRef } from "../../store/layout.js";
 import { LedgerWriter } from "../../store/parquet.js";
-import { putDayFile } from "../../store/runs.js";
 import { ACTIVITY } from "../../store/schemas/activity.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../store/schemas/day.js";
 import type { DayPorts } from "../ports.js";
@@ -24,22 +15,21 @@ import { dayKey, scanKey } from "./cache-keys.js";
 /** Reads a day's `nodes` files alone, to learn which instance belongs to which cluster. */
 export function scanDay({ store, exports }: DayPorts, run: RunRef, day: Day): Promise<void> {
   return unlessSuperseded(async () => {
-    const { policy, clusters } = await readStageOutput(store, run, BEGUN);
+    const { begun, scanned, putDayFile } = attemptFiles(store, run);
+    const { policy, clusters } = await begun.read();
     const files = (await listExports(exports, clusters, day)).filter((file) => file.kind === "nodes");
     const scanner = new DayScanner(day, policy.catalog);
     for await (const hour of readHours(exports, day, files)) for (const cluster of hour.clusters) scanner.add(cluster);
-    const scan = await putDayFile(store, run, day, "scan", SCAN.encode(scanner.finish()));
-    await writeStageOutput(store, run, scanned(day), { day, key: scanKey(policy, hashOfExports(files)), scan });
+    const scan = await putDayFile(day, "scan", SCAN.encode(scanner.finish()));
+    await scanned(day).write({ day, key: scanKey(policy, hashOfExports(files)), scan });
   });
 }
 
 /** Turns one day of the bills and of all clusters' exports into ledger lines, holding one hour at a time. */
 export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day): Promise<void> {
   return unlessSuperseded(async () => {
-    const [attempt, plan] = await Promise.all([
-      readStageOutput(store, run, BEGUN),
-      readStageOutput(store, run, PLANNED),
-    ]);
+    const { begun, planned, allocated, putDayFile } = attemptFiles(store, run);
+    const [attempt, plan] = await Promise.all([begun.read(), planned.read()]);
     const inputs = plan.toAllocate.find((each) => each.day === day);
     invariant(inputs, `the plan does not ask for ${day}`);
     const { policy } = attempt;
@@ -57,14 +47,14 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
     }
     // The key is of the files that were read, which may be newer than those that the plan saw.
     const exportsHash = hashOfExports(files);
-    await writeStageOutput(store, run, allocated(day), {
+    await allocated(day).write({
       ...inputs,
       key: dayKey(policy, inputs, exportsHash),
       exports: exportsHash,
-      ledger: await putDayFile(store, run, day, "ledger", writer.finish()),
+      ledger: await putDayFile(day, "ledger", writer.finish()),
       lines,
-      summary: await putDayFile(store, run, day, "summary", SUMMARY.encode(ledger.finish())),
-      activity: await putDayFile(store, run, day, "activity", ACTIVITY.encode(activity.finish())),
+      summary: await putDayFile(day, "summary", SUMMARY.encode(ledger.finish())),
+      activity: await putDayFile(day, "activity", ACTIVITY.encode(activity.finish())),
     });
   });
 }

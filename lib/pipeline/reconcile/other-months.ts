@@ -1,4 +1,4 @@
-import { mapLimited } from "../../core/collections.js";
+import { mapLimited, present } from "../../core/collections.js";
 import { hashOf } from "../../core/hash.js";
 import { formatUsd, sumBy } from "../../core/money.js";
 import { addMonths, type Month } from "../../core/time.js";
@@ -36,7 +36,7 @@ export async function otherMonthsOf(store: ObjectStore, month: Month, policy: Po
   });
   return {
     earlier: before.filter((run) => run.month >= addMonths(month, -12)).map((run) => run.statement),
-    carries: carries.flatMap((carry) => carry ?? []),
+    carries: present(carries),
     open: before.filter((run) => !isClosed(run)).map((run) => run.month),
   };
 }
@@ -53,13 +53,13 @@ export function restatementCause(closed: Run, latest: Run): string {
   const [before, after] = [closed.statement.tieOut, latest.statement.tieOut];
   const fromTo = (field: "billed" | "rateCards"): string =>
     `from ${formatUsd(before[field])} to ${formatUsd(after[field])}`;
-  const causes = [
+  const causes = present([
     before.billed !== after.billed && `AWS revised the bill ${fromTo("billed")}`,
     before.rateCards !== after.rateCards && `what the policy prices went ${fromTo("rateCards")}`,
     differs(({ teams }) => teams.flatMap(({ name, gpuHours }) => (gpuHours > 0 ? [[name, gpuHours]] : []))) &&
       "the GPU-hours that teams held changed",
     hashOf(latest.units) !== hashOf(closed.units) && "the units files changed",
-  ].filter((cause) => cause !== false);
+  ]);
   const upgraded = latest.version === closed.version ? "" : `, as gpuledger ${latest.version} works it out`;
   return (causes.join("; ") || "the bill or the exports moved cost between teams, with the same total") + upgraded;
 }

@@ -8,19 +8,9 @@ import { byInvoice, combinedBill } from "../../domain/bill/summary.js";
 import { Slicer } from "../../domain/ledger/slicer.js";
 import { clusterNamed } from "../../domain/policy/clusters.js";
 import { Membership } from "../../domain/usage/membership.js";
-import {
-  type Attempt,
-  BEGUN,
-  PLANNED,
-  readStageOutput,
-  scanned,
-  unlessSuperseded,
-  writeStageOutput,
-} from "../../store/attempts.js";
+import { type Attempt, type AttemptFiles, attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import type { FileRef } from "../../store/files.js";
 import type { RunRef } from "../../store/layout.js";
-import type { ObjectStore } from "../../store/object-store.js";
-import { putDayFile } from "../../store/runs.js";
 import { RELATED, SCAN, SLICE } from "../../store/schemas/day.js";
 import type { DayFiles, ScanFile } from "../../store/schemas/run.js";
 import { byDay } from "../bill-days.js";
@@ -28,8 +18,7 @@ import type { BillRequest, BillSource, Ports } from "../ports.js";
 import { dayKey, requireBillVersion } from "./cache-keys.js";
 
 interface Planning extends BillRequest {
-  readonly store: ObjectStore;
-  readonly run: RunRef;
+  readonly files: AttemptFiles;
   readonly attempt: Attempt;
   /** Each source, with the summary that it gave to `begin`. */
   readonly sources: readonly (readonly [BillSource, MonthBill])[];
@@ -41,27 +30,18 @@ interface Planning extends BillRequest {
 /** Cuts the bills into days, and returns those whose inputs differ from the current run's. */
 export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ days: Day[] }> {
   return unlessSuperseded(async () => {
-    const attempt = await readStageOutput(store, run, BEGUN);
+    const files = attemptFiles(store, run);
+    const attempt = await files.begun.read();
     const [{ month }, { policy }] = [run, attempt];
     const membership = new Membership();
     const scans: ScanFile[] = [];
     for (const { day } of attempt.exports.filter((each) => each.hasNodes)) {
-      const scan =
-        attempt.knownScans.find((each) => each.day === day) ?? (await readStageOutput(store, run, scanned(day)));
+      const scan = attempt.knownScans.find((each) => each.day === day) ?? (await files.scanned(day).read());
       membership.add(await SCAN.read(store, scan.scan));
       scans.push(scan);
     }
     const gpuClusters = membership.gpuClusters();
-    const planning = {
-      store,
-      run,
-      attempt,
-      month,
-      policy,
-      sources: zip(sources, attempt.bills),
-      membership,
-      gpuClusters,
-    };
+    const planning = { files, attempt, month, policy, sources: zip(sources, attempt.bills), membership, gpuClusters };
     const slices = await writeSlices(planning);
     const { related, bills } = await writeRelated(planning);
     await requireBillVersion(sources, month, attempt.billVersion);
@@ -75,7 +55,7 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
       if (known) kept.push(known);
       else toAllocate.push(inputs);
     }
-    await writeStageOutput(store, run, PLANNED, { bills, scans, kept, toAllocate });
+    await files.planned.write({ bills, scans, kept, toAllocate });
     return { days: toAllocate.map(({ day }) => day) };
   });
 }
@@ -88,7 +68,7 @@ interface DayInput {
 
 /** @param encode Is let go once it has been called, so that the month's days are never in memory together. */
 async function dayInput(
-  { store, run, attempt }: Planning,
+  { files, attempt }: Planning,
   day: Day,
   name: "slice" | "related",
   isEmpty: boolean,
@@ -97,7 +77,7 @@ async function dayInput(
   const known = attempt.knownDays.find((each) => each.day === day)?.[name];
   const write = async (): Promise<FileRef> => {
     const bytes = encode();
-    return known?.sha256 === sha256(bytes) ? known : putDayFile(store, run, day, name, bytes);
+    return known?.sha256 === sha256(bytes) ? known : files.putDayFile(day, name, bytes);
   };
   return isEmpty ? { isEmpty, file: write } : written(await write());
 }

@@ -3,15 +3,7 @@ import type { Instant } from "../../core/time.js";
 import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
 import type { MonthFacts } from "../../domain/statement/facts.js";
 import { settleMonth } from "../../domain/statement/settle.js";
-import {
-  allocated,
-  BEGUN,
-  PLANNED,
-  readStageOutput,
-  SETTLED,
-  unlessSuperseded,
-  writeStageOutput,
-} from "../../store/attempts.js";
+import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { manifestKey, type RunRef, runKeyBeside } from "../../store/layout.js";
 import { openMonth } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
@@ -27,12 +19,10 @@ type Unsettled = Omit<Settled, "statement" | "transfers">;
 export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplorer">, ref: RunRef): Promise<void> {
   return unlessSuperseded(async () => {
     const { month } = ref;
-    const [attempt, plan] = await Promise.all([
-      readStageOutput(store, ref, BEGUN),
-      readStageOutput(store, ref, PLANNED),
-    ]);
+    const { begun, planned, allocated, settled } = attemptFiles(store, ref);
+    const [attempt, plan] = await Promise.all([begun.read(), planned.read()]);
     const [{ policy, billVersion, units }, { bills, scans }] = [attempt, plan];
-    const newDays = await mapLimited(plan.toAllocate, 8, ({ day }) => readStageOutput(store, ref, allocated(day)));
+    const newDays = await mapLimited(plan.toAllocate, 8, ({ day }) => allocated(day).read());
     const others = await otherMonthsOf(store, month, policy);
     const closed = attempt.base.pointer === manifestKey(month) ? undefined : await openMonth(store, month);
     const groups = closed || bills.length === 0 ? null : await costExplorer?.costs(month, policy.accounts);
@@ -44,7 +34,7 @@ export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplo
       days: sortedBy([...plan.kept, ...newDays], ({ day }) => day),
     };
     const run = await putRun(store, ref, await settleFromSummaries(store, inputs, attempt.asOf, others.earlier));
-    await writeStageOutput(store, ref, SETTLED, { key: runKeyBeside(run.transfers.key) });
+    await settled.write({ key: runKeyBeside(run.transfers.key) });
   });
 }
 
