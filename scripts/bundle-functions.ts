@@ -37,6 +37,10 @@ const DATA_OF_MODULE = {
 
 for (const [path, { inputs }] of Object.entries(metafile.outputs)) {
   for (const [module, data] of Object.entries(DATA_OF_MODULE)) {
-    if (inputs[module]?.bytesInOutput) cpSync(data, join(dirname(path), basename(data)), { recursive: true });
+    // A linked `node_modules` gives its modules a longer path.
+    const isBundled = Object.entries(inputs).some(
+      ([input, { bytesInOutput }]) => input.endsWith(module) && bytesInOutput,
+    );
+    if (isBundled) cpSync(data, join(dirname(path), basename(data)), { recursive: true });
   }
 }
