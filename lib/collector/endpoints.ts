@@ -1,7 +1,8 @@
 import { X509Certificate } from "node:crypto";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { readNamedFile } from "../adapters/local/named-file.js";
 import { InputError } from "../core/errors.js";
-import { asciiIn, type Endpoint } from "./http.js";
+import type { Endpoint } from "./http.js";
 import type { CollectOptions } from "./options.js";
 import { PrometheusClient } from "./prometheus/client.js";
 import type { PrometheusSource } from "./prometheus/hour-queries.js";
@@ -59,7 +60,7 @@ function endpointAt(url: URL, { tokenFile, username, caFile, header }: Access): 
 }
 
 function readText(path: string, flag: string): string {
-  return asciiIn(readNamedFile(path, `Check the path given to ${flag}.`));
+  return legacyHookDecode(readNamedFile(path, `Check the path given to ${flag}.`));
 }
 
 function readCertificates(path: string): string {

@@ -3,6 +3,7 @@ import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { codeOf, messageOf } from "../core/errors.js";
 import { printable } from "../core/input/text.js";
 
@@ -53,15 +54,9 @@ export function addressForMessages({ url }: Pick<Endpoint, "url">): string {
 
 export async function headersOf({ headers, tokenFile, username }: Endpoint): Promise<Headers> {
   if (tokenFile === undefined) return { ...headers };
-  const token = asciiIn(await readFile(tokenFile)).trim();
+  const token = legacyHookDecode(await readFile(tokenFile)).trim();
   const basic = username && `Basic ${Buffer.from(`${username}:${token}`).toString("base64")}`;
   return { ...headers, authorization: basic || `Bearer ${token}` };
-}
-
-/** A token or a certificate. PowerShell saves one as UTF-16: after a byte-order mark, and with a zero to each byte. */
-export function asciiIn(bytes: Buffer): string {
-  const text = bytes.toString("latin1").replaceAll("\0", "");
-  return text.replace(/^(\xff\xfe|\xfe\xff|\xef\xbb\xbf)/, "");
 }
 
 /** Redirects are not followed: they would carry the token elsewhere. `fetch` cannot be given a CA. */

@@ -125,7 +125,7 @@ export function roundTogether(amounts: readonly Money[], total: Money = roundToC
 }
 
 /** Rounds amounts to whole cents that come as close as they can to a total which was rounded elsewhere. */
-export function roundToward(amounts: readonly Money[], total: Money): Money[] {
+function roundToward(amounts: readonly Money[], total: Money): Money[] {
   const floor = (amount: Money): Money => fromUnits(amount - (((amount % CENT) + CENT) % CENT));
   const [least, most] = [sumBy(amounts, floor), negated(sumBy(amounts.map(negated), floor))];
   return roundTogether(amounts, total < least ? least : total > most ? most : total);
