@@ -14,10 +14,8 @@ export interface InvoiceAmount {
 
 export function byInvoice(amounts: readonly InvoiceAmount[]): InvoiceAmount[] {
   const groups = groupBy(amounts, (each) => each.id);
-  return sortedBy(groups, ([id]) => id ?? "~").map(([id, some]) => ({
-    id,
-    amount: sumBy(some, (each) => each.amount),
-  }));
+  const ordered = sortedBy(groups, ([id]) => id ?? "~");
+  return ordered.map(([id, some]) => ({ id, amount: sumBy(some, (each) => each.amount) }));
 }
 
 export class MonthNotInBill extends InputError {

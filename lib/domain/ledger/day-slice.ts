@@ -4,15 +4,15 @@ import { aliasesOf } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
 import type { Listing } from "../usage/membership.js";
 
+export type NearestListing = Omit<Listing, "hardware"> & { hours: HourMask };
+
 /** All that allocating a day needs to know of the bill and of the month's other days. */
 export interface DaySlice {
   readonly day: Day;
   /** One for each bill source. */
   readonly bills: readonly DayBill[];
   /** For instance-hours that are billed and not listed: the instance's nearest listing that month. */
-  readonly nearestListings: readonly (Pick<Listing, "id" | "cluster" | "node" | "pool"> & {
-    readonly hours: HourMask;
-  })[];
+  readonly nearestListings: readonly Readonly<NearestListing>[];
   /** Nodes listed at the day's edge whose instance is billed in the hour just outside it. */
   readonly billedBefore: readonly string[];
   readonly billedAfter: readonly string[];

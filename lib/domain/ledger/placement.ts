@@ -60,8 +60,6 @@ export interface Placed {
 
 export class Placer {
   readonly #nearestListings: Map<string, DaySlice["nearestListings"]>;
-  readonly #billedBefore: Set<string>;
-  readonly #billedAfter: Set<string>;
 
   constructor(
     private readonly slice: DaySlice,
@@ -69,8 +67,6 @@ export class Placer {
     private readonly policy: Policy,
   ) {
     this.#nearestListings = groupBy(slice.nearestListings, ({ id }) => id);
-    this.#billedBefore = new Set(slice.billedBefore);
-    this.#billedAfter = new Set(slice.billedAfter);
   }
 
   place({ hour, nodes }: PricedHour, clusters: readonly ClusterHour[], notes: Notes): Placed {
@@ -150,8 +146,8 @@ export class Placer {
   /** A Node object outlives its instance by minutes, and clocks differ. */
   #isNearBilledHour(id: string, hour: Instant): boolean {
     const billed = this.billedHours.get(id) ?? 0;
-    const before = hourOfDay(hour) === 0 ? this.#billedBefore.has(id) : hasHour(billed, hour - HOUR);
-    return before || (hourOfDay(hour) === 23 ? this.#billedAfter.has(id) : hasHour(billed, hour + HOUR));
+    const before = hourOfDay(hour) === 0 ? this.slice.billedBefore.includes(id) : hasHour(billed, hour - HOUR);
+    return before || (hourOfDay(hour) === 23 ? this.slice.billedAfter.includes(id) : hasHour(billed, hour + HOUR));
   }
 }
 

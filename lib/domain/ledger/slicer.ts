@@ -1,22 +1,11 @@
 import { entry, keyOf, sortedBy, total } from "../../core/collections.js";
-import {
-  DAY,
-  type Day,
-  HOUR,
-  type HourMask,
-  hasHour,
-  hourMask,
-  hoursIn,
-  hoursOfDay,
-  type Instant,
-  startOf,
-} from "../../core/time.js";
+import { DAY, type Day, HOUR, hasHour, hourMask, hoursIn, hoursOfDay, type Instant, startOf } from "../../core/time.js";
 import type { BilledHours } from "../bill/priced-hour.js";
 import type { DayBill } from "../bill/providers.js";
 import type { Policy } from "../policy/schema.js";
-import type { Listing, Membership } from "../usage/membership.js";
+import type { Membership } from "../usage/membership.js";
 import { poolName } from "../usage/nodes.js";
-import type { DaySlice } from "./day-slice.js";
+import type { DaySlice, NearestListing } from "./day-slice.js";
 import { rateCardFor } from "./rules/rate-cards.js";
 
 /** Gives each day just those facts about the rest of the month that its lines depend on, so that few days ever change. */
@@ -57,8 +46,8 @@ export class Slicer {
     };
   }
 
-  #nearestListings(billed: BilledHours, midnight: Instant): DaySlice["nearestListings"] {
-    const found = new Map<string, Omit<Listing, "hardware"> & { hours: HourMask }>();
+  #nearestListings(billed: BilledHours, midnight: Instant): NearestListing[] {
+    const found = new Map<string, NearestListing>();
     for (const [id, hours] of billed) {
       for (const hour of hoursIn(hours).map((each) => midnight + each * HOUR)) {
         const listing = this.membership.isListed(id, hour) ? undefined : this.membership.nearest(id, hour);

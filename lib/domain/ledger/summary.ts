@@ -56,6 +56,8 @@ export interface NamespaceDay {
   unownedStorage: Money;
 }
 
+type ProductDay = { readonly name: string; readonly metric: string; cost: Money };
+
 /** A day's lines added up: all that settling the month reads. Its size does not grow with pods or nodes. */
 export interface DaySummary {
   readonly day: Day;
@@ -66,7 +68,7 @@ export interface DaySummary {
   /** Holdings under the allowance's labels, by team and hour. */
   readonly allowance: readonly { readonly team: string; readonly hour: Instant; gpuSeconds: number; cost: Money }[];
   /** The `gpu` cost of the workloads that a product names. */
-  readonly products: readonly { readonly name: string; readonly metric: string; cost: Money }[];
+  readonly products: readonly ProductDay[];
   readonly parts: readonly (Costs & { readonly part: BillPart })[];
   readonly blockCost: Money;
   readonly rateCardCost: Money;
@@ -87,11 +89,7 @@ export class Summarizer {
     untaggedOutside: 0n,
   };
   readonly #isAllowed: ((labels: PodRecord["labels"]) => boolean) | undefined;
-  readonly #products: {
-    team: string;
-    tests: ReturnType<typeof workloadMatcher>[];
-    sum: DaySummary["products"][number];
-  }[];
+  readonly #products: { team: string; tests: ReturnType<typeof workloadMatcher>[]; sum: ProductDay }[];
 
   constructor(
     private readonly day: Day,

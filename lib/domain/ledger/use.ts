@@ -15,10 +15,8 @@ export function noUse(): Use {
 }
 
 /** Counts a `gpu` line. */
-export function addLine(
-  use: Use,
-  { gpuSeconds, utilization, smActive, memoryUsedMib, memoryTotalMib }: LedgerLine,
-): void {
+export function addLine(use: Use, line: LedgerLine): void {
+  const { gpuSeconds, utilization, smActive, memoryUsedMib, memoryTotalMib } = line;
   addHolding(use, gpuSeconds, utilization);
   if (smActive !== null) {
     use.smReadSeconds += gpuSeconds;

@@ -2,17 +2,7 @@
 
 import { at, present, sortedGroups, total } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
-import {
-  formatExact,
-  type Money,
-  minus,
-  plus,
-  roundToCents,
-  roundTogether,
-  sum,
-  sumBy,
-  withCents,
-} from "../../core/money.js";
+import { formatExact, minus, plus, roundToCents, roundTogether, sum, sumBy, withCents } from "../../core/money.js";
 import { HOUR, monthInterval } from "../../core/time.js";
 import { costOnly } from "../bill/costs.js";
 import { combinedBill } from "../bill/summary.js";
@@ -98,7 +88,7 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
     costs,
     teams,
     pools: poolStatements(facts, costs.idle ?? 0n),
-    accounts: accountTotals(books, owed),
+    accounts: accountTotals(books),
     products: productStatements(books, facts),
     owned: ownedFleets(facts),
     restatements: facts.carries.map(({ month, cause, amounts }) => {
@@ -116,14 +106,12 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
   };
 }
 
-function accountTotals({ cells }: Books, owed: Money): Statement["accounts"] {
+function accountTotals({ cells, total: owed }: Books): Statement["accounts"] {
   const billed = sortedGroups(cells, (cell) => cell.account).flatMap(([account, some]) =>
     account === null ? [] : [{ account, cost: sumBy(some, (cell) => cell.cost) }],
   );
   const unbilled = minus(owed, sum(billed.map(({ cost }) => cost)));
   const accounts = present([...billed, unbilled !== 0n && { account: null, cost: unbilled }]);
-  return withCents(accounts, ({ cost }) => cost, roundToCents(owed)).map(([{ account }, total]) => ({
-    account,
-    total,
-  }));
+  const rounded = withCents(accounts, ({ cost }) => cost, roundToCents(owed));
+  return rounded.map(([{ account }, total]) => ({ account, total }));
 }

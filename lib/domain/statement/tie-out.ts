@@ -38,13 +38,7 @@ export function tieOut(
   parts.delete(COMPARED);
   parts.set("Other services billed under EC2's usage types", billed("surcharges"));
   parts.set("Capacity Block hours that Cost Explorer amortizes", amortized);
-  return {
-    amount,
-    report,
-    difference: minus(amount, report),
-    ok: agrees(amount),
-    explained: named([...parts]),
-  };
+  return { amount, report, difference: minus(amount, report), ok: agrees(amount), explained: named([...parts]) };
 }
 
 /** Cost Explorer spells record types its own way, as in `Savings Plan Negation`. */

@@ -2,14 +2,13 @@ import { present } from "../../core/collections.js";
 import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { counted } from "../../core/words.js";
-import { isRunning, type Statement } from "../../domain/statement/statement.js";
-import { type Block, type Callout, mailed, note, type Page, type Section, section } from "../page/page.js";
+import { isRunning } from "../../domain/statement/statement.js";
+import { type Block, mailed, note, type Page, section } from "../page/page.js";
 import { forecastSentence } from "./advice.js";
 import { costByTeamChart, teamsHeatMap } from "./daily-charts.js";
 import { bridgeSection, journalSection, tieOutHeadline, tieOutSection } from "./finance-bill.js";
 import { chargesTable, kindsTable, rollUps, utilizationTable } from "./finance-teams.js";
 import {
-  findingCallouts,
   ownedSection,
   poolsTable,
   productsSection,
@@ -17,7 +16,7 @@ import {
   utilizationHeadline,
   wasteHeadline,
 } from "./fleet-tables.js";
-import { changeNote, frame, pendingHours, provisionalNotice } from "./frame.js";
+import { changeNote, findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import { movementsTable } from "./movements.js";
 import { rulesOf } from "./rules.js";
@@ -30,7 +29,7 @@ export function financePage(view: MonthView): Page {
     note: changeNote(statement, statement),
   };
   const daily = costByTeamChart(view);
-  const findings = mailed(findingsSection(statement));
+  const findings = findingsSection(statement);
   const blockers = statement.findings.filter(({ blocksClose }) => blocksClose).length;
   const headlines = [total, tieOutHeadline(statement), wasteHeadline(statement), utilizationHeadline(view)];
   const forced = statement.closed?.forcedBecause;
@@ -85,9 +84,4 @@ export function financePage(view: MonthView): Page {
       section("The rules behind these figures", [{ type: "terms", items: rulesOf(view) }]),
     ]),
   };
-}
-
-function findingsSection(statement: Statement): Section | undefined {
-  const none: Callout = { type: "callout", tone: "good", title: "No open findings", lines: [] };
-  return section("Findings", statement.findings.length > 0 ? findingCallouts(statement) : [none]);
 }

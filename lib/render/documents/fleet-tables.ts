@@ -6,19 +6,10 @@ import { type PoolMonth, poolTitle } from "../../domain/activity/pool-months.js"
 import { wasteOf } from "../../domain/activity/waste.js";
 import type { PurchaseOption } from "../../domain/bill/priced-hour.js";
 import { sumUse } from "../../domain/ledger/use.js";
-import type { Finding, OwnedFleet, ProductStatement, Statement } from "../../domain/statement/statement.js";
+import type { OwnedFleet, ProductStatement, Statement } from "../../domain/statement/statement.js";
 import { meanUtilization } from "../../domain/usage/busy.js";
 import { COLORS } from "../page/charts.js";
-import {
-  type Bar,
-  type Callout,
-  type Headline,
-  note,
-  type Phrase,
-  type Section,
-  section,
-  type Table,
-} from "../page/page.js";
+import { type Bar, type Headline, note, type Phrase, type Section, section, type Table } from "../page/page.js";
 import { amountColumn, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
 import { asGpuHours, growth } from "./words.js";
@@ -178,17 +169,4 @@ function againstHosted({ unitCost, hostedPrice }: ProductStatement): Phrase {
       ? `${multiple.toFixed(1)} times that`
       : `${formatPercent(Math.abs(multiple - 1))} ${multiple > 1 ? "more" : "less"}`;
   return { text: formatRate(hostedPrice), note: `ours is ${gap}` };
-}
-
-export function findingCallouts({ findings, closed }: Statement): Callout[] {
-  const standing = (finding: Finding): string => {
-    if (!finding.blocksClose) return "For attention";
-    return closed ? "Overruled at the close" : "Blocks the close";
-  };
-  return findings.map((finding) => ({
-    type: "callout",
-    tone: finding.blocksClose ? "bad" : "warning",
-    title: `${standing(finding)}: ${finding.code.replaceAll("-", " ")}`,
-    lines: [finding.message, finding.action],
-  }));
 }

@@ -3,7 +3,7 @@ import { abs, formatUsd, minus } from "../../core/money.js";
 import { addMonths, formatTime, monthInterval } from "../../core/time.js";
 import { capitalized, dateFormat, formatHours } from "../../core/words.js";
 import { isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
-import type { Callout, Page } from "../page/page.js";
+import { type Callout, mailed, type Page, type Section, section } from "../page/page.js";
 import type { MonthView } from "./month-view.js";
 import { date, dateAndTime, growth } from "./words.js";
 
@@ -43,9 +43,8 @@ export function provisionalNotice(statement: Statement, more: readonly (string |
 }
 
 export function pendingHours({ pending }: Statement): string | false {
-  return (
-    pending !== null && `Another ${formatHours(pending.gpuHours)} GPU-hours have run and are not yet in any total.`
-  );
+  if (pending === null) return false;
+  return `Another ${formatHours(pending.gpuHours)} GPU-hours have run and are not yet in any total.`;
 }
 
 /** `September` */
@@ -63,4 +62,16 @@ export function changeNote(statement: Statement, { total, previousTotal }: State
   return change === 0n
     ? `The same as ${before}`
     : `${change > 0n ? "Up" : "Down"} ${formatUsd(abs(change))}${percent ? ` (${percent})` : ""} on ${before}`;
+}
+
+export function findingsSection({ findings, closed }: Statement): Section | undefined {
+  const blocking = closed ? "Overruled at the close" : "Blocks the close";
+  const callouts: Callout[] = findings.map(({ code, message, action, blocksClose }) => ({
+    type: "callout",
+    tone: blocksClose ? "bad" : "warning",
+    title: `${blocksClose ? blocking : "For attention"}: ${code.replaceAll("-", " ")}`,
+    lines: [message, action],
+  }));
+  const none: Callout = { type: "callout", tone: "good", title: "No open findings", lines: [] };
+  return mailed(section("Findings", callouts.length > 0 ? callouts : [none]));
 }

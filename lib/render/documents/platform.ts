@@ -9,15 +9,8 @@ import { amountColumn, tableOf } from "../page/table.js";
 import { adviceSection, forecastSentence, outlookSection, purposeSection } from "./advice.js";
 import { utilizationColumns } from "./breakdowns.js";
 import { idleByPoolChart, idleHeatMap, teamsHeatMap } from "./daily-charts.js";
-import {
-  findingCallouts,
-  ownedSection,
-  poolsTable,
-  ratesTable,
-  utilizationHeadline,
-  wasteHeadline,
-} from "./fleet-tables.js";
-import { frame, pendingHours, provisionalNotice } from "./frame.js";
+import { ownedSection, poolsTable, ratesTable, utilizationHeadline, wasteHeadline } from "./fleet-tables.js";
+import { findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import { asGpuHours, date } from "./words.js";
 
@@ -48,7 +41,7 @@ export function platformPage(view: MonthView): Page {
       outlookSection(review, statement),
       section("What the capacity cost", [ratesTable(view)]),
       ownedSection(statement),
-      mailed(section("Findings", findingCallouts(statement))),
+      statement.findings.length > 0 && findingsSection(statement),
     ]),
   };
 }
@@ -73,11 +66,7 @@ function poolDays({ name, pool, days }: PoolMonth): Block {
   const table = tableOf(days, [
     { title: "Day", cell: ({ day }) => date(day) },
     { title: "GPU-hours", cell: (day) => asGpuHours(day.capacitySeconds), sum: formatHours(pool.capacityGpuHours) },
-    {
-      title: "Idle GPU-hours",
-      cell: ({ idleSeconds }) => asGpuHours(idleSeconds),
-      sum: formatHours(pool.idleGpuHours),
-    },
+    { title: "Idle GPU-hours", cell: (day) => asGpuHours(day.idleSeconds), sum: formatHours(pool.idleGpuHours) },
     { title: "Share idle", cell: ({ idleShare }) => formatPercent(idleShare), sum: formatPercent(pool.idleShare) },
     amountColumn("Idle cost", ({ idleCost }) => idleCost, pool.idleCost),
   ]);

@@ -6,10 +6,8 @@ import type { Reader } from "./rules-reader.js";
 import { dateAndTime, during } from "./words.js";
 
 export function scope({ mode, accounts, startDate }: Policy, reader: Reader): string[] {
-  const where =
-    accounts && reader.team === undefined
-      ? ` in ${accounts.length > 1 ? "accounts" : "account"} ${listed(accounts)}`
-      : "";
+  const named = reader.team === undefined && accounts;
+  const where = named ? ` in ${named.length > 1 ? "accounts" : "account"} ${listed(named)}` : "";
   const starts = startDate !== undefined && startDate > reader.monthStart;
   const sentences = [
     `Every GPU dollar${where} is given to one team, after discounts, with prepayments spread over their term, and before tax.`,

@@ -49,14 +49,13 @@ export function idle({ idle: { spread, weights } }: Policy, reader: Reader): str
 
 export function reservations(policy: Policy, reader: Reader): string[] {
   const seen = reader.current(policy.reservations).filter(({ team }) => reader.sees(team));
+  if (seen.length === 0) return [];
   const lines = seen.map((each) => {
     const where = `in ${each.cluster}${each.pool === undefined ? "" : `/${each.pool}`}`;
     const gpus = counted(each.gpus, "GPU", exactNumber);
     return `${each.team} pays for ${each.headroom ? `${gpus} of headroom ${where} on top of what it holds` : `at least ${gpus} ${where}, held or not`}${during(each)}.`;
   });
-  return lines.length > 0
-    ? [...lines, "Reserved GPUs are taken out of idle at its mean price, and only as far as GPUs are idle."]
-    : [];
+  return [...lines, "Reserved GPUs are taken out of idle at its mean price, and only as far as GPUs are idle."];
 }
 
 export function relatedCosts(policy: Policy, reader: Reader): string[] {
@@ -108,8 +107,7 @@ export function sharedServices({ shared }: Policy, reader: Reader): string[] {
 export function costCenters({ teams }: Policy, reader: Reader): string[] {
   return Object.entries(teams).flatMap(([team, { costCenter }]) => {
     const dated = Array.isArray(costCenter) && reader.sees(team) ? reader.current(costCenter) : [];
-    return dated.length > 1
-      ? [`${team} is booked to ${dated.map((each) => each.id + during(each)).join(", otherwise to ")}.`]
-      : [];
+    if (dated.length < 2) return [];
+    return [`${team} is booked to ${dated.map((each) => each.id + during(each)).join(", otherwise to ")}.`];
   });
 }

@@ -19,10 +19,8 @@ export function dateAndTime(instant: Instant): string {
 
 /** Follows a clause: ` from Oct 1, 2026 until Nov 1, 2026`. */
 export function during({ from, until }: Dated): string {
-  return (
-    (from === undefined ? "" : ` from ${dateAndTime(from)}`) +
-    (until === undefined ? "" : ` until ${dateAndTime(until)}`)
-  );
+  const start = from === undefined ? "" : ` from ${dateAndTime(from)}`;
+  return until === undefined ? start : `${start} until ${dateAndTime(until)}`;
 }
 
 export function asGpuHours(gpuSeconds: number): string {

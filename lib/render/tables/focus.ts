@@ -1,4 +1,4 @@
-import { entry, keyOf } from "../../core/collections.js";
+import { groupBy, keyOf, total } from "../../core/collections.js";
 import { formatExact, toDollars } from "../../core/money.js";
 import { HOUR, type Interval, monthInterval } from "../../core/time.js";
 import { type Kind, type LedgerLine, NODE_KINDS, transferSubject } from "../../domain/ledger/line.js";
@@ -54,15 +54,11 @@ export class FocusExport {
   hourly(lines: readonly LedgerLine[]): string[] {
     const ratios = splitRatios(lines);
     const owned = { provider: this.#self, category: "Compute", name: "GPUs on a rate card" };
-    return lines.map((line, index) =>
-      this.#row({
-        line,
-        period: { start: line.hour, end: line.hour + HOUR },
-        service: RELATED[line.kind] ?? (line.purchaseOption === "rate-card" ? owned : EC2),
-        ratio: ratios[index] ?? null,
-        source: "hourly",
-      }),
-    );
+    return lines.map((line) => {
+      const period = { start: line.hour, end: line.hour + HOUR };
+      const service = RELATED[line.kind] ?? (line.purchaseOption === "rate-card" ? owned : EC2);
+      return this.#row({ line, period, service, ratio: ratios.get(line) ?? null, source: "hourly" });
+    });
   }
 
   transfers(lines: readonly LedgerLine[]): string[] {
@@ -70,13 +66,8 @@ export class FocusExport {
     return lines.map((line) => {
       const restated = transferSubject(line, "restatement");
       const period = restated === undefined ? this.#month : monthInterval(restated);
-      return this.#row({
-        line,
-        period,
-        service,
-        ratio: null,
-        source: restated === undefined ? "transfer" : "correction",
-      });
+      const source = restated === undefined ? "transfer" : "correction";
+      return this.#row({ line, period, service, ratio: null, source });
     });
   }
 
@@ -163,20 +154,16 @@ function resourceOf({ resourceId, cluster, node }: LedgerLine): string | null {
 }
 
 /** Each line's share of its node-hour: by cost, else by card time, else in equal parts. */
-function splitRatios(lines: readonly LedgerLine[]): (number | null)[] {
-  const nodeHours = new Map<string, { dollars: number; seconds: number; lines: number }>();
-  const wholes = lines.map((line) => {
-    if (!NODE_KINDS.includes(line.kind)) return null;
-    const whole = entry(nodeHours, keyOf(line.hour, resourceOf(line)), () => ({ dollars: 0, seconds: 0, lines: 0 }));
-    whole.dollars += toDollars(line.cost);
-    whole.seconds += line.gpuSeconds;
-    whole.lines += 1;
-    return whole;
-  });
-  return lines.map(({ cost, gpuSeconds }, index) => {
-    const whole = wholes[index];
-    if (!whole) return null;
-    if (whole.dollars !== 0) return toDollars(cost) / whole.dollars;
-    return whole.seconds > 0 ? gpuSeconds / whole.seconds : 1 / whole.lines;
-  });
+function splitRatios(lines: readonly LedgerLine[]): Map<LedgerLine, number> {
+  const ratios = new Map<LedgerLine, number>();
+  const onNodes = lines.filter(({ kind }) => NODE_KINDS.includes(kind));
+  for (const parts of groupBy(onNodes, (line) => keyOf(line.hour, resourceOf(line))).values()) {
+    const dollars = total(parts, ({ cost }) => toDollars(cost));
+    const seconds = total(parts, ({ gpuSeconds }) => gpuSeconds);
+    for (const line of parts) {
+      if (dollars !== 0) ratios.set(line, toDollars(line.cost) / dollars);
+      else ratios.set(line, seconds > 0 ? line.gpuSeconds / seconds : 1 / parts.length);
+    }
+  }
+  return ratios;
 }

@@ -38,17 +38,12 @@ export interface PricedTerm extends Omit<KnownTerm, "fee" | "account"> {
 }
 
 /** One hour of one term. */
-export interface TermHour {
+export interface TermHour extends Pick<PricedTerm, "id" | "instanceType" | "instances" | "account" | "region"> {
   readonly hour: Instant;
-  readonly id: string;
-  readonly instanceType: string;
-  readonly instances: number;
   /** Less than `instances` in the half hours at which blocks start and end. */
   readonly instanceHours: number;
   readonly cost: Money;
   readonly team: string | null;
-  readonly account: string | null;
-  readonly region: string | null;
 }
 
 /** Blocks are bought up to eight weeks ahead, and extensions make them last up to 182 days. */

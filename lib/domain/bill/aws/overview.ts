@@ -11,7 +11,6 @@ import { parseUsageType } from "./usage-type.js";
 
 export interface AwsMonthBill extends BillSummary {
   readonly provider: "aws";
-
   readonly discounts: Discounts;
   /** Net cost of instance and unused hours: the part that Cost Explorer should agree on. */
   readonly hourlyCost: Money;
@@ -41,21 +40,20 @@ export function overviewOf(all: readonly BillGroup[], place: string): Overview {
     ...ofRole(...LINE_ROLES, "upfront", "block-fee").map(({ invoice, billed }) => ({ id: invoice, amount: billed })),
     ...counted.map(({ invoice, unblended }) => ({ id: invoice, amount: unblended })),
   ];
+  const dayDiscounts = [...discounts.spread, ...discounts.credits];
   const amount = (each: { amount: Money }): Money => each.amount;
+  const hourly = ofRole("instance", "late", "unused", "other").filter(isHourly);
   return {
     final: groups.every((group) => group.openRows === 0),
     gpuUntil: until(ofRole("instance", "unused")),
     machinesUntil: until(ofRole("instance", "unused", "cpu-instance")),
-    rowsCost: plus(cost(ofRole(...LINE_ROLES)), sumBy([...discounts.spread, ...discounts.credits], amount)),
+    rowsCost: plus(cost(ofRole(...LINE_ROLES)), sumBy(dayDiscounts, amount)),
     discounts,
     invoices: byInvoice(invoiced),
     upfrontFees: billed(ofRole("upfront")),
     blockFees: plus(billed(ofRole("block-fee")), discounts.onBlockFees),
     amortized: sumBy(ofRole("instance", "unused"), (group) => group.amortized),
-    hourlyCost: plus(
-      cost(ofRole("instance", "late", "unused", "other").filter(isHourly)),
-      sumBy([...discounts.spread, ...discounts.credits].filter(isHourly), amount),
-    ),
+    hourlyCost: plus(cost(hourly), sumBy(dayDiscounts.filter(isHourly), amount)),
     surcharges: cost(ofRole("software").filter(isHourly)),
     leftOut: {
       tax: cost(ofRole("tax")),

@@ -2,7 +2,7 @@ import { sortedBy } from "../../../core/collections.js";
 import { invariant } from "../../../core/errors.js";
 import { printable } from "../../../core/input/text.js";
 import { fromUnits, type Money } from "../../../core/money.js";
-import { type Day, type Instant, parseTime } from "../../../core/time.js";
+import { type Instant, parseTime } from "../../../core/time.js";
 import { BILLED_OPTIONS, type BilledInstance, type BilledOption, type BilledRow, billDetail } from "../priced-hour.js";
 import type { BillRow } from "./queries.js";
 import { parseUsageType, regionOfUsageType } from "./usage-type.js";
@@ -89,28 +89,9 @@ export function unpackRows<T>({ columns, rows }: PackedRows, read: (row: BillRow
 }
 
 /** A row of `queries/overview.sql`. */
-export interface BillGroup {
-  readonly inScope: boolean;
-  readonly account: string | null;
-  readonly currency: string | null;
-  readonly invoice: string | null;
-  readonly role: string;
-  readonly usageType: string | null;
-  readonly day: Day | null;
-  readonly isDiscount: boolean;
-  readonly cost: Money;
-  readonly billed: Money;
-  readonly unblended: Money;
-  readonly amortized: Money;
-  readonly rows: number;
-  readonly netRows: number;
-  readonly anonymousRows: number;
-  readonly coarseRows: number;
-  readonly openRows: number;
-  readonly lastHour: Instant;
-}
+export type BillGroup = Readonly<ReturnType<typeof billGroupOf>>;
 
-export function billGroupOf(row: BillRow): BillGroup {
+export function billGroupOf(row: BillRow) {
   return {
     inScope: row.in_scope === "true",
     account: textIn(row, "account"),

@@ -4,7 +4,6 @@ export function parseUsageType(usageType: string): { meter: string; subject: str
   return { meter, subject };
 }
 
-const AREAS: Readonly<Record<string, string>> = { US: "us", EU: "eu", CA: "ca" };
 const DIRECTIONS: Readonly<Record<string, string>> = { E: "east", W: "west", C: "central", N: "north" };
 /** AWS's billing codes for these do not follow the regions' names. */
 const REGIONS: Readonly<Record<string, string>> = {
@@ -23,5 +22,5 @@ export function regionOfUsageType(usageType: string): string | null {
   const prefix = /^([A-Z]{2,4}\d?)-/.exec(usageType)?.[1];
   if (prefix === undefined) return /^[A-Za-z0-9]+:/.test(usageType) ? "us-east-1" : null;
   const [, area = "", direction = "", number] = /^(US|EU)([EWCN])(\d)$/.exec(prefix) ?? [];
-  return REGIONS[prefix] ?? (number ? `${AREAS[area]}-${DIRECTIONS[direction]}-${number}` : null);
+  return REGIONS[prefix] ?? (number ? `${area.toLowerCase()}-${DIRECTIONS[direction]}-${number}` : null);
 }

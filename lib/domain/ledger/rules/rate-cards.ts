@@ -28,17 +28,8 @@ export function priceByRateCards({ hour, policy, placements, unbilled, inGaps, n
     const { instanceType, cards, model } = hardware;
     const origin: Origin = { ...NO_ORIGIN, cluster, pool, node: name, instanceType, purchaseOption: "rate-card" };
     const spec = specOf(policy.catalog, instanceType);
-    return {
-      origin,
-      costs: costOnly(cost),
-      seconds,
-      cards,
-      model,
-      spec,
-      node: undefined,
-      usage: undefined,
-      teamTag: null,
-    };
+    const costs = costOnly(cost);
+    return { origin, costs, seconds, cards, model, spec, node: undefined, usage: undefined, teamTag: null };
   };
   for (const { node, hardware, seconds, readings, usage } of unbilled) {
     const where = { cluster: node.cluster, pool: poolName(poolOf(node.record), hardware.instanceType), hardware };

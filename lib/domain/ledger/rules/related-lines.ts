@@ -30,12 +30,12 @@ export function chargeRelated(ledger: HourLedger): void {
       const { team, source } = namespaceOwner(row, row.claimNamespace);
       return [{ ...line(team, row.costs, row.claimNamespace), ownerSource: source }];
     }
-    const holders = holdersOf(onNode.filter((each) => each.kind === "gpu" && weight(each.gpuSeconds) > 0n));
-    if (holders.length > 0) {
-      const weights = holders.map((holder) => weight(holder.gpuSeconds));
-      return zip(holders, splitCosts(row.costs, weights)).map(([{ team, namespace }, share]) =>
-        line(team, share, namespace),
-      );
+    const held = onNode.filter((each) => each.kind === "gpu" && weight(each.gpuSeconds) > 0n);
+    if (held.length > 0) {
+      const holders = [...groupBy(held, (each) => keyOf(each.team, each.namespace)).values()];
+      const weights = holders.map((own) => weight(total(own, (each) => each.gpuSeconds)));
+      const shares = splitCosts(row.costs, weights);
+      return zip(holders, shares).map(([[{ team, namespace }], share]) => line(team, share, namespace));
     }
     return [line(policy.storage[row.storageTag ?? -1]?.team ?? owners.platform)];
   });
@@ -65,13 +65,4 @@ function namespaceOwners({ hour, lines, clusters, owners }: HourLedger): (row: R
     if (owner.source !== "namespace" || !first || others.some((line) => line.team !== first.team)) return owner;
     return { team: first.team, source: first.ownerSource ?? "namespace" };
   };
-}
-
-/** The teams and namespaces on some `gpu` lines, with their card time. */
-function holdersOf(lines: readonly LedgerLine[]): { team: string; namespace: string | null; gpuSeconds: number }[] {
-  return [...groupBy(lines, (line) => keyOf(line.team, line.namespace)).values()].map((group) => ({
-    team: group[0].team,
-    namespace: group[0].namespace,
-    gpuSeconds: total(group, (line) => line.gpuSeconds),
-  }));
 }

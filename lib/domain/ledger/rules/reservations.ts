@@ -34,12 +34,8 @@ export function chargeReservations(ledger: HourLedger): void {
     const shares = splitCosts(line, weights);
     for (const [{ reservation, gpuSeconds }, share] of zip(taken, shares)) {
       const detail = reservation.headroom ? DETAIL.headroom : DETAIL.reservation;
-      ledger.lines.push({
-        ...ledgerLine(hour, reservation.team, "reserved", share, line),
-        gpuSeconds,
-        rate: line.rate,
-        detail,
-      });
+      const reserved = ledgerLine(hour, reservation.team, "reserved", share, line);
+      ledger.lines.push({ ...reserved, gpuSeconds, rate: line.rate, detail });
     }
     setCosts(line, at(shares, taken.length));
   });
@@ -57,9 +53,8 @@ export function takeReserved<T extends PoolTime>(
   onTake?: (from: T, taken: readonly Claim[], weights: readonly bigint[]) => void,
 ): void {
   const current = all.filter((each) => inForce(each, hour));
-  for (const claims of groupBy(unheld(current, held), ({ reservation }) =>
-    keyOf(reservation.cluster, reservation.pool),
-  ).values()) {
+  const byPlace = groupBy(unheld(current, held), ({ reservation }) => keyOf(reservation.cluster, reservation.pool));
+  for (const claims of byPlace.values()) {
     const free = idle.filter((each) => each.gpuSeconds > 0 && covers(claims[0].reservation, each));
     const wanted = total(claims, (claim) => claim.gpuSeconds);
     const available = total(free, (each) => each.gpuSeconds);
