@@ -23,27 +23,24 @@ const HARMLESS: Readonly<Record<string, string>> = {
 export function digestChat(changes: readonly AlertChange[]): string {
   const blocks = changes.map(({ state, alert }) => {
     const { title, team, kind, costText, detail, nextStep, command } = alert;
-    if (state === "resolved") return cut(harmless(`Resolved: ${title}.`), MAX_ALERT);
+    if (state === "resolved") return harmless(`Resolved: ${title}.`);
     const heading = `*${harmless(title)}* (${kind}, team ${harmless(team)}${state === "reminder" ? ", still open" : ""})`;
     const text = harmless([costText, detail, nextStep].filter(Boolean).join(" ").replaceAll("`", ""));
-    return cut([heading, text, ...(command ? [`\`${harmless(command)}\``] : [])].join("\n"), MAX_ALERT);
+    return [heading, text, ...(command ? [`\`${harmless(command)}\``] : [])].join("\n");
   });
   return notification(digestSubject(changes), blocks, [...new Set(changes.map(({ alert }) => alert.kind))]);
 }
 
 export function weeklyChat({ subject, body }: Mail): string {
   const blocks = body.trimEnd().split("\n\n");
-  return notification(
-    subject,
-    blocks.map((block) => cut(block.split("\n").map(harmless).join("\n"), MAX_ALERT)),
-    ["weekly-summary"],
-  );
+  const safe = blocks.map((block) => block.split("\n").map(harmless).join("\n"));
+  return notification(subject, safe, ["weekly-summary"]);
 }
 
 function notification(title: string, blocks: readonly string[], keywords: readonly string[]): string {
   const shown: string[] = [];
   let length = 0;
-  for (const block of blocks) {
+  for (const block of blocks.map((each) => cut(each, MAX_ALERT))) {
     length += block.length + 2;
     if (length > MAX_DESCRIPTION - 50) break;
     shown.push(block);

@@ -8,15 +8,12 @@ const MARKS = { opened: ["red", "!"], reminder: ["yellow", "!"], resolved: ["gre
 
 /** A watch's changes as a person reads them in a terminal. Empty if there are none. */
 export function renderAlerts(changes: readonly AlertChange[], { paint, width }: TerminalStyle): string {
+  const painted = (look: "dim" | "bold", text: string) => wrap(text, width, "  ").map((line) => paint(look, line));
   const blocks = changes.map(({ state, alert }) => {
     const [color, mark] = MARKS[state];
-    return [
-      `${paint(color, `${mark} ${alert.kind} ${state}`)} ${paint("dim", `for ${printable(alert.team)}`)}`,
-      ...wrap(`${state === "resolved" ? "Was: " : ""}${alert.title}.`, width, "  ").map((line) =>
-        paint(state === "resolved" ? "dim" : "bold", line),
-      ),
-      ...(state === "resolved" ? [] : alertLines(alert, width, "  ")),
-    ];
+    const heading = `${paint(color, `${mark} ${alert.kind} ${state}`)} ${paint("dim", `for ${printable(alert.team)}`)}`;
+    if (state === "resolved") return [heading, ...painted("dim", `Was: ${alert.title}.`)];
+    return [heading, ...painted("bold", `${alert.title}.`), ...alertLines(alert, width, "  ")];
   });
   return blocks.map((lines) => `${lines.join("\n")}\n`).join("\n");
 }

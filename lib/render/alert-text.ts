@@ -53,7 +53,7 @@ export function digestMail(
   standsInFor: (team: string) => boolean,
 ): Mail {
   const open = changes.filter(({ state }) => state !== "resolved");
-  const resolved = changes.filter(({ state }) => state === "resolved");
+  const resolved = changes.filter(({ state }) => state === "resolved").map(({ alert }) => alert.title);
   const inFull = open
     .slice(0, IN_FULL)
     .map(({ state, alert }, index) => [
@@ -66,25 +66,20 @@ export function digestMail(
   const blocks = [
     [`${counted(open.length, "alert")} as of ${formatMinute(now)}${open.length > 1 ? ", costliest first" : ""}.`],
     ...inFull,
-    inBrief("Also open:", open.slice(IN_FULL), IN_BRIEF, withCost),
-    inBrief("Resolved:", resolved, IN_FULL, ({ title }) => title),
+    inBrief("Also open:", open.slice(IN_FULL).map(withCost), IN_BRIEF),
+    inBrief("Resolved:", resolved, IN_FULL),
     wrap("To silence an alert until a date, add it to `alerts.mute` in the gpuledger policy.", WIDTH),
   ];
   return { subject: digestSubject(changes), body: `${paragraphs(blocks)}\n` };
 }
 
-function withCost({ title, monthlyCost }: Alert): string {
+function withCost({ alert: { title, monthlyCost } }: { alert: Alert }): string {
   return monthlyCost === null ? title : `${title} (about ${roughUsd(monthlyCost)} a month)`;
 }
 
-function inBrief(
-  heading: string,
-  items: readonly { alert: Alert }[],
-  most: number,
-  line: (alert: Alert) => string,
-): string[] {
+function inBrief(heading: string, items: readonly string[], most: number): string[] {
   if (items.length === 0) return [];
-  const lines = items.slice(0, most).map(({ alert }) => `- ${printable(line(alert))}`);
+  const lines = items.slice(0, most).map((item) => `- ${printable(item)}`);
   return [heading, ...lines, ...(items.length > most ? [`- and ${items.length - most} more`] : [])];
 }
 
@@ -109,8 +104,8 @@ function weeklyBlocks(summary: WeeklySummary, week: string): string[][] {
     `This month:  ${progressText(progress)}`,
     missingHours > 0 && `The week lacks ${counted(missingHours, "hour")} of exports, so its figures are short.`,
   ];
-  const ranked = costliestFirst(idle.map((alert) => ({ alert })));
-  return [[printable(`Team ${team}, ${week}`), ...present(figures)], inBrief("Idle now:", ranked, 10, withCost)];
+  const ranked = costliestFirst(idle.map((alert) => ({ alert }))).map(withCost);
+  return [[printable(`Team ${team}, ${week}`), ...present(figures)], inBrief("Idle now:", ranked, 10)];
 }
 
 function progressText({ budget, spent, forecast }: BudgetProgress): string {

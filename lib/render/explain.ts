@@ -20,24 +20,18 @@ const ADDED_TO_ROWS = [
 /** @param store As the user named it, for the commands that go further. */
 export function renderExplanation(explanation: Explanation, store: string, style: TerminalStyle): string {
   const { kinds, workloads, pods, periods, lines, selection } = explanation;
-  const blocks = [
+  const byWorkload = selection.pod === undefined ? workloads : null;
+  const periodName = (period: string): string => (selection.day ? minute(period) : period);
+  return paragraphs([
     heading(explanation, style),
     kinds.length > 0 ? byKind(explanation, style) : [],
     ruleWorkings(kinds, style),
-    selection.pod === undefined
-      ? breakdownTable(["Namespace", "Workload"], workloads, style, (row) => [
-          row.namespace ?? "",
-          row.workload ?? "(none)",
-        ])
-      : [],
-    breakdownTable(["Namespace", "Pod"], pods, style, (row) => [row.namespace ?? "", row.pod ?? ""]),
-    breakdownTable([selection.day ? "Hour" : "Day"], periods, style, ({ period }) => [
-      selection.day ? minute(period) : period,
-    ]),
+    breakdownTable(["Namespace", "Workload"], byWorkload, style, (row) => [row.namespace, row.workload ?? "(none)"]),
+    breakdownTable(["Namespace", "Pod"], pods, style, (row) => [row.namespace, row.pod]),
+    breakdownTable([selection.day ? "Hour" : "Day"], periods, style, (row) => [periodName(row.period)]),
     ...lines.map((line) => lineWorking(line, selection.hour === undefined, style)),
     nextCommands(explanation, store, style),
-  ];
-  return paragraphs(blocks);
+  ]);
 }
 
 function heading(explanation: Explanation, { paint, width }: TerminalStyle): string[] {
@@ -76,7 +70,7 @@ function breakdownTable<Name>(
   headers: readonly string[],
   breakdown: Breakdown<Name> | null,
   style: TerminalStyle,
-  namesOf: (row: Name) => string[],
+  namesOf: (row: Name) => (string | null)[],
 ): string[] {
   if (!breakdown?.rows.length) return [];
   const subtotalRow = (name: string, subtotal: Subtotal): string[] => [
@@ -85,7 +79,7 @@ function breakdownTable<Name>(
   ];
   const rows = [
     [...headers, ...FIGURES],
-    ...breakdown.rows.map((row) => [...namesOf(row), ...figures(row)]),
+    ...breakdown.rows.map((row) => [...namesOf(row).map((name) => name ?? ""), ...figures(row)]),
     ...(breakdown.others ? [subtotalRow(othersName(breakdown.others), breakdown.others)] : []),
     subtotalRow("Total", breakdown.total),
   ];

@@ -1,6 +1,6 @@
 // Decides what a day usually costs, and how far above that is an anomaly.
 
-import { median } from "d3-array";
+import { median, range } from "d3-array";
 import { at, total } from "../../core/collections.js";
 
 /** What a day should have cost, going by the days before it. */
@@ -41,10 +41,10 @@ export function baselineOf(dailyCosts: readonly (number | null)[]): Baseline | u
   const growth = growthOf(raw);
   const points = raw.map(({ age, log }) => ({ age, log: log + growth * age }));
 
-  const weekdays = Array.from({ length: WEEK }, (_, weekday) => logsOn(points, weekday));
+  const weekdays = range(WEEK).map((weekday) => points.filter(({ age }) => age % WEEK === weekday));
   const overall = median(points, ({ log }) => log) ?? 0;
   const noise = noiseOf(points);
-  const typical = weekdays.map((logs) => weekdayLevel(logs, overall, noise));
+  const typical = weekdays.map((days) => weekdayLevel(days, overall, noise));
   // A team that has stepped up is judged by its new level once that has lasted for most of a week.
   const recent = median(points.slice(-WEEK), ({ age, log }) => log - at(typical, age % WEEK)) ?? 0;
   const usual = Math.exp(at(typical, 0) + recent) - floor;
@@ -55,10 +55,6 @@ export function baselineOf(dailyCosts: readonly (number | null)[]): Baseline | u
 /** The cost above which a day is an anomaly. */
 export function limitOf({ usual, spread }: Baseline, settings: { times: number; deviations: number }): number {
   return usual * Math.max(settings.times, Math.exp(settings.deviations * spread));
-}
-
-function logsOn(points: readonly Point[], weekday: number): number[] {
-  return points.filter(({ age }) => age % WEEK === weekday).map(({ log }) => log);
 }
 
 /** The changes between like weekdays, in which the weekly rhythm cancels out. */
@@ -85,9 +81,9 @@ function noiseOf(points: readonly Point[]): number {
 }
 
 /** A weekday that differs from the others by no more than noise would is drawn toward them. */
-function weekdayLevel(logs: readonly number[], overall: number, noise: number): number {
-  if (logs.length === 0) return overall;
-  const difference = (median(logs) ?? 0) - overall;
-  const chance = noise ** 2 / logs.length;
+function weekdayLevel(days: readonly Point[], overall: number, noise: number): number {
+  if (days.length === 0) return overall;
+  const difference = (median(days, ({ log }) => log) ?? 0) - overall;
+  const chance = noise ** 2 / days.length;
   return overall + (difference * difference ** 2) / (difference ** 2 + chance);
 }

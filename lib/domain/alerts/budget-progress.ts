@@ -1,5 +1,6 @@
 // Decides what a team has spent this month, and where the month will end.
 
+import { range } from "d3-array";
 import { own, total } from "../../core/collections.js";
 import { type Money, plus, sum, sumBy, times } from "../../core/money.js";
 import { DAY, HOUR, hourStart, hoursIn, type Instant, monthInterval, monthOf } from "../../core/time.js";
@@ -79,8 +80,7 @@ function heldBetween(cluster: ClusterHistory, team: string, from: StartOfClass, 
 /** The team's cost in each 24 hours of the last week. */
 function lastWeekOf(cluster: ClusterHistory, team: string, { now, prices }: AlertInputs): PastDay[] {
   const observed = cluster.days.flatMap(observedHours);
-  return Array.from({ length: FORECAST_DAYS }, (_, index) => {
-    const start = hourStart(now) - (FORECAST_DAYS - index) * DAY;
+  return range(hourStart(now) - FORECAST_DAYS * DAY, hourStart(now), DAY).map((start) => {
     const hours = observed.filter((hour) => hour >= start && hour < start + DAY).length;
     return { hours, cost: prices.cost(heldBetween(cluster, team, () => start, start + DAY)) };
   });

@@ -64,15 +64,14 @@ export function advanceAlerts(
     }
   }
 
+  const resolved: AlertChange[] = [];
   for (const was of known.values()) {
     const isOpen = was.isOpen && verdict.undecided(was.alert);
     if (was.isOpen && !isOpen && !isMuted(was.alert))
-      changes.push({ state: "resolved", alert: was.alert, isNews: false });
+      resolved.push({ state: "resolved", alert: was.alert, isNews: false });
     if (isOpen || hour < was.toldAt + after) tracked.push({ ...was, isOpen });
   }
-  const ordered = costliestFirst(changes);
-  const isResolved = ({ state }: AlertChange): boolean => state === "resolved";
-  return { tracked, changes: [...ordered.filter((each) => !isResolved(each)), ...ordered.filter(isResolved)] };
+  return { tracked, changes: [...costliestFirst(changes), ...costliestFirst(resolved)] };
 }
 
 export function costliestFirst<T extends { readonly alert: Alert }>(items: readonly T[]): T[] {

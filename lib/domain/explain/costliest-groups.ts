@@ -19,8 +19,9 @@ export const MAX_GROUPS = 10_000;
 /** Adds lines up by a key, in bounded memory. */
 export class CostliestGroups {
   readonly all: LineTotals = { cost: 0n, gpuSeconds: 0 };
+  /** Whether `groups` are all that there were. */
+  isComplete = true;
   #groups = new Map<string, LineGroup>();
-  #dropped = false;
   #recounting = false;
 
   /** @param keyOf Undefined for a line that does not count. */
@@ -28,7 +29,7 @@ export class CostliestGroups {
 
   add(line: LedgerLine): void {
     const key = this.keyOf(line);
-    if (key === undefined || (this.#recounting && !this.#dropped)) return;
+    if (key === undefined || (this.#recounting && this.isComplete)) return;
     if (!this.#recounting) addTo(this.all, line);
     const group = this.#groups.get(key);
     if (group) addTo(group, line);
@@ -41,13 +42,9 @@ export class CostliestGroups {
    */
   startRecount(): boolean {
     this.#recounting = true;
-    if (this.#dropped) for (const group of this.#groups.values()) Object.assign(group, { cost: 0n, gpuSeconds: 0 });
-    return this.#dropped;
-  }
-
-  /** Whether `groups` are all that there were. */
-  get isComplete(): boolean {
-    return !this.#dropped;
+    if (this.isComplete) return false;
+    for (const group of this.#groups.values()) Object.assign(group, { cost: 0n, gpuSeconds: 0 });
+    return true;
   }
 
   /** Costliest first. */
@@ -58,7 +55,7 @@ export class CostliestGroups {
   #open(key: string, first: LedgerLine): void {
     if (this.#groups.size >= 2 * MAX_GROUPS) {
       this.#groups = new Map(largestFirst(this.#groups, ([, group]) => abs(group.cost)).slice(0, MAX_GROUPS));
-      this.#dropped = true;
+      this.isComplete = false;
     }
     this.#groups.set(key, { first, cost: first.cost, gpuSeconds: first.gpuSeconds });
   }

@@ -66,13 +66,12 @@ const POD_KINDS: readonly Kind[] = ["gpu", "host"];
 
 /** Adds up the lines of a selection as they stream by. */
 export class Explainer {
+  /** The lines to trace, which are all of one hour. */
+  examples: readonly LedgerLine[] = [];
   readonly #places = new Map(KINDS.map((kind) => [kind, new CostliestGroups(placeKey)]));
-  readonly #workloads = new CostliestGroups((line) =>
-    line.pod === null ? undefined : keyOf(line.namespace, line.workload),
-  );
-  readonly #pods: CostliestGroups | undefined;
-  readonly #periods: CostliestGroups | undefined;
-  #examples: LedgerLine[] = [];
+  readonly #workloads = podLinesBy("workload");
+  readonly #pods: CostliestGroups | null = null;
+  readonly #periods: CostliestGroups | null = null;
   #lineCount = 0;
   #recounting = false;
 
@@ -82,9 +81,7 @@ export class Explainer {
     private readonly limit: number,
   ) {
     const { workload, namespace, node, pod, day, hour } = selection;
-    if ((workload ?? namespace ?? node ?? hour) !== undefined && pod === undefined) {
-      this.#pods = new CostliestGroups((line) => (line.pod === null ? undefined : keyOf(line.namespace, line.pod)));
-    }
+    if ((workload ?? namespace ?? node ?? hour) !== undefined && pod === undefined) this.#pods = podLinesBy("pod");
     if (!coversWholeKinds(selection) && hour === undefined) {
       this.#periods = new CostliestGroups((line) => String(day ? line.hour : Math.floor(line.hour / DAY)));
     }
@@ -96,9 +93,9 @@ export class Explainer {
     if (this.#recounting) return;
     this.#lineCount++;
     const wanted = this.selection.hour === undefined ? 1 : this.limit;
-    const last = this.#examples[wanted - 1];
+    const last = this.examples[wanted - 1];
     if (!last || bestExampleFirst(line, last) < 0)
-      this.#examples = [...this.#examples, line].sort(bestExampleFirst).slice(0, wanted);
+      this.examples = [...this.examples, line].sort(bestExampleFirst).slice(0, wanted);
   }
 
   /** True if the lines must be added a second time. */
@@ -108,18 +105,14 @@ export class Explainer {
     return groupings.map((grouping) => grouping?.startRecount()).includes(true);
   }
 
-  /** The lines to trace, which are all of one hour. */
-  get examples(): readonly LedgerLine[] {
-    return this.#examples;
-  }
-
   finish(statement: Statement, facts: RuleFacts, lines: readonly LineTrace[]): Explanation {
     const { hour, ...selection } = this.selection;
     const team = statement.teams.find(({ name }) => name === facts.team);
     const kinds = this.#kinds(team, facts);
     const placed = (some: readonly Kind[]): Money =>
       sumBy(kinds, ({ kind, places }) => (some.includes(kind) ? places.total.amount : 0n));
-    const podsCost = placed(POD_KINDS);
+    const ofPods = <Name>(grouping: CostliestGroups, nameOf: (line: LedgerLine) => Name): Breakdown<Name> =>
+      breakdown(grouping, placed(POD_KINDS), this.limit, nameOf);
     return {
       format: 1,
       month: statement.month,
@@ -131,14 +124,9 @@ export class Explainer {
       amount: sumBy(kinds, (each) => each.amount),
       lineCount: this.#lineCount,
       kinds,
-      workloads: breakdown(this.#workloads, podsCost, this.limit, ({ namespace, workload }) => ({
-        namespace,
-        workload,
-      })),
-      pods: this.#pods
-        ? breakdown(this.#pods, podsCost, this.limit, ({ namespace, pod }) => ({ namespace, pod }))
-        : null,
-      periods: this.#periods ? this.#byPeriod(this.#periods, placed(KINDS)) : null,
+      workloads: ofPods(this.#workloads, ({ namespace, workload }) => ({ namespace, workload })),
+      pods: this.#pods && ofPods(this.#pods, ({ namespace, pod }) => ({ namespace, pod })),
+      periods: this.#periods && this.#byPeriod(this.#periods, placed(KINDS)),
       lines,
     };
   }
@@ -171,6 +159,10 @@ export class Explainer {
     const periods = breakdown(grouping, amount, Infinity, nameOf);
     return { ...periods, rows: sortedBy(periods.rows, (row) => row.period) };
   }
+}
+
+function podLinesBy(name: "workload" | "pod"): CostliestGroups {
+  return new CostliestGroups((line) => (line.pod === null ? undefined : keyOf(line.namespace, line[name])));
 }
 
 /** A pod's GPUs make the most telling example; then, the larger the better. */

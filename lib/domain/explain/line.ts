@@ -15,15 +15,11 @@ import type { HourFacts } from "./steps.js";
 import { usageWorking } from "./usage-basis.js";
 
 /** One ledger line, worked out from the bill. */
-export interface LineTrace extends Origin, Working {
+export interface LineTrace extends Origin, Pick<LedgerLine, "namespace" | "pod" | "workload" | "utilization">, Working {
   readonly hour: string;
   readonly kind: Kind;
-  readonly namespace: string | null;
-  readonly pod: string | null;
-  readonly workload: string | null;
   readonly gpuHours: number;
   readonly ratePerGpuHour: number | null;
-  readonly utilization: number | null;
   /** Exact, to ten decimals. */
   readonly cost: string;
   /** Why this team pays. */

@@ -6,9 +6,9 @@ import type { WeeklySummary } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { digestChat, weeklyChat } from "../../render/alert-chat.js";
-import { digestMail, weeklyMail } from "../../render/alert-text.js";
+import { digestMail, type Mail, weeklyMail } from "../../render/alert-text.js";
 import { WATCH_ID_PREFIX } from "../../store/layout.js";
-import type { Audience, ChatMessage, Message } from "../../store/messages.js";
+import type { Audience, ChatMessage, Message, TextMessage } from "../../store/messages.js";
 import { addressOf, audienceKey, roomOf } from "../mail/notifier.js";
 
 /** A chat message is for now. Mail waits for as long as it must. */
@@ -30,25 +30,20 @@ export function roomsOf(policy: Policy): Room[] {
 /** One digest for each recipient with news, and one for each chat room. */
 export function digests(changes: readonly AlertChange[], policy: Policy, now: Instant): Message[] {
   const hasNews = (some: readonly AlertChange[]): boolean => some.some(({ isNews }) => isNews);
+  const standsInFor = (team: string): boolean => team !== policy.idle.to && mailedTo(team, policy).kind === "platform";
   const mails = byRecipient(changes, policy, ({ alert }) => [
     mailedTo(alert.team, policy),
     ...(alert.kind === "rate-change" && policy.finance.email ? [{ kind: "finance" } as const] : []),
   ]).flatMap(({ audience, items }): Message[] => {
     if (!hasNews(items)) return [];
-    const mail = digestMail(
-      items,
-      now,
-      (team) => team !== policy.idle.to && mailedTo(team, policy).kind === "platform",
-    );
+    const mail = digestMail(items, now, standsInFor);
     const open = items.filter(({ state }) => state !== "resolved").map(({ alert }) => alert);
     const attributes = {
       kind: distinct(open.map(({ kind }) => kind)),
       team: distinct(open.map(({ team }) => team)),
       cluster: distinct(open.flatMap(({ cluster }) => cluster ?? [])),
     };
-    return [
-      { id: idOf(now, "digest", audienceKey(audience), mail.body), audience, channel: "text", ...mail, attributes },
-    ];
+    return [email(audience, "digest", { ...mail, attributes }, now)];
   });
   const chats = roomsOf(policy).flatMap((room) => {
     const own = changes.filter(({ alert }) => room.shared || isRoomOf(alert.team, room, policy));
@@ -58,19 +53,10 @@ export function digests(changes: readonly AlertChange[], policy: Policy, now: In
 }
 
 export function weeklies(summaries: readonly WeeklySummary[], policy: Policy, now: Instant): Message[] {
-  const mails = byRecipient(summaries, policy, ({ team }) => [mailedTo(team, policy)]).map(
-    ({ audience, items }): Message => {
-      const mail = weeklyMail(items);
-      const attributes = { kind: ["weekly-summary"], team: distinct(items.map(({ team }) => team)) };
-      return {
-        id: idOf(now, "week", audienceKey(audience), mail.body),
-        audience,
-        channel: "text",
-        ...mail,
-        attributes,
-      };
-    },
-  );
+  const mails = byRecipient(summaries, policy, ({ team }) => [mailedTo(team, policy)]).map(({ audience, items }) => {
+    const attributes = { kind: ["weekly-summary"], team: distinct(items.map(({ team }) => team)) };
+    return email(audience, "week", { ...weeklyMail(items), attributes }, now);
+  });
   const chats = roomsOf(policy).flatMap((room) => {
     const own = summaries.find(({ team }) => isRoomOf(team, room, policy));
     return own ? [chat(room, "week", weeklyChat(weeklyMail([own])), now)] : [];
@@ -108,14 +94,13 @@ function byRecipient<T>(
   }));
 }
 
+function email(audience: Audience, what: string, mail: Mail & Pick<TextMessage, "attributes">, now: Instant): Message {
+  return { id: idOf(now, what, audienceKey(audience), mail.body), audience, channel: "text", ...mail };
+}
+
 function chat(room: Room, what: string, body: string, now: Instant): Message {
-  return {
-    id: idOf(now, `${what}-chat`, roomOf(room), body),
-    ...room,
-    channel: "chat",
-    body,
-    expires: now + CHAT_SECONDS,
-  };
+  const id = idOf(now, `${what}-chat`, roomOf(room), body);
+  return { id, ...room, channel: "chat", body, expires: now + CHAT_SECONDS };
 }
 
 function idOf(now: Instant, what: string, recipient: string, body: string): string {

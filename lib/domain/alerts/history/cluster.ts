@@ -1,7 +1,7 @@
 import { groupBy, total } from "../../../core/collections.js";
-import { DAY, HOUR, type Instant } from "../../../core/time.js";
+import { DAY, dayStart, HOUR, type Instant } from "../../../core/time.js";
 import type { ClusterHour } from "../../usage/cluster-hour.js";
-import { addHour, type DayUse, emptyDay, trimWorkloads } from "./days.js";
+import { addHour, type DayUse, trimWorkloads } from "./days.js";
 import { type FleetHour, type FleetRules, fleetHour } from "./fleet-hour.js";
 import { addToProfiles, type HourlyProfiles, profileKey } from "./hourly-profiles.js";
 import { followDevices, type IdleDevices } from "./idle-devices.js";
@@ -91,7 +91,7 @@ function dayFor(history: ClusterHistory, hour: Instant): DayUse {
   const last = history.days.at(-1);
   if (last && hour < last.start + DAY) return last;
   if (last) trimWorkloads(last);
-  const day = emptyDay(hour);
+  const day: DayUse = { start: dayStart(hour), hours: 0, capacity: {}, teams: {}, workloads: {} };
   history.days.push(day);
   forget(history, day.start);
   return day;

@@ -1,5 +1,5 @@
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
-import { dayStart, type HourMask, hourMask, type Instant } from "../../../core/time.js";
+import { type HourMask, hourMask, type Instant } from "../../../core/time.js";
 import { addHolding, type BusyTime, noBusyTime } from "../../usage/busy.js";
 import { familyOf, workloadOf } from "../../usage/workload.js";
 import type { FleetHour, TeamHolding } from "./fleet-hour.js";
@@ -33,10 +33,6 @@ export interface DayUse {
 
 /** Enough to name what changed, however many jobs a day a team runs. */
 const KEPT_WORKLOADS = 12;
-
-export function emptyDay(hour: Instant): DayUse {
-  return { start: dayStart(hour), hours: 0, capacity: {}, teams: {}, workloads: {} };
-}
 
 export function addHour(day: DayUse, fleet: FleetHour, idleSeconds: ReadonlyMap<TeamHolding, number>): void {
   day.hours |= hourMask(fleet.hour);

@@ -83,9 +83,7 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
     }
   }
   state.starts = starts;
-  state.devices = followed
-    .all()
-    .filter(({ empty, loaded, heldUntil }) => (empty || loaded) && heldUntil > fleet.hour + HOUR - RESTART_SECONDS);
+  state.devices = followed.idleAndHeldAfter(fleet.hour + HOUR - RESTART_SECONDS);
   return idleSeconds;
 }
 
@@ -99,8 +97,8 @@ class FollowedDevices {
     this.#byWorkload = groupBy(devices, ({ namespace, workload }) => keyOf(namespace, workload));
   }
 
-  all(): IdleDevice[] {
-    return [...this.#byPod.values()];
+  idleAndHeldAfter(time: Instant): IdleDevice[] {
+    return [...this.#byPod.values()].filter(({ empty, loaded, heldUntil }) => (empty || loaded) && heldUntil > time);
   }
 
   deviceOf({ pod, team, shape }: TeamHolding, name: string, ready: Instant): IdleDevice {

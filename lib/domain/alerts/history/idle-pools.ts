@@ -1,6 +1,6 @@
 // Decides since when a pool has had too many GPUs that nobody holds or reserves.
 
-import { entry, keyOf, total } from "../../../core/collections.js";
+import { entry, keyOf, mapValues, total } from "../../../core/collections.js";
 import { HOUR, type Instant, type Interval, overlapSeconds } from "../../../core/time.js";
 import { type PoolTime, takeReserved } from "../../ledger/rules/reservations.js";
 import type { Policy } from "../../policy/schema.js";
@@ -35,8 +35,7 @@ export function followPools(before: readonly IdlePool[], fleet: FleetHour, polic
       .filter(({ gpus, hourly }) => total(Object.values(hourly), Number) / HOUR > settings.above * gpus + 1e-6)
       .map((now) => {
         const { since = start, seconds = 0, time = {} } = running.find(({ pool }) => pool === now.pool) ?? {};
-        const timeSoFar = sumTime([time]);
-        for (const [key, each] of Object.entries(now.hourly)) addTime(timeSoFar, key, each / STEPS);
+        const timeSoFar = sumTime([time, mapValues(now.hourly, (each) => each / STEPS)]);
         return { ...now, since, until: start + STEP, seconds: seconds + STEP, time: timeSoFar };
       });
   }

@@ -1,6 +1,6 @@
 // Alerts when a team or a pool cost far more yesterday than is usual for it, and names what changed.
 
-import { least } from "d3-array";
+import { least, range } from "d3-array";
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
 import { fromDollars, type Money, minus, negated, shareOf, sum, sumBy, times, toDollars } from "../../../core/money.js";
 import { DAY, dayOf, dayStart, hoursIn, type Instant } from "../../../core/time.js";
@@ -49,12 +49,8 @@ export function costAnomaly(inputs: AlertInputs): Verdict {
     (cluster) => useOn(cluster, day) && (cluster.days[0]?.start ?? day) <= day - MIN_HISTORY_DAYS * DAY,
   );
   const isArriving = now < day + DAY + LATE_SECONDS && inputs.clusters.some(({ through }) => through < day + DAY);
-  return {
-    firing: [...teamScopes(clusters, day), ...poolScopes(clusters, day, inputs)].flatMap(
-      (scope) => alertFor(scope, day, inputs) ?? [],
-    ),
-    undecided: () => isArriving,
-  };
+  const scopes = [...teamScopes(clusters, day), ...poolScopes(clusters, day, inputs)];
+  return { firing: scopes.flatMap((scope) => alertFor(scope, day, inputs) ?? []), undecided: () => isArriving };
 }
 
 function teamScopes(clusters: readonly ClusterHistory[], day: Instant): CostScope[] {
@@ -107,7 +103,7 @@ function alertFor(scope: CostScope, day: Instant, inputs: AlertInputs): Alert | 
   const seen = scope.clusters.flatMap((cluster) => useOn(cluster, day) ?? []);
   const cost = inputs.prices.estimate(sumTime(seen.map(scope.timeOn)));
   if (!cost || cost.amount < settings.minRise) return undefined;
-  const earlier = Array.from({ length: HISTORY_DAYS - 1 }, (_, index) => day - (HISTORY_DAYS - 1 - index) * DAY);
+  const earlier = range(day - (HISTORY_DAYS - 1) * DAY, day, DAY);
   const pastDays = earlier.map((start) => ({ start, dollars: dollarsOn(scope, start, MIN_HOURS, inputs) }));
   const baseline = baselineOf(pastDays.map(({ dollars }) => dollars));
   const whole = dollarsOn(scope, day, 1, inputs);
@@ -121,17 +117,12 @@ function alertFor(scope: CostScope, day: Instant, inputs: AlertInputs): Alert | 
   const causes = causesOf(scope, day, usualDay(pastDays, day, baseline.usual), inputs);
 
   const monthlyCost = times(rise, HOURS_A_MONTH / 24);
-  const main = causes.find((cause) => cause.rise * 5n >= rise * 4n);
-  const place = main && inputs.prices.nodeClass(main.workload.shape);
+  const main = causes.find((cause) => cause.rise * 5n >= rise * 4n)?.workload;
+  const place = main && inputs.prices.nodeClass(main.shape);
   return {
     kind: "cost-anomaly",
     key: scope.key,
-    ...(main && {
-      cluster: place?.cluster,
-      pool: place?.pool,
-      namespace: main.workload.namespace,
-      workload: main.workload.name,
-    }),
+    ...(main && { cluster: place?.cluster, pool: place?.pool, namespace: main.namespace, workload: main.name }),
     ...scope.subject,
     since: day,
     title: `${scope.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekdayName(day * 1000)}`,
@@ -145,10 +136,8 @@ function alertFor(scope: CostScope, day: Instant, inputs: AlertInputs): Alert | 
 function usualDay(pastDays: readonly DayDollars[], day: Instant, usual: number): Instant {
   const recent = pastDays.filter(({ start, dollars }) => dollars !== null && start > day - (DETAIL_DAYS - 1) * DAY);
   const alike = recent.filter(({ start }) => (day - start) % (7 * DAY) === 0);
-  const closest = least((alike.length > 0 ? alike : recent).toReversed(), (each) =>
-    Math.abs((each.dollars ?? 0) - usual),
-  );
-  return closest?.start ?? day - DAY;
+  const latestFirst = (alike.length > 0 ? alike : recent).toReversed();
+  return least(latestFirst, ({ dollars }) => Math.abs((dollars ?? 0) - usual))?.start ?? day - DAY;
 }
 
 /** The workloads that cost more than on a usual day, by how much more. */

@@ -17,11 +17,9 @@ const READING_SLACK = 10 * MINUTE;
 export function idleGpu(inputs: AlertInputs): Verdict {
   const { minMonthlyCost } = inputs.policy.alerts.idleGpu;
   // Restarting, or held with no reading: not known to be idle, and not known to be busy.
-  const unread = new Set(
-    inputs.clusters.flatMap((cluster) =>
-      provenIn(cluster, inputs).flatMap((each) => (isCurrent(each, cluster) ? [] : [keyFor(cluster, each.device)])),
-    ),
-  );
+  const unreadIn = (cluster: ClusterHistory): string[] =>
+    provenIn(cluster, inputs).flatMap((each) => (isCurrent(each, cluster) ? [] : keyFor(cluster, each.device)));
+  const unread = new Set(inputs.clusters.flatMap(unreadIn));
   return {
     firing: idleWorkloads(inputs).filter((alert) => isWorthRaising(alert, minMonthlyCost)),
     undecided: (open) => unread.has(open.key) || inSilentCluster(open, inputs),

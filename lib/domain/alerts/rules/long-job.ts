@@ -10,15 +10,12 @@ import { familyKey, type JobRun } from "../history/job-runs.js";
 import { formatDuration, kubectlLine, runningCost } from "../words.js";
 
 export function longJob(inputs: AlertInputs): Verdict {
+  const runsIn = (clusters: readonly ClusterHistory[]) =>
+    clusters.flatMap((cluster) => Object.values(cluster.jobs.running).map((run) => ({ cluster, run })));
+  const running = new Set(runsIn(inputs.clusters).map(({ cluster, run }) => keyFor(cluster, run)));
   return {
-    firing: liveClusters(inputs).flatMap((cluster) =>
-      Object.values(cluster.jobs.running).flatMap((run) => alertFor(run, cluster, inputs) ?? []),
-    ),
-    undecided: (open) =>
-      inSilentCluster(open, inputs) ||
-      inputs.clusters.some((cluster) =>
-        Object.values(cluster.jobs.running).some((run) => keyFor(cluster, run) === open.key),
-      ),
+    firing: runsIn(liveClusters(inputs)).flatMap(({ cluster, run }) => alertFor(run, cluster, inputs) ?? []),
+    undecided: (open) => running.has(open.key) || inSilentCluster(open, inputs),
   };
 }
 

@@ -117,11 +117,9 @@ function largestMove<K>(
 ): { from: K; to: K; share: number } | undefined {
   const shareOfHours = (rates: readonly BilledRate[], kind: K): number =>
     gpuHoursOf(rates.filter((rate) => kindOf(rate) === kind)) / gpuHoursOf(rates);
-  const moves = [...new Set([...before, ...after].map(kindOf))].map((kind) => {
-    return { kind, gain: shareOfHours(after, kind) - shareOfHours(before, kind) };
-  });
-  const ranked = largestFirst(moves, ({ gain }) => gain);
+  const gain = (kind: K): number => shareOfHours(after, kind) - shareOfHours(before, kind);
+  const ranked = largestFirst(new Set([...before, ...after].map(kindOf)), gain);
   const [to, from] = [at(ranked, 0), at(ranked, ranked.length - 1)];
-  const moved = Math.min(to.gain, -from.gain);
-  return moved < MIN_MOVE ? undefined : { from: from.kind, to: to.kind, share: moved };
+  const share = Math.min(gain(to), -gain(from));
+  return share < MIN_MOVE ? undefined : { from, to, share };
 }
