@@ -52,7 +52,7 @@ export class ActivityRecorder {
 
   finish(): DayActivity {
     const workloads = this.#byName.values.flat();
-    return { day: this.day, workloads, teams: [...this.#teams.values()], evidence: this.#evidence.finish(workloads) };
+    return { day: this.day, workloads, teams: [...this.#teams.values()], evidence: this.#evidence.finish() };
   }
 
   #workloadOf(line: LedgerLine): WorkloadDay {

@@ -1,13 +1,14 @@
 import type { Money } from "../../core/money.js";
 import { HOURS_OF_DAY, type HourMask } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
+import type { LedgerLine } from "../ledger/line.js";
 import type { Use } from "../ledger/use.js";
-import type { OwnerSource } from "../policy/ownership.js";
-import type { Sharing } from "../usage/holdings.js";
 import type { Role } from "./purpose.js";
 
 /** Pod sizes are counted in these parts of a node, of which sevenths, eighths and fifths of a card are whole. */
 export const PARTS_OF_A_NODE = 6720;
+
+type FromLine<Field extends keyof LedgerLine> = Readonly<Pick<LedgerLine, Field>>;
 
 /** What keeps a node's cost on the bill after the node has gone. */
 export type Commitment = Exclude<PurchaseOption, "on-demand" | "spot"> | "capacity-reservation";
@@ -76,10 +77,7 @@ export interface QuotaDay {
 }
 
 /** The hours of a commitment that no instance ran in. */
-export interface UnusedDay {
-  readonly instanceType: string | null;
-  readonly purchaseOption: PurchaseOption | null;
-  readonly resourceId: string | null;
+export interface UnusedDay extends FromLine<"instanceType" | "purchaseOption" | "resourceId"> {
   cost: Money;
   hours: HourMask;
 }
@@ -103,17 +101,10 @@ export function addAt(figures: number[] | Float64Array, index: number, quantity:
 }
 
 /** What one workload held in one pool on one day. */
-export interface WorkloadDay {
-  readonly team: string;
-  readonly cluster: string | null;
-  readonly pool: string | null;
-  readonly instanceType: string | null;
-  readonly namespace: string | null;
+export interface WorkloadDay
+  extends FromLine<"team" | "cluster" | "pool" | "instanceType" | "namespace" | "labels" | "ownerSource" | "sharing"> {
   /** `Pod/<name>` for a pod that has none. */
   readonly workload: string;
-  readonly labels: string | null;
-  readonly ownerSource: OwnerSource | null;
-  readonly sharing: Sharing | null;
   /** Of the `gpu` kind. */
   cost: Money;
   readonly use: Use;

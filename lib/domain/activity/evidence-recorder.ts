@@ -1,11 +1,11 @@
-import { entry, keyOf } from "../../core/collections.js";
+import { entry, keyOf, TotalsByName } from "../../core/collections.js";
 import { plus } from "../../core/money.js";
 import { type HourMask, hourMask, hourOfDay, type Instant } from "../../core/time.js";
 import type { HourLedger } from "../ledger/hour-ledger.js";
 import type { LedgerLine, Origin } from "../ledger/line.js";
 import { isBeforeStart, type Policy } from "../policy/schema.js";
 import type { ClusterHour } from "../usage/cluster-hour.js";
-import { type DayEvidence, hourlyZeros, type QuotaDay, type UnusedDay, type WorkloadDay } from "./day-evidence.js";
+import { type DayEvidence, hourlyZeros, type QuotaDay, type UnusedDay } from "./day-evidence.js";
 import { FootprintRecorder } from "./footprints.js";
 import { GroupRecorder } from "./node-groups.js";
 import { type HeldLine, type PodSlot, peakQuotaGpus, slotsOn } from "./pod-slots.js";
@@ -35,12 +35,15 @@ export class EvidenceRecorder {
     );
     const unused = lines.filter((line) => line.kind === "unused");
     const reservations = unused.filter((line) => line.purchaseOption === "on-demand");
-    const byNode = heldByNode(held);
+    const byNode = new TotalsByName<HeldLine[]>();
+    const heldOn = ({ cluster, resourceId, node }: Origin): HeldLine[] =>
+      byNode.of([cluster, resourceId, node], () => []);
+    for (const each of held) heldOn(each.line).push(each);
     for (const placement of placements) {
       const { origin, node, cards, usage } = placement;
       if (origin.cluster !== null) this.#paidHours |= hourMask(hour);
       if (!usage || !cards) continue;
-      const slots = node ? slotsOn(node, cards, byNode.get(nodeKey(origin)) ?? []) : [];
+      const slots = node ? slotsOn(node, cards, heldOn(origin)) : [];
       const inReservation = reservations.some((line) => isSameCapacity(line, origin));
       this.#groups.addNode(hourOfDay(hour), placement, slots, inReservation);
       this.#footprints.add(hourOfDay(hour), slots, usage.readings);
@@ -51,8 +54,8 @@ export class EvidenceRecorder {
     for (const each of observed) this.#addCluster(hour, each, quotaSlots);
   }
 
-  finish(workloads: readonly WorkloadDay[]): DayEvidence {
-    this.#footprints.finish(workloads);
+  finish(): DayEvidence {
+    this.#footprints.finish();
     return {
       paidHours: this.#paidHours,
       observed: [...this.#observed.values()],
@@ -86,24 +89,4 @@ export class EvidenceRecorder {
 
 function isSameCapacity(a: Origin, b: Origin): boolean {
   return a.instanceType === b.instanceType && (a.region === null || b.region === null || a.region === b.region);
-}
-
-function nodeKey({ cluster, resourceId, node }: Origin): string {
-  return keyOf(cluster, resourceId, node);
-}
-
-/** A node's lines lie together, so only the first of them needs a key. */
-function heldByNode(held: readonly HeldLine[]): Map<string, HeldLine[]> {
-  const byNode = new Map<string, HeldLine[]>();
-  let before: LedgerLine | undefined;
-  let ofNode: HeldLine[] = [];
-  for (const each of held) {
-    const { line } = each;
-    if (before?.node !== line.node || before.resourceId !== line.resourceId || before.cluster !== line.cluster) {
-      ofNode = entry(byNode, nodeKey(line), () => []);
-    }
-    ofNode.push(each);
-    before = line;
-  }
-  return byNode;
 }

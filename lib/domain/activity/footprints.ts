@@ -43,8 +43,8 @@ export class FootprintRecorder {
   }
 
   /** Drops the footprints of busy workloads, which are most of a healthy fleet's. */
-  finish(workloads: readonly WorkloadDay[]): void {
-    for (const workload of workloads) {
+  finish(): void {
+    for (const workload of this.#lastHours.keys()) {
       const { footprint, use } = workload;
       if (!footprint) continue;
       const light = use.readSeconds > 0 && footprint.peakUtilization <= LIGHT_UTILIZATION && footprint.cards < 1.001;

@@ -34,19 +34,18 @@ export interface Advice {
   readonly snippet: Snippet | null;
 }
 
-export type Draft = Pick<Advice, "kind" | "message"> &
-  Partial<Pick<Advice, "team" | "cluster" | "pool" | "workloads" | "snippet">> & {
-    readonly saving?: Money;
-    readonly prepaid?: Money;
-    /** Sentences that do not apply are left as false. */
-    readonly evidence: readonly (string | false)[];
-  };
+export interface Draft extends Partial<Omit<Advice, "evidence">> {
+  readonly kind: AdviceKind;
+  readonly message: string;
+  /** Sentences that do not apply are left as false. */
+  readonly evidence: readonly (string | false)[];
+}
 
 export function adviceOf(draft: Draft): Advice {
   return {
     kind: draft.kind,
     message: draft.message,
-    monthlySaving: roundToCents(draft.saving ?? 0n),
+    monthlySaving: roundToCents(draft.monthlySaving ?? 0n),
     prepaid: roundToCents(draft.prepaid ?? 0n),
     team: draft.team ?? null,
     cluster: draft.cluster ?? null,

@@ -1,15 +1,6 @@
 import { entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
 import { type Money, minus, perUnit, plus, sum, sumBy } from "../../core/money.js";
-import {
-  DAY,
-  HOUR,
-  type HourMask,
-  hoursIn,
-  type Instant,
-  type Month,
-  monthInterval,
-  startOf,
-} from "../../core/time.js";
+import { DAY, daysOf, HOUR, type HourMask, hoursIn, type Instant, type Month, startOf } from "../../core/time.js";
 import type { DayActivity } from "../activity/day-activity.js";
 import type { BoughtNodes, GroupDay, QuotaDay, UnusedDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
@@ -20,7 +11,7 @@ import type { DaySummary } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
 import { NodeGroup } from "./node-group.js";
 import { Spending } from "./outlook/spending.js";
-import { LOOKBACK, Period, WEEK_HOURS } from "./period.js";
+import { DAY_HOURS, LOOKBACK, Period, WEEK_HOURS } from "./period.js";
 import { addWorkloadDay, finishWorkloads, type Workload } from "./workloads.js";
 
 /** `offset` is the hour of the period at which a day starts. */
@@ -72,9 +63,8 @@ export class LookbackBuilder {
     private readonly policy: Policy,
     private readonly billedUntil: Instant | null,
   ) {
-    const { start, end } = monthInterval(month);
-    this.#origin = start - LOOKBACK;
-    this.#length = (end - this.#origin) / HOUR;
+    this.#origin = startOf(month) - LOOKBACK;
+    this.#length = LOOKBACK / HOUR + daysOf(month).length * DAY_HOURS;
   }
 
   /** Whether a day lies within the month, or within thirty days of the last paid hour that has been added. */
@@ -95,10 +85,8 @@ export class LookbackBuilder {
       entry(this.#observed, cluster, () => []).push(...this.#hoursOf(hours, offset));
     }
     for (const group of evidence.groups) {
-      const make = (): NodeGroup => new NodeGroup(group, this.#length);
-      entry(this.#groups, groupKey(group), make).addDay(group, offset, (bought) =>
-        nodeHourPrice(group, bought, summary),
-      );
+      const known = entry(this.#groups, groupKey(group), () => new NodeGroup(group, this.#length));
+      known.addDay(group, offset, (bought) => nodeHourPrice(group, bought, summary));
     }
     const recent = offset + 24 > (this.#paid?.end ?? 0) - WEEK_HOURS;
     for (const workload of workloads) {

@@ -100,10 +100,6 @@ export class NodeGroup {
     return entry(demand, size, () => this.zeros());
   }
 
-  copyOfDemand(): Demand {
-    return new Map([...this.demand].map(([size, pods]) => [size, pods.slice()]));
-  }
-
   pricedAt(hour: number): readonly PricedNodes[] {
     return this.pricedNodes[hour] ?? [];
   }
@@ -124,6 +120,10 @@ export class NodeGroup {
   get needed(): HourlyFigures {
     this.#needed ??= this.#neededFor(this.demand);
     return this.#needed;
+  }
+
+  mostNeeded(hours = this.hours): number {
+    return Math.max(0, ...hours.map((hour) => this.needed[hour] ?? 0));
   }
 
   /** Takes whole nodes away in each hour, those that can be stopped before those that are prepaid. */

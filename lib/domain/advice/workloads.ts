@@ -1,18 +1,14 @@
-import { groupBy, keyOf, sortedBy } from "../../core/collections.js";
+import { entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
 import { type Money, plus, times } from "../../core/money.js";
 import { HOUR, type HourMask } from "../../core/time.js";
 import { addAt, type Footprint, type WorkloadDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
 import { addUse, noUse, type Use } from "../ledger/use.js";
+import type { WorkloadName } from "./advice.js";
 
 /** One workload in one node group, over the period. */
-export interface Workload {
+export interface Workload extends WorkloadName, Pick<WorkloadDay, "team" | "cluster" | "pool"> {
   readonly group: string;
-  readonly team: string;
-  readonly cluster: string | null;
-  readonly pool: string | null;
-  readonly namespace: string;
-  readonly workload: string;
   readonly notebook: boolean;
   /** The last hour of the period in which it held a GPU. */
   lastHour: number;
@@ -36,28 +32,24 @@ type PeakFigure = Exclude<keyof Footprint, "size" | "otherPods" | "pods" | "idle
 export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, offset: number, recent: boolean): void {
   const { team, cluster, pool, namespace, workload, footprint, hours, use } = day;
   const key = keyOf(team, cluster, pool, day.instanceType, namespace, workload);
-  let known = all.get(key);
-  if (!known) {
-    if (!recent) return;
-    known = {
-      group: groupKey(day),
-      team,
-      cluster,
-      pool,
-      namespace: namespace ?? "",
-      workload,
-      notebook: day.role?.notebook ?? false,
-      lastHour: 0,
-      busyUntil: 0,
-      whole: true,
-      unowned: day.ownerSource === "namespace",
-      elsewhere: false,
-      cost: 0n,
-      use: noUse(),
-      days: [],
-    };
-    all.set(key, known);
-  }
+  if (!recent && !all.has(key)) return;
+  const known: Workload = entry(all, key, () => ({
+    group: groupKey(day),
+    team,
+    cluster,
+    pool,
+    namespace: namespace ?? "",
+    workload,
+    notebook: day.role?.notebook ?? false,
+    lastHour: 0,
+    busyUntil: 0,
+    whole: true,
+    unowned: day.ownerSource === "namespace",
+    elsewhere: false,
+    cost: 0n,
+    use: noUse(),
+    days: [],
+  }));
   known.lastHour = Math.max(known.lastHour, offset + lastHourOf(hours));
   known.whole &&= day.sharing === "whole";
   known.cost = plus(known.cost, day.cost);

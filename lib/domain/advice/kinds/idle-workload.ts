@@ -10,16 +10,7 @@ import { command, shell } from "../snippets.js";
 import { hoursOrDays, listedOnce, workloadTitle } from "../words.js";
 import { chargeFor, countsOf, type Workload } from "../workloads.js";
 import { isLatest } from "./pool-facts.js";
-import {
-  adviseTeams,
-  type Candidates,
-  DemandAfterMoves,
-  isWorthFreeing,
-  type Move,
-  type Taken,
-  unignored,
-  workloadNames,
-} from "./workload-change.js";
+import { adviseTeams, type Candidates, freeGpus, type Move, unignored, workloadNames } from "./workload-change.js";
 
 /** More than a CUDA context takes by itself. */
 const CONTEXT_MIB = 2048;
@@ -35,8 +26,6 @@ interface IdleStretch extends Move {
   readonly idleNodes: readonly string[];
 }
 
-type Stop = Taken<IdleStretch>;
-
 /** Nodes whose pods are all idle. No autoscaler removes them, since their GPUs are held. */
 export function idleNodes(candidates: Candidates): Advice[] {
   return stopIdle(candidates, "idle-node");
@@ -49,18 +38,17 @@ export function idleWorkloads(candidates: Candidates): Advice[] {
 
 function stopIdle(candidates: Candidates, kind: "idle-node" | "idle-workload"): Advice[] {
   const { group, period } = candidates;
-  const afterMoves = new DemandAfterMoves(candidates);
-  const stops = unignored(candidates, kind).flatMap((workload): Stop[] => {
+  const stops = unignored(candidates, kind).flatMap((workload) => {
     const stretch = workload.notebook ? undefined : idleStretchOf(workload, candidates);
     const found = stretch?.idleNodes.length ? "idle-node" : "idle-workload";
-    return stretch && found === kind ? afterMoves.take(stretch) : [];
+    return stretch && found === kind ? stretch : [];
   });
-  if (!isWorthFreeing(stops, period)) return [];
+  const change = freeGpus(candidates, stops);
+  if (!change) return [];
   const { idleBelow } = period.policy.advice;
   return adviseTeams(candidates, {
+    ...change,
     kind,
-    moves: stops,
-    removal: group.change(afterMoves.demand),
     message(own) {
       const gpus = counted(total(own, idleGpus), "idle GPU");
       const nodes = new Set(own.flatMap((stop) => stop.idleNodes)).size;
@@ -80,11 +68,11 @@ function stopIdle(candidates: Candidates, kind: "idle-node" | "idle-workload"): 
   });
 }
 
-function hasModelLoaded({ workload }: Stop): boolean {
+function hasModelLoaded({ workload }: IdleStretch): boolean {
   return (workload.days[0]?.footprint.peakMemoryMib ?? 0) > CONTEXT_MIB;
 }
 
-function idleGpus({ workload, idlePods }: Stop): number {
+function idleGpus({ workload, idlePods }: IdleStretch): number {
   return idlePods * (workload.days[0]?.footprint.cards ?? 0);
 }
 
@@ -122,7 +110,7 @@ function idleStretchOf(workload: Workload, { group, period }: Candidates): IdleS
 }
 
 /** Nothing is deleted: a command is given only where the workload can be brought back as it was. */
-function stopCommands(stops: readonly Stop[], cluster: string): Snippet | null {
+function stopCommands(stops: readonly IdleStretch[], cluster: string): Snippet | null {
   const lines = stops.flatMap(({ workload: { namespace, workload }, entire }) => {
     const resource = workload.replace(/^\w+/, (kind) => kind.toLowerCase());
     const kubectl = (verb: string, ...flags: string[]): string =>

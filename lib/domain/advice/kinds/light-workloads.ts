@@ -8,11 +8,11 @@ import { formatPercent, roughNumber } from "../../../core/words.js";
 import { addAt, PARTS_OF_A_NODE } from "../../activity/day-evidence.js";
 import type { AdviceKind } from "../../policy/advice.js";
 import { isIdle } from "../../usage/busy.js";
-import type { HourlyFigures, Removal } from "../node-group.js";
+import type { HourlyFigures } from "../node-group.js";
 import { DAY_HOURS } from "../period.js";
 import { workloadTitle } from "../words.js";
-import { countsOf, peakOf, type Workload } from "../workloads.js";
-import { type Candidates, DemandAfterMoves, type TakenMove, unignored } from "./workload-change.js";
+import { peakOf, type Workload } from "../workloads.js";
+import { type Candidates, type Change, type TakenMove, takeMoves, unignored } from "./workload-change.js";
 
 /** A peak is trusted only if this share of the workload's time has readings of both kinds. */
 const MEASURED = 0.9;
@@ -63,8 +63,6 @@ export interface WayToShare {
   readonly unit: "card" | "node";
 }
 
-export type SharingMove = TakenMove & { readonly share: WayToShare };
-
 /** The cards or nodes that are shared in one way. */
 interface SharedUnits {
   readonly share: WayToShare;
@@ -73,9 +71,7 @@ interface SharedUnits {
   readonly pods: HourlyFigures;
 }
 
-export interface SharingChange {
-  readonly moves: readonly SharingMove[];
-  readonly removal: Removal;
+interface SharingChange extends Change<TakenMove & { readonly share: WayToShare }> {
   /** The most cards or nodes that each share takes, by its name. */
   readonly units: ReadonlyMap<string, number>;
 }
@@ -86,13 +82,12 @@ export interface SharingChange {
  */
 export function shareCards(
   candidates: Candidates,
-  lights: readonly LightWorkload[],
+  kind: AdviceKind,
   shareFor: (light: LightWorkload) => WayToShare | undefined,
 ): SharingChange | undefined {
   const { group, period } = candidates;
-  const afterMoves = new DemandAfterMoves(candidates);
   const allUnits = new Map<string, SharedUnits>();
-  const moves = lights.flatMap((light) => {
+  const proposed = lightWorkloads(candidates, kind).flatMap((light) => {
     const { workload } = light;
     const share = shareFor(light);
     const host = peakOf(workload, "host");
@@ -103,17 +98,17 @@ export function shareCards(
     if (podsEach <= cards) return [];
     const shared = entry(allUnits, `${share.name}/${podsEach}`, () => ({ share, podsEach, host, pods: group.zeros() }));
     shared.host = Math.max(shared.host, host);
-    const pods = countsOf(workload, "pods", group.length);
-    return afterMoves.take({ workload, pods, share }, (hour, count) => addAt(shared.pods, hour, count));
+    return { workload, share, onLeave: (hour: number, count: number) => addAt(shared.pods, hour, count) };
   });
+  const { moves, demand } = takeMoves(candidates, proposed);
   if (moves.length === 0) return undefined;
   const units = new Map<string, number>();
   for (const { share, podsEach, host, pods } of allUnits.values()) {
     const size = share.unit === "node" ? PARTS_OF_A_NODE : Math.max(group.cardSize, podsEach * host);
-    const taken = group.podsOf(afterMoves.demand, size);
+    const taken = group.podsOf(demand, size);
     for (const hour of group.hours) addAt(taken, hour, Math.ceil((pods[hour] ?? 0) / podsEach));
     units.set(share.name, (units.get(share.name) ?? 0) + Math.ceil(Math.max(...pods) / podsEach));
   }
-  const removal = group.change(afterMoves.demand);
+  const removal = group.change(demand);
   return period.isWorthwhile(plus(removal.saved, removal.prepaid)) ? { moves, removal, units } : undefined;
 }

@@ -7,33 +7,24 @@ import { DAY_HOURS } from "../period.js";
 import { command, shell, yaml } from "../snippets.js";
 import { hoursOrDays, workloadTitle } from "../words.js";
 import { countsOf } from "../workloads.js";
-import {
-  adviseTeams,
-  type Candidates,
-  DemandAfterMoves,
-  gpuHoursFreed,
-  isWorthFreeing,
-  type TakenMove,
-  unignored,
-} from "./workload-change.js";
+import { adviseTeams, type Candidates, freeGpus, gpuHoursFreed, type Move, unignored } from "./workload-change.js";
 
 export function notebookTimeout(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
   const { notebookTimeout: timeout, idleBelow } = period.policy.advice;
   const grace = Math.ceil(timeout / HOUR);
-  const afterMoves = new DemandAfterMoves(candidates);
   const moves = unignored(candidates, "notebook-timeout").flatMap((workload) => {
     if (!workload.notebook) return [];
     const idle = countsOf(workload, "idle", group.length);
     const pods = idle.map((_, hour) => (hour < grace ? 0 : Math.min(...idle.subarray(hour - grace, hour + 1))));
     const lastIdle = pods.findLastIndex((count) => count > 0);
-    return period.isRecent(lastIdle, 3 * DAY_HOURS) ? afterMoves.take({ workload, pods }) : [];
+    return period.isRecent(lastIdle, 3 * DAY_HOURS) ? { workload, pods } : [];
   });
-  if (!isWorthFreeing(moves, period)) return [];
+  const change = freeGpus(candidates, moves);
+  if (!change) return [];
   return adviseTeams(candidates, {
+    ...change,
     kind: "notebook-timeout",
-    moves,
-    removal: group.change(afterMoves.demand),
     message: (own) =>
       `Stop notebooks after ${hoursOrDays(timeout / HOUR)} idle: ${counted(own.length, "notebook")} would have given back ` +
       `${counted(gpuHoursFreed(own), "GPU-hour")}.`,
@@ -45,7 +36,7 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
   });
 }
 
-function culler(moves: readonly TakenMove[], timeout: number): Snippet {
+function culler(moves: readonly Move[], timeout: number): Snippet {
   if (!moves.some(({ workload }) => workload.workload.startsWith("Notebook/"))) {
     return yaml("For JupyterHub, in the chart's values", { cull: { enabled: true, timeout, every: 5 * MINUTE } });
   }

@@ -33,10 +33,6 @@ export function countedNodes({ instanceType }: NodeGroup, count: number): string
   return counted(count, instanceType ? `${instanceType} node` : "node");
 }
 
-export function mostOver(hours: readonly number[], figureAt: (hour: number) => number | undefined): number {
-  return max(hours, figureAt) ?? 0;
-}
-
 /** The whole nodes that a pool had in at least this share of some hours. */
 export function steadyNodes(nodesByHour: readonly number[], share: number): number {
   const ascending = nodesByHour.toSorted((a, b) => a - b);
@@ -66,14 +62,14 @@ export function spareNodes(
 
 /** Advice to take nodes out of a pool. Its evidence opens with what the pool's pods held. */
 export function poolAdvice(group: NodeGroup, period: Period, removal: Removal, draft: Draft): Advice {
-  const [saving, prepaid] = [period.monthly(removal.saved), period.monthly(removal.prepaid)];
+  const [monthlySaving, prepaid] = [period.monthly(removal.saved), period.monthly(removal.prepaid)];
   const evidence = [holdingsSentence(group), ...draft.evidence];
-  return adviceOf({ ...draft, saving, prepaid, cluster: group.cluster, pool: group.pool, evidence });
+  return adviceOf({ ...draft, monthlySaving, prepaid, cluster: group.cluster, pool: group.pool, evidence });
 }
 
 function holdingsSentence(group: NodeGroup): string {
   const mean = total(group.hours, (hour) => group.heldGpus[hour] ?? 0) / group.hours.length;
-  const most = mostOver(group.hours, (hour) => group.heldGpus[hour]);
+  const most = max(group.hours, (hour) => group.heldGpus[hour]) ?? 0;
   const hours = counted(group.hours.length, "observed hour");
   return most === 0
     ? `No pod held a GPU there in ${hours}.`

@@ -1,6 +1,6 @@
 // Advises on a pool of fixed size whose demand keeps office hours.
 
-import { groupBy, total } from "../../../core/collections.js";
+import { groupBy } from "../../../core/collections.js";
 import { DAY, HOUR, HOURS_OF_DAY } from "../../../core/time.js";
 import { counted } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
@@ -8,7 +8,7 @@ import type { NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 import { canBeSized, command, nodeGroupFlags, regionFlag, shell } from "../snippets.js";
 import { clockTime } from "../words.js";
-import { countedNodes, groupTitle, mostOver, poolAdvice, savingArithmetic } from "./pool-facts.js";
+import { countedNodes, groupTitle, poolAdvice, savingArithmetic } from "./pool-facts.js";
 
 /** Cron's days, from Sunday. East of UTC, the working week begins on what is still Sunday there. */
 const WEEKS = [
@@ -31,13 +31,10 @@ interface Schedule {
 export function schedulePool(group: NodeGroup, period: Period): Advice | undefined {
   if (group.scaler === "karpenter" || group.hours.length < WEEK_HOURS) return undefined;
   const slotOf = (hour: number): number => (period.instantOf(hour) / HOUR + (4 * DAY) / HOUR) % WEEK_HOURS;
-  const peak = mostOver(group.hours, (hour) => group.needed[hour]);
+  const peak = group.mostNeeded();
   const bySlot = groupBy(group.hours, slotOf);
   // An hour of the week that was never observed may be as busy as any.
-  const needs = Array.from({ length: WEEK_HOURS }, (_, slot) => {
-    const hours = bySlot.get(slot);
-    return hours ? mostOver(hours, (hour) => group.needed[hour]) : peak;
-  });
+  const needs = Array.from({ length: WEEK_HOURS }, (_, slot) => group.mostNeeded(bySlot.get(slot) ?? group.hours));
   const best = bestSchedule(needs, peak);
   if (!best || !isRegular(group, best.schedule, best.low, slotOf)) return undefined;
 
@@ -49,7 +46,7 @@ export function schedulePool(group: NodeGroup, period: Period): Advice | undefin
   const isFixed = closed.filter((hour) => spare(hour) >= 1).length > closed.length / 2;
   if (!isFixed || !period.isWorthwhile(removal.saved)) return undefined;
   removal.apply();
-  const kept = Math.max(low, Math.ceil(mostOver(closed, (hour) => group.nodesAt(hour)) - 1e-6));
+  const kept = Math.max(low, Math.ceil(Math.max(...group.nodesIn(closed)) - 1e-6));
   const full = Math.max(peak, kept);
   return poolAdvice(group, period, removal, {
     kind: "schedule-pool",
@@ -87,8 +84,7 @@ function bestSchedule(needs: readonly number[], peak: number): { schedule: Sched
 function isRegular(group: NodeGroup, schedule: Schedule, low: number, slotOf: (hour: number) => number): boolean {
   const open = group.hours.filter((hour) => isOpen(schedule, slotOf(hour)));
   const days = [...groupBy(open, (hour) => Math.floor((hour - schedule.from) / 24)).values()];
-  const busy = total(days, (hours) => Number(mostOver(hours, (hour) => group.needed[hour]) > low));
-  return busy >= REGULAR * days.length;
+  return days.filter((hours) => group.mostNeeded(hours) > low).length >= REGULAR * days.length;
 }
 
 function inWords({ week, from, hours }: Schedule): string {

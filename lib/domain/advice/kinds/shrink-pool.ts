@@ -5,21 +5,13 @@ import type { Advice } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
 import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
 import { resizeOrRepack } from "../snippets.js";
-import {
-  countedNodes,
-  groupTitle,
-  isLatest,
-  mostOver,
-  poolAdvice,
-  savingArithmetic,
-  steadyNodes,
-} from "./pool-facts.js";
+import { countedNodes, groupTitle, isLatest, poolAdvice, savingArithmetic, steadyNodes } from "./pool-facts.js";
 
 /** A node that is spare for less of the last day than this is being replaced or scaled, and not forgotten. */
 const MOST_OF_THE_DAY = 0.75;
 
 export function shrinkPool(group: NodeGroup, period: Period): Advice | undefined {
-  const peak = mostOver(group.hours, (hour) => group.needed[hour]);
+  const peak = group.mostNeeded();
   const lastDay = period.recent(group.hours, DAY_HOURS);
   forgetLostNodes(group, period, peak);
   const sizeNow = (): number => steadyNodes(group.nodesIn(lastDay), MOST_OF_THE_DAY);

@@ -7,9 +7,9 @@ import type { Advice } from "../advice.js";
 import { relativeSpeed } from "../cards.js";
 import type { NodeGroup } from "../node-group.js";
 import { listedOnce } from "../words.js";
-import { countsOf, peakOf } from "../workloads.js";
+import { peakOf } from "../workloads.js";
 import { type LightWorkload, lightWorkloads, peaksOf } from "./light-workloads.js";
-import { adviseTeams, type Candidates, DemandAfterMoves, workloadNames, yamlByChoice } from "./workload-change.js";
+import { adviseTeams, type Candidates, takeMoves, workloadNames, yamlByChoice } from "./workload-change.js";
 
 /** The share of a node's CPU and memory that is left for a pod, after the system and DaemonSets. */
 const ALLOCATABLE = 0.85;
@@ -24,14 +24,13 @@ interface Offer {
 
 export function smallerCard(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
-  const afterMoves = new DemandAfterMoves(candidates);
-  const moves = lightWorkloads(candidates, "smaller-card").flatMap((light) => {
+  const proposed = lightWorkloads(candidates, "smaller-card").flatMap((light) => {
     const offer = cheapestFor(light, group, period.policy.catalog);
-    const { workload } = light;
-    return offer ? afterMoves.take({ workload, pods: countsOf(workload, "pods", group.length), offer }) : [];
+    return offer ? { workload: light.workload, offer } : [];
   });
+  const { moves, demand } = takeMoves(candidates, proposed);
   if (moves.length === 0) return [];
-  const removal = group.change(afterMoves.demand);
+  const removal = group.change(demand);
   const spent = sumBy(moves, ({ offer, podHours }) => times(offer.price, podHours));
   if (!period.isWorthwhile(minus(removal.saved, spent)) || spent > times(removal.saved, 1 - MARGIN)) return [];
   return adviseTeams(candidates, {

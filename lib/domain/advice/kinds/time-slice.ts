@@ -3,7 +3,7 @@
 import { counted, listedBriefly } from "../../../core/words.js";
 import type { Advice, Snippet } from "../advice.js";
 import { yaml, yamlText } from "../snippets.js";
-import { type LightWorkload, lightWorkloads, peaksOf, shareCards, type WayToShare } from "./light-workloads.js";
+import { type LightWorkload, peaksOf, shareCards, type WayToShare } from "./light-workloads.js";
 import { adviseTeams, type Candidates, workloadNames } from "./workload-change.js";
 
 const REPLICAS = [4, 3, 2];
@@ -11,7 +11,7 @@ const REPLICAS = [4, 3, 2];
 export function timeSlice(candidates: Candidates): Advice[] {
   const { model } = candidates.group;
   if (model?.startsWith("AMD")) return [];
-  const change = shareCards(candidates, lightWorkloads(candidates, "time-slice"), replicasFor);
+  const change = shareCards(candidates, "time-slice", replicasFor);
   if (!change) return [];
   return adviseTeams(candidates, {
     ...change,

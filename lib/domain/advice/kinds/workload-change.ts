@@ -10,7 +10,7 @@ import { type Advice, adviceOf, type Snippet } from "../advice.js";
 import type { Demand, HourlyFigures, NodeGroup, Removal } from "../node-group.js";
 import type { Period } from "../period.js";
 import { yaml } from "../snippets.js";
-import { chargeFor, type Workload } from "../workloads.js";
+import { chargeFor, countsOf, type Workload } from "../workloads.js";
 import { commitmentsOf, groupTitle, savingArithmetic } from "./pool-facts.js";
 
 const MOST_LISTED = 5;
@@ -25,41 +25,32 @@ export interface Candidates {
 /** A workload whose pods would give up their room. */
 export interface Move {
   readonly workload: Workload;
-  /** How many pods, in each hour. */
-  readonly pods: HourlyFigures;
+  /** How many pods, in each hour. All of them, unless it is given. */
+  readonly pods?: HourlyFigures;
+  /** Told of the pods that do leave in an hour. */
+  onLeave?(hour: number, pods: number): void;
 }
 
 /** A move that has been taken out of a pool's demand. */
-export interface TakenMove {
-  readonly workload: Workload;
+export interface TakenMove extends Move {
   readonly podHours: number;
   readonly gpuHours: number;
 }
 
-export type Taken<T extends Move> = Omit<T, "pods"> & TakenMove;
-
-/** Takes pods out of a copy of a group's demand. */
-export class DemandAfterMoves {
-  readonly demand: Demand;
-  /** The cards that each team's reservations would keep, were it to stop using them. */
-  readonly #kept = new Map<string, HourlyFigures>();
-
-  constructor(private readonly candidates: Candidates) {
-    this.demand = candidates.group.copyOfDemand();
-  }
-
-  /**
-   * The move as far as it could be made, or nothing if it frees no GPU.
-   *
-   * @param onLeave Told of the pods that do leave in an hour.
-   */
-  take<T extends Move>({ pods, ...move }: T, onLeave?: (hour: number, pods: number) => void): Taken<T>[] {
-    const { workload } = move;
-    const { group, period } = this.candidates;
-    const kept = entry(this.#kept, workload.team, () => this.#keptFor(workload.team));
+/** Takes pods out of a copy of a group's demand, as far as each move can be made. One that frees no GPU is left out. */
+export function takeMoves<T extends Move>(
+  candidates: Candidates,
+  proposed: readonly T[],
+): { moves: (T & TakenMove)[]; demand: Demand } {
+  const { group, period } = candidates;
+  const demand: Demand = new Map([...group.demand].map(([size, pods]) => [size, pods.slice()]));
+  const keptByTeam = new Map<string, HourlyFigures>();
+  const moves = proposed.flatMap((move) => {
+    const { workload, pods = countsOf(workload, "pods", group.length), onLeave } = move;
+    const kept = entry(keptByTeam, workload.team, () => reservedCards(candidates, workload.team));
     let [podHours, gpuHours] = [0, 0];
     for (const { offset, footprint } of workload.days) {
-      const podsOfSize = group.podsOf(this.demand, footprint.size);
+      const podsOfSize = group.podsOf(demand, footprint.size);
       for (let hour = Math.max(offset, period.first); hour < Math.min(offset + 24, period.end); hour++) {
         const wanted = Math.min(pods[hour] ?? 0, footprint.pods[hour - offset] ?? 0, podsOfSize[hour] ?? 0);
         if (wanted <= 0) continue;
@@ -73,19 +64,20 @@ export class DemandAfterMoves {
       }
     }
     return gpuHours > 0 ? [{ ...move, podHours, gpuHours }] : [];
-  }
+  });
+  return { moves, demand };
+}
 
-  #keptFor(team: string): HourlyFigures {
-    const { group, period } = this.candidates;
-    const kept = group.zeros();
-    for (const reservation of period.policy.reservations) {
-      const here = reservation.cluster === group.cluster && (reservation.pool ?? group.pool) === group.pool;
-      if (reservation.team !== team || reservation.headroom || !here) continue;
-      for (const hour of group.hours)
-        if (inForce(reservation, period.instantOf(hour))) addAt(kept, hour, reservation.gpus);
-    }
-    return kept;
+/** The cards that a team's reservations would keep, were it to stop using them. */
+function reservedCards({ group, period }: Candidates, team: string): HourlyFigures {
+  const kept = group.zeros();
+  for (const reservation of period.policy.reservations) {
+    const here = reservation.cluster === group.cluster && (reservation.pool ?? group.pool) === group.pool;
+    if (reservation.team !== team || reservation.headroom || !here) continue;
+    for (const hour of group.hours)
+      if (inForce(reservation, period.instantOf(hour))) addAt(kept, hour, reservation.gpus);
   }
+  return kept;
 }
 
 export function unignored({ workloads, period }: Candidates, kind: AdviceKind): Workload[] {
@@ -96,29 +88,31 @@ export function gpuHoursFreed(moves: readonly TakenMove[]): number {
   return total(moves, (move) => move.gpuHours);
 }
 
-export function workloadNames(moves: readonly TakenMove[]): string {
+export function workloadNames(moves: readonly Move[]): string {
   return listedBriefly(moves.map((move) => move.workload.workload));
 }
 
-/** Whether the GPU-hours that some moves give up are charged at enough to be worth advice, even if no node goes. */
-export function isWorthFreeing(moves: readonly TakenMove[], period: Period): boolean {
-  return period.isWorthwhile(sumBy(moves, (move) => chargeFor(move.workload, move.gpuHours)));
+/** Undefined unless the GPU-hours that the moves give up are charged at enough to be worth advice, even if no node goes. */
+export function freeGpus<T extends Move>(candidates: Candidates, proposed: T[]): Change<T & TakenMove> | undefined {
+  const { moves, demand } = takeMoves(candidates, proposed);
+  const charge = sumBy(moves, (move) => chargeFor(move.workload, move.gpuHours));
+  return candidates.period.isWorthwhile(charge) ? { moves, removal: candidates.group.change(demand) } : undefined;
 }
 
 /** One YAML document for each choice that was made, under a title that ends with the workloads of each. */
-export function yamlByChoice(
-  title: string,
-  choices: Map<string, TakenMove[]>,
-  document: (choice: string) => object,
-): Snippet {
+export function yamlByChoice(title: string, choices: Map<string, Move[]>, document: (name: string) => object): Snippet {
   const order = [...choices.values()].map(workloadNames).join("; then ");
   return yaml(`${title} ${order}`, ...[...choices.keys()].map(document));
 }
 
-/** A change to some workloads, and how to put it to one team. */
-export interface WorkloadChange<T> {
+/** Some moves, and the nodes that they free. */
+export interface Change<T> {
   readonly moves: readonly T[];
   readonly removal: Removal;
+}
+
+/** A change to some workloads, and how to put it to one team. */
+interface WorkloadChange<T> extends Change<T> {
   /** What the change costs elsewhere. */
   readonly spent?: Money;
   readonly kind: AdviceKind;
@@ -150,7 +144,7 @@ export function adviseTeams<T extends TakenMove>(candidates: Candidates, change:
     adviceOf({
       kind: change.kind,
       message: change.message(own),
-      saving: at(savings, index),
+      monthlySaving: at(savings, index),
       prepaid: at(prepaid, index),
       team,
       cluster: group.cluster,

@@ -32,12 +32,10 @@ export interface PurposeCost {
   readonly labelled: number | null;
 }
 
+type RunName = Pick<WorkloadDay, "team" | "cluster" | "namespace" | "workload">;
+
 /** The part of one training workload that fell within the month. */
-export interface TrainingRun {
-  readonly team: string;
-  readonly cluster: string | null;
-  readonly namespace: string | null;
-  readonly workload: string;
+export interface TrainingRun extends RunName {
   /** To the hour. */
   readonly start: string;
   readonly end: string;
@@ -59,7 +57,8 @@ export interface TrainingRuns {
 
 type PurposeSums = { cost: Money; gpuSeconds: number; labelledSeconds: number };
 
-interface RunSums extends Pick<TrainingRun, "team" | "cluster" | "namespace" | "workload">, BusyTime {
+interface RunSums extends BusyTime {
+  readonly name: RunName;
   start: Instant;
   end: Instant;
   cost: Money;
@@ -116,7 +115,7 @@ export class Spending {
     const end = midnight + (lastHourOf(hours) + 1) * HOUR;
     const run = entry(this.#runs, keyOf(team, cluster, namespace, workload), (): RunSums => {
       const cronHours = workload.startsWith("CronJob/") ? new Set<Instant>() : null;
-      return { team, cluster, namespace, workload, start, end, cost: 0n, ...noBusyTime(), hours: cronHours };
+      return { name: { team, cluster, namespace, workload }, start, end, cost: 0n, ...noBusyTime(), hours: cronHours };
     });
     if (run.hours) for (const hour of hoursIn(hours)) run.hours.add(midnight + hour * HOUR);
     run.start = Math.min(run.start, start);
@@ -131,18 +130,14 @@ function runsOf({ hours }: RunSums): number {
 }
 
 function trainingRunOf(run: RunSums): TrainingRun {
-  const { team, cluster, namespace, workload, cost } = run;
   const runs = runsOf(run);
   return {
-    team,
-    cluster,
-    namespace,
-    workload,
+    ...run.name,
     start: formatTime(run.start),
     end: formatTime(run.end),
     runs,
-    cost: roundToCents(cost),
-    costPerRun: roundToCents(perUnit(cost, runs)),
+    cost: roundToCents(run.cost),
+    costPerRun: roundToCents(perUnit(run.cost, runs)),
     gpuHours: gpuHours(run.gpuSeconds),
     utilization: tidy(meanUtilization(run)),
   };
