@@ -47,9 +47,8 @@ function startPool(threads: number): Tinypool {
 }
 
 function progressBar(label: string, days: number): { step(): void; stop(): void } {
-  const format = `${label} {bar} {value}/{total} days, {eta_formatted} left`;
   const bar = new SingleBar({
-    format,
+    format: `${label} {bar} {value}/{total} days, {eta_formatted} left`,
     stream: process.stderr,
     clearOnComplete: true,
     barCompleteChar: "█",

@@ -14,6 +14,10 @@ export interface Locations {
   readonly scratch?: string;
 }
 
+export interface BillFlags {
+  readonly cur?: string;
+}
+
 export async function openDayPorts(locations: Locations): Promise<DayPorts> {
   const store = await openStore(locations.store);
   return {
@@ -23,20 +27,14 @@ export async function openDayPorts(locations: Locations): Promise<DayPorts> {
 }
 
 /** @param instead What to do in place of a `--cur` in S3. */
-export async function requireInputs(
-  { exports, store, cur }: Locations & { readonly cur?: string },
-  instead: string,
-): Promise<void> {
+export async function requireInputs({ exports, store, cur }: Locations & BillFlags, instead: string): Promise<void> {
   await requireFolder(exports, "--exports");
   await requireFolder(store, "--store", { mayBeNew: true });
   if (cur && isS3Url(cur)) throw new InputError(cur, "--cur reads local files only.", instead);
 }
 
 /** Opens the bill sources that the flags name, for as long as `work` runs. */
-export function withBills<T>(
-  { cur }: { readonly cur?: string },
-  work: (bills: BillSource[]) => Promise<T>,
-): Promise<T> {
+export function withBills<T>({ cur }: BillFlags, work: (bills: BillSource[]) => Promise<T>): Promise<T> {
   return cur ? withReport(cur, (report) => work([awsSource(report)])) : work([]);
 }
 

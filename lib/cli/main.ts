@@ -16,7 +16,6 @@ export async function main(argv: readonly string[]): Promise<void> {
   const program = new Command("gpuledger")
     .description("Turns the AWS bill for GPU nodes into a statement that finance can book.")
     .version(VERSION)
-    .showSuggestionAfterError()
     .exitOverride();
   // Loading only the command that was asked for keeps the others' libraries out of its start-up time.
   const asked = COMMANDS.filter((name) => name === argv[2]);

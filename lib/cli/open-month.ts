@@ -13,6 +13,8 @@ export interface StoredMonthOptions extends CommonOptions {
   readonly store: string;
 }
 
+export type RunInStore = { readonly store: ObjectStore; readonly run: Run };
+
 export function addMonthCommand(program: Command, name: string, description: string, monthHelp?: string): Command {
   return addCommand(program, name, description).addOption(monthOption(monthHelp)).addOption(storeOption());
 }
@@ -35,7 +37,7 @@ export async function openExistingStore({ store }: StoredMonthOptions): Promise<
   return openStore(store);
 }
 
-export async function openStoredMonth(options: StoredMonthOptions): Promise<{ store: ObjectStore; run: Run }> {
+export async function openStoredMonth(options: StoredMonthOptions): Promise<RunInStore> {
   const store = await openExistingStore(options);
   return { store, run: await openMonth(store, options.month) };
 }

@@ -11,15 +11,12 @@ import type { Policy } from "../domain/policy/schema.js";
 import type { CostExplorer, UnitFiles } from "../pipeline/ports.js";
 import { reconcile } from "../pipeline/reconcile/reconcile.js";
 import { unitsIn, unitsText } from "../pipeline/reconcile/units.js";
-import type { ObjectStore } from "../store/object-store.js";
-import type { Run } from "../store/schemas/run.js";
 import { dayRunner } from "./day-threads.js";
-import { type Locations, openDayPorts, requireFolder, requireInputs, withBills } from "./locations.js";
-import { monthOption, type StoredMonthOptions, storeOption } from "./open-month.js";
+import { type BillFlags, type Locations, openDayPorts, requireFolder, requireInputs, withBills } from "./locations.js";
+import { monthOption, type RunInStore, type StoredMonthOptions, storeOption } from "./open-month.js";
 import { policyOrDefaults } from "./policy.js";
 
-export interface ReconcileOptions extends StoredMonthOptions, Locations {
-  readonly cur?: string;
+export interface ReconcileOptions extends StoredMonthOptions, Locations, BillFlags {
   readonly policy?: string;
   readonly costExplorer?: string;
   readonly units?: string;
@@ -41,10 +38,7 @@ export function addReconcileCommand(program: Command, name: string, description:
  *
  * @param whatIf A policy that counts even for a closed month. Give `scratch` with it.
  */
-export async function reconcileLocally(
-  options: ReconcileOptions,
-  whatIf?: Policy,
-): Promise<{ run: Run; store: ObjectStore }> {
+export async function reconcileLocally(options: ReconcileOptions, whatIf?: Policy): Promise<RunInStore> {
   const { month, asOf, store, exports, scratch } = options;
   const policy = whatIf ?? policyOrDefaults(options.policy);
   await requireInputs(options, "Copy the report with `aws s3 sync`, and name the copy.");

@@ -4,19 +4,20 @@ import { Outbox } from "../adapters/local/outbox.js";
 import { InputError } from "../core/errors.js";
 import { type Watched, watch } from "../pipeline/watch/watch.js";
 import { stackOf } from "./deployed.js";
-import { type Locations, openDayPorts, requireInputs, withBills } from "./locations.js";
+import { type BillFlags, type Locations, openDayPorts, requireInputs, withBills } from "./locations.js";
 import { policyOrDefaults } from "./policy.js";
 
-export interface WatchOptions extends Pick<CommonOptions, "asOf">, Pick<Locations, "store" | "exports"> {
-  readonly cur?: string;
+export interface WatchOptions extends CommonOptions, Pick<Locations, "store" | "exports">, BillFlags {
   readonly policy?: string;
 }
+
+export type LocalWatch = Watched & { readonly isDeployed: boolean };
 
 /**
  * Wires the local adapters to the watch and runs it. Its messages go into the store's `outbox/`, unless a stack
  * manages the store: the two share one state, so what this run reports must reach the stack's subscribers.
  */
-export async function watchLocally(options: WatchOptions): Promise<Watched & { isDeployed: boolean }> {
+export async function watchLocally(options: WatchOptions): Promise<LocalWatch> {
   const { asOf } = options;
   const policy = policyOrDefaults(options.policy);
   await requireInputs(options, "Leave it out to take rates from the store's ledger.");

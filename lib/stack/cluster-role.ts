@@ -41,7 +41,11 @@ function collectorPrincipal(cluster: ClusterRoleProps, account: string): IPrinci
       },
     });
   }
-  if (viaRole) return roleIn(viaRole).withSessionTags();
+  if (viaRole) {
+    // Named in a condition, the role need not exist yet, and can be made anew without breaking the trust.
+    const isThatRole = { ArnEquals: { "aws:PrincipalArn": viaRole } };
+    return new AccountPrincipal(viaRole.split(":")[4]).withConditions(isThatRole).withSessionTags();
+  }
   const tags = {
     "aws:SourceAccount": account,
     "aws:RequestTag/eks-cluster-name": eksName ?? name,
@@ -49,9 +53,4 @@ function collectorPrincipal(cluster: ClusterRoleProps, account: string): IPrinci
     "aws:RequestTag/kubernetes-service-account": serviceAccount,
   };
   return new ServicePrincipal("pods.eks.amazonaws.com").withConditions({ StringEquals: tags }).withSessionTags();
-}
-
-/** Named in a condition, the role need not exist yet, and can be made anew without breaking the trust. */
-function roleIn(roleArn: string): ReturnType<AccountPrincipal["withConditions"]> {
-  return new AccountPrincipal(roleArn.split(":")[4]).withConditions({ ArnEquals: { "aws:PrincipalArn": roleArn } });
 }

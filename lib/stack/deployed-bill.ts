@@ -1,22 +1,21 @@
 import { Stack } from "aws-cdk-lib";
 import type { IGrantable } from "aws-cdk-lib/aws-iam";
-import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
 import { splitS3Url } from "../adapters/aws/s3-url.js";
+import { present } from "../core/collections.js";
 import type { BillSettings } from "../store/deployment.js";
 import { ATHENA_PREFIX } from "../store/layout.js";
 import { allow } from "./allow.js";
 import type { LedgerCatalog } from "./catalog.js";
-import type { LedgerBucket } from "./ledger-bucket.js";
-import { ReportExport } from "./report-export.js";
+import { ReportExport, type ReportExportProps } from "./report-export.js";
 import type { ExistingBill } from "./settings.js";
 
-export interface DeployedBillProps {
-  readonly name: string;
+const QUERYING = ["athena:StartQueryExecution", "athena:GetQueryExecution"];
+const KEEPING_RESULTS = ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts"];
+
+export interface DeployedBillProps extends ReportExportProps {
   readonly existing?: ExistingBill;
-  readonly bucket: LedgerBucket;
   readonly catalog: LedgerCatalog;
-  readonly logs: ILogGroup;
 }
 
 /** The bill that the deployment reads: an existing Glue table, or a new export with a table over it. */
@@ -29,14 +28,14 @@ export class DeployedBill extends Construct {
     private readonly props: DeployedBillProps,
   ) {
     super(scope, id);
-    const { name, existing, bucket, catalog, logs } = props;
+    const { existing, catalog } = props;
     const { workGroup } = catalog;
     if (existing) {
       const { database, table, partitions } = existing;
       const location = existing.location.replace(/\/*$/, "/");
       this.settings = { database, table, location, partitions, workGroup, ownExport: false };
     } else {
-      const { location } = new ReportExport(this, "Export", { name, bucket, logs });
+      const { location } = new ReportExport(this, "Export", props);
       const table = catalog.addReportTable(location);
       this.settings = { database: catalog.database, table, location, partitions: {}, workGroup, ownExport: true };
     }
@@ -52,27 +51,15 @@ export class DeployedBill extends Construct {
     const source = splitS3Url(location);
     const sourceArn = `arn:${partition}:s3:::${source.bucket}`;
 
-    allow(
-      grantee,
-      ["athena:StartQueryExecution", "athena:GetQueryExecution"],
-      [arn("athena", `workgroup/${workGroup}`)],
-    );
+    allow(grantee, QUERYING, [arn("athena", `workgroup/${workGroup}`)]);
     allow(
       grantee,
       ["glue:GetDatabase", "glue:GetTable", "glue:GetPartition", "glue:GetPartitions", "glue:BatchGetPartition"],
       ["catalog", `database/${database}`, `table/${database}/${table}`].map((resource) => arn("glue", resource)),
     );
-    allow(
-      grantee,
-      ["s3:GetBucketLocation", "s3:ListBucket"],
-      existing ? [bucket.bucketArn, sourceArn] : [bucket.bucketArn],
-    );
+    allow(grantee, ["s3:GetBucketLocation", "s3:ListBucket"], present([bucket.bucketArn, existing && sourceArn]));
     allow(grantee, ["s3:GetObject"], [`${sourceArn}/${source.key}*`]);
-    allow(
-      grantee,
-      ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts"],
-      [bucket.arnForObjects(`${ATHENA_PREFIX}*`)],
-    );
+    allow(grantee, KEEPING_RESULTS, [bucket.arnForObjects(`${ATHENA_PREFIX}*`)]);
     if (existing?.kmsKey) allow(grantee, ["kms:Decrypt"], [existing.kmsKey]);
   }
 }

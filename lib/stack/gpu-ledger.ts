@@ -55,16 +55,11 @@ export class GpuLedger extends Construct {
     });
     const host = { bucket, logs, memoryMb: settings.memoryMb };
     this.bucket = bucket;
-    this.catalog = new LedgerCatalog(this, "Catalog", { name, bucket, scanLimitGb: settings.scanLimitGb });
+    const catalog = new LedgerCatalog(this, "Catalog", { name, bucket, scanLimitGb: settings.scanLimitGb });
+    this.catalog = catalog;
     const topics = new Topics(this, "Topics", { policy, bucket });
     this.topics = topics;
-    const report = new DeployedBill(this, "Report", {
-      name,
-      existing: settings.bill,
-      bucket,
-      catalog: this.catalog,
-      logs,
-    });
+    const report = new DeployedBill(this, "Report", { name, existing: settings.bill, bucket, catalog, logs });
     this.clusterRoles = new Map(
       Object.entries(settings.clusters).map(([name, cluster]) => [
         name,

@@ -1,16 +1,10 @@
-interface SavedQuery {
-  readonly name: string;
-  readonly description: string;
-  readonly sql: string;
-}
-
 const THIS_MONTH = "month = date_format(current_date, '%Y-%m')  -- or a month such as '2026-10'";
 const GPU_HOURS = "round(sum(gpu_seconds) / 3600, 1) AS gpu_hours";
 const UTILIZATION =
   "sum(utilization * gpu_seconds) / nullif(sum(CASE WHEN utilization IS NOT NULL THEN gpu_seconds END), 0)";
 
 /** Each key is part of a logical id. */
-export const SAVED_QUERIES: Readonly<Record<string, SavedQuery>> = {
+export const SAVED_QUERIES = {
   CostByTeam: {
     name: "Cost by team and month",
     description: "The totals of every statement, before rounding to cents.",

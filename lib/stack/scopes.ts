@@ -50,19 +50,16 @@ export function findOverlap(deployment: Scoped, earlier: readonly Scoped[]): Sco
   for (const other of earlier) {
     const accounts = sharedAccounts(deployment, other);
     if (accounts !== undefined) {
-      return {
-        path: ["covers"],
-        problem: `this and the deployment ${other.name} both cover ${accounts}, whose cost would be booked twice`,
-        mend: "List each account under one deployment's `covers`. For separate payers, give each its `organization`.",
-      };
+      const problem = `this and the deployment ${other.name} both cover ${accounts}, whose cost would be booked twice`;
+      const mend =
+        "List each account under one deployment's `covers`. For separate payers, give each its `organization`.";
+      return { path: ["covers"], problem, mend };
     }
     const charge = sharedCharge(deployment.policy, other.policy);
     if (charge !== undefined) {
-      return {
-        path: ["policy"],
-        problem: `this and the deployment ${other.name} would both book ${charge}`,
-        mend: "Give each deployment its own `policy` file, with that entry in only one of them.",
-      };
+      const problem = `this and the deployment ${other.name} would both book ${charge}`;
+      const mend = "Give each deployment its own `policy` file, with that entry in only one of them.";
+      return { path: ["policy"], problem, mend };
     }
   }
   return undefined;

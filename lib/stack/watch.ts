@@ -52,11 +52,8 @@ export class Watch extends Construct {
       assumedBy: new ServicePrincipal("scheduler.amazonaws.com", { conditions }),
     });
     acknowledge(scheduler, "IAM5", "The wildcard stands for the versions of the one function.");
-    const target = new LambdaInvoke(lambda, {
-      input: ScheduleTargetInput.fromObject({}),
-      maxEventAge,
-      role: scheduler,
-    });
+    const input = ScheduleTargetInput.fromObject({});
+    const target = new LambdaInvoke(lambda, { input, maxEventAge, role: scheduler });
     new Schedule(this, "Hourly", { schedule: ScheduleExpression.cron({ minute: MINUTE_OF_HOUR }), target });
 
     const period = Duration.hours(1);

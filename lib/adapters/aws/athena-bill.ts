@@ -12,7 +12,7 @@ import { clock } from "../clock.js";
 import type { ReportEngine } from "../sql/aws-source.js";
 import { billSql, requireReportColumns } from "../sql/compose.js";
 import { sqlName, sqlString } from "../sql/text.js";
-import { QueryStillRunning, resultRows, runQuery } from "./athena-query.js";
+import { type QueryRun, QueryStillRunning, resultRows, runQuery } from "./athena-query.js";
 import { isBeingWritten, type ReportObject, reportFiles } from "./report-files.js";
 import {
   describeTable,
@@ -29,14 +29,6 @@ export class ReportBeingWritten extends Error {
   override readonly name: string = "ReportBeingWritten";
 }
 
-export interface AthenaOptions {
-  readonly region: string;
-  /** The same on a retry of a stage, so that it resumes its queries; different for each run. */
-  readonly identity: string;
-  /** When to stop waiting for a query, in milliseconds since the epoch. By default, never. */
-  readonly waitUntil?: number;
-}
-
 /** A Cost and Usage Report, legacy or 2.0, behind a Glue table. */
 export class AthenaBill implements ReportEngine {
   readonly place: string;
@@ -46,7 +38,7 @@ export class AthenaBill implements ReportEngine {
 
   constructor(
     private readonly settings: TableSettings & Pick<BillSettings, "workGroup">,
-    private readonly options: AthenaOptions,
+    private readonly options: QueryRun & { readonly region: string },
   ) {
     const config = { region: options.region, maxAttempts: 8 };
     this.place = tableForMessages(settings);
@@ -104,7 +96,7 @@ export class AthenaBill implements ReportEngine {
       if (versionOf(await this.files(months)) === version) return;
       throw new Superseded(`AWS rewrote the report behind ${this.place} while Athena was reading it.`);
     };
-    const { identity, waitUntil = Number.POSITIVE_INFINITY } = this.options;
+    const { identity, waitUntil } = this.options;
     // Athena reuses a result by the query's text alone. So the text names the state of the files and the table, and no
     // answer from before a change can be taken for one after it. With no files in sight, it names the run instead.
     const state = sha256(keyOf(table.revision, version === versionOf([]) ? identity : version));

@@ -25,16 +25,19 @@ export class QueryStillRunning extends Error {
   override readonly name: string = "QueryStillRunning";
 }
 
-export interface Query {
+export interface QueryRun {
+  /** The same SQL under the same identity is one execution: keep it on a retry of a stage, and change it for each run. */
+  readonly identity: string;
+  /** When to stop waiting for a query, in milliseconds since the epoch. By default, never. */
+  readonly waitUntil?: number;
+}
+
+interface Query extends QueryRun {
   /** Athena may answer with an earlier result of the same text, so the text must change when the data does. */
   readonly sql: string;
   readonly workGroup: string;
   /** What the query reads, for messages. */
   readonly place: string;
-  /** The same SQL under the same identity is one execution, whoever asks and however often. */
-  readonly identity: string;
-  /** When to stop waiting, in milliseconds since the epoch. */
-  readonly waitUntil: number;
 }
 
 /** Runs the query, or joins it if it was started before, and gives the URL of its result. */
@@ -51,7 +54,7 @@ export async function runQuery(athena: AthenaClient, query: Query): Promise<stri
         ResultReuseConfiguration: { ResultReuseByAgeConfiguration: { Enabled: true, MaxAgeInMinutes: REUSE_MINUTES } },
       }),
     );
-    const execution = await finished(athena, id, query.waitUntil);
+    const execution = await finished(athena, id, query.waitUntil ?? Number.POSITIVE_INFINITY);
     const { Status: status, ResultConfiguration: result } = execution;
     if (status?.State === "SUCCEEDED" && result?.OutputLocation) return result.OutputLocation;
     if (!status?.AthenaError?.Retryable || attempt === ATTEMPTS) throw failureOf(execution, query.place);

@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { entry, groupBy, keyOf, mapLimited, present } from "../../core/collections.js";
-import { InputError, messageOf } from "../../core/errors.js";
+import { messageOf } from "../../core/errors.js";
 import { sha256 } from "../../core/hash.js";
 import type { Month } from "../../core/time.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
@@ -11,7 +11,7 @@ import type { ReportEngine } from "../sql/aws-source.js";
 import { billSql, requireReportColumns } from "../sql/compose.js";
 import { type BillTable, projection } from "../sql/projection.js";
 import { sqlString } from "../sql/text.js";
-import { firstBytes, literalPath, MEND_REPORT, stageCsv } from "./report-csv.js";
+import { damagedReport, firstBytes, literalPath, stageCsv } from "./report-csv.js";
 import { findReportFiles, type ReportFile } from "./report-files.js";
 import { temporaryFolder } from "./temporary.js";
 
@@ -102,11 +102,7 @@ class DuckDbBill implements ReportEngine {
       }
     } catch (error) {
       if (!/^(Conversion|Invalid Input|Invalid|Out of Range) Error/.test(messageOf(error))) throw error;
-      throw new InputError(
-        this.place,
-        `the report holds a value that cannot be read. ${firstLine(error)}`,
-        MEND_REPORT,
-      );
+      throw damagedReport(this.place, `the report holds a value that cannot be read. ${firstLine(error)}`);
     }
   }
 
@@ -127,7 +123,7 @@ async function openSource(
   const described = await connection
     .runAndReadAll(`DESCRIBE SELECT * FROM read_parquet(${literalPath(parquet)}, hive_partitioning = false)`)
     .catch((error) => {
-      throw new InputError(file.path, `the Parquet file is cut off or damaged. ${firstLine(error)}`, MEND_REPORT);
+      throw damagedReport(file.path, `the Parquet file is cut off or damaged. ${firstLine(error)}`);
     });
   const columns = new Map(described.getRows().map(([name, type]) => [String(name), String(type).toLowerCase()]));
   requireReportColumns(file.path, columns.keys());

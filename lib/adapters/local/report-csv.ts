@@ -19,7 +19,9 @@ const TYPES = new Map(REPORT_COLUMNS.map(({ name, type }) => [squash(name), type
 TYPES.set("tags", "map").set("productregion", "string");
 const NEEDED_IN_EVERY_ROW = new Set(["lineitemusagestartdate", "lineitemlineitemtype"]);
 
-export const MEND_REPORT = "Download the report again, and use it as AWS wrote it.";
+export function damagedReport(place: string, problem: string): InputError {
+  return new InputError(place, problem, "Download the report again, and use it as AWS wrote it.");
+}
 
 interface Layout extends Header {
   readonly gzip: boolean;
@@ -61,11 +63,7 @@ export async function stageCsv(connection: DuckDBConnection, path: string, targe
     const [problem, , detail = ""] = messageOf(error)
       .replace(/^[\w ]+ Error: /, "")
       .split("\n");
-    throw new InputError(
-      path,
-      `the file is cut off or damaged. ${problem} ${detail.slice(0, 200)}`.trim(),
-      MEND_REPORT,
-    );
+    throw damagedReport(path, `the file is cut off or damaged. ${problem} ${detail.slice(0, 200)}`.trim());
   } finally {
     if (recoded) await rm(recoded, { force: true });
   }
@@ -74,13 +72,8 @@ export async function stageCsv(connection: DuckDBConnection, path: string, targe
      WHERE problem IS NOT NULL ORDER BY 1 LIMIT 1`,
   );
   const [row, problem] = bad.getRows()[0] ?? [];
-  if (problem)
-    throw new InputError(
-      `${path}, row ${Number(row) + 1} under the header`,
-      `${String(problem).slice(0, 300)}.`,
-      MEND_REPORT,
-    );
-  return true;
+  if (!problem) return true;
+  throw damagedReport(`${path}, row ${Number(row) + 1} under the header`, `${String(problem).slice(0, 300)}.`);
 }
 
 /** DuckDB takes a path as a pattern. */
@@ -104,7 +97,7 @@ async function layoutOf(path: string): Promise<Layout | undefined> {
   invariant(header, "a report with the needed columns has a header");
   const known = header.names.map(squash).filter((name) => TYPES.has(name));
   const repeated = known.find((name, index) => known.indexOf(name) < index);
-  if (repeated) throw new InputError(path, `the header has the column ${repeated} twice.`, MEND_REPORT);
+  if (repeated) throw damagedReport(path, `the header has the column ${repeated} twice.`);
   return { ...header, gzip, encoding: encodingOf(whole) };
 }
 
@@ -123,16 +116,14 @@ async function headOf(path: string, gzip: boolean): Promise<Buffer> {
       if (size >= MAX_LINE_CHARS) break;
     }
   } catch (error) {
-    throw new InputError(path, `the gzip data is cut off or damaged (${messageOf(error)}).`, MEND_REPORT);
+    throw damagedReport(path, `the gzip data is cut off or damaged (${messageOf(error)}).`);
   }
   return Buffer.concat(chunks);
 }
 
 function stagingSql(path: string, layout: Layout, parallel: boolean): string {
   const { names, delimiter, skip, gzip } = layout;
-  const conversions = names.flatMap(
-    (name, index) => conversionOf(name, `nullif(trim(c${index}), '')`, delimiter) ?? [],
-  );
+  const conversions = names.flatMap((name, index) => conversionOf(name, index, delimiter) ?? []);
   // One column more than the header has, and NULL only for a cell that is not there, show rows of the wrong length.
   const columns = Array.from({ length: names.length + 1 }, (_, index) => `'c${index}': 'VARCHAR'`);
   const source = `read_csv(${literalPath(path)}, auto_detect = false, header = true, skip = ${skip}, hive_partitioning = false,
@@ -158,7 +149,8 @@ function uniqueName(name: string, index: number): string {
   return TYPES.has(squash(name)) ? squash(name) : squash(name) + "_".repeat(index);
 }
 
-function conversionOf(name: string, cell: string, delimiter: string): Conversion | undefined {
+function conversionOf(name: string, index: number, delimiter: string): Conversion | undefined {
+  const cell = `nullif(trim(c${index}), '')`;
   const key = squash(name);
   const type = TYPES.get(key) ?? (key.startsWith("resourcetags") ? "string" : undefined);
   const required = NEEDED_IN_EVERY_ROW.has(key);

@@ -48,11 +48,8 @@ export async function findReportFiles(path: string, wanted: (month: Month) => bo
   });
   const data = all.filter((file) => DATA.test(file.path));
   if (data.length === 0) {
-    throw new InputError(
-      path,
-      "the folder holds no .csv, .csv.gz or .parquet file.",
-      "Copy the Cost and Usage Report into it.",
-    );
+    const mend = "Copy the Cost and Usage Report into it.";
+    throw new InputError(path, "the folder holds no .csv, .csv.gz or .parquet file.", mend);
   }
   const isWanted = (file: ReportFile): boolean => file.month === undefined || wanted(file.month);
   const manifests = await Promise.all(currentManifests(all.filter((file) => isManifest(file.path))).map(readManifest));
@@ -85,18 +82,14 @@ function currentManifests(files: readonly ReportFile[]): ReportFile[] {
 
 async function readManifest(file: ReportFile): Promise<Manifest> {
   try {
-    const { dataFiles, reportKeys, billingPeriod } = manifestSchema.parse(
-      JSON.parse(decodeText(await readFile(file.path))),
-    );
+    const text = decodeText(await readFile(file.path));
+    const { dataFiles, reportKeys, billingPeriod } = manifestSchema.parse(JSON.parse(text));
     const listed = dataFiles ?? reportKeys ?? [];
     const stated = billingPeriod?.start.replace(/^(\d{4})-?(\d\d).*/, "$1-$2");
     return { ...file, listed, month: monthInPath(listed[0] ?? "") ?? file.month ?? stated };
   } catch {
-    throw new InputError(
-      file.path,
-      "this is not a report manifest that can be read.",
-      "Download it again, or remove it.",
-    );
+    const mend = "Download it again, or remove it.";
+    throw new InputError(file.path, "this is not a report manifest that can be read.", mend);
   }
 }
 
@@ -109,8 +102,12 @@ function reportOf(path: string): string {
   return chunkOf(path).replace(/-\d+$/, "");
 }
 
+function liesUnder(manifest: Manifest, file: ReportFile): boolean {
+  return file.path.startsWith(`${dirname(manifest.path)}/`);
+}
+
 function governs(manifest: Manifest, file: ReportFile): boolean {
-  const sameMonth = file.month ? file.month === manifest.month : file.path.startsWith(`${dirname(manifest.path)}/`);
+  const sameMonth = file.month ? file.month === manifest.month : liesUnder(manifest, file);
   return sameMonth && manifest.listed.some((key) => reportOf(key) === reportOf(file.path));
 }
 
@@ -129,41 +126,27 @@ function locate<T extends ReportFile>(key: string, manifest: Manifest, files: re
   };
   const candidates = files.filter((file) => {
     const otherVersion = VERSION_FOLDER.test(basename(dirname(file.path))) && shared(file) === 0;
-    return (
-      chunkOf(file.path) === chunkOf(key) &&
-      !otherVersion &&
-      (!file.month || !manifest.month || file.month === manifest.month)
-    );
+    const otherMonth = file.month && manifest.month && file.month !== manifest.month;
+    return chunkOf(file.path) === chunkOf(key) && !otherVersion && !otherMonth;
   });
-  const nearby = (file: ReportFile): number => Number(file.path.startsWith(`${dirname(manifest.path)}/`));
-  const [best] = largestFirst(
-    candidates,
-    (file) => shared(file) * 4 + nearby(file) * 2 + Number(!file.path.endsWith(".zip")),
-  );
+  const likeness = (file: ReportFile): number =>
+    shared(file) * 4 + Number(liesUnder(manifest, file)) * 2 + Number(!file.path.endsWith(".zip"));
+  const [best] = largestFirst(candidates, likeness);
   if (best) return best;
-  throw new InputError(
-    manifest.path,
-    `it lists ${key}, which is not in the folder.`,
-    "Copy every file of the report; without one, the total would be short.",
-  );
+  const mend = "Copy every file of the report; without one, the total would be short.";
+  throw new InputError(manifest.path, `it lists ${key}, which is not in the folder.`, mend);
 }
 
 /** A chunk beside its own unpacked or converted copy would be counted twice. */
 function withoutTwins(files: readonly ReportFile[]): ReportFile[] {
   return [...groupBy(files, ({ path }) => `${dirname(path)}/${chunkOf(path)}`).values()].map((twins) => {
     const [file, twin] = twins.filter(({ path }) => !/\.zip$/i.test(path));
-    if (!file)
-      throw new InputError(
-        twins[0].path,
-        "zip archives are not read.",
-        "Unzip it, or have the report delivered as gzip or Parquet.",
-      );
-    if (twin)
-      throw new InputError(
-        `${file.path} and ${twin.path}`,
-        "these are the same part of the report twice.",
-        "Remove one of them.",
-      );
-    return file;
+    if (!file) {
+      const mend = "Unzip it, or have the report delivered as gzip or Parquet.";
+      throw new InputError(twins[0].path, "zip archives are not read.", mend);
+    }
+    if (!twin) return file;
+    const place = `${file.path} and ${twin.path}`;
+    throw new InputError(place, "these are the same part of the report twice.", "Remove one of them.");
   });
 }

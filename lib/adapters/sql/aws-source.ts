@@ -100,7 +100,7 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
 export const allRows = allOf<BillRow>;
 
 /** @throws InputError if the report lacks the month or cannot give an honest statement. */
-export async function readOverview(report: ReportEngine, policy: Policy, month: Month): Promise<Overview> {
+async function readOverview(report: ReportEngine, policy: Policy, month: Month): Promise<Overview> {
   const groups = (await allRows(report.query("overview", billScope(policy, month)))).map(billGroupOf);
   if (groups.length === 0) throw new MonthNotInBill(report.place, month, await report.months());
   const overview = overviewOf(groups, report.place);

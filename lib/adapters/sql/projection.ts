@@ -2,7 +2,7 @@ import { GPU_FAMILY } from "../../core/catalog.js";
 import { groupBy, mapValues } from "../../core/collections.js";
 import { squash } from "../../core/input/text.js";
 import type { BillScope } from "../../domain/bill/aws/queries.js";
-import { sqlList, sqlName, sqlString } from "./text.js";
+import { sqlName, sqlString } from "./text.js";
 
 export type Dialect = "duckdb" | "trino";
 
@@ -97,6 +97,7 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
   const storageTags = scope.storageTags.map(({ tag: key, value }, index) => {
     return `WHEN ${tag(key)} ${value === undefined ? "IS NOT NULL" : `= ${sqlString(value)}`} THEN ${index}`;
   });
+  const accounts = scope.accounts?.map(sqlString);
   const columns = {
     ...mapValues(TEXTS, text),
     ...mapValues(NUMBERS, number),
@@ -104,7 +105,7 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
     billing_month: month,
     usage_hour: `substr(CAST(${time(START)} AS varchar), 1, 13)`,
     span_seconds: `date_diff('second', ${time(START)}, ${time(END)})`,
-    in_scope: scope.accounts ? `coalesce(${text(TEXTS.account)} IN (${sqlList(scope.accounts)}), false)` : "true",
+    in_scope: accounts ? `coalesce(${text(TEXTS.account)} IN (${accounts.join(", ")}), false)` : "true",
     region: `coalesce(${text(REGION)}, ${text("product_region")})`,
     meter: `coalesce(${extract(usageType, "([A-Za-z0-9]+):")}, '')`,
     is_gpu: `${dialect === "duckdb" ? "regexp_matches" : "regexp_like"}(${usageType}, ${sqlString(gpuPattern(scope))})`,
@@ -114,11 +115,8 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
     claim_namespace: tag(CLAIM_NAMESPACE_TAG),
     storage_tag: storageTags.length > 0 ? `CASE ${storageTags.join(" ")} END` : "CAST(NULL AS integer)",
   };
-  const conditions = [
-    table.where,
-    gpuOnly && columns.is_gpu,
-    `${month} BETWEEN ${sqlString(scope.from)} AND ${sqlString(scope.through)}`,
-  ];
+  const inMonths = `${month} BETWEEN ${sqlString(scope.from)} AND ${sqlString(scope.through)}`;
+  const conditions = [table.where, gpuOnly && columns.is_gpu, inMonths];
   const selected = Object.entries(columns).map(([name, sql]) => `${sql} AS ${name}`);
   const where = conditions.flatMap((condition) => (condition ? [`(${condition})`] : [])).join(" AND ");
   return `SELECT ${selected.join(",\n  ")}\nFROM ${table.from}\nWHERE ${where}`;

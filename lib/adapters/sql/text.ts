@@ -5,7 +5,3 @@ export function sqlString(text: string): string {
 export function sqlName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
-
-export function sqlList(texts: readonly string[]): string {
-  return texts.map(sqlString).join(", ");
-}

@@ -40,12 +40,9 @@ export function register(program: Command): void {
       const { run, wasOpen, financePage: page } = await announced("Closing the month", () => closeMonth(month));
       const review = await readReview(ledger, run);
       const { statement } = run;
-      print(options, { ...statementJson(statement), demo: { page, alerts: alerts.map(alertEntry) } }, (style) =>
-        renderTour(
-          { statement, alerts, review, inputs, store, page, isRerun: !wasOpen, program: programName() },
-          style,
-        ),
-      );
+      const tour = { statement, alerts, review, inputs, store, page, isRerun: !wasOpen, program: programName() };
+      const demo = { page, alerts: alerts.map(alertEntry) };
+      print(options, { ...statementJson(statement), demo }, (style) => renderTour(tour, style));
     });
 }
 

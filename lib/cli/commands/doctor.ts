@@ -5,10 +5,11 @@ import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { counted } from "../../core/words.js";
 import { findDeployment } from "../../store/deployment.js";
+import { readMonths } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { type Check, examine, ok, warning } from "../doctor/check.js";
 import { checkExports } from "../doctor/exports.js";
 import { checkReport } from "../doctor/report.js";
-import { checkStore } from "../doctor/store.js";
 import { withReport } from "../locations.js";
 import { policyOrDefaults } from "../policy.js";
 import { print } from "../print.js";
@@ -41,15 +42,22 @@ export function register(program: Command): void {
 async function storeChecks({ store: location, asOf }: Options): Promise<Check[]> {
   if (location === undefined) return [];
   const store = await openStore(location);
-  if (!isS3Url(location)) return examine("store", () => checkStore(store));
+  if (!isS3Url(location)) return examine("store", () => checkMonths(store));
 
   const { checkDeployment } = await import("../doctor/deployment.js");
   return examine("store", async () => {
     const deployment = await findDeployment(store);
     if (deployment) return checkDeployment(store, deployment, asOf);
     const mend = "To check a deployment, give its stack's StoreUrl output.";
-    return [...(await checkStore(store)), warning("store", `${location} belongs to no deployment.`, mend)];
+    return [...(await checkMonths(store)), warning("store", `${location} belongs to no deployment.`, mend)];
   });
+}
+
+/** Opens each month. `gpuledger verify` goes on to add one up. */
+async function checkMonths(store: ObjectStore): Promise<Check[]> {
+  const months = (await readMonths(store)).map(({ month, statement }) => `${month} (${statement.status})`);
+  if (months.length > 0) return [ok("store", `The store holds ${months.join(", ")}.`)];
+  return [warning("store", `${store.locate("")} holds no month.`, "Check the path, or run `gpuledger reconcile`.")];
 }
 
 async function fileChecks({ cur, exports, policy: path, asOf }: Options): Promise<Check[]> {

@@ -21,14 +21,12 @@ function listing(index: DocumentIndex, store: ObjectStore): string {
     const parts = more.length > 0 ? ` and ${more.length} more` : "";
     return first === undefined ? [] : [`  ${title.padEnd(10)}${store.locate(first)}${parts}`];
   };
+  const teamPages = index.teams.map(({ page }) => page);
   return [
     `Wrote the ${index.status} documents for ${formatMonth(index.month)}. Each page has a PDF beside it.`,
     ...row("Finance", [index.finance.page]),
     ...row("Platform", [index.platform.page]),
-    ...row(
-      "Teams",
-      index.teams.map(({ page }) => page),
-    ),
+    ...row("Teams", teamPages),
     ...row("Rules", [index.rules.page]),
     ...row("Journal", index.journal === null ? [] : [index.journal]),
     ...row("Ledger", index.ledger),

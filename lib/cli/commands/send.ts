@@ -36,9 +36,8 @@ export function register(program: Command): void {
       const occasion = `${formatTime(now)}/${newToken()}`;
       const only = readersOf(options, run, policy);
       const inForce = stack !== undefined;
-      const asked = new Set(
-        (await queueStatements(store, run, { asOf, now, occasion, policy, inForce, only })).map(statementIdentity),
-      );
+      const queued = await queueStatements(store, run, { asOf, now, occasion, policy, inForce, only });
+      const asked = new Set(queued.map(statementIdentity));
       const delivery = await sendStatements(sender, policy, "The statements are queued.");
       const messages = DELIVERY_STATES.flatMap((state) =>
         delivery[state].map((message) => ({
@@ -66,10 +65,8 @@ function readersOf({ finance, team: names = [] }: SendOptions, run: Run, policy:
       throw refuse(`has no charge in ${run.month}, and so no statement.`, "Name another team or month.");
     }
     if (!addressOf(policy, { kind: "team", team })) {
-      throw refuse(
-        "has no address.",
-        `Add teams.${team}.email to the policy, then deploy it or name it with --policy.`,
-      );
+      const mend = `Add teams.${team}.email to the policy, then deploy it or name it with --policy.`;
+      throw refuse("has no address.", mend);
     }
     return { kind: "team", team };
   });

@@ -1,14 +1,13 @@
 import type { Command } from "commander";
-import { addCommand, type CommonOptions } from "../../adapters/command-line.js";
+import { addCommand } from "../../adapters/command-line.js";
 import { formatMinute, formatTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import { HISTORY_DAYS } from "../../domain/alerts/history/cluster.js";
-import type { Watched } from "../../pipeline/watch/watch.js";
 import { alertEntry } from "../../render/alert-json.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
 import { OUTBOX_PREFIX, WATCH_PREFIX } from "../../store/layout.js";
 import { print } from "../print.js";
-import { type WatchOptions, watchLocally } from "../watching.js";
+import { type LocalWatch, type WatchOptions, watchLocally } from "../watching.js";
 
 export function register(program: Command): void {
   addCommand(program, "watch", "look for idle GPUs and cost anomalies, send alerts, and print what changed")
@@ -16,7 +15,7 @@ export function register(program: Command): void {
     .requiredOption("--store <dir>", "where the alerts' state and the outbox are kept: a folder or an s3:// URL")
     .option("--cur <path>", "the Cost and Usage Report, for rates (default: the store's ledger, else list prices)")
     .option("--policy <file>", "owners, addresses, budgets and thresholds")
-    .action(async (options: WatchOptions & CommonOptions) => {
+    .action(async (options: WatchOptions) => {
       const watched = await watchLocally(options);
       const { asOf, changes, open } = watched;
       const warning = warningOf(watched, options);
@@ -27,7 +26,7 @@ export function register(program: Command): void {
     });
 }
 
-function warningOf({ outcome, asOf, clusters }: Watched, options: WatchOptions): string | undefined {
+function warningOf({ outcome, asOf, clusters }: LocalWatch, options: WatchOptions): string | undefined {
   if (outcome === "behind") {
     return (
       `this store was already watched as of ${formatMinute(asOf)}, so an earlier time changes nothing. ` +
@@ -41,10 +40,7 @@ function warningOf({ outcome, asOf, clusters }: Watched, options: WatchOptions):
   );
 }
 
-function summaryOf(
-  { asOf, changes, open, delivery, isDeployed }: Watched & { isDeployed: boolean },
-  { store }: WatchOptions,
-): string {
+function summaryOf({ asOf, changes, open, delivery, isDeployed }: LocalWatch, { store }: WatchOptions): string {
   const where = isDeployed ? "sent." : `written to ${within(store, OUTBOX_PREFIX)}`;
   const sent = delivery.sent.length;
   return [

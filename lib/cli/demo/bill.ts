@@ -2,7 +2,7 @@ import { BUILT_IN_CATALOG, specOf } from "../../core/catalog.js";
 import { groupBy, keyOf, total } from "../../core/collections.js";
 import { addMonths, DAY, formatTime, HOUR, type Instant, monthOf, startOf } from "../../core/time.js";
 import { BLOCK, MONTH } from "./fleet.js";
-import { ACCOUNTS, type DemoCluster, type DemoNode } from "./scene.js";
+import { ACCOUNTS, CLUSTERS, type DemoCluster, type DemoNode } from "./scene.js";
 
 /** A row of a CUR 2.0 report. */
 export type ReportRow = ReturnType<typeof row>;
@@ -60,15 +60,10 @@ export function blockFeeRow(): ReportRow {
 }
 
 export function reportRows(hour: Instant, nodes: readonly DemoNode[], random: () => number): ReportRow[] {
-  const controlPlanes = (["training", "serving"] as const).map((cluster) => {
+  const controlPlane = { product: "AmazonEKS", usageType: "AmazonEKS-Hours:perCluster", operation: "CreateOperation" };
+  const controlPlanes = CLUSTERS.map((cluster) => {
     const resource = `arn:aws:eks:us-east-2:${ACCOUNTS[cluster]}:cluster/${cluster}`;
-    return row(hour, cluster, {
-      product: "AmazonEKS",
-      usageType: "AmazonEKS-Hours:perCluster",
-      operation: "CreateOperation",
-      resource,
-      cost: 0.1,
-    });
+    return row(hour, cluster, { ...controlPlane, resource, cost: 0.1 });
   });
   const claim = { user_kubernetes_io_created_for_pvc_namespace: "research", user_kubernetes_cluster: "training" };
   return [
@@ -88,24 +83,16 @@ export function reportRows(hour: Instant, nodes: readonly DemoNode[], random: ()
 function instanceRows(hour: Instant, node: DemoNode, random: () => number): ReportRow[] {
   const amount = node.span ? (node.span.end - node.span.start) / HOUR : 1;
   const list = (specOf(BUILT_IN_CATALOG, node.type)?.listPrice ?? 0) * amount;
-  const box = {
-    usageType: `BoxUsage:${node.type}`,
-    resource: node.id,
-    amount,
-    list,
-    tags: { aws_eks_cluster_name: node.cluster },
-  };
+  const tags = { aws_eks_cluster_name: node.cluster };
+  const box = { usageType: `BoxUsage:${node.type}`, resource: node.id, amount, list, tags };
   const rows = (...all: Cells[]): ReportRow[] => all.map((cells) => row(hour, node.cluster, cells));
   switch (node.paid) {
     case "on-demand":
       return rows({ ...box, cost: list });
-    case "spot":
-      return rows({
-        ...box,
-        usageType: `SpotUsage:${node.type}`,
-        operation: "RunInstances:SV001",
-        cost: list * (0.42 + 0.1 * random()),
-      });
+    case "spot": {
+      const cost = list * (0.42 + 0.1 * random());
+      return rows({ ...box, usageType: `SpotUsage:${node.type}`, operation: "RunInstances:SV001", cost });
+    }
     case "block":
       return rows({ ...box, operation: "RunInstances:CB", cost: 0 });
     case "savings-plan":

@@ -47,13 +47,8 @@ function training(scene: Scene): void {
   }
   scene.run(second, 2, { team: "search", workload: "StatefulSet/embedder", busy: 64, memory: 0.9 });
   if (scene.isOfficeHour) {
-    scene.run(second, 2, {
-      team: "vision",
-      workload: `Job/sweep-${day}`,
-      purpose: "experiment",
-      busy: 42,
-      memory: 0.55,
-    });
+    const workload = `Job/sweep-${day}`;
+    scene.run(second, 2, { team: "vision", workload, purpose: "experiment", busy: 42, memory: 0.55 });
   }
   // The autoscaler adds an on-demand node for the weekly full retrain.
   if (weekday === 2 || weekday === 3) {

@@ -11,15 +11,10 @@ import { exportRecords } from "./exports.js";
 import { EXPORT_GAP, fleetAt, MONTH } from "./fleet.js";
 import { DEMO_POLICY } from "./policy.js";
 import { seededRandom } from "./random.js";
+import { CLUSTERS } from "./scene.js";
 
 /** The paths to give `reconcile`. */
-export interface DemoInputs {
-  readonly cur: string;
-  readonly exports: string;
-  readonly policy: string;
-  readonly units: string;
-  readonly costExplorer: string;
-}
+export type DemoInputs = Readonly<ReturnType<typeof demoInputsIn>>;
 
 export function writeFile(path: string, content: Uint8Array | string): string {
   mkdirSync(dirname(path), { recursive: true });
@@ -31,7 +26,7 @@ function gzipLines(records: readonly object[]): Uint8Array {
   return gzipSync(records.map((record) => `${JSON.stringify(record)}\n`).join(""), { level: 1 });
 }
 
-export function demoInputsIn(folder: string): DemoInputs {
+export function demoInputsIn(folder: string) {
   return {
     cur: join(folder, "cur"),
     exports: join(folder, "exports"),
@@ -49,7 +44,7 @@ export function writeDemoInputs({ cur, exports, policy, units, costExplorer }: D
   for (let hour = start; hour < end; hour += HOUR) {
     const fleet = fleetAt(hour);
     rows.push(...reportRows(hour, fleet.nodes, random));
-    for (const cluster of ["training", "serving"] as const) {
+    for (const cluster of CLUSTERS) {
       if (cluster === "serving" && covers(EXPORT_GAP, hour)) continue;
       const records = exportRecords(hour, cluster, fleet, random);
       for (const kind of EXPORT_KINDS)

@@ -2,7 +2,8 @@ import type { Instant, Interval } from "../../core/time.js";
 import { hexOf } from "./random.js";
 
 export const ACCOUNTS = { training: "111122223333", serving: "444455556666" };
-export type DemoCluster = keyof typeof ACCOUNTS;
+export const CLUSTERS = ["training", "serving"] as const;
+export type DemoCluster = (typeof CLUSTERS)[number];
 
 /** Each pool's cluster, and what its pods are for unless they say otherwise. */
 const POOLS = {

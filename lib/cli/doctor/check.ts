@@ -9,13 +9,11 @@ export interface Check {
   readonly mend: string | null;
 }
 
-export const ok = (code: string, message: string): Check => ({ code, status: "ok", message, mend: null });
-export const warning = faultOf("warning");
-export const problem = faultOf("problem");
+type Fault = (code: string, message: string, mend: string) => Check;
 
-function faultOf(status: Check["status"]): (code: string, message: string, mend: string) => Check {
-  return (code, message, mend) => ({ code, status, message, mend });
-}
+export const ok = (code: string, message: string): Check => ({ code, status: "ok", message, mend: null });
+export const warning: Fault = (code, message, mend) => ({ code, status: "warning", message, mend });
+export const problem: Fault = (code, message, mend) => ({ code, status: "problem", message, mend });
 
 /** Whatever stops an examination is itself a result, so that the others still run. */
 export async function examine(code: string, checks: () => Promise<Check[]>): Promise<Check[]> {

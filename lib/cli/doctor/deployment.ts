@@ -84,8 +84,7 @@ async function checkBlocks(store: ObjectStore): Promise<Check[]> {
   const mend =
     "Deploy that account's gpuledger-<name>-blocks-<account> stack, or correct `capacityBlocks` in the config. " +
     "Until then its blocks are priced only if the policy lists them.";
-  const problems = record.problems.map((each) => problem("capacity-blocks", `Blocks cannot be read in ${each}`, mend));
-  return problems.length > 0
-    ? problems
-    : [ok("capacity-blocks", `Capacity Block terms known: ${record.terms.length}.`)];
+  const { problems, terms } = record;
+  if (problems.length === 0) return [ok("capacity-blocks", `Capacity Block terms known: ${terms.length}.`)];
+  return problems.map((each) => problem("capacity-blocks", `Blocks cannot be read in ${each}`, mend));
 }
