@@ -33,14 +33,13 @@ export function renderComparison(
     return parts.length > 0 ? wrap(`${name}: ${parts.join(", ")}`, style.width, "  ") : [];
   });
   const blocking = findings.filter(({ blocksClose }) => blocksClose).map(({ code }) => code);
-  return paragraphs([
+const warning = `Under that policy, these would block the close: ${blocking.join(", ")}.`;
+return paragraphs([
     [style.paint("bold", `${formatMonth(month)} under ${policyName}, beside the ${storedStatus} statement`)],
     teamTable(comparison, style),
     reasons.length > 0 ? [style.paint("dim", "What changes"), ...reasons] : [],
     wrap(notes.join(" "), style.width),
-    blocking.length > 0
-      ? wrap(`Under that policy, these would block the close: ${blocking.join(", ")}.`, style.width)
-      : [],
+    blocking.length > 0 ? wrap(warning, style.width) : [],
   ]);
 }
 

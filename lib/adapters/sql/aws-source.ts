@@ -53,7 +53,8 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
         account: account ?? undefined,
       }));
       const known = mergeTerms(policy.capacityBlocks, mergeTerms((await termsFromEc2?.()) ?? [], earlier));
-      const { terms, unmatchedFees } = await readTerms(report, { month, policy }, known, overview);
+      const feesSince = async (from: Month) => blockFeesOf(await allRows(report.query("block-fees", billScope(policy, from, month))));
+const { terms, unmatchedFees } = await termsOfMonth({ month, policy, ...overview }, known, feesSince);
       const withFee = (term: PricedTerm): PricedTerm =>
         (term.fee === null && remembered.find(({ id, start }) => id === term.id && start === term.start)) || term;
       return { provider: "aws", ...overview, terms: terms.map(withFee), unmatchedFees };
@@ -115,28 +116,7 @@ async function readOverview(report: ReportEngine, policy: Policy, month: Month):
   return overview;
 }
 
-/** The month's Capacity Block terms with their fees, and the fees paid in it that no term explains. */
-async function readTerms(
-  report: ReportEngine,
-  { month, policy }: BillRequest,
-  known: readonly KnownTerm[],
-  overview: Overview,
-): Promise<{ terms: PricedTerm[]; unmatchedFees: BlockFee[] }> {
-  const runsNow = (term: Pick<KnownTerm, "start" | "end">): boolean => overlapSeconds(term, monthInterval(month)) > 0;
-  const isOurs = ({ account }: { account: string | null }): boolean =>
-    !account || (policy.accounts?.includes(account) ?? true);
-  const running = known.filter(runsNow);
-  if (running.length === 0 && overview.blockFees === 0n) return { terms: [], unmatchedFees: [] };
-  const from = addMonths(month, running.length > 0 ? -FEE_LOOKBACK_MONTHS : 0);
-  const fees = blockFeesOf(await allRows(report.query("block-fees", billScope(policy, from, month))));
-  // A term that ended before any of these fees was paid would take one of them for its own.
-  const candidates = known.filter((term) => term.end > monthInterval(from).start);
-  const { terms, unmatched } = priceTerms(candidates, fees);
-  return {
-    terms: terms.filter((term) => runsNow(term) && isOurs(term)),
-    unmatchedFees: unmatched.filter((fee) => monthOf(fee.paidAt) === month && isOurs(fee)),
-  };
-}
+
 
 /** Cuts rows that come in order of `day` into the month's days, the empty ones too. It holds one day at a time. */
 async function* rowsByDay(rows: AsyncIterable<BillRow>, month: Month): AsyncGenerator<{ day: Day; rows: BillRow[] }> {

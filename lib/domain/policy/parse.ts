@@ -10,11 +10,8 @@ export function parsePolicy(source: string, place = "policy"): Policy {
   const settings = parseSettings(source, place, policySchema, "docs/policy.md");
   checkTeamNames(settings);
   const values = withDefaults(policySchema, settings.written);
-  const policy = resolvePolicy(settings.value, {
-    source,
-    values,
-    catalog: extendCatalog(settings.value.instanceTypes),
-  });
+  const catalog = extendCatalog(settings.value.instanceTypes);
+const policy = resolvePolicy(settings.value, { source, values, catalog });
   checkSharing(policy, settings);
   checkProducts(policy, settings);
   checkBlocks(policy, settings);
@@ -22,11 +19,8 @@ export function parsePolicy(source: string, place = "policy"): Policy {
 }
 
 export function resolvePolicy(fields: PolicyFields, madeFrom: Pick<Policy, "source" | "values" | "catalog">): Policy {
-  return {
-    ...withTeamsResolved(fields),
-    close: fields.close ?? (fields.mode === "chargeback" ? "manual" : "auto"),
-    ...madeFrom,
-  };
+  const { close = fields.mode === "chargeback" ? "manual" : "auto" } = fields;
+return { ...withTeamsResolved(fields), close, ...madeFrom };
 }
 
 function checkTeamNames({ value, mistake }: Settings<PolicyFields>): void {

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { gzipSync } from "node:zlib";
 import { total } from "../../core/collections.js";
 import type { DocumentIndex, DocumentSet } from "../../store/documents.js";
@@ -42,10 +43,7 @@ export async function attachmentChooser(store: ObjectStore, index: DocumentIndex
 /** Most wanted first. The parts of one table stay together, since some of them would pass for the whole. */
 function filesFor(index: DocumentIndex, audience: Audience, platform: string): Omit<File, "size">[][] {
   const reader = audience.kind === "team" ? `-${teamSlug(audience.team)}` : "";
-  const named = (prefix: string) => (key: string) => ({
-    key,
-    name: `${prefix}-${key.slice(key.lastIndexOf("/") + 1)}`,
-  });
+  const named = (prefix: string) => (key: string) => ({ key, name: `${prefix}-${posix.basename(key)}` });
   const own = documentsFor(index, audience);
   const ownFiles = [own?.pdf ? [own.pdf] : [], own?.csv ?? []].map((keys) =>
     keys.map(named(`gpu-${index.month}${reader}`)),

@@ -95,7 +95,7 @@ export async function reportedBill(
 
   async function* lastDays(count: number): AsyncGenerator<{ day: Day; priced: PricedDay }> {
     for (const [month, ofMonth] of sortedGroups(found, (each) => each.month)) {
-      if (monthInterval(month).end <= (through ?? now) - count * DAY) continue;
+      if (startOf(addMonths(month, 1)) <= (through ?? now) - count * DAY) continue;
       const streams = ofMonth.map(({ source, bill }) => source.days({ month, policy }, bill));
       for await (const [day, bills] of byDay(month, streams)) {
         if (isAmongLast(count, day, through)) yield { day, priced: priceDay(bills, policy.catalog) };

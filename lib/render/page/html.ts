@@ -1,21 +1,8 @@
 import { type ComponentChild, h } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { at, present, total } from "../../core/collections.js";
-import {
-  type Bar,
-  type Block,
-  type Callout,
-  type Cell,
-  type Chart,
-  codeSpans,
-  INK,
-  issuerOf,
-  type Page,
-  type Phrase,
-  pageTitle,
-  type Swatch,
-  type Table,
-} from "./page.js";
+import { codeSpans, INK, issuerOf, pageTitle } from "./look.js";
+import type { Bar, Block, Callout, Cell, Chart, Page, Phrase, Swatch, Table } from "./page.js";
 import { stylesheet } from "./stylesheet.js";
 
 /** The page needs no script and nothing from the network, so the browser is told to allow neither. */

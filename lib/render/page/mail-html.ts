@@ -1,21 +1,8 @@
 import { type ComponentChild, h } from "preact";
 import { at } from "../../core/collections.js";
 import { htmlDocument } from "./html.js";
-import {
-  type Block,
-  badgesAndFacts,
-  type Callout,
-  type Cell,
-  codeSpans,
-  colorsOf,
-  type Headline,
-  INK,
-  issuerOf,
-  type Page,
-  pageTitle,
-  type Table,
-  TONES,
-} from "./page.js";
+import { badgesAndFacts, codeSpans, colorsOf, INK, issuerOf, pageTitle, TONES } from "./look.js";
+import type { Block, Callout, Cell, Headline, Page, Table } from "./page.js";
 import { withRowsCut } from "./table.js";
 
 /** Gmail clips a message at about 100 KB. */

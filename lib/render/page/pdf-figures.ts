@@ -1,7 +1,8 @@
 import type { CanvasElement, Content, CustomTableLayout, TableCell } from "pdfmake/interfaces.js";
 import { at, present, total } from "../../core/collections.js";
 import { shortened } from "../../core/words.js";
-import { type Bar, type Block, type Cell, type Chart, INK, type Swatch, type Table, TONES } from "./page.js";
+import { INK, TONES } from "./look.js";
+import type { Bar, Block, Cell, Chart, Swatch, Table } from "./page.js";
 import { drawable } from "./pdf-text.js";
 
 /** Lengths are in points. */

@@ -3,19 +3,8 @@ import fontFiles from "pdfmake/build/vfs_fonts.js";
 import type { Content, CustomTableLayout, TableCell } from "pdfmake/interfaces.js";
 import { present } from "../../core/collections.js";
 import { shortened } from "../../core/words.js";
-import {
-  type Block,
-  type Callout,
-  codeSpans,
-  colorsOf,
-  type Headline,
-  INK,
-  issuerOf,
-  type Page,
-  pageTitle,
-  type Section,
-  TONES,
-} from "./page.js";
+import { codeSpans, colorsOf, INK, issuerOf, pageTitle, TONES } from "./look.js";
+import type { Block, Callout, Headline, Page, Section } from "./page.js";
 import { isShort, pdfChart, pdfTable, quiet, SMALL } from "./pdf-figures.js";
 import { CODE_POINT_NOTE, drawable, hasCodePoints } from "./pdf-text.js";
 

@@ -1,4 +1,5 @@
-import { INK, type Page, TONES } from "./page.js";
+import { INK, TONES } from "./look.js";
+import type { Page } from "./page.js";
 
 const tones = Object.entries(TONES).map(([tone, { ink, wash }]) => `.${tone} { --ink: ${ink}; --wash: ${wash} }`);
 

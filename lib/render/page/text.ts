@@ -5,7 +5,8 @@ import { present } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import { shortened } from "../../core/words.js";
 import { paragraphs } from "../columns.js";
-import { type Block, badgesAndFacts, type Page, type Phrase, pageTitle, type Table } from "./page.js";
+import { badgesAndFacts, pageTitle } from "./look.js";
+import type { Block, Page, Phrase, Table } from "./page.js";
 import { withRowsCut } from "./table.js";
 
 /** Names come from labels, in any number and length. These bounds keep a statement within SNS's 256 KB. */

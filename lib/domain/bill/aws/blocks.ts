@@ -47,7 +47,7 @@ export interface TermHour extends Pick<PricedTerm, "id" | "instanceType" | "inst
 }
 
 /** Blocks are bought up to eight weeks ahead, and extensions make them last up to 182 days. */
-export const FEE_LOOKBACK_MONTHS = 9;
+const FEE_LOOKBACK_MONTHS = 9;
 
 /** The net fees among the rows of `queries/block-fees.sql`, oldest first. */
 export function blockFeesOf(rows: readonly BillRow[]): BlockFee[] {
@@ -136,4 +136,26 @@ export function termHours(term: PricedTerm, window: Interval): TermHour[] {
     const instanceHours = (instances * at(seconds, index)) / HOUR;
     return [{ hour, id, instanceType, instances, instanceHours, cost: at(costs, index), team, account, region }];
   });
+}
+
+
+/** The month's terms with their fees, and the fees paid in it that no term explains. */
+export async function termsOfMonth(
+  { month, policy, blockFees }: { month: Month; policy: Policy; blockFees: Money },
+  known: readonly KnownTerm[],
+  feesSince: (from: Month) => Promise<BlockFee[]>,
+): Promise<{ terms: PricedTerm[]; unmatchedFees: BlockFee[] }> {
+  const runsNow = (term: Interval): boolean => overlapSeconds(term, monthInterval(month)) > 0;
+  const isOurs = ({ account }: { account: string | null }): boolean =>
+    !account || (policy.accounts?.includes(account) ?? true);
+  const isAnyRunning = known.some(runsNow);
+  if (!isAnyRunning && blockFees === 0n) return { terms: [], unmatchedFees: [] };
+  const from = addMonths(month, isAnyRunning ? -FEE_LOOKBACK_MONTHS : 0);
+  // A term that ended before any of these fees was paid would take one of them for its own.
+  const candidates = known.filter((term) => term.end > monthInterval(from).start);
+  const { terms, unmatched } = priceTerms(candidates, await feesSince(from));
+  return {
+    terms: terms.filter((term) => runsNow(term) && isOurs(term)),
+    unmatchedFees: unmatched.filter((fee) => monthOf(fee.paidAt) === month && isOurs(fee)),
+  };
 }
