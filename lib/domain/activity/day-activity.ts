@@ -64,8 +64,23 @@ export class ActivityRecorder {
       const isThere = each.cluster === cluster && each.pool === pool && each.instanceType === instanceType;
       if (isThere && each.team === team && each.ownerSource === ownerSource && each.sharing === sharing) return each;
     }
-    const names = { team, cluster, pool, instanceType, namespace, workload, labels, ownerSource, sharing };
-    const made: WorkloadDay = { ...names, cost: 0n, use: noUse(), hours: 0, role: null, footprint: null };
+    // Written out, since an object that is made by a spread is much slower to read.
+    const made: WorkloadDay = {
+      team,
+      cluster,
+      pool,
+      instanceType,
+      namespace,
+      workload,
+      labels,
+      ownerSource,
+      sharing,
+      cost: 0n,
+      use: noUse(),
+      hours: 0,
+      role: null,
+      footprint: null,
+    };
     sameName.push(made);
     return made;
   }
