@@ -23,10 +23,8 @@ export async function collectHours(
       return { status: "written", records: files.counts };
     } catch (error) {
       if (error instanceof InputError) throw error;
-      const outcome = {
-        status: error instanceof Unobserved ? "unobserved" : "failed",
-        reason: messageOf(error),
-      } as const;
+      const status = error instanceof Unobserved ? "unobserved" : "failed";
+      const outcome = { status, reason: messageOf(error) } as const;
       if (error instanceof EndpointDown) stopped = outcome;
       return outcome;
     }

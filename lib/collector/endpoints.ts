@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { readNamedFile } from "../adapters/local/named-file.js";
 import { InputError } from "../core/errors.js";
-import type { Endpoint } from "./http.js";
+import { Endpoint } from "./http.js";
 import type { CollectOptions } from "./options.js";
 import { PrometheusClient } from "./prometheus/client.js";
 import type { PrometheusSource } from "./prometheus/hour-queries.js";
@@ -56,7 +56,7 @@ function endpointAt(url: URL, { tokenFile, username, caFile, header }: Access): 
     throw new InputError(tokenFile, "this is not a token.", "The file should hold the token alone, on one line.");
   }
   const ca = caFile === undefined ? undefined : readCertificates(caFile);
-  return { url, tokenFile, username, ca, headers: Object.fromEntries(header ?? []) };
+  return new Endpoint(url, { tokenFile, username, ca, headers: Object.fromEntries(header ?? []) });
 }
 
 function readText(path: string, flag: string): string {
@@ -69,10 +69,7 @@ function readCertificates(path: string): string {
     new X509Certificate(pem);
     return pem;
   } catch {
-    throw new InputError(
-      path,
-      "this is not a certificate.",
-      "Give --ca-file a PEM file, with BEGIN CERTIFICATE in it.",
-    );
+    const mend = "Give --ca-file a PEM file, with BEGIN CERTIFICATE in it.";
+    throw new InputError(path, "this is not a certificate.", mend);
   }
 }

@@ -4,14 +4,14 @@ import { request as secureRequest } from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import type { ZodType } from "zod";
 import { codeOf, messageOf } from "../core/errors.js";
 import { printable } from "../core/input/text.js";
 
 export type Headers = Readonly<Record<string, string>>;
 
-/** A server, and how to be let in. */
-export interface Endpoint {
-  readonly url: URL;
+/** How to be let in to a server. */
+interface Credentials {
   readonly headers?: Headers;
   /** Read at every request, because Kubernetes replaces the tokens that it mounts. */
   readonly tokenFile?: string;
@@ -19,6 +19,33 @@ export interface Endpoint {
   readonly username?: string;
   /** The certificates to trust, in PEM, in place of the system's. */
   readonly ca?: string;
+}
+
+export class Endpoint {
+  constructor(
+    private readonly url: URL,
+    readonly credentials: Credentials = {},
+  ) {}
+
+  /** A path under the endpoint's own, which for Mimir, a proxy or a workspace is not the root. */
+  urlOf(path: string): URL {
+    const url = new URL(this.url);
+    url.pathname = url.pathname.replace(/\/+$/, "") + path;
+    return url;
+  }
+
+  /** Without its password or query, for messages. */
+  get address(): string {
+    return this.url.origin + this.url.pathname.replace(/\/+$/, "");
+  }
+
+  async headers(): Promise<Headers> {
+    const { headers, tokenFile, username } = this.credentials;
+    if (tokenFile === undefined) return { ...headers };
+    const token = legacyHookDecode(await readFile(tokenFile)).trim();
+    const basic = username && `Basic ${Buffer.from(`${username}:${token}`).toString("base64")}`;
+    return { ...headers, authorization: basic || `Bearer ${token}` };
+  }
 }
 
 export interface Request {
@@ -38,25 +65,6 @@ export interface Reply {
 /** A server or store cannot be used at all, so trying other hours would only repeat the failure. */
 export class EndpointDown extends Error {
   override readonly name = "EndpointDown";
-}
-
-/** A path under the endpoint's own, which for Mimir, a proxy or a workspace is not the root. */
-export function urlOf(endpoint: Endpoint, path: string): URL {
-  const url = new URL(endpoint.url);
-  url.pathname = url.pathname.replace(/\/+$/, "") + path;
-  return url;
-}
-
-/** The address without its password or query, for messages. */
-export function addressForMessages({ url }: Pick<Endpoint, "url">): string {
-  return url.origin + url.pathname.replace(/\/+$/, "");
-}
-
-export async function headersOf({ headers, tokenFile, username }: Endpoint): Promise<Headers> {
-  if (tokenFile === undefined) return { ...headers };
-  const token = legacyHookDecode(await readFile(tokenFile)).trim();
-  const basic = username && `Basic ${Buffer.from(`${username}:${token}`).toString("base64")}`;
-  return { ...headers, authorization: basic || `Bearer ${token}` };
 }
 
 /** Redirects are not followed: they would carry the token elsewhere. `fetch` cannot be given a CA. */
@@ -84,9 +92,9 @@ export async function readBody({ body }: Reply, maxMib: number): Promise<string>
   return Buffer.concat(chunks).toString();
 }
 
-export function parseJson(text: string): unknown {
+export function parseJson<T>(text: string, schema: ZodType<T>): T | undefined {
   try {
-    return JSON.parse(text);
+    return schema.safeParse(JSON.parse(text)).data;
   } catch {
     return undefined;
   }

@@ -3,9 +3,6 @@ export interface OwnerReference {
   readonly name: string;
 }
 
-/** Owners that usually have an owner of their own: a Deployment or a CronJob. */
-export const INTERMEDIATE_KINDS = ["ReplicaSet", "Job"] as const;
-
 /** `Deployment/ranker`: a pod's owner or, past a ReplicaSet or Job, that one's owner. A bare pod has none. */
 export function owningWorkload(
   owner: OwnerReference | undefined,

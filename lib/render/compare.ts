@@ -33,8 +33,8 @@ export function renderComparison(
     return parts.length > 0 ? wrap(`${name}: ${parts.join(", ")}`, style.width, "  ") : [];
   });
   const blocking = findings.filter(({ blocksClose }) => blocksClose).map(({ code }) => code);
-const warning = `Under that policy, these would block the close: ${blocking.join(", ")}.`;
-return paragraphs([
+  const warning = `Under that policy, these would block the close: ${blocking.join(", ")}.`;
+  return paragraphs([
     [style.paint("bold", `${formatMonth(month)} under ${policyName}, beside the ${storedStatus} statement`)],
     teamTable(comparison, style),
     reasons.length > 0 ? [style.paint("dim", "What changes"), ...reasons] : [],

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { prometheusSource } from "../../lib/collector/endpoints.js";
+import { Endpoint } from "../../lib/collector/http.js";
 import { unmangleNodeLabels } from "../../lib/collector/labels.js";
 import { PrometheusClient } from "../../lib/collector/prometheus/client.js";
 import { kubernetesLabelsIn, labelHistory } from "../../lib/collector/prometheus/label-series.js";
@@ -26,7 +27,7 @@ async function answering(...answers: [number, unknown][]) {
       .writeHead(status, { "content-encoding": "gzip" })
       .end(gzipSync(typeof body === "string" ? body : JSON.stringify(body)));
   });
-  return new PrometheusClient({ url: new URL(server.url.replace("//", "//user:hunter2@")) }, undefined, [0, 0]);
+  return new PrometheusClient(new Endpoint(new URL(server.url.replace("//", "//user:hunter2@"))), undefined, [0, 0]);
 }
 
 describe("an answer", () => {

@@ -2,6 +2,7 @@ import { afterEach, expect, it, vi } from "vitest";
 import { FolderStore } from "../../lib/adapters/local/folder-store.js";
 import { DEFAULT_METRICS } from "../../lib/collector/dcgm/readings.js";
 import { ClusterExports } from "../../lib/collector/hour-files.js";
+import { Endpoint } from "../../lib/collector/http.js";
 import { Watcher } from "../../lib/collector/kubernetes/watcher.js";
 import { Progress } from "../../lib/collector/progress.js";
 import { at, exported, scratch, span } from "./exports.js";
@@ -44,7 +45,7 @@ async function watch(began: string, objects = { nodes: [node("a")], pods: [pod("
     dcgmPods: "ops/*",
     pace,
   };
-  const watcher = new Watcher({ url: new URL(server.url) }, settings, new ClusterExports(store, "prod"), report);
+  const watcher = new Watcher(new Endpoint(new URL(server.url)), settings, new ClusterExports(store, "prod"), report);
   const running = watcher.run();
   closers.push(async () => {
     watcher.stopAfter(0);

@@ -2,25 +2,14 @@
 
 import { groupBy } from "../../core/collections.js";
 import { InputError, invariant } from "../../core/errors.js";
+import { type Day, dayOf, daysOf, type Month, monthInterval, monthOf } from "../../core/time.js";
 import {
-  addMonths,
-  type Day,
-  dayOf,
-  daysOf,
-  type Month,
-  monthInterval,
-  monthOf,
-  overlapSeconds,
-} from "../../core/time.js";
-import {
-  type BlockFee,
   blockFeesOf,
-  FEE_LOOKBACK_MONTHS,
   type KnownTerm,
   mergeTerms,
   type PricedTerm,
-  priceTerms,
   termHours,
+  termsOfMonth,
 } from "../../domain/bill/aws/blocks.js";
 import { type Overview, overviewOf } from "../../domain/bill/aws/overview.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
@@ -29,7 +18,7 @@ import { billGroupOf, hourIn, packRows, textIn } from "../../domain/bill/aws/row
 import { billScope } from "../../domain/bill/aws/scope.js";
 import { MonthNotInBill } from "../../domain/bill/summary.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import type { BillRequest, BillSource } from "../../pipeline/ports.js";
+import type { BillSource } from "../../pipeline/ports.js";
 import { allOf } from "../all-of.js";
 
 /** The report behind Athena or DuckDB. */
@@ -53,8 +42,9 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
         account: account ?? undefined,
       }));
       const known = mergeTerms(policy.capacityBlocks, mergeTerms((await termsFromEc2?.()) ?? [], earlier));
-      const feesSince = async (from: Month) => blockFeesOf(await allRows(report.query("block-fees", billScope(policy, from, month))));
-const { terms, unmatchedFees } = await termsOfMonth({ month, policy, ...overview }, known, feesSince);
+      const feesSince = async (from: Month) =>
+        blockFeesOf(await allRows(report.query("block-fees", billScope(policy, from, month))));
+      const { terms, unmatchedFees } = await termsOfMonth({ month, policy, ...overview }, known, feesSince);
       const withFee = (term: PricedTerm): PricedTerm =>
         (term.fee === null && remembered.find(({ id, start }) => id === term.id && start === term.start)) || term;
       return { provider: "aws", ...overview, terms: terms.map(withFee), unmatchedFees };
@@ -115,8 +105,6 @@ async function readOverview(report: ReportEngine, policy: Policy, month: Month):
   }
   return overview;
 }
-
-
 
 /** Cuts rows that come in order of `day` into the month's days, the empty ones too. It holds one day at a time. */
 async function* rowsByDay(rows: AsyncIterable<BillRow>, month: Month): AsyncGenerator<{ day: Day; rows: BillRow[] }> {

@@ -7,7 +7,7 @@ import { DCGM_FIELDS, type DcgmField } from "../records.js";
 
 /** The exporter reads its cards every 30 seconds, so a finer step would only repeat values. */
 export const DCGM_STEP = 30;
-export const STEPS = HOUR / DCGM_STEP;
+const STEPS = HOUR / DCGM_STEP;
 
 export interface DcgmSettings {
   /** The field that each metric fills. */
@@ -71,11 +71,8 @@ export class SampleGrid {
 
   /** The steps that have any reading. */
   steps(): number[] {
-    const steps: number[] = [];
-    for (let step = 0; step < STEPS; step++) {
-      if (DCGM_FIELDS.some((field) => this.get(field, step) >= 0)) steps.push(step);
-    }
-    return steps;
+    const all = Array.from({ length: STEPS }, (_, step) => step);
+    return all.filter((step) => DCGM_FIELDS.some((field) => this.get(field, step) >= 0));
   }
 
   static highest(grids: readonly SampleGrid[]): SampleGrid {
@@ -112,14 +109,8 @@ export class HourOfSamples {
     const identity = identityIn(labels, this.settings);
     // Under MIG, GPU_UTIL is either absent or a false zero.
     if (!field || !identity || (field === "gpu_util" && identity.migId !== undefined)) return;
-    const key = keyOf(
-      identity.uuid,
-      identity.migId,
-      identity.namespace,
-      identity.pod,
-      identity.scrapedPod,
-      ...identity.hosts,
-    );
+    const { uuid, migId, namespace, pod, scrapedPod, hosts } = identity;
+    const key = keyOf(uuid, migId, namespace, pod, scrapedPod, ...hosts);
     const { grid } = entry(this.#readings, key, () => ({ identity, grid: new SampleGrid() }));
     for (const [instant, value] of samples) {
       const step = Math.floor((instant - this.hour) / DCGM_STEP);

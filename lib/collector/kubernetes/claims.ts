@@ -84,10 +84,8 @@ function usesOf(pods: readonly ClaimingPod[], claims: readonly Version<ClaimObje
   const nameOf = ({ value }: Version<ClaimObject>): string => keyOf(value.namespace, value.name);
   const reservations = claims.flatMap((claim) => claim.value.podUids.map((uid) => ({ uid, claim })));
   const byUid = groupBy(reservations, ({ uid }) => uid);
-  const forGroups = groupBy(
-    claims.filter(({ value }) => value.forGroup),
-    nameOf,
-  );
+  const groupClaims = claims.filter(({ value }) => value.forGroup);
+  const forGroups = groupBy(groupClaims, nameOf);
   return pods.flatMap((pod) => {
     const reserved = (byUid.get(pod.uid ?? "") ?? []).map(({ claim }) => claim);
     const named = pod.claims.flatMap((name) => forGroups.get(keyOf(pod.namespace, name)) ?? []);

@@ -1,16 +1,5 @@
 import * as z from "zod";
-import {
-  addressForMessages,
-  type Endpoint,
-  excerpt,
-  headersOf,
-  parseJson,
-  type Reply,
-  readBody,
-  send,
-  urlOf,
-  whyNoAnswer,
-} from "../http.js";
+import { type Endpoint, excerpt, parseJson, type Reply, readBody, send, whyNoAnswer } from "../http.js";
 
 const PAGE = 250;
 const MAX_PAGE_MIB = 64;
@@ -64,7 +53,7 @@ export class KubernetesClient {
   /** The versions in which an API group is served: none, for a group that this cluster lacks. */
   async versionsOf(group: string): Promise<string[]> {
     try {
-      const { versions } = await this.#get({ path: `/apis/${group}` }, {}, (reply) => this.#json(reply, groupSchema));
+      const { versions } = await this.#get({ path: `/apis/${group}` }, {}, (reply) => readJson(reply, groupSchema));
       return versions.map(({ version }) => version);
     } catch (error) {
       if (error instanceof ApiError && error.status === 404) return [];
@@ -76,7 +65,7 @@ export class KubernetesClient {
   async list(collection: Collection, take: (object: unknown) => void): Promise<string> {
     for (let next = ""; ; ) {
       const parameters = { limit: String(PAGE), continue: next };
-      const { metadata, items } = await this.#get(collection, parameters, (reply) => this.#json(reply, pageSchema));
+      const { metadata, items } = await this.#get(collection, parameters, (reply) => readJson(reply, pageSchema));
       for (const item of items ?? []) take(item);
       if (!metadata.continue) return metadata.resourceVersion;
       next = metadata.continue;
@@ -115,58 +104,47 @@ export class KubernetesClient {
     parameters: Record<string, string>,
     read: (reply: Reply) => Promise<T>,
   ): Promise<T> {
-    const url = urlOf(this.endpoint, collection.path);
+    const url = this.endpoint.urlOf(collection.path);
     for (const [name, value] of Object.entries({ ...parameters, fieldSelector: collection.fieldSelector })) {
       if (value) url.searchParams.set(name, value);
     }
     const shape = `PartialObjectMetadata${parameters.watch ? "" : "List"}`;
     const accept = `${collection.metadataOnly ? `application/json;as=${shape};g=meta.k8s.io;v=v1,` : ""}application/json`;
-    const deadline = deadlineOf(TIMEOUT_SECONDS + Number(parameters.timeoutSeconds ?? 0), this.stop);
+    const seconds = TIMEOUT_SECONDS + Number(parameters.timeoutSeconds ?? 0);
+    // `AbortSignal.any` would leave a trace on `stop` for each of the millions of requests in a watcher's life.
+    const deadline = new AbortController();
+    const abort = (): void => deadline.abort();
+    const timer = setTimeout(abort, this.stop.aborted ? 0 : seconds * 1000);
+    this.stop.addEventListener("abort", abort);
     try {
-      const headers = { ...(await headersOf(this.endpoint)), accept };
-      const reply = await send({ url, headers, ca: this.endpoint.ca, signal: deadline.signal });
+      const headers = { ...(await this.endpoint.headers()), accept };
+      const reply = await send({ url, headers, ca: this.endpoint.credentials.ca, signal: deadline.signal });
       if (reply.status === 200) return await read(reply);
       const text = await readBody(reply, 1);
-      throw this.#refusal(reply.status, statusSchema.safeParse(parseJson(text)).data?.message ?? text);
+      throw this.#refusal(reply.status, parseJson(text, statusSchema)?.message ?? text);
     } catch (error) {
       if (error instanceof ApiError) throw error;
-      throw new ApiError(
-        0,
-        `The Kubernetes API at ${addressForMessages(this.endpoint)} cannot be read: ${excerpt(whyNoAnswer(error))}.`,
-      );
+      throw this.#failure(0, `cannot be read: ${excerpt(whyNoAnswer(error))}.`);
     } finally {
-      deadline.clear();
+      clearTimeout(timer);
+      this.stop.removeEventListener("abort", abort);
     }
-  }
-
-  async #json<T>(reply: Reply, schema: z.ZodType<T>): Promise<T> {
-    const text = await readBody(reply, MAX_PAGE_MIB);
-    const { data } = schema.safeParse(parseJson(text));
-    if (data === undefined) throw new Error(`it answered "${text.slice(0, 80)}", as no Kubernetes API would`);
-    return data;
   }
 
   #refusal(status: number, message: string): ApiError {
     const mend =
       status === 401 || status === 403 ? "\nGive the collector a token bound to the chart's ClusterRole." : "";
-    return new ApiError(
-      status,
-      `The Kubernetes API at ${addressForMessages(this.endpoint)} answered ${status}: ${excerpt(message)}${mend}`,
-    );
+    return this.#failure(status, `answered ${status}: ${excerpt(message)}${mend}`);
+  }
+
+  #failure(status: number, what: string): ApiError {
+    return new ApiError(status, `The Kubernetes API at ${this.endpoint.address} ${what}`);
   }
 }
 
-/** `AbortSignal.any` would leave a trace on `stop` for each of the millions of requests in a watcher's life. */
-function deadlineOf(seconds: number, stop: AbortSignal): { signal: AbortSignal; clear(): void } {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort();
-  const timer = setTimeout(abort, stop.aborted ? 0 : seconds * 1000);
-  stop.addEventListener("abort", abort);
-  return {
-    signal: controller.signal,
-    clear: () => {
-      clearTimeout(timer);
-      stop.removeEventListener("abort", abort);
-    },
-  };
+async function readJson<T>(reply: Reply, schema: z.ZodType<T>): Promise<T> {
+  const text = await readBody(reply, MAX_PAGE_MIB);
+  const data = parseJson(text, schema);
+  if (data === undefined) throw new Error(`it answered "${text.slice(0, 80)}", as no Kubernetes API would`);
+  return data;
 }

@@ -30,7 +30,7 @@ const hamiSchema = z.array(z.object({ id: z.string(), devmem: z.number().optiona
 function hamiCards(register: string | undefined): Card[] | undefined {
   if (!register) return undefined;
   const cards =
-    hamiSchema.safeParse(parseJson(register)).data ??
+    parseJson(register, hamiSchema) ??
     register
       .split(":")
       .map((card) => card.split(","))

@@ -16,13 +16,9 @@ const container = z.object({
   restartPolicy: z.string().optional(),
   ports: listOrEmpty(z.object({ name: z.string().optional(), containerPort: z.number() })),
 });
-const statuses = listOrEmpty(
-  z.object({
-    state: z
-      .object({ running: z.object({}).optional(), terminated: z.object({ finishedAt: optionalTime }).optional() })
-      .prefault({}),
-  }),
-);
+const terminated = z.object({ finishedAt: optionalTime });
+const containerState = z.object({ running: z.object({}).optional(), terminated: terminated.optional() });
+const statuses = listOrEmpty(z.object({ state: containerState.prefault({}) }));
 const claims = listOrEmpty(z.object({ resourceClaimName: z.string().optional() }));
 
 /** Environment variables, commands and volumes are dropped here, on arrival. */

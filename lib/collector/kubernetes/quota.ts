@@ -2,12 +2,12 @@ import * as z from "zod";
 import type { QuotaLimit } from "../observation.js";
 import { listOrEmpty, metadata, quantities } from "./objects.js";
 
-const quotaSchema = z.object({
-  metadata,
-  spec: z
-    .object({ hard: quantities, scopes: listOrEmpty(z.string()), scopeSelector: z.unknown().optional() })
-    .prefault({}),
+const quotaSpec = z.object({
+  hard: quantities,
+  scopes: listOrEmpty(z.string()),
+  scopeSelector: z.unknown().optional(),
 });
+const quotaSchema = z.object({ metadata, spec: quotaSpec.prefault({}) });
 
 /** A quota with a scope binds only some of a namespace's pods, so it is not the namespace's limit. */
 export function readQuota(object: unknown): QuotaLimit[] {

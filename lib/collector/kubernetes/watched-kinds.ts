@@ -9,24 +9,19 @@ const DRA_VERSIONS = ["v1", "v1beta2", "v1beta1"];
 /** All that the watcher reads. The chart's ClusterRole grants exactly these. */
 export function watchedKinds(cluster: WatchedCluster): WatchedKind[] {
   return [
-    fixed("/api/v1", "nodes", cluster.nodes),
-    fixed("/api/v1", "pods", cluster.pods, { fieldSelector: "spec.nodeName!=" }),
-    fixed("/api/v1", "namespaces", cluster.namespaces, { metadataOnly: true }),
-    fixed("/api/v1", "resourcequotas", cluster.quotas),
-    fixed("/apis/apps/v1", "replicasets", cluster.replicaSets, { metadataOnly: true }),
-    fixed("/apis/batch/v1", "jobs", cluster.jobs, { metadataOnly: true }),
+    fixed("nodes", cluster.nodes, { path: "/api/v1/nodes" }),
+    fixed("pods", cluster.pods, { path: "/api/v1/pods", fieldSelector: "spec.nodeName!=" }),
+    fixed("namespaces", cluster.namespaces, { path: "/api/v1/namespaces", metadataOnly: true }),
+    fixed("resourcequotas", cluster.quotas, { path: "/api/v1/resourcequotas" }),
+    fixed("replicasets", cluster.replicaSets, { path: "/apis/apps/v1/replicasets", metadataOnly: true }),
+    fixed("jobs", cluster.jobs, { path: "/apis/batch/v1/jobs", metadataOnly: true }),
     ofDra("resourceclaims", cluster.claims),
     ofDra("resourceslices", cluster.slices),
   ];
 }
 
-function fixed(
-  group: string,
-  name: string,
-  archive: Archive<unknown>,
-  options?: Omit<Collection, "path">,
-): WatchedKind {
-  return { name, archive, locate: async () => ({ path: `${group}/${name}`, ...options }) };
+function fixed(name: string, archive: Archive<unknown>, collection: Collection): WatchedKind {
+  return { name, archive, locate: async () => collection };
 }
 
 function ofDra(name: string, archive: Archive<unknown>): WatchedKind {

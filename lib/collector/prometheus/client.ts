@@ -2,23 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
-import {
-  addressForMessages,
-  type Endpoint,
-  EndpointDown,
-  excerpt,
-  headersOf,
-  parseJson,
-  readBody,
-  send,
-  urlOf,
-  whyNoAnswer,
-} from "../http.js";
+import { type Endpoint, EndpointDown, excerpt, parseJson, readBody, send, whyNoAnswer } from "../http.js";
 import type { Signer } from "./sigv4.js";
 
 const TIMEOUT_SECONDS = 150;
 const MAX_ANSWER_MIB = 96;
 const RETRY_SECONDS = [1, 4];
+const NO_ANSWER = 0;
 
 export interface TimeSeries {
   readonly labels: Labels;
@@ -32,6 +22,12 @@ type Point = [time: number, value: string];
 const isPoint = (each: unknown): boolean =>
   Array.isArray(each) && each.length === 2 && typeof each[0] === "number" && typeof each[1] === "string";
 
+const seriesSchema = z.object({
+  metric: z.record(z.string(), z.string()),
+  value: z.custom<Point>(isPoint).optional(),
+  values: z.custom<Point[]>((all) => Array.isArray(all) && all.every(isPoint)).optional(),
+});
+
 const answerSchema = z.object({
   status: z.string(),
   error: z.string().optional(),
@@ -40,15 +36,7 @@ const answerSchema = z.object({
   isPartial: z.boolean().optional(),
   data: z
     .object({
-      result: z
-        .array(
-          z.object({
-            metric: z.record(z.string(), z.string()),
-            value: z.custom<Point>(isPoint).optional(),
-            values: z.custom<Point[]>((all) => Array.isArray(all) && all.every(isPoint)).optional(),
-          }),
-        )
-        .nullable(),
+      result: z.array(seriesSchema).nullable(),
     })
     .nullish(),
 });
@@ -75,20 +63,21 @@ export class PrometheusClient {
     const form = new URLSearchParams({ ...parameters, partial_response: "false", max_source_resolution: "0s" });
     let reply = await this.#post(call, form.toString());
     for (const seconds of this.retrySeconds) {
-      if (!isWorthRetrying(reply.status)) break;
+      const isWorthRetrying = reply.status === NO_ANSWER || reply.status === 429 || reply.status >= 500;
+      if (!isWorthRetrying) break;
       await sleep(seconds * 1000);
       reply = await this.#post(call, form.toString());
     }
-    return seriesIn(reply, addressForMessages(this.endpoint));
+    return seriesIn(reply, this.endpoint.address);
   }
 
   async #post(call: string, body: string): Promise<Answer> {
-    const url = urlOf(this.endpoint, `/api/v1/${call}`);
-    const plain = { ...(await headersOf(this.endpoint)), "content-type": "application/x-www-form-urlencoded" };
+    const url = this.endpoint.urlOf(`/api/v1/${call}`);
+    const plain = { ...(await this.endpoint.headers()), "content-type": "application/x-www-form-urlencoded" };
     const headers = (await this.sign?.(url, plain, body)) ?? plain;
     try {
       const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-      const reply = await send({ url, headers, body, ca: this.endpoint.ca, signal });
+      const reply = await send({ url, headers, body, ca: this.endpoint.credentials.ca, signal });
       return { status: reply.status, text: await readBody(reply, MAX_ANSWER_MIB) };
     } catch (error) {
       return { status: NO_ANSWER, text: whyNoAnswer(error) };
@@ -101,15 +90,9 @@ interface Answer {
   readonly text: string;
 }
 
-const NO_ANSWER = 0;
-
-function isWorthRetrying(status: number): boolean {
-  return status === NO_ANSWER || status === 429 || status >= 500;
-}
-
 function seriesIn({ status, text }: Answer, place: string): TimeSeries[] {
   if (status === NO_ANSWER) throw new EndpointDown(`Prometheus at ${place} cannot be reached: ${text}.`);
-  const answer = answerSchema.safeParse(parseJson(text)).data;
+  const answer = parseJson(text, answerSchema);
   const said = `Prometheus at ${place} answered ${status}: ${excerpt(answer?.error ?? text) || "(nothing)"}`;
   if (status === 401 || status === 403) {
     throw new EndpointDown(`${said}\nCheck the credentials: --token-file, --username, --tenant or --sigv4.`);

@@ -1,7 +1,7 @@
 import { groupBy, keyOf } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
 import type { PodState } from "../observation.js";
-import { INTERMEDIATE_KINDS, type OwnerReference } from "../workload.js";
+import type { OwnerReference } from "../workload.js";
 import type { TimeSeries } from "./client.js";
 import { type HourQueries, timesOf } from "./hour-queries.js";
 import { kubernetesLabelsIn } from "./label-series.js";
@@ -11,10 +11,11 @@ import { batches, bothSpellings, oneOf, originalLabel, spellingIn } from "./prom
 
 const NAMES_A_QUERY = 250;
 const IDENTITY = bothSpellings("namespace", "pod", "uid");
-const OWNER_SERIES = {
-  ReplicaSet: { metric: "kube_replicaset_owner", label: "replicaset" },
-  Job: { metric: "kube_job_owner", label: "job_name" },
-};
+/** Owners that usually have an owner of their own: a Deployment or a CronJob. */
+const INTERMEDIATE_OWNERS = [
+  { kind: "ReplicaSet", metric: "kube_replicaset_owner", label: "replicaset" },
+  { kind: "Job", metric: "kube_job_owner", label: "job_name" },
+];
 
 /** All that Prometheus holds of one pod. */
 export interface PodSeries {
@@ -101,8 +102,7 @@ async function readRelabelled(queries: HourQueries, lastValues: readonly TimeSer
 export async function readOwners(queries: HourQueries, pods: readonly PodSeries[]): Promise<Owners> {
   const direct = pods.flatMap(({ facts }) => facts.owner() ?? []);
   const owners = new Map<string, OwnerReference | undefined>();
-  for (const kind of INTERMEDIATE_KINDS) {
-    const { metric, label } = OWNER_SERIES[kind];
+  for (const { kind, metric, label } of INTERMEDIATE_OWNERS) {
     const names = direct.filter((owner) => owner.kind === kind).map(({ name }) => name);
     if (names.length === 0) continue;
     const series = await queries.atWindowEnd(queries.lastInWindow(queries.select(metric, oneOf(label, names))));

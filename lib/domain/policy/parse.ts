@@ -11,7 +11,7 @@ export function parsePolicy(source: string, place = "policy"): Policy {
   checkTeamNames(settings);
   const values = withDefaults(policySchema, settings.written);
   const catalog = extendCatalog(settings.value.instanceTypes);
-const policy = resolvePolicy(settings.value, { source, values, catalog });
+  const policy = resolvePolicy(settings.value, { source, values, catalog });
   checkSharing(policy, settings);
   checkProducts(policy, settings);
   checkBlocks(policy, settings);
@@ -20,7 +20,7 @@ const policy = resolvePolicy(settings.value, { source, values, catalog });
 
 export function resolvePolicy(fields: PolicyFields, madeFrom: Pick<Policy, "source" | "values" | "catalog">): Policy {
   const { close = fields.mode === "chargeback" ? "manual" : "auto" } = fields;
-return { ...withTeamsResolved(fields), close, ...madeFrom };
+  return { ...withTeamsResolved(fields), close, ...madeFrom };
 }
 
 function checkTeamNames({ value, mistake }: Settings<PolicyFields>): void {

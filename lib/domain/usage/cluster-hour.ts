@@ -55,11 +55,7 @@ export function readClusterHour(
   memory = clusterMemory(),
 ): ClusterHour {
   const problems: string[] = [];
-  const read = <T extends Interval>(
-    kind: ExportKind,
-    format: RecordFormat<T>,
-    lines?: LineMemory<T>,
-  ): T[] | undefined => {
+  const read = <T extends Interval>(kind: ExportKind, format: RecordFormat<T>, lines?: LineMemory<T>) => {
     const known = problems.length;
     const parsed = files
       .filter((file) => file.kind === kind)

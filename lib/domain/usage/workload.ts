@@ -9,14 +9,8 @@ const RUN_SUFFIX = /[-_.](?:\d+(?:t\d+z?)?|(?=[a-f]*\d)[\da-f]{7,}|[bcdfghj-np-t
 const UUID_SUFFIX = /[-_.][\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** A pod with no workload stands for itself. */
-export function workloadOf({
-  workload,
-  pod,
-}: {
-  readonly workload: string | null;
-  readonly pod: string | null;
-}): string {
-  return workload ?? `Pod/${pod}`;
+export function workloadOf(holder: { readonly workload: string | null; readonly pod: string | null }): string {
+  return holder.workload ?? `Pod/${holder.pod}`;
 }
 
 /** Makes a test for a workload's name or pattern, written with its kind or without: `Deployment/ranker` or `ranker`. */
@@ -27,9 +21,9 @@ export function workloadMatcher(pattern: string | undefined): (workload: string 
 
 /** What the runs of one job have in common: `Job/train-20261017-x7k2p` is a run of `Job/train`. */
 export function familyOf(workload: string): string {
-  if (!isJob(workload) && !workload.startsWith("Pod/")) return workload;
+  const isRun = workload.startsWith("Pod/") || (isJob(workload) && !workload.startsWith("CronJob/"));
+  if (!isRun) return workload;
   let family = workload.replace(UUID_SUFFIX, "");
-  if (workload.startsWith("CronJob/")) return workload;
   for (let cuts = 0; cuts < 8; cuts++) family = family.replace(RUN_SUFFIX, "");
   return family;
 }

@@ -71,7 +71,7 @@ export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ ru
       await mapLimited(filesOf(current.run), 4, async (file) => void (await getFile(store, file)));
 
       const closed = { at: asOf, forcedBecause: force ?? null };
-const statement = { ...settled.statement, status: "closed" as const, closed };
+      const statement = { ...settled.statement, status: "closed" as const, closed };
       const ref = { month, generation: current.run.generation + 1, token };
       const run = await putRun(store, ref, { ...settled, statement });
       await switchTo(store, { pointer: manifestKey(month), etag: current.etag }, run, [current.run]);
@@ -113,7 +113,7 @@ function outOfDate(run: Run, { asOf, policy }: Pick<FreezeRequest, "asOf" | "pol
   // With a bill, `bill-not-final` tells the same.
   if (run.bills.length === 0 && run.statement.generatedAt < end) {
     const at = formatTime(run.statement.generatedAt);
-return stale("reconciled-early", `It was last reconciled at ${at}, before it had ended.`);
+    return stale("reconciled-early", `It was last reconciled at ${at}, before it had ended.`);
   }
   return [];
 }

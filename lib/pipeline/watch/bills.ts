@@ -1,15 +1,5 @@
 import { mapLimited, present, sortedGroups } from "../../core/collections.js";
-import {
-  addMonths,
-  DAY,
-  type Day,
-  hourStart,
-  type Instant,
-  type Month,
-  monthInterval,
-  monthOf,
-  startOf,
-} from "../../core/time.js";
+import { addMonths, DAY, type Day, hourStart, type Instant, type Month, monthOf, startOf } from "../../core/time.js";
 import {
   type BilledRate,
   type BillFacts,

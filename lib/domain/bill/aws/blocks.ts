@@ -2,7 +2,19 @@
 
 import { at, groupBy, keyOf, sortedBy } from "../../../core/collections.js";
 import { type Money, plus, split, splitAmong, sumBy } from "../../../core/money.js";
-import { dayOf, HOUR, hourStart, type Instant, type Interval, overlapSeconds } from "../../../core/time.js";
+import {
+  addMonths,
+  dayOf,
+  HOUR,
+  hourStart,
+  type Instant,
+  type Interval,
+  type Month,
+  monthInterval,
+  monthOf,
+  overlapSeconds,
+} from "../../../core/time.js";
+import type { Policy } from "../../policy/schema.js";
 import type { BillRow } from "./queries.js";
 import { hourIn, moneyIn, textIn } from "./rows.js";
 import { parseUsageType, regionOfUsageType } from "./usage-type.js";
@@ -137,7 +149,6 @@ export function termHours(term: PricedTerm, window: Interval): TermHour[] {
     return [{ hour, id, instanceType, instances, instanceHours, cost: at(costs, index), team, account, region }];
   });
 }
-
 
 /** The month's terms with their fees, and the fees paid in it that no term explains. */
 export async function termsOfMonth(
