@@ -90,7 +90,7 @@ export function mergeTerms(policy: readonly KnownTerm[], host: readonly KnownTer
 }
 
 /** Pairs each term with its fee. `unmatched` are the fees of blocks or extensions that no term describes. */
-export function priceTerms(
+function priceTerms(
   terms: readonly KnownTerm[],
   fees: readonly BlockFee[],
 ): { terms: PricedTerm[]; unmatched: BlockFee[] } {
