@@ -25,7 +25,8 @@ const WRONG_PARTITION =
 export const handler = handlerOf(monthJob.extend({ execution: z.string() }), async (job, invocation) => {
   const { month, asOf, execution, attempt } = job;
   const deployment = await readDeployment(store);
-  const stored = (await currentRun(store, month))?.run;
+  const current = await currentRun(store, month);
+  const stored = current?.run;
   // Worked out again without its exports, a month's whole cost would move to platform as unobserved.
   if (asOf >= startOf(month) + deployment.keepExportsDays * DAY && stored) {
     const problem = "its exports have begun to expire, so its stored figures stand.";
@@ -36,7 +37,7 @@ export const handler = handlerOf(monthJob.extend({ execution: z.string() }), asy
   const termsFromEc2 = () => blockTermsFromEc2(store, deployment.capacityBlocks, (problem) => log.warn(problem));
   const bills = billSources(deployment, token, invocation, termsFromEc2);
   const isRecheck = !job.requested && stored?.statement.status === "closed";
-  if (isRecheck && (await isUnrevised(store, bills, stored))) return { unchanged: true };
+  if (isRecheck && !current?.isAstray && (await isUnrevised(store, bills, stored))) return { unchanged: true };
   const ports = { ...stores, bills, units: unitsIn(store, UNITS_PREFIX) };
   try {
     return await begin(ports, { month, asOf, policy: deployedPolicy(deployment), token });

@@ -8,13 +8,16 @@
 SELECT
   file, billing_month, span_seconds, invoice_id, bill_type, currency, in_scope, account, region, resource,
   usage_type, line_type, role, related, purchase_option, reservation, team_tag, cluster_tag, claim_namespace,
-  storage_tag,
+  storage_tag, left_out, is_usage,
   -- A row for another month's usage is booked in the first hour of the month that bills it.
   CASE WHEN in_month THEN usage_hour ELSE billing_month || '-01 00' END AS usage_hour,
   net IS NOT NULL AS has_net,
   CAST(round(coalesce(usage_amount, 0) * 1e10) AS bigint) AS amount,
   CAST(round(coalesce(net, gross, 0) * 1e10) AS bigint) AS cost,
   CAST(round(coalesce(unblended, 0) * 1e10) AS bigint) AS unblended,
+  -- A Savings Plan's whole commitment for the row's time, used or not.
+  CAST(round(CASE WHEN line_type = 'SavingsPlanRecurringFee' THEN coalesce(sp_commitment * coalesce(sp_net_share, 1), 0)
+    ELSE 0 END * 1e10) AS bigint) AS committed,
   -- Covered usage shows the on-demand price, which its negation row takes back.
   CASE WHEN line_type IN ('SavingsPlanCoveredUsage', 'SavingsPlanNegation') THEN 0
     ELSE CAST(round(coalesce(net_unblended, unblended, 0) * 1e10) AS bigint) END AS billed,
@@ -43,10 +46,7 @@ FROM (
       WHEN line_type = 'RIFee' THEN CASE WHEN coalesce(ri_net_unused_upfront, ri_net_unused_recurring) IS NOT NULL THEN
         coalesce(ri_net_unused_upfront, ri_unused_upfront, 0) + coalesce(ri_net_unused_recurring, ri_unused_recurring, 0) END
       -- There is no net "used commitment", so the unused part takes the discount of the whole commitment.
-      WHEN line_type = 'SavingsPlanRecurringFee' THEN CASE WHEN coalesce(sp_net_recurring, sp_net_upfront) IS NOT NULL THEN
-        (sp_commitment - coalesce(sp_used, 0))
-        * (coalesce(sp_net_recurring, sp_recurring, 0) + coalesce(sp_net_upfront, sp_upfront, 0))
-        / nullif(coalesce(sp_recurring, 0) + coalesce(sp_upfront, 0), 0) END
+      WHEN line_type = 'SavingsPlanRecurringFee' THEN (sp_commitment - coalesce(sp_used, 0)) * sp_net_share
       WHEN line_type LIKE '%Discount' THEN NULL
       ELSE net_unblended
     END AS net,
@@ -62,8 +62,7 @@ FROM (
     END AS purchase_option,
     CASE
       WHEN line_type = 'Tax' THEN 'tax'
-      WHEN usage_type LIKE '%ComputeSP:%' AND line_type = 'SavingsPlanRecurringFee' THEN 'compute-plan'
-      WHEN usage_type LIKE '%Cluster%:ml.p%' OR usage_type LIKE '%Cluster%:ml.g%' THEN 'hyperpod'
+      WHEN meter = 'ComputeSP' AND line_type <> 'Credit' THEN 'compute-plan'
       WHEN NOT is_gpu THEN CASE
         WHEN is_usage AND meter IN ('BoxUsage', 'SpotUsage') AND is_ec2 THEN 'cpu-instance' ELSE 'none' END
       -- EMR bills its surcharge under EC2's usage types, and a Marketplace image under the instance's id.
@@ -72,6 +71,9 @@ FROM (
       WHEN meter NOT IN ('BoxUsage', 'SpotUsage', 'DedicatedUsage', 'UnusedBox', 'UnusedDed', 'HeavyUsage', 'EC2SP',
         'CapacityBlockFee', 'HostUsage', 'Reservation', 'DedicatedRes') THEN 'none'
       WHEN is_usage AND NOT is_ec2 THEN 'software'
+      -- A refund of what is amortized lowers that purchase, whose cost was never counted at once.
+      WHEN line_type = 'Refund' AND meter IN ('HeavyUsage', 'EC2SP') THEN 'upfront'
+      WHEN line_type = 'Refund' AND meter = 'CapacityBlockFee' THEN 'block-fee'
       WHEN line_type IN ('Credit', 'Refund') THEN 'credit'
       WHEN line_type LIKE '%Discount' THEN 'discount'
       WHEN line_type = 'CapacityBlockRecurringFee' THEN 'unused'
@@ -92,12 +94,25 @@ FROM (
       WHEN usage_type LIKE '%AmazonEKS-Hours%' OR usage_type LIKE '%EKS-Auto:%' THEN 'overhead'
       WHEN usage_type LIKE '%DataTransfer%' OR usage_type LIKE '%-In-Bytes' OR usage_type LIKE '%-Out-Bytes' THEN 'transfer'
       WHEN usage_type LIKE '%EBS:%' OR meter = 'EBSOptimized' OR usage_type LIKE '%Storage%' THEN 'storage'
-    END AS related
+    END AS related,
+    -- Accelerators that no ledger line prices. Their commitments count as they are amortized.
+    CASE
+      WHEN is_gpu OR line_type IN ('Tax', 'SavingsPlanNegation', 'SavingsPlanUpfrontFee') THEN NULL
+      WHEN meter = 'EBSOptimized' OR (line_type IN ('Fee', 'Refund') AND meter IN ('HeavyUsage', 'EC2SP')) THEN NULL
+      WHEN is_sagemaker THEN CASE WHEN usage_type LIKE '%Cluster%' THEN 'hyperPod' ELSE 'sageMaker' END
+      WHEN is_neuron THEN 'neuron'
+      -- Models that Marketplace bills have a product code of their own.
+      WHEN product_code LIKE 'AmazonBedrock%' OR operation LIKE 'InvokeModel%'
+        OR (meter = 'MP' AND lower(usage_type) LIKE '%token%') THEN 'hostedModels'
+    END AS left_out
   FROM (
     SELECT
       *,
       line_type IN ('Usage', 'DiscountedUsage', 'SavingsPlanCoveredUsage') AS is_usage,
-      coalesce(product_code, 'AmazonEC2') = 'AmazonEC2' AS is_ec2
+      coalesce(product_code, 'AmazonEC2') = 'AmazonEC2' AS is_ec2,
+      CASE WHEN coalesce(sp_net_recurring, sp_net_upfront) IS NOT NULL THEN
+        (coalesce(sp_net_recurring, sp_recurring, 0) + coalesce(sp_net_upfront, sp_upfront, 0))
+        / nullif(coalesce(sp_recurring, 0) + coalesce(sp_upfront, 0), 0) END AS sp_net_share
     FROM bill
     -- Split cost rows divide a cost that the instance's own row keeps in full.
     WHERE parent_resource IS NULL

@@ -2,6 +2,7 @@
 
 import { type Command, CommanderError, InvalidArgumentError } from "commander";
 import { InputError, messageOf } from "../core/errors.js";
+import { printable } from "../core/input/text.js";
 import { type Instant, parseTime } from "../core/time.js";
 import { clock } from "./clock.js";
 
@@ -33,6 +34,11 @@ export function timeArgument(text: string): Instant {
 export function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const trace = process.env.GPULEDGER_DEBUG && error instanceof Error ? error.stack : undefined;
-  process.stderr.write(`gpuledger: ${trace ?? messageOf(error)}\n`);
+  tellUser(trace ?? messageOf(error));
   return error instanceof InputError ? 2 : 1;
+}
+
+/** Writes to stderr. A message can quote a file's name or its content. */
+export function tellUser(message: string): void {
+  process.stderr.write(`gpuledger: ${message.split("\n").map(printable).join("\n")}\n`);
 }

@@ -28,6 +28,9 @@ export async function closeMonth(options: CloseOptions): Promise<ClosedMonth> {
     closed.wasOpen
       ? `${formatMonth(month)} is closed.`
       : `${formatMonth(month)} was already closed, at ${formatTime(closed.run.statement.closed?.at ?? asOf)}.`,
+    ...(force && closed.wasOpen && !closed.run.statement.closed?.forcedBecause
+      ? ["Nothing blocked it, so --force was not needed, and the statement does not show the reason."]
+      : []),
     ...(mail.length > 0 ? mail : ["No mail was due. `gpuledger send` sends a statement again."]),
     `Finance's statement, with all other documents beside it: ${financePage}`,
   ];

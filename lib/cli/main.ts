@@ -23,6 +23,9 @@ export async function main(argv: readonly string[]): Promise<void> {
     const command: { register(program: Command): void } = await import(`./commands/${name}.js`);
     command.register(program);
   }
+  // The lock library listens for these, and a listener is heard only between stretches of work. Without one the
+  // process ends at once, which a store is made to survive.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(signal);
   try {
     await program.parseAsync([...argv]);
   } catch (error) {

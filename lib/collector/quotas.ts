@@ -2,9 +2,9 @@
 
 import { migSlices } from "../core/catalog.js";
 import { groupBy, total } from "../core/collections.js";
+import { gpuResource } from "../domain/usage/devices.js";
 import type { QuotaLimit } from "./observation.js";
 import { type ExportedQuota, rounded } from "./records.js";
-import { isGpuResource } from "./resources.js";
 
 const DRA_GPUS = "gpu.nvidia.com.deviceclass.resource.k8s.io/devices";
 /** Only the A30 and the RTX PRO 6000 have these, and both are cut in four. */
@@ -14,7 +14,7 @@ const QUARTER_PROFILES = /mig-(1g\.6gb|2g\.12gb|4g\.24gb|1g\.24gb|2g\.48gb|4g\.9
 export function quotaRecords(limits: readonly QuotaLimit[]): ExportedQuota[] {
   const onGpus = limits
     .map((limit) => ({ ...limit, resource: deviceOf(limit.resource) }))
-    .filter(({ resource, hard }) => isGpuResource(resource) && hard >= 0);
+    .filter(({ resource, hard }) => gpuResource(resource) && hard >= 0);
   return [...groupBy(onGpus, (limit) => limit.namespace)].map(([namespace, own]) => {
     const byResource = groupBy(own, (limit) => limit.resource);
     const cards = total(byResource, ([name, each]) => Math.min(...each.map(({ hard }) => hard)) * cardsIn(name));

@@ -2,6 +2,7 @@
 
 import { mangle } from "../domain/policy/labels.js";
 import type { Quantities } from "../domain/usage/fields.js";
+import { CARD_WORDS, suggestsCards } from "../domain/usage/other-resources.js";
 import { rounded } from "./records.js";
 
 export const HAMI_MEMORY_MIB = "nvidia.com/gpumem";
@@ -14,17 +15,18 @@ const WHOLE_DEVICES = ["nvidia.com/gpu", "nvidia.com/gpu.shared", "amd.com/gpu"]
 const UNMANGLED = new Map([...HOST_RESOURCES, ...WHOLE_DEVICES, ...HAMI_RESOURCES].map((name) => [mangle(name), name]));
 
 /** Matches every name that `unmangleResource` knows, for a PromQL selector. */
-export const MANGLED_RESOURCES = [...UNMANGLED.keys(), "nvidia_com_mig_.+"].join("|");
+export const MANGLED_RESOURCES = [...HOST_RESOURCES, `.*(${CARD_WORDS}).*`].join("|");
 
-/** A prefix test would not do: HAMi's `nvidia.com/gpumem` counts MiB. */
+/** Any resource that may stand for cards: the reconciler decides what it means. HAMi's sizes of a share do not. */
 export function isGpuResource(name: string): boolean {
-  return WHOLE_DEVICES.includes(name) || name.startsWith("nvidia.com/mig-");
+  return suggestsCards(name) && !HAMI_RESOURCES.includes(name);
 }
 
-/** The real name of a resource that matters here, from its kube-state-metrics spelling. */
+/** The real name of a resource that matters here, from its kube-state-metrics spelling, which a rare one keeps. */
 export function unmangleResource(mangled: string): string | undefined {
   const profile = /^nvidia_com_mig_(.+)$/.exec(mangled)?.[1];
-  return profile ? `nvidia.com/mig-${profile.replaceAll("_", ".")}` : UNMANGLED.get(mangled);
+  if (profile) return `nvidia.com/mig-${profile.replaceAll("_", ".")}`;
+  return UNMANGLED.get(mangled) ?? (suggestsCards(mangled) ? mangled : undefined);
 }
 
 export function isExportedResource(name: string): boolean {

@@ -1,4 +1,5 @@
 import { own } from "./collections.js";
+import { fromDollars, type Money, times } from "./money.js";
 
 /** What an instance type has. A policy's `instanceTypes` entry may leave out all but `gpus`. */
 export interface InstanceSpec {
@@ -22,6 +23,9 @@ type Row = [type: string, gpus: number, model: string, mib: number, vcpus: numbe
 
 // Size does not predict the card count: a g6e.12xlarge has four and a g6e.16xlarge one.
 const ROWS: readonly Row[] = [
+  ["p2.xlarge", 1, "K80", 12288, 4, 61, 0.9],
+  ["p2.8xlarge", 8, "K80", 12288, 32, 488, 7.2],
+  ["p2.16xlarge", 16, "K80", 12288, 64, 732, 14.4],
   ["p3.2xlarge", 1, "V100", 16384, 8, 61, 3.06],
   ["p3.8xlarge", 4, "V100", 16384, 32, 244, 12.24],
   ["p3.16xlarge", 8, "V100", 16384, 64, 488, 24.48],
@@ -35,6 +39,12 @@ const ROWS: readonly Row[] = [
   ["p6-b200.48xlarge", 8, "B200", 183359, 192, 2048, 113.9328],
   ["p6-b300.48xlarge", 8, "B300", 275040, 192, 4096, 142.416],
   ["p6e-gb200.36xlarge", 4, "GB200", 189440, 144, 960, null],
+  ["g2.2xlarge", 1, "K520", 4096, 8, 15, 0.65],
+  ["g2.8xlarge", 4, "K520", 4096, 32, 60, 2.6],
+  ["g3.4xlarge", 1, "M60", 8192, 16, 122, 1.14],
+  ["g3.8xlarge", 2, "M60", 8192, 32, 244, 2.28],
+  ["g3.16xlarge", 4, "M60", 8192, 64, 488, 4.56],
+  ["g3s.xlarge", 1, "M60", 8192, 4, 30.5, 0.75],
   ["g4ad.xlarge", 1, "AMD V520", 8192, 4, 16, 0.37853],
   ["g4ad.2xlarge", 1, "AMD V520", 8192, 8, 32, 0.54117],
   ["g4ad.4xlarge", 1, "AMD V520", 8192, 16, 64, 0.867],
@@ -114,6 +124,12 @@ export function extendCatalog(additions: Catalog): Catalog {
 /** HyperPod names the same hardware `ml.p5.48xlarge`. */
 export function specOf(catalog: Catalog, instanceType: string | null | undefined): InstanceSpec | undefined {
   return instanceType ? own(catalog, instanceType.replace(/^ml\./, "")) : undefined;
+}
+
+/** What some hours of a type cost at its list price, if it has one. */
+export function listCostOf(catalog: Catalog, instanceType: string | null, hours: number): Money | undefined {
+  const price = specOf(catalog, instanceType)?.listPrice;
+  return price === undefined ? undefined : times(fromDollars(price), hours);
 }
 
 export function isGpuType(catalog: Catalog, instanceType: string): boolean {

@@ -1,4 +1,4 @@
-import { zip } from "./collections.js";
+import { at, zip } from "./collections.js";
 import { invariant } from "./errors.js";
 
 /**
@@ -68,6 +68,10 @@ export function abs(amount: Money): Money {
   return amount < 0n ? negated(amount) : amount;
 }
 
+export function larger(a: Money, b: Money): Money {
+  return minus(a, b) > 0n ? a : b;
+}
+
 export function atLeastZero(amount: Money): Money {
   return amount > 0n ? amount : 0n;
 }
@@ -102,6 +106,11 @@ export function split(amount: Money, weights: readonly bigint[]): Money[] {
   if (amount < 0n) return split(negated(amount), weights).map(negated);
   const numerators = weights.map((each) => amount * each);
   return apportion(amount, numerators, whole).map(fromUnits);
+}
+
+/** The share of an amount that a part has of a whole. The part is no more than the whole, which is above zero. */
+export function shareBy(amount: Money, part: bigint, whole: bigint): Money {
+  return at(split(amount, [part, whole - part]), 0);
 }
 
 /** Like `split`, with each item beside its share. */

@@ -92,6 +92,13 @@ export function addMonths(month: Month, count: number): Month {
   return monthOf(date.getTime() / 1000);
 }
 
+/** Both inclusive. */
+export function monthsFrom(first: Month, last: Month): Month[] {
+  const months: Month[] = [];
+  for (let month = first; month <= last; month = addMonths(month, 1)) months.push(month);
+  return months;
+}
+
 export function monthInterval(month: Month): Interval {
   return { start: startOf(month), end: startOf(addMonths(month, 1)) };
 }
@@ -109,6 +116,11 @@ export function hourMask(instant: Instant): HourMask {
 /** Whether the mask of an instant's day holds that instant's hour. */
 export function hasHour(mask: HourMask, instant: Instant): boolean {
   return (mask & hourMask(instant)) !== 0;
+}
+
+/** The hours of a day that start within an interval. */
+export function hoursWithin(day: Day, { start, end }: Interval): HourMask {
+  return hoursOfDay(day).reduce((mask, hour) => (start <= hour && hour < end ? mask | hourMask(hour) : mask), 0);
 }
 
 export function hoursIn(mask: HourMask): number[] {

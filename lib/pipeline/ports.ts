@@ -1,8 +1,9 @@
 // What the pipeline reaches the world through, beside the store.
 
-import type { Instant, Month } from "../core/time.js";
+import type { Day, Instant, Month } from "../core/time.js";
 import type { PricedTerm } from "../domain/bill/aws/blocks.js";
 import type { CostGroup } from "../domain/bill/aws/cost-explorer.js";
+import type { BilledHours } from "../domain/bill/priced-hour.js";
 import type { DayBill, MonthBill } from "../domain/bill/providers.js";
 import type { GpuEstate, RelatedRow } from "../domain/bill/related.js";
 import type { Policy } from "../domain/policy/schema.js";
@@ -23,10 +24,11 @@ export interface BillSource {
   /** The billing months that it holds. */
   months(): Promise<Month[]>;
   /**
+   * @param request Its `asOf` tells whether a bill with no invoice has been awaited for long enough.
    * @param remembered The Capacity Block terms that earlier runs knew.
    * @throws InputError if it cannot give an honest statement, and MonthNotInBill if it lacks the month.
    */
-  summary(request: BillRequest, remembered: readonly PricedTerm[]): Promise<MonthBill>;
+  summary(request: BillRequest & { readonly asOf: Instant }, remembered: readonly PricedTerm[]): Promise<MonthBill>;
   /** Every day of the month in order, the empty ones too. `priceDay` makes priced hours of each. */
   days(request: BillRequest, bill: MonthBill): AsyncIterable<DayBill>;
   /** The GPU platform's storage, transfer and overhead, for the same days. */
@@ -35,8 +37,8 @@ export interface BillSource {
     bill: MonthBill,
     estate: GpuEstate,
   ): AsyncIterable<{ related: RelatedRow; invoice: string | null }[]>;
-  /** The instances billed in the first or last hour of a month. It may leave out any that are not among `ids`. */
-  billedAmong(ids: readonly string[], hour: Instant, policy: Policy): Promise<string[]>;
+  /** When each instance is billed on the first or last day of a month. It may leave out any that are not among `ids`. */
+  billedAmong(ids: readonly string[], day: Day, policy: Policy): Promise<BilledHours>;
 }
 
 /** Cost Explorer's API, or a saved response. */

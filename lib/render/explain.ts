@@ -15,6 +15,7 @@ const FIGURES = ["GPU-hours", "Per GPU-hour", "Amount"];
 const ADDED_TO_ROWS = [
   ["Discount", "discount"],
   ["Block fee", "blockShare"],
+  ["Hours to come", "comingHours"],
 ] as const;
 
 /** @param store As the user named it, for the commands that go further. */

@@ -1,4 +1,4 @@
-import { RemovalPolicy, Stack, Token } from "aws-cdk-lib";
+import { Annotations, RemovalPolicy, Stack, Token } from "aws-cdk-lib";
 import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { StateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
@@ -44,6 +44,7 @@ export class GpuLedger extends Construct {
   constructor(scope: Construct, id: string, props: GpuLedgerProps) {
     super(scope, id);
     const { policy } = props;
+    for (const warning of policy.warnings) Annotations.of(this).addWarningV2("gpuledger:policy", warning);
     const { name: shortName, ...settings } = checkedProps(this, props);
     const name = `gpuledger-${shortName}`;
     const { account, partition, region, stackName } = Stack.of(this);

@@ -21,7 +21,7 @@ import type { DeploymentSettings } from "./settings.js";
 import type { Topics } from "./topics.js";
 
 /** The prefixes that reading any month's current run needs. */
-export const RUN_PREFIXES = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX];
+export const RUN_PREFIXES = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX, RECEIPTS_PREFIX];
 const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX];
 
 export interface StagesProps extends Pick<DeploymentSettings, "costExplorer" | "sender"> {
@@ -61,7 +61,7 @@ export class Stages extends Construct {
       description: "Checks the month's bill, and opens a run",
       large: true,
       access: {
-        read: [...RUN_PREFIXES, UNITS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
+        read: [...RUN_PREFIXES, EXPORTS_PREFIX, UNITS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
         write: [RUNS_PREFIX, FIRST_WAIT_KEY, BLOCKS_KEY],
       },
       rolePath: readingRolePath(name),
@@ -98,7 +98,7 @@ export class Stages extends Construct {
       description: "Closes the month if it is due, and otherwise writes its provisional pages",
       large: true,
       access: {
-        read: [...RUN_PREFIXES, ...published],
+        read: [...RUN_PREFIXES, ...DOCUMENTS],
         write: [LEDGER_PREFIX, RUNS_PREFIX, ...published],
         delete: [RUNS_PREFIX, ...DOCUMENTS],
       },
@@ -108,7 +108,7 @@ export class Stages extends Construct {
     this.publish = stage("publish", {
       description: "Sends the statements that are due, and any that still wait",
       large: true,
-      access: { read: [...RUN_PREFIXES, ...published], write: published, delete: DOCUMENTS },
+      access: { read: [...RUN_PREFIXES, ...DOCUMENTS], write: published, delete: DOCUMENTS },
     });
     topics.allowDelivery(this.publish.role, "statements");
     if (sender !== undefined) allowSendingAs(this.publish, sender);

@@ -7,9 +7,10 @@ import { type FileRef, Format, MissingFile, UnreadableFile } from "./files.js";
 import { type DayFileName, dayFileKey, type RunRef, stageOutputKey } from "./layout.js";
 import { type ObjectStore, Superseded } from "./object-store.js";
 import { monthBill } from "./schemas/bills.js";
+import { dayScan } from "./schemas/day.js";
 import { day, fileRef, listOf, month, number, text, textOrNull } from "./schemas/fields.js";
 import { storedPolicy } from "./schemas/policy.js";
-import { dayFiles, scanFile, units } from "./schemas/run.js";
+import { billMonths, dayFiles, scanFile, silences, units } from "./schemas/run.js";
 
 export const runRefSchema = z.object({ month, generation: z.int().positive(), token: text.regex(/^[a-z0-9]{8,32}$/) });
 
@@ -23,6 +24,10 @@ const attempt = z.object({
   base: z.object({ pointer: text, etag: textOrNull }),
   /** The hash of each day's export files. */
   exports: listOf({ day, hash: text, hasNodes: z.boolean() }),
+  /** With rate cards: each cluster's last listing before the month, and whether any has exported since the month. */
+  listedBefore: z.array(dayScan).readonly(),
+  hasLaterExports: z.boolean(),
+  billMonths,
   /** What the base run holds that may serve again. */
   knownScans: scans,
   knownDays: days,
@@ -30,7 +35,13 @@ const attempt = z.object({
 export type Attempt = z.infer<typeof attempt>;
 
 /** What `plan` decided. The bills' invoices now include their storage, transfer and overhead. */
-const plan = z.object({ bills, scans, kept: days, toAllocate: listOf({ day, slice: fileRef, related: fileRef }) });
+const plan = z.object({
+  bills,
+  scans,
+  silences,
+  kept: days,
+  toAllocate: listOf({ day, slice: fileRef, related: fileRef }),
+});
 
 /** The files of one attempt: each stage's output, and what it works out for each day. */
 export function attemptFiles(store: ObjectStore, ref: RunRef) {

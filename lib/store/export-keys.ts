@@ -2,7 +2,7 @@
 
 import { type Day, formatTime, HOUR, type Instant, parseTime } from "../core/time.js";
 import { EXPORT_KINDS, type ExportKind, type ExportName } from "../domain/usage/records.js";
-import type { ObjectStore } from "./object-store.js";
+import { CannotOpen, type ObjectStore } from "./object-store.js";
 
 export function clusterPrefix(cluster: string): string {
   return `cluster=${cluster}/`;
@@ -12,9 +12,13 @@ export function dayPrefix(cluster: string, day: Day): string {
   return `${clusterPrefix(cluster)}date=${day}/`;
 }
 
-export function exportKey(cluster: string, hour: Instant, kind: ExportKind): string {
+export function hourPrefix(cluster: string, hour: Instant): string {
   const time = formatTime(hour);
-  return `${dayPrefix(cluster, time.slice(0, 10))}hour=${time.slice(11, 13)}/${kind}.jsonl.gz`;
+  return `${dayPrefix(cluster, time.slice(0, 10))}hour=${time.slice(11, 13)}/`;
+}
+
+export function exportKey(cluster: string, hour: Instant, kind: ExportKind): string {
+  return `${hourPrefix(cluster, hour)}${kind}.jsonl.gz`;
 }
 
 /** The cluster that a top-level folder of the exports holds. */
@@ -33,9 +37,11 @@ export function parseExportKey(key: string): ExportName | undefined {
   return { cluster, hour: midnight + Number(hour) * HOUR, kind, isCsv: format?.toLowerCase() === "csv" };
 }
 
-/** The days for which a cluster has a folder of exports. */
+/** The days for which a cluster has a folder of exports, in order. One whose own folder cannot be opened has none. */
 export async function exportedDays(exports: ObjectStore, cluster: string): Promise<Day[]> {
-  return (await exports.folders(clusterPrefix(cluster))).flatMap(
-    (name) => /^date=(\d{4}-\d\d-\d\d)$/.exec(name)?.[1] ?? [],
-  );
+  const folders = await exports.folders(clusterPrefix(cluster)).catch((error: unknown) => {
+    if (error instanceof CannotOpen) return [];
+    throw error;
+  });
+  return folders.flatMap((name) => /^date=(\d{4}-\d\d-\d\d)$/.exec(name)?.[1] ?? []).filter(parseTime);
 }

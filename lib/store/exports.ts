@@ -1,14 +1,18 @@
 import { entry, groupBy, mapLimited } from "../core/collections.js";
 import { sha256 } from "../core/hash.js";
+import { tooLarge } from "../core/input/gzip.js";
 import { printable } from "../core/input/text.js";
 import { type Day, HOUR, hoursOfDay, type Instant, startOf } from "../core/time.js";
 import { type ClusterHour, clusterMemory, type ExportFile, readClusterHour } from "../domain/usage/cluster-hour.js";
 import { MAX_EXPORT_BYTES } from "../domain/usage/parse.js";
 import type { ExportName } from "../domain/usage/records.js";
-import { clusterOfFolder, dayPrefix, parseExportKey } from "./export-keys.js";
-import type { ListedObject, ObjectStore } from "./object-store.js";
+import { clusterOfFolder, dayPrefix, hourPrefix, parseExportKey } from "./export-keys.js";
+import { CannotOpen, type ListedObject, type ObjectStore } from "./object-store.js";
 
-export type ListedExport = ListedObject & ExportName;
+export interface ListedExport extends ListedObject, ExportName {
+  /** Set for the stand-in of an hour whose folder cannot be listed. */
+  readonly problem?: string;
+}
 
 const PARALLEL_READS = 16;
 
@@ -23,11 +27,35 @@ export async function listExports(
   clusters: readonly string[],
   day: Day,
 ): Promise<ListedExport[]> {
-  const listings = await mapLimited(clusters, PARALLEL_READS, (cluster) => exports.list(dayPrefix(cluster, day)));
-  return listings.flat().flatMap((object) => {
+  const listings = await mapLimited(clusters, PARALLEL_READS, (cluster) =>
+    listUnder(exports, dayPrefix(cluster, day)).catch(async (error: unknown) => {
+      problemOf(error);
+      return (await mapLimited(hoursOfDay(day), 1, (hour) => listHour(exports, cluster, hour))).flat();
+    }),
+  );
+  return listings.flat();
+}
+
+async function listUnder(exports: ObjectStore, prefix: string): Promise<ListedExport[]> {
+  return (await exports.list(prefix)).flatMap((object) => {
     const name = parseExportKey(object.key);
     return name ? [{ ...object, ...name }] : [];
   });
+}
+
+/** One folder that cannot be opened costs its own hour, and not the day. */
+function listHour(exports: ObjectStore, cluster: string, hour: Instant): Promise<ListedExport[]> {
+  const key = hourPrefix(cluster, hour);
+  return listUnder(exports, key).catch((error: unknown) => {
+    const problem = problemOf(error);
+    return [{ key, size: 0, version: problem, problem, cluster, hour, kind: "nodes", isCsv: false }];
+  });
+}
+
+/** Any other failure may pass, so it stops the run instead of making an hour unobserved. */
+function problemOf(error: unknown): string {
+  if (error instanceof CannotOpen) return `it cannot be opened (${error.reason})`;
+  throw error;
 }
 
 /** Changes when any of the files does. */
@@ -35,15 +63,20 @@ export function hashOfExports(files: readonly ListedExport[]): string {
   return sha256(files.map(({ key, version }) => `${key} ${version}\n`).join(""));
 }
 
-/** Reads a day's 24 hours in order, fetching the next while the caller works on one. */
+/**
+ * Reads a day's 24 hours in order, fetching the next while the caller works on one.
+ *
+ * @param refused Collects the files that could not be opened. They may open later with no change to their version.
+ */
 export async function* readHours(
   exports: ObjectStore,
   day: Day,
   files: readonly ListedExport[],
+  refused = new Set<ListedExport>(),
 ): AsyncGenerator<{ hour: Instant; clusters: ClusterHour[] }> {
   const byHour = groupBy(files, (file) => file.hour);
   const fetchHour = (hour: Instant): Promise<ExportFile[]> => {
-    const fetched = fetchAll(exports, byHour.get(hour) ?? []);
+    const fetched = fetchAll(exports, byHour.get(hour) ?? [], refused);
     // A failure is met when the hour's turn comes, and must not count as unhandled before that.
     fetched.catch(() => undefined);
     return fetched;
@@ -62,11 +95,20 @@ export async function* readHours(
   }
 }
 
-async function fetchAll(exports: ObjectStore, files: readonly ListedExport[]): Promise<ExportFile[]> {
+async function fetchAll(
+  exports: ObjectStore,
+  files: readonly ListedExport[],
+  refused: Set<ListedExport>,
+): Promise<ExportFile[]> {
   const fetched = await mapLimited(files, PARALLEL_READS, async (file): Promise<ExportFile[]> => {
-    if (file.size > MAX_EXPORT_BYTES) return [{ ...file, bytes: null }];
-    const object = await exports.get(file.key);
-    return object ? [{ ...file, bytes: object.body }] : [];
+    if (file.size > MAX_EXPORT_BYTES) return [{ ...file, content: tooLarge(MAX_EXPORT_BYTES) }];
+    try {
+      const content = file.problem ?? (await exports.get(file.key))?.body;
+      return content === undefined ? [] : [{ ...file, content }];
+    } catch (error) {
+      refused.add(file);
+      return [{ ...file, content: problemOf(error) }];
+    }
   });
   return fetched.flat();
 }

@@ -10,7 +10,7 @@ import type { ObjectStore } from "./object-store.js";
 
 const RESTORE = "Restore it from a backup or from the bucket's earlier versions.";
 
-const RESTORE_OR_REDO = `${RESTORE} If its month is open, you can instead delete it and reconcile the month again.`;
+const RESTORE_OR_REDO = `${RESTORE} If its month is open, you can instead reconcile the month again.`;
 
 /** A stored file that never changes. */
 export interface FileRef {
@@ -53,12 +53,11 @@ export function requireFormat(place: string, found: unknown, expected: number, m
 }
 
 /** Reads a file that must be there, and checks its hash if it has one. */
-export async function getFile(store: ObjectStore, file: FileRef | string): Promise<Uint8Array> {
+export async function getFile(store: ObjectStore, file: FileRef | string, mend = RESTORE_OR_REDO): Promise<Uint8Array> {
   const key = typeof file === "string" ? file : file.key;
   const body = (await store.get(key))?.body;
   if (!body) throw new MissingFile(store.locate(key));
-  if (typeof file !== "string" && sha256(body) !== file.sha256)
-    throw new ChangedFile(store.locate(key), RESTORE_OR_REDO);
+  if (typeof file !== "string" && sha256(body) !== file.sha256) throw new ChangedFile(store.locate(key), mend);
   return body;
 }
 
@@ -96,16 +95,17 @@ export class Format<T> {
   decode(bytes: Uint8Array, place: string): T {
     const { format, layout, mend, isIntact } = this.options;
     const damaged = (cause: string): Error => new UnreadableFile(place, `is damaged (${printable(cause)})`, mend);
-    let json: unknown;
+    let [text, json]: [string, unknown] = ["", undefined];
     try {
-      json = JSON.parse((layout === "gzip" ? gunzipSync(bytes) : Buffer.from(bytes)).toString());
+      text = (layout === "gzip" ? gunzipSync(bytes) : Buffer.from(bytes)).toString();
+      json = JSON.parse(text);
     } catch (error) {
       throw damaged(messageOf(error));
     }
     if (!isRecord(json)) throw damaged("it is no JSON object");
     requireFormat(place, json.format, format, mend);
     if (isIntact?.(json) === false) throw new ChangedFile(place, mend);
-    const { data, error } = this.schema.safeParse(json);
+    const { data, error } = this.schema.safeParse(text.includes("\\ud") ? JSON.parse(text, wellFormed) : json);
     if (error) throw damaged(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
     return data;
   }
@@ -119,6 +119,11 @@ export class Format<T> {
   async read(store: ObjectStore, file: FileRef | string): Promise<T> {
     return this.decode(await getFile(store, file), store.locate(typeof file === "string" ? file : file.key));
   }
+}
+
+/** The first release could store half a surrogate pair in a name, which its Parquet files hold as U+FFFD. */
+function wellFormed(_: string, value: unknown): unknown {
+  return typeof value === "string" ? value.toWellFormed() : value;
 }
 
 /** For a file that can be made again, or whose damage someone else reports. Use it in a `catch`. */

@@ -37,8 +37,10 @@ export const manifestKey = (month: Month): string => `${LEDGER_PREFIX}month=${mo
 /** Once a month is closed, later reconciles of it move this pointer instead. */
 export const restatementKey = (month: Month): string => `${RESTATEMENTS_PREFIX}month=${month}/manifest`;
 
-export function monthOfManifest(key: string): Month | undefined {
-  return [/month=(.+)\//.exec(key)?.[1] ?? ""].find((month) => isMonth(month) && key === manifestKey(month));
+/** The month whose manifest or receipt a key is. */
+export function monthOfKey(key: string): Month | undefined {
+  const month = /\d{4}-\d\d/.exec(key)?.[0] ?? "";
+  return isMonth(month) && [manifestKey(month), receiptKey(month)].includes(key) ? month : undefined;
 }
 
 /** Names one attempt at a month. It is all that passes between stages; the data is in the store. */

@@ -3,14 +3,15 @@
 import { mapLimited, present } from "../core/collections.js";
 import { InputError } from "../core/errors.js";
 import type { Month } from "../core/time.js";
-import { LEDGER_PREFIX, monthOfManifest } from "./layout.js";
+import { LEDGER_PREFIX, monthOfKey, RECEIPTS_PREFIX } from "./layout.js";
 import { keysUnder, type ObjectStore } from "./object-store.js";
 import { currentRun } from "./runs.js";
 import type { Run } from "./schemas/run.js";
 
 /** Oldest first. */
 export async function reconciledMonths(store: ObjectStore): Promise<Month[]> {
-  return present((await keysUnder(store, LEDGER_PREFIX)).map(monthOfManifest));
+  const keys = await Promise.all([LEDGER_PREFIX, RECEIPTS_PREFIX].map((prefix) => keysUnder(store, prefix)));
+  return [...new Set(present(keys.flat().map(monthOfKey)))].sort();
 }
 
 /** The current runs of the months that `choose` keeps of all in the store, oldest first. */

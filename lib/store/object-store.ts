@@ -1,3 +1,4 @@
+import { Refusal } from "../core/errors.js";
 export interface StoredObject {
   readonly body: Uint8Array;
   /** Names this content in a conditional `put`. */
@@ -51,6 +52,18 @@ export async function replace(
   const stored = await store.get(key);
   if (stored && Buffer.from(body).equals(stored.body)) return { etag: stored.etag };
   return accepted ? { etag: null } : undefined;
+}
+
+/** A file or a folder is there and cannot be read, and trying again will not help. */
+export class CannotOpen extends Refusal {
+  override readonly name = "CannotOpen";
+
+  constructor(
+    place: string,
+    readonly reason: string,
+  ) {
+    super(`${place} cannot be opened (${reason}).`);
+  }
 }
 
 /** Another writer came first, or an input was rewritten meanwhile. Begin again. */

@@ -4,17 +4,18 @@ import { sha256 } from "../core/hash.js";
 import type { Month } from "../core/time.js";
 import { VERSION } from "../core/version.js";
 import type { LedgerLine } from "../domain/ledger/line.js";
-import { ChangedFile, type FileRef, MissingFile, UnreadableFile } from "./files.js";
+import { ChangedFile, type FileRef, MissingFile, UnreadableFile, unlessUnreadable } from "./files.js";
 import {
   attemptFolder,
   manifestKey,
   type RunRef,
+  receiptKey,
   restatementKey,
   runKeyBeside,
   runsPrefix,
   transfersSuffix,
 } from "./layout.js";
-import type { ObjectStore } from "./object-store.js";
+import { keysUnder, type ObjectStore, replace } from "./object-store.js";
 import { LedgerWriter } from "./parquet.js";
 import { type DayFiles, RUN, type Run, runHash } from "./schemas/run.js";
 
@@ -23,9 +24,12 @@ export interface CurrentRun {
   readonly run: Run;
   /** Where the run's own document is. */
   readonly key: string;
-  readonly etag: string;
+  /** Null if the pointer is lost. */
+  readonly etag: string | null;
   /** The pointer's lines as they stand. */
   readonly links: readonly string[];
+  /** Set for a closed month whose manifest is lost, or names another run. */
+  readonly isAstray?: true;
 }
 
 /** A run that is worked out and not yet stored. */
@@ -70,9 +74,26 @@ export function filesOf(run: Run): FileRef[] {
   return [...run.scans.map((each) => each.scan), ...run.days.flatMap(filesOfDay), run.transfers];
 }
 
-/** The month's ledger and statement as readers see them. Undefined if it has not been reconciled. */
-export function currentRun(store: ObjectStore, month: Month): Promise<CurrentRun | undefined> {
-  return runAt(store, manifestKey(month), month);
+/**
+ * The month's ledger and statement as readers see them. Undefined if it has not been reconciled. A month with a
+ * close's receipt is closed, whatever its manifest says.
+ */
+export async function currentRun(store: ObjectStore, month: Month): Promise<CurrentRun | undefined> {
+  const named = await runAt(store, manifestKey(month), month);
+  if (named?.run.statement.status === "closed" || !(await store.get(receiptKey(month)))) return named;
+  const keys = (await keysUnder(store, runsPrefix(month))).filter((key) => key === runKeyBeside(key));
+  for (const key of keys.toReversed()) {
+    const run = await RUN.read(store, key).catch(unlessUnreadable);
+    if (run?.statement.status === "closed") return { run, key, etag: named?.etag ?? null, links: [], isAstray: true };
+  }
+  const problem = `does not name a closed run, though ${store.locate(receiptKey(month))} shows that ${month} was closed`;
+  const mend = `Restore it and ${runsPrefix(month)} from a backup or from the bucket's earlier versions.`;
+  throw new UnreadableFile(store.locate(manifestKey(month)), problem, mend);
+}
+
+/** Makes a closed month's manifest name its run again, as Athena needs it to. */
+export async function restoreManifest(store: ObjectStore, { run, etag, isAstray }: CurrentRun): Promise<void> {
+  if (isAstray) await replace(store, manifestKey(run.month), manifestOf(run, store), etag);
 }
 
 /** The latest reconcile of a closed month. */
@@ -87,7 +108,8 @@ async function runAt(store: ObjectStore, pointer: string, month: Month): Promise
     const links = new TextDecoder().decode(manifest.body).split(/\r?\n/).filter(Boolean);
     const transfers = keyOfLink(links.at(-1) ?? "", month);
     if (!transfers.startsWith(runsPrefix(month)) || !transfers.endsWith(transfersSuffix(""))) {
-      throw new UnreadableFile(store.locate(pointer), "is damaged: it does not end in a run's transfers.parquet");
+      const mend = "Restore it, or delete it and reconcile the month again. A closed month stays closed.";
+      throw new UnreadableFile(store.locate(pointer), "is damaged: it does not end in a run's transfers.parquet", mend);
     }
     try {
       const key = runKeyBeside(transfers);

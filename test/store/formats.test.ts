@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { RECEIPT, storedIndex } from "../../lib/store/documents.js";
 import { UnreadableFile } from "../../lib/store/files.js";
-import { manifestKey, monthOfManifest, receiptKey, WATCH_STATE_KEY } from "../../lib/store/layout.js";
+import { manifestKey, monthOfKey, receiptKey, WATCH_STATE_KEY } from "../../lib/store/layout.js";
 import { SENT } from "../../lib/store/messages.js";
 import { openMonth, readMonths } from "../../lib/store/months.js";
 import { replace } from "../../lib/store/object-store.js";
@@ -44,10 +44,11 @@ describe("what 0.1.0 stored", () => {
   ])("as %s is read, and written again with nothing lost or changed", (part, format) => {
     const files = [...released().objects].filter(([key]) => key.includes(part));
     expect(files.length).toBeGreaterThan(0);
-    for (const [key, bytes] of files) expect(jsonOf(format.encode(format.decode(bytes, key)))).toEqual(jsonOf(bytes));
+    for (const [key, bytes] of files)
+      expect(jsonOf(format.encode(format.decode(bytes, key)))).toMatchObject(jsonOf(bytes));
   });
 
-  test("as a run gains only its policy's values", () => {
+  test("as a run keeps all that it held, and gains its policy's values", () => {
     const files = [...released().objects].filter(([key]) => key.endsWith("/run.json.gz"));
     expect(files.length).toBeGreaterThan(0);
     for (const [key, bytes] of files) {
@@ -57,7 +58,7 @@ describe("what 0.1.0 stored", () => {
       const before = jsonOf(bytes);
       // 0.1.0 also wrote a format number into each day's entry, which nothing reads.
       for (const entry of [...before.days, ...before.scans]) delete entry.format;
-      expect({ ...again, policy }).toEqual(before);
+      expect({ ...again, policy }).toMatchObject(before);
     }
   });
 
@@ -136,14 +137,15 @@ describe("other damage", () => {
     expect(await storedIndex(store, run)).toBeUndefined();
   });
 
-  test("only a month's manifest makes it a month of the store", () => {
+  test("only a month's manifest or receipt makes it a month of the store", () => {
     const keys = [
       manifestKey("2026-10"),
       "ledger/month=2026-13/manifest",
       "ledger/month=2026-10/manifest.bak",
       "ledger/a",
+      receiptKey("2026-11"),
     ];
-    expect(keys.map(monthOfManifest)).toEqual(["2026-10", undefined, undefined, undefined]);
+    expect(keys.map(monthOfKey)).toEqual(["2026-10", undefined, undefined, undefined, "2026-11"]);
   });
 });
 

@@ -9,13 +9,15 @@ import { dayOf, daysOf, hasHour, hoursIn, hoursOfDay, startOf } from "../../lib/
 import { ActivityRecorder } from "../../lib/domain/activity/day-activity.js";
 import { LookbackBuilder } from "../../lib/domain/advice/lookback.js";
 import { review } from "../../lib/domain/advice/review.js";
+import { byInvoice } from "../../lib/domain/bill/invoices.js";
 import { billedHoursOf } from "../../lib/domain/bill/priced-hour.js";
 import { priceDay } from "../../lib/domain/bill/providers.js";
-import { byInvoice, combinedBill } from "../../lib/domain/bill/summary.js";
+import { combinedBill } from "../../lib/domain/bill/summary.js";
 import { Explainer } from "../../lib/domain/explain/explanation.js";
 import { traceLine } from "../../lib/domain/explain/line.js";
 import { selector } from "../../lib/domain/explain/selection.js";
 import { DayLedger } from "../../lib/domain/ledger/day-ledger.js";
+import { rateCardGaps } from "../../lib/domain/ledger/silences.js";
 import { Slicer } from "../../lib/domain/ledger/slicer.js";
 import { clusterNamed } from "../../lib/domain/policy/clusters.js";
 import { ownership } from "../../lib/domain/policy/ownership.js";
@@ -91,14 +93,17 @@ async function slicesOf(source, request, bills, exported) {
     bills[0].invoices = byInvoice([...bills[0].invoices, { id: invoice, amount }]);
   }
   const { final, gpuUntil } = combinedBill(bills);
-  const slicer = new Slicer(membership, policy, final ? null : (gpuUntil ?? startOf(month)));
+  const bill = bills[0];
+  const { gaps, silences } = rateCardGaps(membership, { month, policy, bill, asOf: LATER, hasLaterExports: false });
+  const slicer = new Slicer(membership, gaps, final ? null : (gpuUntil ?? startOf(month)));
   const billedOn = (index) => days[index]?.billed ?? new Map();
-  return days.flatMap(({ day, own, priced, billed: today }, index) => {
+  const slices = days.flatMap(({ day, own, priced, billed: today }, index) => {
     const slice = slicer.slice(day, own, { before: billedOn(index - 1), today, after: billedOn(index + 1) });
     const related = (relatedByDay[index] ?? []).map((each) => each.related);
     const isEmpty = priced.isEmpty && related.length + slice.gaps.length === 0 && !exported.has(day);
     return isEmpty ? [] : [{ day, slice, priced, related }];
   });
+  return { slices, silences };
 }
 
 /** One month of a fleet, from its ledger lines to its statement. Nothing is known of other months. */
@@ -106,9 +111,10 @@ export async function settle(fleet, facts: Partial<MonthFacts> = {}) {
   const { month } = fleet;
   const policy = parsePolicy(fleet.policyText);
   const source = fleet.rows.length > 0 ? awsSource(statedBill(fleet)) : undefined;
-  const bills = source ? [await source.summary({ month, policy }, [])] : [];
+  const bills = source ? [await source.summary({ month, policy, asOf: facts.asOf ?? LATER }, [])] : [];
   const exported = groupBy(clusterHours(fleet), ({ hour }) => dayOf(hour));
-  const days = (await slicesOf(source, { month, policy }, bills, exported)).map((inputs) => {
+  const { slices, silences } = await slicesOf(source, { month, policy }, bills, exported);
+  const days = slices.map((inputs) => {
     const { day, slice, related } = inputs;
     const [ledger, activity] = [new DayLedger(slice, related, policy), new ActivityRecorder(day, policy)];
     const byHour = groupBy(exported.get(day) ?? [], ({ hour }) => hour);
@@ -120,7 +126,8 @@ export async function settle(fleet, facts: Partial<MonthFacts> = {}) {
     return { ...inputs, lines, summary: ledger.finish(), activity: activity.finish() };
   });
   const { statement, transfers } = settleMonth({
-    ...{ month, policy, bills, asOf: LATER, costExplorer: null, carries: [], earlier: [], ...facts },
+    ...{ month, policy, bills, silences, asOf: LATER, costExplorer: null },
+    ...{ carries: [], earlier: [], skipped: [], withheld: [], ...facts },
     days: days.map(({ summary }) => summary),
     units: unitsOf([{ place: "units.csv", text: fleet.unitsCsv() }], month, ownership(policy).team),
   });

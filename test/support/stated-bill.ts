@@ -13,7 +13,7 @@ const KINDS = {
   "SavingsPlanCoveredUsage BoxUsage": { ...INSTANCE, purchase_option: "savings-plan", billed: 0n },
   "Usage UnusedBox": { ...INSTANCE, role: "unused" },
   "Credit BoxUsage": { ...INSTANCE, role: "credit" },
-  "EdpDiscount BoxUsage": { ...INSTANCE, role: "discount", is_discount: true },
+  "EdpDiscount BoxUsage": { ...INSTANCE, role: "discount" },
   "Usage DataTransfer-Out-Bytes": { ...RELATED, kind: "transfer" },
   "Usage EBS:VolumeUsage.gp3": { ...RELATED, kind: "storage" },
   "Usage AmazonEKS-Hours:perCluster": { ...RELATED, kind: "overhead" },
@@ -53,7 +53,7 @@ function pricedRow(row) {
   }
   return {
     ...{ account, currency, usage_type, line_type, team_tag, cluster_tag, claim_namespace, in_scope: true },
-    ...{ resource: resource || null, invoice_id: invoice || null, day: start.slice(0, 10), is_discount: false },
+    ...{ resource: resource || null, invoice_id: invoice || null, day: start.slice(0, 10) },
     ...{ amount: units(amount), cost: units(cost), amortized: 0n },
     ...{ unblended: units(unblended), billed: units(unblended), list: units(unblended) },
     ...{ usage_hour: `${start.slice(0, 10)} ${start.slice(11, 13)}`, hours: 2 ** Number(start.slice(11, 13)) },
@@ -65,7 +65,7 @@ const columns = (names) => names.split(" ");
 const PLACE = columns("day account region resource usage_type team_tag cluster_tag cost billed list");
 const GPU_ROW = [...PLACE, ...columns("role line_type purchase_option reservation amount amortized")];
 const RELATED_ROW = [...PLACE, ...columns("kind invoice_id claim_namespace storage_tag")];
-const GROUP = columns("in_scope account currency invoice_id role purchase_option usage_type day is_discount");
+const GROUP = columns("in_scope account currency invoice_id role purchase_option usage_type day line_type");
 
 /** One row for each set of equal `keys`, with the cells that `more` makes of the set. Every cell is text or null. */
 function grouped(rows, keys, more) {
@@ -104,7 +104,12 @@ const QUERIES = {
     const related = rows.filter(({ kind }) => kind);
     return grouped(related, RELATED_ROW, hoursTogether);
   },
-  "edge-hours": (rows) => rows.filter(({ role }) => role === "instance"),
+  "edge-hours": (rows) =>
+    grouped(
+      rows.filter(({ role }) => role === "instance"),
+      ["day", "resource"],
+      (set) => ({ hours: set.reduce((mask, row) => mask | row.hours, 0) }),
+    ),
   repeats: () => [],
   "block-fees": () => [],
 };

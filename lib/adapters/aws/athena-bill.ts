@@ -2,14 +2,16 @@ import { AthenaClient } from "@aws-sdk/client-athena";
 import { GlueClient } from "@aws-sdk/client-glue";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { keyOf } from "../../core/collections.js";
+import { InputError } from "../../core/errors.js";
 import { sha256 } from "../../core/hash.js";
-import { addMonths, isMonth, type Month } from "../../core/time.js";
+import { isMonth, type Month, monthsFrom } from "../../core/time.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import type { BillSettings } from "../../store/deployment.js";
 import { Superseded } from "../../store/object-store.js";
 import { allOf } from "../all-of.js";
 import { clock } from "../clock.js";
 import type { ReportEngine } from "../sql/aws-source.js";
+import { requireEveryChunk } from "../sql/chunks.js";
 import { billSql, requireReportColumns } from "../sql/compose.js";
 import { sqlName, sqlString } from "../sql/text.js";
 import { type QueryRun, QueryStillRunning, resultRows, runQuery } from "./athena-query.js";
@@ -74,8 +76,7 @@ export class AthenaBill implements ReportEngine {
 
   async *query(name: QueryName, scope: BillScope): AsyncIterable<BillRow> {
     const table = await this.table();
-    const months: Month[] = [];
-    for (let month = scope.from; month <= scope.through; month = addMonths(month, 1)) months.push(month);
+    const months = monthsFrom(scope.from, scope.through);
     // Fees are sought nine months back. Asked month by month, the months that no longer change are not scanned again.
     if (name === "block-fees" && isByMonth(table) && months.length > 1) {
       const held = new Set((await this.files(months)).map(({ month }) => month));
@@ -116,6 +117,12 @@ export class AthenaBill implements ReportEngine {
     if (await isBeingWritten(this.#clients.s3, files, clock())) {
       throw new ReportBeingWritten(`AWS is delivering the report behind ${this.place}. Try again in a few minutes.`);
     }
+    const zipped = files.find(({ url }) => /\.zip$/i.test(url));
+    if (zipped) {
+      const mend = "Have the report delivered as Parquet or gzip. The CLI reads a zipped one with --cur.";
+      throw new InputError(zipped.url, "Athena cannot read a zip archive.", mend);
+    }
+    requireEveryChunk(files.map(({ url }) => url));
     return versionOf(files);
   }
 }

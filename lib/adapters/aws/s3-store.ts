@@ -8,7 +8,13 @@ import {
   S3Client,
   S3ServiceException,
 } from "@aws-sdk/client-s3";
-import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../store/object-store.js";
+import {
+  CannotOpen,
+  type ListedObject,
+  type ObjectStore,
+  type StoredObject,
+  type WriteCondition,
+} from "../../store/object-store.js";
 import { allOf } from "../all-of.js";
 import { readWhole } from "./s3-read.js";
 import { splitS3Url } from "./s3-url.js";
@@ -48,6 +54,13 @@ export class S3Store implements ObjectStore {
       return await readWhole(this.client, { Bucket: this.#bucket, Key: this.#prefix + key });
     } catch (error) {
       if (error instanceof NoSuchKey) return undefined;
+      // An object can be under another's key, or archived. Expired credentials have other names, and stop the run.
+      if (
+        error instanceof S3ServiceException &&
+        /^(AccessDenied|InvalidObjectState|KMS\.(?!Throttl))/.test(error.name)
+      ) {
+        throw new CannotOpen(this.locate(key), `${error.name}: ${error.message}`);
+      }
       throw error;
     }
   }

@@ -13,6 +13,7 @@ import { type BillTable, projection } from "../sql/projection.js";
 import { sqlString } from "../sql/text.js";
 import { damagedReport, firstBytes, literalPath, stageCsv } from "./report-csv.js";
 import { findReportFiles, type ReportFile } from "./report-files.js";
+import { stageZip } from "./report-zip.js";
 import { temporaryFolder } from "./temporary.js";
 
 /** A report file as Parquet: itself, or its staged copy. */
@@ -117,8 +118,10 @@ async function openSource(
   staged: string,
   connection: DuckDBConnection,
 ): Promise<ParquetFile | undefined> {
-  const isParquet = /\.parquet$/i.test(file.path) || (await firstBytes(file.path, 4)).toString() === "PAR1";
-  if (!isParquet && !(await stageCsv(connection, file.path, staged))) return undefined;
+  const magic = (await firstBytes(file.path, 4)).toString();
+  const isParquet = /\.parquet$/i.test(file.path) || magic === "PAR1";
+  const stage = magic.startsWith("PK") ? stageZip : stageCsv;
+  if (!isParquet && !(await stage(connection, file.path, staged))) return undefined;
   const parquet = isParquet ? file.path : staged;
   const described = await connection
     .runAndReadAll(`DESCRIBE SELECT * FROM read_parquet(${literalPath(parquet)}, hive_partitioning = false)`)

@@ -1,16 +1,30 @@
 import { type Dirent, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { mkdir, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { sortedBy } from "../../core/collections.js";
+import { own, sortedBy } from "../../core/collections.js";
 import { codeOf, invariant } from "../../core/errors.js";
 import { sha256 } from "../../core/hash.js";
-import type { ListedObject, ObjectStore, StoredObject, WriteCondition } from "../../store/object-store.js";
+import {
+  CannotOpen,
+  type ListedObject,
+  type ObjectStore,
+  type StoredObject,
+  type WriteCondition,
+} from "../../store/object-store.js";
 import { exclusively } from "./folder-lock.js";
 import { removeAbandoned, temporaryName } from "./temporary.js";
 import { writeFailure } from "./write-failure.js";
 
 const PARTIAL = ".partial-";
 const MOVE_ATTEMPTS = 20;
+const LASTING_FAULTS: Readonly<Record<string, string>> = {
+  EACCES: "permission denied",
+  EPERM: "permission denied",
+  EISDIR: "it is a folder",
+  ELOOP: "its links form a loop",
+  ENAMETOOLONG: "its path is too long",
+  EIO: "the disk gives an error",
+};
 
 /**
  * A folder with S3's guarantees: a write is whole or absent, and of two conditional writes one wins.
@@ -31,7 +45,7 @@ export class FolderStore implements ObjectStore {
   }
 
   async get(key: string): Promise<StoredObject | undefined> {
-    const body = unlessMissing(() => readFileSync(this.locate(key)));
+    const body = unlessMissing(this.locate(key), (path) => readFileSync(path));
     if (!body) return undefined;
     return {
       body,
@@ -81,15 +95,16 @@ export class FolderStore implements ObjectStore {
   #filesUnder(prefix: string): ListedObject[] {
     return this.#entries(prefix).flatMap(({ name }) => {
       const key = prefix + name;
-      const info = unlessMissing(() => statSync(this.locate(key), { bigint: true }));
-      if (!info) return [];
-      if (info.isDirectory()) return this.#filesUnder(`${key}/`);
+      const info = unlessMissing(this.locate(key), (path) => statSync(path, { bigint: true }));
+      if (info?.isDirectory()) return this.#filesUnder(`${key}/`);
+      // Reading a pipe or a device might never end.
+      if (!info?.isFile()) return [];
       return { key, size: Number(info.size), version: `${info.size}-${info.mtimeNs}-${info.ctimeNs}` };
     });
   }
 
   #entries(prefix: string): Dirent[] {
-    const entries = unlessMissing(() => readdirSync(this.locate(prefix), { withFileTypes: true }));
+    const entries = unlessMissing(this.locate(prefix), (path) => readdirSync(path, { withFileTypes: true }));
     return (entries ?? []).filter(({ name }) => !name.startsWith("."));
   }
 
@@ -107,7 +122,7 @@ export class FolderStore implements ObjectStore {
 
 function holds(path: string, condition: WriteCondition): boolean {
   if (!("ifMatch" in condition)) return !existsSync(path);
-  return unlessMissing(() => sha256(readFileSync(path))) === condition.ifMatch;
+  return unlessMissing(path, () => sha256(readFileSync(path))) === condition.ifMatch;
 }
 
 /** Another process's `delete` can prune the folder between its making and the move. */
@@ -123,11 +138,12 @@ function move(from: string, to: string): void {
   }
 }
 
-function unlessMissing<T>(read: () => T): T | undefined {
+function unlessMissing<T>(path: string, read: (path: string) => T): T | undefined {
   try {
-    return read();
+    return read(path);
   } catch (error) {
     if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
-    throw error;
+    const reason = own(LASTING_FAULTS, String(codeOf(error)));
+    throw reason ? new CannotOpen(path, reason) : error;
   }
 }

@@ -138,7 +138,7 @@ function stagingSql(path: string, layout: Layout, parallel: boolean): string {
       CASE WHEN short THEN 'the row has fewer cells than the header, so the file may be cut off'
         WHEN long THEN 'the row has more cells than the header' ${problems.join(" ")} END AS problem
     FROM (SELECT ${conversions.map(({ cell, value }, index) => `${cell} AS t${index}, ${value} AS v${index}`).join(", ")},
-        c${names.findLastIndex(Boolean)} IS NULL AS short, trim(c${names.length}) <> '' AS long
+        c${names.length - 1} IS NULL AS short, trim(c${names.length}) <> '' AS long
       FROM ${source}
       WHERE CASE WHEN trim(c${type}) <> '' THEN trim(c${type}) <> ${sqlString(names[type] ?? "")}
         ELSE trim(concat(${names.map((_, index) => `c${index}`).join(", ")})) <> '' END)`;
@@ -158,7 +158,7 @@ function conversionOf(name: string, index: number, delimiter: string): Conversio
   if (type === undefined) return undefined;
   if (type === "double") return as(numberSql(cell, delimiter), "a number with one clear decimal mark");
   if (type === "timestamp") return as(timeSql(cell), "a year-first time such as 2026-10-17T09:00:00Z");
-  if (type.startsWith("map")) return as(`CASE WHEN ${cell} = '{}' OR json_valid(${cell}) THEN ${cell} END`, "JSON");
+  if (type.startsWith("map")) return as(mapSql(cell), "JSON or a map such as {user_team=search}");
   if (key !== "lineitemusageaccountid") return as(cell, "text");
   // A spreadsheet drops an id's leading zeros, which can be put back, or rounds it to 1.11122E+11, which cannot.
   const digits = `regexp_extract(${cell}, '^''?([0-9]{1,12})(\\.0+)?$', 1)`;
@@ -167,6 +167,13 @@ function conversionOf(name: string, index: number, delimiter: string): Conversio
     `CASE WHEN length(${cell}) = 12 AND NOT contains(upper(${cell}), 'E+') AND NOT contains(${cell}, '.') THEN ${cell} ELSE ${id} END`,
     "a whole account id",
   );
+}
+
+/** Athena writes a map as `{key=value, key=value}`, with nothing quoted. Once it is a JSON string, only quotes are lacking. */
+function mapSql(cell: string): string {
+  const pairs = `regexp_replace(CAST(to_json(${cell}) AS varchar), '(^"\\{|, )([^=,]+)=', '","\\2":"', 'g')`;
+  return `CASE WHEN ${cell} = '{}' OR json_valid(${cell}) THEN ${cell}
+    WHEN regexp_full_match(${cell}, '(?s)\\{[^=,"]+=.*\\}') THEN '{' || ${pairs}[3:-3] || '"}' END`;
 }
 
 /** `1,234` is a decimal where semicolons part the cells, as the locales that write them have it, and else unclear. */

@@ -7,6 +7,7 @@ import { groupBy, largestFirst } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { decodeText } from "../../core/input/decode.js";
 import type { Month } from "../../core/time.js";
+import { chunkOf, reportOf, requireEveryChunk } from "../sql/chunks.js";
 import { FolderStore } from "./folder-store.js";
 
 export interface ReportFile {
@@ -20,8 +21,11 @@ interface Manifest extends ReportFile {
   readonly listed: readonly string[];
 }
 
-const DATA = /\.(csv|tsv|csv\.gz|csv\.zip|parquet)$/i;
-const NOT_DATA = /(^|\/)(~\$|__MACOSX\/|cost_and_usage_data_status)/;
+/** The folder under which AWS keeps all months of one report. */
+const REPORT_ROOT = /^.*?\/(?=(data|metadata)\/billing_period(=|%3D)|\d{8}-\d{8}\/|year=\d{4}\/)/i;
+
+export const DATA = /\.(csv|tsv|csv\.gz|csv\.zip|parquet)$/i;
+export const NOT_DATA = /(^|\/)(~\$|__MACOSX\/|cost_and_usage_data_status)/;
 /** A legacy assembly id, or a CUR 2.0 delivery's timestamp and execution id. */
 const VERSION_FOLDER = /^(\d{4}-?\d\d-?\d\dT|[0-9a-f]{8}-[0-9a-f]{4}-)/i;
 
@@ -49,16 +53,22 @@ export async function findReportFiles(path: string, wanted: (month: Month) => bo
   const data = all.filter((file) => DATA.test(file.path));
   if (data.length === 0) {
     const mend = "Copy the Cost and Usage Report into it.";
-    throw new InputError(path, "the folder holds no .csv, .csv.gz or .parquet file.", mend);
+    throw new InputError(path, "the folder holds no .csv, .csv.gz, .csv.zip or .parquet file.", mend);
   }
   const isWanted = (file: ReportFile): boolean => file.month === undefined || wanted(file.month);
   const manifests = await Promise.all(currentManifests(all.filter((file) => isManifest(file.path))).map(readManifest));
-  const listed = new Set(
-    manifests.filter(isWanted).flatMap((manifest) => manifest.listed.map((key) => locate(key, manifest, data))),
-  );
-  const current = data.filter((file) => listed.has(file) || !manifests.some((manifest) => governs(manifest, file)));
+  const current = new Set(data.filter(isWanted));
+  const listed = manifests.filter(isWanted).flatMap((manifest) => {
+    const own = manifest.listed.map((key) => locate(key, manifest, data));
+    for (const file of current) if (isVersionOf(file, manifest, own)) current.delete(file);
+    return own;
+  });
   // AWS empties surplus chunks instead of deleting them.
-  return withoutTwins(current.filter((file) => isWanted(file) && file.size > 0));
+  const files = withoutTwins(
+    data.filter((file) => (current.has(file) || listed.includes(file)) && isWanted(file) && file.size > 0),
+  );
+  requireEveryChunk(files.map((file) => file.path));
+  return files;
 }
 
 function isManifest(path: string): boolean {
@@ -93,22 +103,18 @@ async function readManifest(file: ReportFile): Promise<Manifest> {
   }
 }
 
-/** `report-00002.csv.gz` is chunk `report-00002` of the report `report`. */
-function chunkOf(path: string): string {
-  return basename(path).replace(/(\.snappy)?\.(csv|tsv|parquet)(\.gz|\.zip)?$/i, "");
-}
-
-function reportOf(path: string): string {
-  return chunkOf(path).replace(/-\d+$/, "");
-}
-
 function liesUnder(manifest: Manifest, file: ReportFile): boolean {
   return file.path.startsWith(`${dirname(manifest.path)}/`);
 }
 
-function governs(manifest: Manifest, file: ReportFile): boolean {
+/** Whether a file is of the same report and month as those that a manifest lists. Another payer's may share their name. */
+function isVersionOf(file: ReportFile, manifest: Manifest, listed: readonly ReportFile[]): boolean {
+  const homeOf = ({ path }: ReportFile): string =>
+    VERSION_FOLDER.test(basename(dirname(path))) ? dirname(dirname(path)) : dirname(path);
   const sameMonth = file.month ? file.month === manifest.month : liesUnder(manifest, file);
-  return sameMonth && manifest.listed.some((key) => reportOf(key) === reportOf(file.path));
+  return (
+    sameMonth && listed.some((each) => reportOf(each.path) === reportOf(file.path) && homeOf(each) === homeOf(file))
+  );
 }
 
 /** A manifest has S3 keys, and the files may have been copied anywhere and unpacked: the longest shared tail wins. */
@@ -127,7 +133,9 @@ function locate<T extends ReportFile>(key: string, manifest: Manifest, files: re
   const candidates = files.filter((file) => {
     const otherVersion = VERSION_FOLDER.test(basename(dirname(file.path))) && shared(file) === 0;
     const otherMonth = file.month && manifest.month && file.month !== manifest.month;
-    return chunkOf(file.path) === chunkOf(key) && !otherVersion && !otherMonth;
+    const root = REPORT_ROOT.exec(manifest.path)?.[0];
+    const otherReport = root !== undefined && REPORT_ROOT.test(file.path) && !file.path.startsWith(root);
+    return chunkOf(file.path) === chunkOf(key) && !otherVersion && !otherMonth && !otherReport;
   });
   const likeness = (file: ReportFile): number =>
     shared(file) * 4 + Number(liesUnder(manifest, file)) * 2 + Number(!file.path.endsWith(".zip"));
@@ -140,11 +148,8 @@ function locate<T extends ReportFile>(key: string, manifest: Manifest, files: re
 /** A chunk beside its own unpacked or converted copy would be counted twice. */
 function withoutTwins(files: readonly ReportFile[]): ReportFile[] {
   return [...groupBy(files, ({ path }) => `${dirname(path)}/${chunkOf(path)}`).values()].map((twins) => {
-    const [file, twin] = twins.filter(({ path }) => !/\.zip$/i.test(path));
-    if (!file) {
-      const mend = "Unzip it, or have the report delivered as gzip or Parquet.";
-      throw new InputError(twins[0].path, "zip archives are not read.", mend);
-    }
+    // An archive is often kept beside what was unpacked from it.
+    const [file = twins[0], twin] = twins.filter(({ path }) => !/\.zip$/i.test(path));
     if (!twin) return file;
     const place = `${file.path} and ${twin.path}`;
     throw new InputError(place, "these are the same part of the report twice.", "Remove one of them.");

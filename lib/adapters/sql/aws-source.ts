@@ -2,22 +2,17 @@
 
 import { groupBy } from "../../core/collections.js";
 import { InputError, invariant } from "../../core/errors.js";
-import { type Day, dayOf, daysOf, type Month, monthInterval, monthOf } from "../../core/time.js";
-import {
-  blockFeesOf,
-  type KnownTerm,
-  mergeTerms,
-  type PricedTerm,
-  termHours,
-  termsOfMonth,
-} from "../../domain/bill/aws/blocks.js";
-import { type Overview, overviewOf } from "../../domain/bill/aws/overview.js";
+import { type Day, dayOf, daysOf, type Month, monthInterval, monthOf, startOf } from "../../core/time.js";
+import { blockFeesOf } from "../../domain/bill/aws/block-fees.js";
+import { type KnownTerm, mergeTerms, type PricedTerm, termHours, termsOfMonth } from "../../domain/bill/aws/blocks.js";
+import { withoutComingFees } from "../../domain/bill/aws/commitments.js";
+import { type Overview, overviewOf, withBlockRefunds } from "../../domain/bill/aws/overview.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import { relatedReader } from "../../domain/bill/aws/related.js";
-import { billGroupOf, hourIn, packRows, textIn } from "../../domain/bill/aws/rows.js";
+import { billGroupOf, packRows, textIn } from "../../domain/bill/aws/rows.js";
 import { billScope } from "../../domain/bill/aws/scope.js";
 import { MonthNotInBill } from "../../domain/bill/summary.js";
-import type { Policy } from "../../domain/policy/schema.js";
+import { finalFrom, type Policy } from "../../domain/policy/schema.js";
 import type { BillSource } from "../../pipeline/ports.js";
 import { allOf } from "../all-of.js";
 
@@ -34,8 +29,8 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
     version: (month) => report.version(month),
     months: () => report.months(),
 
-    async summary({ month, policy }, remembered) {
-      const overview = await readOverview(report, policy, month);
+    async summary({ month, policy, asOf }, remembered) {
+      const overview = await readOverview(report, policy, month, asOf >= (finalFrom(policy, month) ?? Infinity));
       // EC2 forgets expired blocks, and a report may no longer reach back to a fee; earlier runs remember both.
       const earlier = remembered.map(({ fee: _, region: __, account, ...term }) => ({
         ...term,
@@ -44,13 +39,13 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
       const known = mergeTerms(policy.capacityBlocks, mergeTerms((await termsFromEc2?.()) ?? [], earlier));
       const feesSince = async (from: Month) =>
         blockFeesOf(await allRows(report.query("block-fees", billScope(policy, from, month))));
-      const { terms, unmatchedFees } = await termsOfMonth({ month, policy, ...overview }, known, feesSince);
+      const { terms, unmatchedFees, credits } = await termsOfMonth({ month, policy, ...overview }, known, feesSince);
       const withFee = (term: PricedTerm): PricedTerm =>
         (term.fee === null && remembered.find(({ id, start }) => id === term.id && start === term.start)) || term;
-      return { provider: "aws", ...overview, terms: terms.map(withFee), unmatchedFees };
+      return { provider: "aws", ...withBlockRefunds(overview, credits), terms: terms.map(withFee), unmatchedFees };
     },
 
-    async *days({ month, policy }, { final, machinesUntil, terms, discounts }) {
+    async *days({ month, policy }, { final, machinesUntil, comingFrom, terms, discounts }) {
       const { start, end } = monthInterval(month);
       // A block is not known to be unused in hours that the bill has yet to reach.
       const window = { start, end: final ? end : (machinesUntil ?? start) };
@@ -62,7 +57,7 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
         yield {
           provider: "aws",
           day,
-          rows: packRows(rows),
+          rows: packRows(comingFrom === null ? rows : withoutComingFees(rows, day, comingFrom)),
           discounts: discounts.spread.filter((each) => each.day === day),
           credits: discounts.credits.filter((each) => each.day === day),
           termHours: blockHours.get(day) ?? [],
@@ -80,10 +75,12 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
       }
     },
 
-    async billedAmong(ids, hour, policy) {
-      if (!ids.some((id) => id.startsWith("i-"))) return [];
-      const rows = await allRows(report.query("edge-hours", billScope(policy, monthOf(hour))));
-      return rows.flatMap((row) => (row.resource && hourIn(row, "usage_hour") === hour ? [row.resource] : []));
+    async billedAmong(ids, day, policy) {
+      if (!ids.some((id) => id.startsWith("i-"))) return new Map();
+      const rows = await allRows(report.query("edge-hours", billScope(policy, monthOf(startOf(day)))));
+      return new Map(
+        rows.flatMap((row) => (row.resource && row.day === day ? [[row.resource, Number(row.hours)]] : [])),
+      );
     },
   };
 }
@@ -91,10 +88,15 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
 export const allRows = allOf<BillRow>;
 
 /** @throws InputError if the report lacks the month or cannot give an honest statement. */
-async function readOverview(report: ReportEngine, policy: Policy, month: Month): Promise<Overview> {
+async function readOverview(
+  report: ReportEngine,
+  policy: Policy,
+  month: Month,
+  isTakenAsFinal: boolean,
+): Promise<Overview> {
   const groups = (await allRows(report.query("overview", billScope(policy, month)))).map(billGroupOf);
   if (groups.length === 0) throw new MonthNotInBill(report.place, month, await report.months());
-  const overview = overviewOf(groups, report.place);
+  const overview = overviewOf(groups, report.place, isTakenAsFinal);
   const [repeat] = await allRows(report.query("repeats", billScope(policy, month)));
   if (repeat) {
     throw new InputError(

@@ -69,10 +69,12 @@ export const REPORT_COLUMNS: readonly { readonly name: string; readonly type: st
   { name: "resource_tags", type: "map<string,string>" },
 ];
 
-/** EKS tags instances; the EBS driver and Karpenter tag volumes. */
+/** EKS, its managed node groups and eksctl tag instances; the EBS driver and Karpenter tag volumes. */
 const CLUSTER_TAGS = [
   "aws:eks:cluster-name",
+  "eks:cluster-name",
   "eks:eks-cluster-name",
+  "alpha.eksctl.io/cluster-name",
   "ebs.csi.aws.com/cluster-name",
   "KubernetesCluster",
 ];
@@ -89,13 +91,13 @@ function athenaName(name: string): string {
 
 /** The `bill` relation of `queries/costs.sql`, over one table. Absent columns and empty strings are NULL. */
 export function projection(table: BillTable, dialect: Dialect, scope: BillScope, gpuOnly = false): string {
-  const { text, number, time, tag } = columnReaders(table, dialect);
+  const { text, number, time, tag, usersTag } = columnReaders(table, dialect);
   const extract = (from: string, pattern: string): string => `nullif(regexp_extract(${from}, '${pattern}', 1), '')`;
   const usageType = `coalesce(${text(TEXTS.usage_type)}, '')`;
   const month = `substr(CAST(coalesce(${time(PERIOD)}, ${time(START)}) AS varchar), 1, 7)`;
   const reservationIn = (name: string): string => extract(text(name), "(?:^|/)(cr-[0-9a-z]+)$");
   const storageTags = scope.storageTags.map(({ tag: key, value }, index) => {
-    return `WHEN ${tag(key)} ${value === undefined ? "IS NOT NULL" : `= ${sqlString(value)}`} THEN ${index}`;
+    return `WHEN ${usersTag(key)} ${value === undefined ? "IS NOT NULL" : `= ${sqlString(value)}`} THEN ${index}`;
   });
   const accounts = scope.accounts?.map(sqlString);
   const columns = {
@@ -108,9 +110,11 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
     in_scope: accounts ? `coalesce(${text(TEXTS.account)} IN (${accounts.join(", ")}), false)` : "true",
     region: `coalesce(${text(REGION)}, ${text("product_region")})`,
     meter: `coalesce(${extract(usageType, "([A-Za-z0-9]+):")}, '')`,
-    is_gpu: `${dialect === "duckdb" ? "regexp_matches" : "regexp_like"}(${usageType}, ${sqlString(gpuPattern(scope))})`,
+    is_gpu: matchesSql(dialect, usageType, gpuPattern(scope)),
+    is_neuron: matchesSql(dialect, usageType, ":(trn|inf)[0-9]"),
+    is_sagemaker: matchesSql(dialect, usageType, "[:-]ml[.](p|g|gr|trn|inf)[0-9]"),
     reservation: `coalesce(${[BLOCK_ARN, TEXTS.resource, TEXTS.reservation_arn].map(reservationIn).join(", ")})`,
-    team_tag: tag(scope.teamTag),
+    team_tag: usersTag(scope.teamTag),
     cluster_tag: `coalesce(${CLUSTER_TAGS.map(tag).join(", ")})`,
     claim_namespace: tag(CLAIM_NAMESPACE_TAG),
     storage_tag: storageTags.length > 0 ? `CASE ${storageTags.join(" ")} END` : "CAST(NULL AS integer)",
@@ -129,7 +133,17 @@ function gpuPattern({ extraTypes }: BillScope): string {
   return `:${GPU_FAMILY.source.slice(1)}${types.join("")}${[...families].join("")}`;
 }
 
-type Readers = Record<"text" | "number" | "time" | "tag", (name: string) => string>;
+function matchesSql(dialect: Dialect, text: string, pattern: string): string {
+  return `${dialect === "duckdb" ? "regexp_matches" : "regexp_like"}(${text}, ${sqlString(pattern)})`;
+}
+
+/** Matches a tag's key in either map column, in any letter case and however AWS has respelled its punctuation. */
+function tagKeyPattern(key: string): string {
+  return `(?i)^(resourceTags/)?(user[:_])?${[...squash(key)].join("[^a-z0-9]*")}$`;
+}
+
+/** `tag` is for a key that a program writes, and `usersTag` for one that people type. */
+type Readers = Record<"text" | "number" | "time" | "tag" | "usersTag", (name: string) => string>;
 
 function columnReaders(table: BillTable, dialect: Dialect): Readers {
   // AWS's own pages disagree on case, as in SavingsPlanArn and SavingsPlanARN.
@@ -160,18 +174,32 @@ function columnReaders(table: BillTable, dialect: Dialect): Readers {
       ? `json_extract_string(${json}, ${sqlString(`/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`)})`
       : `json_extract_scalar(${json}, ${sqlString(`$[${JSON.stringify(key)}]`)})`;
   };
+  const valueLike = ([name, type]: [string, string], key: string): string => {
+    const json = `nullif(${sqlName(name)}, '')`;
+    const parsed = dialect === "duckdb" ? `CAST(${json} AS json)` : `json_parse(${json})`;
+    const map = type.startsWith("map") ? sqlName(name) : `CAST(${parsed} AS map(varchar, varchar))`;
+    const fits = (entry: string): string => matchesSql(dialect, entry, tagKeyPattern(key));
+    return dialect === "duckdb"
+      ? `list_min([e.value FOR e IN map_entries(${map}) IF e.value <> '' AND ${fits("e.key")}])`
+      : `array_min(map_values(map_filter(${map}, (k, v) -> v <> '' AND ${fits("k")})))`;
+  };
+  const tagValues = (key: string): string[] => {
+    const full = key.startsWith("aws:") ? key : `user:${key}`;
+    const inMaps = [
+      ...find("resource_tags").map((column) => valueIn(column, athenaName(full))),
+      ...find("tags").map((column) => valueIn(column, `resourceTags/${full}`)),
+    ];
+    return [...texts(`resource_tags_${full}`), ...inMaps.map((value) => `nullif(${value}, '')`)];
+  };
 
   return {
     text: (name) => first(texts(name), "varchar"),
     number: (name) => first(find(name).map(numberIn), "double"),
     time: (name) => first(find(name).map(timeIn), "timestamp"),
-    tag(key) {
-      const full = key.startsWith("aws:") ? key : `user:${key}`;
-      const inMaps = [
-        ...find("resource_tags").map((column) => valueIn(column, athenaName(full))),
-        ...find("tags").map((column) => valueIn(column, `resourceTags/${full}`)),
-      ];
-      return first([...texts(`resource_tags_${full}`), ...inMaps.map((value) => `nullif(${value}, '')`)], "varchar");
+    tag: (key) => first(tagValues(key), "varchar"),
+    usersTag(key) {
+      const otherSpellings = [...find("resource_tags"), ...find("tags")].map((column) => valueLike(column, key));
+      return first([...tagValues(key), ...texts(`resource_tags_${key}`), ...otherSpellings], "varchar");
     },
   };
 }

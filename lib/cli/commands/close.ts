@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { printable } from "../../core/input/text.js";
+import { oneLine } from "../../core/input/text.js";
 import { CannotClose } from "../../pipeline/close/freeze.js";
 import { renderTerminal } from "../../render/terminal.js";
 import { statementJson } from "../../store/schemas/statement.js";
@@ -24,7 +24,7 @@ export function register(program: Command): void {
 }
 
 function reasonArgument(text: string): string {
-  const reason = printable(text.trim().replace(/\s+/g, " "));
+  const reason = oneLine(text);
   // `--force --json` would otherwise close the month for ever, with the next flag as its reason.
   if (reason === "" || reason.startsWith("--") || reason.length > MAX_REASON_CHARS) {
     throw new InvalidArgumentError(`Say why, in up to ${MAX_REASON_CHARS} characters, such as "Agreed with finance".`);

@@ -23,7 +23,9 @@ function listing(index: DocumentIndex, store: ObjectStore): string {
   };
   const teamPages = index.teams.map(({ page }) => page);
   return [
-    `Wrote the ${index.status} documents for ${formatMonth(index.month)}. Each page has a PDF beside it.`,
+    index.status === "closed"
+      ? `${formatMonth(index.month)} is closed, so its documents stay as they were published. Each page has a PDF beside it.`
+      : `Wrote the provisional documents for ${formatMonth(index.month)}. Each page has a PDF beside it.`,
     ...row("Finance", [index.finance.page]),
     ...row("Platform", [index.platform.page]),
     ...row("Teams", teamPages),

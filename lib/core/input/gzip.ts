@@ -7,9 +7,11 @@ import { BadValue } from "./values.js";
  * A file's content, unpacked if it is gzip. That goes by content, since browsers and sync tools unpack files without
  * renaming them.
  *
+ * @param name The file's. No gzip file has no bytes, so one of that name is a write that failed.
  * @throws BadValue
  */
-export function unpacked(bytes: Uint8Array, maxBytes: number): Uint8Array {
+export function unpacked(bytes: Uint8Array, name: string, maxBytes: number): Uint8Array {
+  if (bytes.length === 0 && /\.gz$/i.test(name)) throw new BadValue("the file has no bytes, so it was never written");
   try {
     return isGzip(bytes)
       ? gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: 2 ** 14 + 8 * bytes.length })

@@ -3,6 +3,7 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import * as z from "zod";
 import { isRecord, mapValues } from "../collections.js";
 import { InputError, messageOf } from "../errors.js";
+import { oneLine } from "./text.js";
 
 export type Path = readonly PropertyKey[];
 
@@ -95,13 +96,16 @@ export function withDefaults(schema: z.core.$ZodType, written: unknown): unknown
     : written;
 }
 
-/** An empty value is an absent one. */
+/** An empty value is an absent one, and text that runs over several lines is one line. */
 function valuesOf(document: Document, place: string): unknown {
   keepLeadingZeros(document);
   const withoutNulls = (value: unknown, depth: number): unknown => {
     if (depth > 30) throw new Error("it nests too deeply");
     if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth + 1));
-    return isRecord(value) ? mapValues(value, (item) => withoutNulls(item, depth + 1)) : (value ?? undefined);
+    if (!isRecord(value)) return typeof value === "string" ? oneLine(value) : (value ?? undefined);
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [oneLine(key), withoutNulls(item, depth + 1)]),
+    );
   };
   try {
     return withoutNulls(document.toJS(), 0) ?? {};

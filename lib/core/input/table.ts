@@ -32,7 +32,7 @@ export interface Header {
 
 export interface TableRow {
   readonly line: number;
-  /** Trimmed, and as many as the header has names. */
+  /** Trimmed: those of the columns that were asked for, in that order. */
   readonly cells: readonly string[];
 }
 
@@ -50,24 +50,30 @@ export function findHeader(text: string, known: ReadonlySet<string>): Header | u
           .trim(),
       );
       const hits = new Set(names.map(squash).filter((name) => known.has(name))).size;
-      if (hits > most) [best, most] = [{ skip, delimiter, names }, hits];
+      if (hits > most) [best, most] = [{ skip, delimiter, names: withoutPadding(names) }, hits];
     }
   }
   return best;
 }
 
-/** The rows under a header, without empty rows and repeats of the header. */
-export function readRows(text: string, header: Header): TableRow[] {
+/** A spreadsheet can pad every row with thousands of empty cells. */
+function withoutPadding(cells: readonly string[]): string[] {
+  return cells.slice(0, cells.findLastIndex((cell) => cell.trim() !== "") + 1);
+}
+
+/** Some columns of the rows under a header, without empty rows and repeats of the header. */
+export function readRows(text: string, header: Header, columns: readonly number[]): TableRow[] {
   const { names, delimiter, skip } = header;
   const rows: TableRow[] = [];
   const take = (record: string[], line: number): void => {
     if (line > MAX_ROWS) throw new BadLine(line, TOO_MANY_ROWS);
-    const cells = record.map((cell) => cell.trim());
-    if (cells.every((cell) => cell === "") || names.every((name, index) => name === cells[index])) return;
-    if (cells.length < names.findLastIndex(Boolean) + 1 || cells.slice(names.length).some(Boolean)) {
-      throw new BadLine(line, `the row has ${cells.length} cells where the header has ${names.length}`);
+    const cells = withoutPadding(record).map((cell) => cell.trim());
+    if (cells.length === 0 || names.every((name, index) => name === cells[index])) return;
+    if (record.length < names.length || cells.length > names.length) {
+      const count = record.length < names.length ? record.length : cells.length;
+      throw new BadLine(line, `the row has ${count} cells where the header has ${names.length}`);
     }
-    rows.push({ line, cells });
+    rows.push({ line, cells: columns.map((index) => cells[index] ?? "") });
   };
   const above = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\n|\\r|$)){${skip + 1}}`).exec(text)?.[0] ?? "";
   try {

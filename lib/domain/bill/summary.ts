@@ -1,22 +1,13 @@
 // What is known of a month's bill as a whole, in a form that is the same for every provider.
 
 import { max, min } from "d3-array";
-import { groupBy, sortedBy } from "../../core/collections.js";
+import { mapValues } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { type Money, sumBy } from "../../core/money.js";
 import type { Instant, Month } from "../../core/time.js";
-import type { BlockFee, PricedTerm } from "./aws/blocks.js";
-
-export interface InvoiceAmount {
-  readonly id: string | null;
-  readonly amount: Money;
-}
-
-export function byInvoice(amounts: readonly InvoiceAmount[]): InvoiceAmount[] {
-  const groups = groupBy(amounts, (each) => each.id);
-  const ordered = sortedBy(groups, ([id]) => id ?? "~");
-  return ordered.map(([id, some]) => ({ id, amount: sumBy(some, (each) => each.amount) }));
-}
+import type { BlockFee } from "./aws/block-fees.js";
+import type { PricedTerm } from "./aws/blocks.js";
+import { byInvoice, type InvoiceAmount } from "./invoices.js";
 
 export class MonthNotInBill extends InputError {
   override readonly name = "MonthNotInBill";
@@ -32,6 +23,22 @@ export class MonthNotInBill extends InputError {
   }
 }
 
+/** What is on the bill and not in the statement, with its name there. */
+export const LEFT_OUT = {
+  tax: "Tax on the whole bill",
+  computePlans: "Unused Compute Savings Plans, which cannot be tied to GPUs",
+  hyperPod: "SageMaker HyperPod",
+  software: "Marketplace and other services' charges on GPU instances",
+  neuron: "Trainium and Inferentia instances",
+  sageMaker: "SageMaker jobs, endpoints and notebooks on accelerators",
+  hostedModels: "Bedrock",
+} as const;
+export type LeftOut = keyof typeof LEFT_OUT;
+
+export function leftOutBy<T>(valueFor: (name: LeftOut) => T): Record<LeftOut, T> {
+  return mapValues(LEFT_OUT, (_, name) => valueFor(name));
+}
+
 export interface BillSummary {
   /** Whether it has been invoiced, and so is not expected to change. */
   readonly final: boolean;
@@ -43,14 +50,16 @@ export interface BillSummary {
   readonly invoices: readonly InvoiceAmount[];
   readonly upfrontFees: Money;
   readonly blockFees: Money;
+  /** Negative, and part of those two: refunds of what is amortized, and discount rows on upfront fees. */
+  readonly refunds: Money;
+  readonly upfrontDiscounts: Money;
   /** What the provider itself amortized from Capacity Blocks. */
   readonly amortized: Money;
   /** The Capacity Block terms that overlap the month. */
   readonly terms: readonly PricedTerm[];
   /** Fees paid this month for blocks that no term describes. */
   readonly unmatchedFees: readonly BlockFee[];
-  /** On the bill, and not in the statement. */
-  readonly leftOut: Readonly<Record<"tax" | "computePlans" | "hyperPod" | "software", Money>>;
+  readonly leftOut: Readonly<Record<LeftOut, Money>>;
 }
 
 /** Several sources' bills as one. While some are not final, it reaches only as far as the slowest of those. */
@@ -58,7 +67,6 @@ export function combinedBill(bills: readonly BillSummary[]): BillSummary {
   const open = bills.filter((bill) => !bill.final);
   const until = (field: "gpuUntil" | "machinesUntil"): Instant | null =>
     (open.length > 0 ? min(open, (bill) => bill[field]) : max(bills, (bill) => bill[field])) ?? null;
-  const leftOut = (field: keyof BillSummary["leftOut"]): Money => sumBy(bills, (bill) => bill.leftOut[field]);
   return {
     final: open.length === 0,
     gpuUntil: until("gpuUntil"),
@@ -67,14 +75,11 @@ export function combinedBill(bills: readonly BillSummary[]): BillSummary {
     invoices: byInvoice(bills.flatMap((bill) => bill.invoices)),
     upfrontFees: sumBy(bills, (bill) => bill.upfrontFees),
     blockFees: sumBy(bills, (bill) => bill.blockFees),
+    refunds: sumBy(bills, (bill) => bill.refunds),
+    upfrontDiscounts: sumBy(bills, (bill) => bill.upfrontDiscounts),
     amortized: sumBy(bills, (bill) => bill.amortized),
     terms: bills.flatMap((bill) => bill.terms),
     unmatchedFees: bills.flatMap((bill) => bill.unmatchedFees),
-    leftOut: {
-      tax: leftOut("tax"),
-      computePlans: leftOut("computePlans"),
-      hyperPod: leftOut("hyperPod"),
-      software: leftOut("software"),
-    },
+    leftOut: leftOutBy((name) => sumBy(bills, (bill) => bill.leftOut[name])),
   };
 }

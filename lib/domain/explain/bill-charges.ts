@@ -42,7 +42,7 @@ function rowsBehind({ bill }: HourFacts, line: LedgerLine): PricedRows {
 }
 
 function loneDiscount({ account, detail, cost }: LedgerLine): Working {
-  const note = "The day's discount rows for a usage type that has no cost for them to lower.";
+  const note = "The day's discounts or refunds for a usage type, as far as this month has no cost for them to lower.";
   const billRows = [netBillRows({ resource: null, account, usageType: detail ?? "" }, cost)];
   return { billRows, steps: [step("Charge", [], usd(cost), note)] };
 }

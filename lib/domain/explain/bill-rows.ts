@@ -22,7 +22,9 @@ export interface BillRows {
   readonly rowCost: string;
   readonly discount: string;
   readonly blockShare: string;
-  /** Those three together. */
+  /** Negative: the part of a commitment's fee that is for hours which the bill has yet to reach. */
+  readonly comingHours: string;
+  /** Those four together. */
   readonly cost: string;
 }
 
@@ -33,7 +35,9 @@ export interface Working {
 }
 
 export function costOfRows(rows: PricedRows): Money {
-  return sumBy(rows, ({ row, discount, blockShare }) => sum([row.cost, discount, blockShare]));
+  return sumBy(rows, ({ row, discount, blockShare, comingHours }) =>
+    sum([row.cost, discount, blockShare, comingHours]),
+  );
 }
 
 /** Rows of one account and type are added up, so that a pool of a thousand nodes still reads in a few lines. */
@@ -52,6 +56,7 @@ export function gpuBillRows(rows: PricedRows): BillRows[] {
       rowCost: formatExact(sumBy(alike, (each) => each.row.cost)),
       discount: formatExact(sumBy(alike, (each) => each.discount)),
       blockShare: formatExact(sumBy(alike, (each) => each.blockShare)),
+      comingHours: formatExact(sumBy(alike, (each) => each.comingHours)),
       cost: formatExact(costOfRows(alike)),
     };
   });
@@ -61,7 +66,7 @@ export function gpuBillRows(rows: PricedRows): BillRows[] {
 export function netBillRows(row: Pick<RelatedRow, "resource" | "account" | "usageType">, amount: Money): BillRows {
   const { resource, account, usageType } = row;
   const [cost, none] = [formatExact(amount), formatExact(0n)];
-  const amounts = { rowCost: cost, discount: none, blockShare: none, cost };
+  const amounts = { rowCost: cost, discount: none, blockShare: none, comingHours: none, cost };
   return { resource, resources: 1, account, lineType: null, usageType, hours: null, ...amounts };
 }
 

@@ -35,6 +35,7 @@ const WORKINGS: Readonly<Record<RuleDetail, (facts: HourFacts, line: LedgerLine)
   [DETAIL.headroom]: nodeWorking,
   [DETAIL.beforeStart]: wholeCostWorking,
   [DETAIL.cardsUnknown]: wholeCostWorking,
+  [DETAIL.resourceUnknown]: wholeCostWorking,
 };
 
 export function traceLine(facts: HourFacts, line: LedgerLine): LineTrace {

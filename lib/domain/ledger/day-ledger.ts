@@ -24,6 +24,8 @@ import { blendPoolRates } from "./rules/pool-rate.js";
 import { priceByRateCards, rateCardTotal } from "./rules/rate-cards.js";
 import { chargeRelated } from "./rules/related-lines.js";
 import { chargeReservations } from "./rules/reservations.js";
+import { setAsideUnknownResources } from "./rules/unknown-resources.js";
+import { noteUnlistedHolders } from "./rules/unlisted-holders.js";
 import { chargeUnobserved } from "./rules/unobserved.js";
 import { addUnrequested } from "./rules/unrequested.js";
 import { weighByUsage } from "./rules/usage-basis.js";
@@ -32,8 +34,10 @@ import { type DaySummary, Summarizer } from "./summary.js";
 /** In order: each works on what those before it have left. */
 const HOURLY_RULES: readonly HourlyRule[] = [
   priceByRateCards,
+  setAsideUnknownResources,
   findHoldings,
   addUnrequested,
+  noteUnlistedHolders,
   blendPoolRates,
   chargeHostShare,
   chargeHoldings,

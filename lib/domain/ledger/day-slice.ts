@@ -13,10 +13,9 @@ export interface DaySlice {
   readonly bills: readonly DayBill[];
   /** For instance-hours that are billed and not listed: the instance's nearest listing that month. */
   readonly nearestListings: readonly Readonly<NearestListing>[];
-  /** Nodes listed at the day's edge whose instance is billed in the hour just outside it. */
-  readonly billedBefore: readonly string[];
-  readonly billedAfter: readonly string[];
-  /** Hours with no export, for nodes that a rate card prices on both sides of the gap. */
+  /** The hours in which a Node object is listed just before its instance is billed, or for up to a day after. */
+  readonly lingering: readonly { readonly id: string; readonly hours: HourMask }[];
+  /** Hours with no export, for nodes that a rate card prices. */
   readonly gaps: readonly (Listing & { readonly hours: HourMask })[];
   /** From here on the bill has yet to arrive. Null when it covers the whole day. */
   readonly pendingFrom: Instant | null;
@@ -25,10 +24,10 @@ export interface DaySlice {
 /** The parts of the policy that a day's lines depend on. A change to any other part reuses the stored days. */
 export function dayPolicy(policy: Policy): unknown {
   const { startDate, clusters, teamLabel, labels, owners, host, rate, timeSlicing, basis, catalog } = policy;
-  const { rateCards, reservations, storage } = policy;
+  const { rateCards, reservations, storage, gpuResources } = policy;
   return [
     { startDate, clusters, teamLabel, labels, owners, host, rate, timeSlicing, basis, catalog },
-    { rateCards, reservations, storage },
+    { rateCards, reservations, storage, gpuResources },
     policy.idle.to,
     policy.advice,
     aliasesOf(policy),

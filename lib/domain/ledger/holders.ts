@@ -1,5 +1,4 @@
 import { at, TotalsByName } from "../../core/collections.js";
-import { printable } from "../../core/input/text.js";
 import { labelReader } from "../policy/labels.js";
 import type { Owner, Ownership, Whereabouts } from "../policy/ownership.js";
 import type { Holding, Sharing } from "../usage/holdings.js";
@@ -48,7 +47,7 @@ export function holderWriter(labelKeys: readonly string[]): (line: LedgerLine, h
   const texts = new TotalsByName<string | null>();
   const textOf = (values: readonly (string | undefined)[]): string | null => {
     const pairs = values.flatMap((value, index) =>
-      value === undefined ? [] : `${at(readers, index).name}:${JSON.stringify(printable(value))}`,
+      value === undefined ? [] : `${at(readers, index).name}:${JSON.stringify(value)}`,
     );
     return pairs.length > 0 ? `{${pairs.join()}}` : null;
   };

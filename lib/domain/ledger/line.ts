@@ -37,6 +37,7 @@ export const DETAIL = {
   headroom: "headroom",
   beforeStart: "before the start date",
   cardsUnknown: "number of GPUs unknown",
+  resourceUnknown: "GPUs held by an unknown resource",
 } as const;
 export type RuleDetail = (typeof DETAIL)[keyof typeof DETAIL];
 

@@ -1,18 +1,20 @@
 // Decides which cluster each billed instance-hour is charged in, by matching the bill with the clusters' node lists.
 
-import { type InstanceSpec, specOf } from "../../core/catalog.js";
+import { type InstanceSpec, listCostOf, specOf } from "../../core/catalog.js";
 import { at, groupBy, total } from "../../core/collections.js";
 import type { Notes } from "../../core/notes.js";
-import { HOUR, hasHour, hourOfDay, type Instant } from "../../core/time.js";
+import { HOUR, hasHour, type Instant } from "../../core/time.js";
 import { type Costs, splitCosts } from "../bill/costs.js";
 import { type BilledHours, billedSeconds, type NodeHour, type PricedHour } from "../bill/priced-hour.js";
 import { clusterNamed } from "../policy/clusters.js";
 import { isBeforeStart, type Policy } from "../policy/schema.js";
 import type { ClusterHour } from "../usage/cluster-hour.js";
+import { statedGpus } from "../usage/devices.js";
 import { asksForGpus } from "../usage/holdings.js";
 import type { Listing } from "../usage/membership.js";
 import { type Hardware, hardwareOf, type ListedNode, poolName, poolOf } from "../usage/nodes.js";
 import type { Readings } from "../usage/readings.js";
+import { uncontested } from "./contested.js";
 import type { DaySlice } from "./day-slice.js";
 import type { Origin } from "./line.js";
 
@@ -31,6 +33,8 @@ export interface Placement {
   /** The cluster's exports, if that hour is observed. */
   readonly usage: ClusterHour | undefined;
   readonly teamTag: string | null;
+  /** Set where `usage` was put aside, since pods hold the cards by a resource that is not understood. */
+  readonly hasUnknownResource?: true;
 }
 
 export function capacitySeconds({ cards, seconds }: Placement): number {
@@ -46,7 +50,6 @@ export function isObserved(placement: Placement): placement is Placement & { rea
 export interface UnbilledNode {
   readonly node: ListedNode;
   readonly hardware: Hardware;
-  readonly seconds: number;
   readonly readings: Readings | undefined;
   readonly usage: ClusterHour | undefined;
 }
@@ -54,12 +57,13 @@ export interface UnbilledNode {
 export interface Placed {
   readonly placements: Placement[];
   readonly unbilled: readonly UnbilledNode[];
-  /** Unbilled nodes whose cluster has no export for this hour, and lists them before and after. */
+  /** Unbilled nodes whose cluster has no export for this hour, and listed them when it last had one. */
   readonly inGaps: readonly Listing[];
 }
 
 export class Placer {
   readonly #nearestListings: Map<string, DaySlice["nearestListings"]>;
+  readonly #lingering: BilledHours;
 
   constructor(
     private readonly slice: DaySlice,
@@ -67,6 +71,7 @@ export class Placer {
     private readonly policy: Policy,
   ) {
     this.#nearestListings = groupBy(slice.nearestListings, ({ id }) => id);
+    this.#lingering = new Map(slice.lingering.map(({ id, hours }) => [id, hours]));
   }
 
   place({ hour, nodes }: PricedHour, clusters: readonly ClusterHour[], notes: Notes): Placed {
@@ -78,16 +83,16 @@ export class Placer {
       const listed = listings.get(billed.resourceId ?? "");
       listings.delete(billed.resourceId ?? "");
       if (billed.resourceId && billed.billedHours >= 2) notes.add("overlapping-hours", billed.resourceId, 1);
-      return listed ? this.#listed(billed, listed, observed) : [this.#unlisted(billed, hour, observed)];
+      if (!listed) return [this.#unlisted(billed, hour, observed)];
+      const tagged = listed.length > 1 ? this.#taggedCluster(billed) : null;
+      return this.#listed(billed, uncontested(listed, { tagged, observed }, notes), observed);
     });
     const unbilled = [...listings.values()].flatMap((listed) => {
-      // A machine that two clusters list still has only one hour to pay for.
-      const scale = Math.min(1, HOUR / total(listed, (node) => node.seconds));
-      return listed.flatMap((node) => {
-        const [seconds, usage] = [node.seconds * scale, observed.get(node.cluster)];
-        const hardware = this.#unbilledHardware(node, seconds, hour, notes);
+      return uncontested(listed, { tagged: null, observed }, notes).flatMap((node) => {
+        const usage = observed.get(node.cluster);
+        const hardware = this.#unbilledHardware(node, hour, notes);
         const readings = clusters.find(({ cluster }) => cluster === node.cluster)?.readings;
-        return hardware ? [{ node, hardware, seconds, readings, usage }] : [];
+        return hardware ? [{ node, hardware, readings, usage }] : [];
       });
     });
     const inGaps = this.slice.gaps.filter(({ id, hours }) => hasHour(hours, hour) && !this.billedHours.has(id));
@@ -103,7 +108,7 @@ export class Placer {
       origin: originOf(billed, node.cluster, poolOf(node.record), node.record.node),
       costs: at(shares, index),
       seconds: (billedSeconds(billed) * node.seconds) / listedSeconds,
-      cards: spec?.gpus ?? (node.record.gpus || null),
+      cards: spec?.gpus ?? (statedGpus(node.record) || null),
       model: spec?.model ?? node.record.gpuModel,
       spec,
       node,
@@ -114,7 +119,7 @@ export class Placer {
 
   #unlisted(billed: NodeHour, hour: Instant, observed: ReadonlyMap<string, ClusterHour>): Placement {
     const nearest = this.#nearestListings.get(billed.resourceId ?? "")?.find(({ hours }) => hasHour(hours, hour));
-    const cluster = nearest?.cluster ?? (billed.clusterTag && clusterNamed(this.policy, billed.clusterTag, billed));
+    const cluster = nearest?.cluster ?? this.#taggedCluster(billed);
     const spec = specOf(this.policy.catalog, billed.instanceType);
     return {
       origin: originOf(billed, cluster, nearest?.pool ?? null, nearest?.node ?? null),
@@ -130,24 +135,28 @@ export class Placer {
     };
   }
 
+  #taggedCluster(billed: NodeHour): string | null {
+    return billed.clusterTag && clusterNamed(this.policy, billed.clusterTag, billed);
+  }
+
   /** Undefined for a node with no GPUs, and for one whose absence from the bill is only a matter of timing. */
-  #unbilledHardware(node: ListedNode, seconds: number, hour: Instant, notes: Notes): Hardware | undefined {
-    const { cluster, record } = node;
+  #unbilledHardware(node: ListedNode, hour: Instant, notes: Notes): Hardware | undefined {
+    const { cluster, record, seconds } = node;
     const inUse = node.stays.some(({ pod }) => asksForGpus(pod));
     const hardware =
       hardwareOf(record, this.policy.catalog) ??
       (inUse ? { instanceType: record.instanceType, model: null, cards: null } : undefined);
-    if (!hardware || this.#isNearBilledHour(node.id, hour)) return undefined;
-    if (record.instanceId === null || hour < (this.slice.pendingFrom ?? Number.POSITIVE_INFINITY)) return hardware;
+    if (!hardware) return undefined;
+    const isPending = record.instanceId !== null && hour >= (this.slice.pendingFrom ?? Number.POSITIVE_INFINITY);
+    if (hasHour(this.#lingering.get(node.id) ?? 0, hour)) {
+      // Minutes are usual. A whole hour may as well be one that the bill has lost.
+      const cost = listCostOf(this.policy.catalog, hardware.instanceType, 1);
+      if (seconds === HOUR && !isPending) notes.add("lingering-node", `${record.node} in ${cluster}`, 1, cost);
+      return undefined;
+    }
+    if (!isPending) return hardware;
     notes.add("pending", cluster, (hardware.cards ?? 0) * (seconds / HOUR));
     return undefined;
-  }
-
-  /** A Node object outlives its instance by minutes, and clocks differ. */
-  #isNearBilledHour(id: string, hour: Instant): boolean {
-    const billed = this.billedHours.get(id) ?? 0;
-    const before = hourOfDay(hour) === 0 ? this.slice.billedBefore.includes(id) : hasHour(billed, hour - HOUR);
-    return before || (hourOfDay(hour) === 23 ? this.slice.billedAfter.includes(id) : hasHour(billed, hour + HOUR));
   }
 }
 

@@ -1,49 +1,69 @@
 import { entry, keyOf, sortedBy, total } from "../../core/collections.js";
-import { DAY, type Day, HOUR, hasHour, hourMask, hoursIn, hoursOfDay, type Instant, startOf } from "../../core/time.js";
+import {
+  DAY,
+  type Day,
+  HOUR,
+  hasHour,
+  hourMask,
+  hoursIn,
+  hoursOfDay,
+  hoursWithin,
+  type Instant,
+  startOf,
+} from "../../core/time.js";
 import type { BilledHours } from "../bill/priced-hour.js";
 import type { DayBill } from "../bill/providers.js";
-import type { Policy } from "../policy/schema.js";
-import type { Membership } from "../usage/membership.js";
-import { poolName } from "../usage/nodes.js";
+import type { Gap, Membership } from "../usage/membership.js";
 import type { DaySlice, NearestListing } from "./day-slice.js";
-import { rateCardFor } from "./rules/rate-cards.js";
+
+/** When each instance is billed on a day, and on those beside it. */
+type BilledAround = Record<"before" | "today" | "after", BilledHours>;
+
+/** A Node object can outlive its instance, as when a Spot node is taken away. */
+const LINGERS_FOR_HOURS = 24;
 
 /** Gives each day just those facts about the rest of the month that its lines depend on, so that few days ever change. */
 export class Slicer {
-  readonly #gaps;
-
   /** @param pendingFrom The end of the last GPU hour of a bill that is not final. */
   constructor(
     private readonly membership: Membership,
-    policy: Policy,
+    private readonly gaps: readonly Gap[],
     private readonly pendingFrom: Instant | null,
-  ) {
-    this.#gaps = [...membership.gaps()].filter(({ listing: { cluster, pool, hardware }, start, end }) =>
-      [start, end - HOUR].some(
-        (hour) =>
-          hardware &&
-          rateCardFor(policy.rateCards, { cluster, pool: poolName(pool, hardware.instanceType), hardware }, hour),
-      ),
-    );
-  }
+  ) {}
 
-  slice(day: Day, bills: readonly DayBill[], billed: Record<"before" | "today" | "after", BilledHours>): DaySlice {
+  slice(day: Day, bills: readonly DayBill[], billed: BilledAround): DaySlice {
     const midnight = startOf(day);
-    const billedOnlyIn = (neighbour: BilledHours, theirHour: Instant, ourHour: Instant): string[] =>
-      [...neighbour]
-        .filter(([id, hours]) => hasHour(hours, theirHour) && !hasHour(billed.today.get(id) ?? 0, ourHour))
-        .flatMap(([id]) => (this.membership.isListed(id, ourHour) ? [id] : []))
-        .sort();
     const { pendingFrom } = this;
     return {
       day,
       bills,
       nearestListings: this.#nearestListings(billed.today, midnight),
-      billedBefore: billedOnlyIn(billed.before, midnight - HOUR, midnight),
-      billedAfter: billedOnlyIn(billed.after, midnight + DAY, midnight + DAY - HOUR),
-      gaps: this.#gapsOn(day),
+      lingering: this.#lingering(billed, day),
+      gaps: this.gaps.flatMap((gap) => {
+        const hours = hoursWithin(day, gap);
+        return hours > 0 ? [{ ...gap.listing, hours }] : [];
+      }),
       pendingFrom: pendingFrom === null || pendingFrom >= midnight + DAY ? null : Math.max(pendingFrom, midnight),
     };
+  }
+
+  #lingering({ before, today, after }: BilledAround, day: Day): DaySlice["lingering"] {
+    const [midnight, hoursOfToday] = [startOf(day), hoursOfDay(day)];
+    const offsets = Array.from({ length: LINGERS_FOR_HOURS }, (_, index) => (index + 1) * HOUR);
+    return [...new Set([...before.keys(), ...today.keys(), ...after.keys()])].sort().flatMap((id) => {
+      const isBilled = (hour: Instant): boolean =>
+        hasHour((hour < midnight ? before : hour < midnight + DAY ? today : after).get(id) ?? 0, hour);
+      // Clocks differ, so an hour beside a billed one always counts. A longer hole in the bill is no lingering.
+      const lingers = (hour: Instant): boolean =>
+        isBilled(hour - HOUR) ||
+        isBilled(hour + HOUR) ||
+        (hour < (this.pendingFrom ?? Number.POSITIVE_INFINITY) &&
+          offsets.some((offset) => isBilled(hour - offset)) &&
+          !offsets.some((offset) => isBilled(hour + offset)));
+      const unbilled = hoursOfToday.filter((hour) => !isBilled(hour) && this.membership.isListed(id, hour));
+      const hours = total(unbilled.filter(lingers), hourMask);
+      return hours > 0 ? [{ id, hours }] : [];
+    });
   }
 
   #nearestListings(billed: BilledHours, midnight: Instant): NearestListing[] {
@@ -58,12 +78,5 @@ export class Slicer {
       }
     }
     return sortedBy(found, ([key]) => key).map(([, listing]) => listing);
-  }
-
-  #gapsOn(day: Day): DaySlice["gaps"] {
-    return this.#gaps.flatMap(({ listing, start, end }) => {
-      const hours = total(hoursOfDay(day), (hour) => (start <= hour && hour < end ? hourMask(hour) : 0));
-      return hours > 0 ? [{ ...listing, hours }] : [];
-    });
   }
 }

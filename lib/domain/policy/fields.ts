@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { printable } from "../../core/input/text.js";
 import { fromDollars } from "../../core/money.js";
 import { DAY, HOUR, type Instant, isMonth, MINUTE, parseTime } from "../../core/time.js";
 
@@ -8,7 +9,7 @@ export const text = z
   .transform(String);
 
 export function teamKey(name: string): string {
-  return name.trim().normalize("NFC").toLowerCase();
+  return printable(name.trim()).normalize("NFC").toLowerCase();
 }
 
 export const team = text.transform(teamKey);
@@ -35,7 +36,7 @@ export const duration = z
 /** One ledger line holds less than $100 million. */
 export const dollars = z.number().nonnegative().lt(1e8).transform(fromDollars);
 
-export const fraction = z.number().min(0).max(1);
+export const fraction = z.number().min(0).max(1, "expected a fraction from 0 to 1, such as 0.25 for 25%");
 
 export const email = z.email();
 

@@ -4,6 +4,7 @@ import { parseSettings, type Settings, withDefaults } from "../../core/input/set
 import { teamKey } from "./fields.js";
 import { aliasesOf } from "./ownership.js";
 import { type Policy, type PolicyFields, policySchema } from "./schema.js";
+import { warningsOf } from "./warnings.js";
 
 /** Checks a policy file. An empty text gives the defaults. */
 export function parsePolicy(source: string, place = "policy"): Policy {
@@ -15,12 +16,12 @@ export function parsePolicy(source: string, place = "policy"): Policy {
   checkSharing(policy, settings);
   checkProducts(policy, settings);
   checkBlocks(policy, settings);
-  return policy;
+  return { ...policy, warnings: warningsOf(policy, settings) };
 }
 
 export function resolvePolicy(fields: PolicyFields, madeFrom: Pick<Policy, "source" | "values" | "catalog">): Policy {
   const { close = fields.mode === "chargeback" ? "manual" : "auto" } = fields;
-  return { ...withTeamsResolved(fields), close, ...madeFrom };
+  return { ...withTeamsResolved(fields), close, ...madeFrom, warnings: [] };
 }
 
 function checkTeamNames({ value, mistake }: Settings<PolicyFields>): void {
@@ -68,7 +69,7 @@ function withTeamsResolved(value: PolicyFields): PolicyFields {
   };
 }
 
-/** Rules apply once each, in order, so cost sent to a team that has already been emptied would stay there. */
+/** Rules apply once each, so cost that came back to a team that has been emptied would stay there. */
 function checkSharing({ shared }: PolicyFields, { mistake }: Settings<PolicyFields>): void {
   const consumers = new Map<string, readonly string[]>();
   const reaches = (from: string, to: string, seen = new Set<string>()): boolean =>

@@ -1,10 +1,23 @@
 import * as z from "zod";
 import type { Catalog } from "../../core/catalog.js";
-import type { Instant } from "../../core/time.js";
+import { type Instant, type Month, monthInterval } from "../../core/time.js";
 import { advice } from "./advice.js";
 import { alerts } from "./alerts.js";
 import * as charges from "./charges.js";
-import { account, dates, datesInOrder, dollars, email, fraction, labels, team, text, time } from "./fields.js";
+import {
+  account,
+  dates,
+  datesInOrder,
+  dollars,
+  duration,
+  email,
+  fraction,
+  labels,
+  month,
+  team,
+  text,
+  time,
+} from "./fields.js";
 import { statements } from "./statements.js";
 
 const costCenter = z.union([text, z.array(z.strictObject({ id: text, ...dates }).check(datesInOrder)).min(1)], {
@@ -45,6 +58,11 @@ export const policySchema = z.strictObject({
   mode: z.enum(["showback", "chargeback"]).default("showback"),
   close: z.enum(["auto", "manual"]).optional().describe("By default auto in showback mode, manual in chargeback."),
   startDate: time.optional().describe("GPU cost before it is unobserved, and does not block a close."),
+  billFinalAfter: duration.optional().describe("A bill with no invoice ids counts as final this long after its month."),
+  acceptRestatements: z
+    .array(month)
+    .optional()
+    .describe("Closed months whose change is carried even from incomplete inputs."),
   accounts: z.array(account).min(1).optional().describe("Whose usage counts. By default, all in the bill."),
   clusters: z.record(z.string(), cluster).default({}).describe("Where an export's name is not a unique EKS name."),
   finance: z.strictObject({ email: email.optional() }).default({}),
@@ -62,6 +80,10 @@ export const policySchema = z.strictObject({
     .record(z.string().regex(/^[a-z0-9-]+\.[a-z0-9-]+$/, "expected a type such as p7.48xlarge"), instanceType)
     .default({})
     .describe("Extends the catalog."),
+  gpuResources: z
+    .array(text)
+    .optional()
+    .describe("Kubernetes resources whose capacity on a node stands for all its cards."),
   capacityBlocks: z.array(charges.capacityBlock).default([]).describe("One entry per purchase or extension."),
   rateCards: z.array(charges.rateCard).default([]).describe("Prices for nodes with no EC2 bill; the first match wins."),
   reservations: z.array(charges.reservation).default([]),
@@ -87,15 +109,27 @@ export interface Policy extends PolicyFields {
   readonly source: string;
   /** What the file says, with every default written out. A run stores this, and a close freezes it. */
   readonly values: unknown;
+  /** What is valid and probably not meant, each with its line and its mend. */
+  readonly warnings: readonly string[];
 }
 
 /** The settings alone, without what they were made from. */
-export function settingsOf({ source: _, values: __, catalog: ___, ...settings }: Policy): PolicyFields {
+export function settingsOf({ source, values, catalog, warnings, ...settings }: Policy): PolicyFields {
   return settings;
 }
 
 export function isBeforeStart({ startDate = 0 }: Policy, hour: Instant): boolean {
   return hour < startDate;
+}
+
+/** From when a month's bill counts as final without invoice ids, if the policy says. */
+export function finalFrom({ billFinalAfter }: Policy, month: Month): Instant | undefined {
+  return billFinalAfter === undefined ? undefined : monthInterval(month).end + billFinalAfter;
+}
+
+/** Whether a closed month's change is carried even though its inputs are no longer whole. */
+export function acceptsRestatement({ acceptRestatements = [] }: Policy, month: Month): boolean {
+  return acceptRestatements.includes(month);
 }
 
 export function policyJsonSchema(): object {

@@ -3,7 +3,7 @@
 import { type Money, minus, negated, plus, roundToCents, sum, withCents } from "../../core/money.js";
 import { type Costs, sumCosts } from "../bill/costs.js";
 import type { BillPart } from "../bill/priced-hour.js";
-import type { BillSummary } from "../bill/summary.js";
+import { type BillSummary, LEFT_OUT, leftOutBy } from "../bill/summary.js";
 import type { DaySummary } from "../ledger/summary.js";
 import type { Bridge, NamedAmount } from "./statement.js";
 
@@ -53,12 +53,7 @@ export function bridgeOf(days: readonly DaySummary[], bill: BillSummary, extras:
     invoiced,
     invoices: withCents(invoices, ({ amount }) => amount, invoiced).map(([{ id }, amount]) => ({ id, amount })),
     toTotal: closing(toTotal, minus(total, invoiced)),
-    leftOut: named([
-      ["Tax on the whole bill", leftOut.tax],
-      ["Unused Compute Savings Plans, which cannot be tied to GPUs", leftOut.computePlans],
-      ["SageMaker HyperPod", leftOut.hyperPod],
-      ["Marketplace and other services' charges on GPU instances", leftOut.software],
-    ]),
+    leftOut: named(Object.values(leftOutBy((name): Step => [LEFT_OUT[name], leftOut[name]]))),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Instant, Month } from "../../core/time.js";
 import type { CostGroup } from "../bill/aws/cost-explorer.js";
 import type { MonthBill } from "../bill/providers.js";
+import type { Silence } from "../ledger/silences.js";
 import type { DaySummary } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
 import type { Books } from "./books.js";
@@ -21,6 +22,13 @@ export interface MonthFacts {
   readonly carries: readonly Carry[];
   /** The statements of up to twelve earlier months, oldest first. */
   readonly earlier: readonly Statement[];
+  /** The months since the last reconciled one that have no statement. */
+  readonly skipped: readonly Month[];
+  /** The months that the bills hold. They are asked for only when some have been skipped. */
+  readonly billMonths?: readonly Month[];
+  /** Closed months whose change is not carried, with what their latest inputs lack. */
+  readonly withheld: readonly { readonly month: Month; readonly lacking: readonly string[] }[];
+  readonly silences: readonly Silence[];
 }
 
 /** Moves cost between teams or adds to it, once for the whole month. */

@@ -11,7 +11,7 @@ import { Books } from "./books.js";
 import { bridgeOf, type Extras } from "./bridge.js";
 import type { MonthFacts, MonthlyRule } from "./facts.js";
 import { tidy } from "./figures.js";
-import { findingsOf, monthNotes } from "./findings.js";
+import { findingsOf, monthNotes } from "./findings/findings.js";
 import { ownedFleets, poolStatements } from "./pools.js";
 import { productStatements } from "./products.js";
 import { grantAllowance } from "./rules/allowance.js";

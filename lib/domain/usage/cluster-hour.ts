@@ -1,10 +1,12 @@
-import { tooLarge } from "../../core/input/gzip.js";
+import { groupBy } from "../../core/collections.js";
+import { messageOf } from "../../core/errors.js";
 import { BadLine } from "../../core/input/table.js";
 import { printable } from "../../core/input/text.js";
-import type { Instant, Interval } from "../../core/time.js";
+import { HOUR, type Instant, type Interval } from "../../core/time.js";
+import { formatNumber } from "../../core/words.js";
 import { emptyMemory, type LineMemory } from "./json-lines.js";
 import { assignPodsToNodes, type ListedNode, listNodes } from "./nodes.js";
-import { MAX_EXPORT_BYTES, parseExport } from "./parse.js";
+import { parseExport } from "./parse.js";
 import { Readings } from "./readings.js";
 import {
   DCGM,
@@ -19,10 +21,15 @@ import {
   type RecordFormat,
 } from "./records.js";
 
+/** An export is waited for until this long after its hour ends. After that it is a backfill. */
+export const LATE_SECONDS = 6 * HOUR;
+/** Each pod is compared with every record of its node. */
+const MAX_RECORDS_OF_A_NODE = 1000;
+
 export interface ExportFile extends ExportName {
   readonly key: string;
-  /** Null for a file too large to fetch. */
-  readonly bytes: Uint8Array | null;
+  /** Its bytes, or why they could not be fetched. */
+  readonly content: Uint8Array | string;
 }
 
 /** All that one cluster exported for one hour. */
@@ -55,23 +62,28 @@ export function readClusterHour(
   memory = clusterMemory(),
 ): ClusterHour {
   const problems: string[] = [];
-  const read = <T extends Interval>(kind: ExportKind, format: RecordFormat<T>, lines?: LineMemory<T>) => {
+  const read = <T extends Interval>(
+    kind: ExportKind,
+    format: RecordFormat<T>,
+    lines?: LineMemory<T>,
+    check = (records: T[]) => records,
+  ) => {
     const known = problems.length;
     const parsed = files
       .filter((file) => file.kind === kind)
       .map((file) => {
         try {
-          if (!file.bytes) throw new BadLine(1, tooLarge(MAX_EXPORT_BYTES));
-          return parseExport(file.bytes, file, format, lines);
+          if (typeof file.content === "string") throw new Error(file.content);
+          return check(parseExport(file.content, file, format, lines));
         } catch (error) {
-          if (!(error instanceof BadLine)) throw error;
-          problems.push(printable(`${file.key}, line ${error.line}: ${error.message}`));
+          const line = error instanceof BadLine ? `, line ${error.line}` : "";
+          problems.push(printable(`${file.key}${line}: ${messageOf(error)}`));
           return [];
         }
       });
     return parsed.length === 0 || problems.length > known ? undefined : parsed.length === 1 ? parsed[0] : parsed.flat();
   };
-  const records = read("nodes", NODES, memory.nodes);
+  const records = read("nodes", NODES, memory.nodes, fewOfEachNode);
   const pods = read("pods", PODS, memory.pods);
   const nodes = listNodes(cluster, records ?? []);
   return {
@@ -85,4 +97,11 @@ export function readClusterHour(
     quotas: read("quotas", QUOTAS) ?? [],
     problems,
   };
+}
+
+function fewOfEachNode(records: NodeRecord[]): NodeRecord[] {
+  for (const [node, { length }] of groupBy(records, (record) => record.node)) {
+    if (length > MAX_RECORDS_OF_A_NODE) throw new Error(`it lists the node ${node} ${formatNumber(length)} times`);
+  }
+  return records;
 }

@@ -25,8 +25,16 @@ export interface DeviceLayout {
   readonly mps: boolean;
 }
 
+/** The most cards that common machines have, that any is thought to have, and that an export is ever believed. */
+const COMMON_CARDS = 16;
+export const PLAUSIBLE_CARDS = 64;
+const MAX_CARDS = 4096;
+
 // The separators are loose because kube-state-metrics turns each into an underscore.
 const WHOLE = /^(?:nvidia|amd)[._]com[/_]gpu([._]shared)?$/;
+/** The device plugin can be told to name the resource after its card, as in `nvidia.com/h100`. */
+const BY_MODEL =
+  /^nvidia[._]com[/_](?:[a-z]+[-_])*(?:[abh]\d{2,3}|g[abh]\d{3}|l4|l\d0|t4|[pv]100|rtx)[\w.-]*?([._]shared)?$/i;
 const MIG = /^nvidia[._]com[/_]mig[-_]((?:(\d)c[._])?(\d)g[._]\d+gb[\w.+-]*?)([._]shared)?$/;
 
 const gpuReplicas = labelReader("nvidia.com/gpu.replicas");
@@ -46,7 +54,7 @@ export function gpuResource(name: string): GpuResource | undefined {
 
 function parseResource(written: string): GpuResource | undefined {
   const name = written.replace(/[^a-z0-9]/g, "_");
-  const whole = WHOLE.exec(written);
+  const whole = WHOLE.exec(written) ?? BY_MODEL.exec(written);
   if (whole) return { name, slices: null, renamed: Boolean(whole[1]), replicasLabel: gpuReplicas };
   const [, profile, computeSlices, slices, renamed] = MIG.exec(written) ?? [];
   if (!profile) return undefined;
@@ -85,14 +93,23 @@ export function layoutOf(resource: GpuResource, node: NodeRecord, cards: number,
 export function advertisedCards(node: NodeRecord): number | null {
   if (product(node.labels)?.includes("-MIG-")) return null;
   const labelled = Number(gpuCount(node.labels));
-  if (labelled > 0 && labelled <= 1000) return labelled;
+  if (labelled > 0 && labelled <= MAX_CARDS) return labelled;
   let units = 0;
   for (const [name, count] of Object.entries(node.capacity)) {
     const resource = gpuResource(name);
     if (resource?.slices && count > 0) return null;
     if (resource) units += count;
   }
-  return Math.min(1000, units / Math.max(1, Number(gpuReplicas(node.labels)) || 1)) || null;
+  const cards = units / Math.max(1, Number(gpuReplicas(node.labels)) || 1);
+  return cards > 0 && cards <= MAX_CARDS ? cards : null;
+}
+
+/** The node's `gpus`, unless that is more than a machine has and its capacity does not bear it out. */
+export function statedGpus(node: NodeRecord): number | null {
+  const { gpus } = node;
+  if (gpus === null || gpus <= COMMON_CARDS) return gpus;
+  const advertised = advertisedCards(node);
+  return gpus <= (advertised === null ? PLAUSIBLE_CARDS : 2 * advertised) ? gpus : null;
 }
 
 function advertisedUnits(capacity: Quantities, name: string): number {

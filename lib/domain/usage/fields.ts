@@ -72,7 +72,7 @@ export class FieldReader {
 
   labels(value: unknown, field: string): Labels {
     const map = mapOf(value, field);
-    if (isTidy(map)) return map;
+    if (isTidy(map, this.isPlain)) return map;
     return Object.fromEntries(
       Object.entries(map).map(([key, each]) => [key, this.optionalName(each, `${field}.${key.slice(0, 80)}`) ?? ""]),
     );
@@ -88,7 +88,7 @@ export class FieldReader {
       if (typeof quantity !== "number" || !(quantity >= 0 && quantity <= 2 ** 63)) {
         throw new BadValue(`${field}.${resource.slice(0, 80)} is not a Kubernetes quantity such as 2, 500m or 16Gi`);
       }
-      quantities[resource] = quantity;
+      quantities[this.isPlain ? resource : printable(resource)] = quantity;
     }
     return quantities;
   }
@@ -127,10 +127,11 @@ export function mapOf(value: unknown, field: string): RawRecord {
   throw new BadValue(`${field} is not a JSON object`);
 }
 
-function isTidy(map: RawRecord): map is Labels {
+function isTidy(map: RawRecord, isPlain: boolean): map is Labels {
   for (const key in map) {
     const value = map[key];
     if (typeof value !== "string" || value.length > MAX_NAME_CHARS || value.charCodeAt(0) <= 32) return false;
+    if (!isPlain && printable(value) !== value) return false;
   }
   return true;
 }

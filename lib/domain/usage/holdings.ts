@@ -1,8 +1,10 @@
 // Decides how much card time each pod held: whole cards, MIG slices, time-sliced slots and fractions.
 
 import { entry, keyOf } from "../../core/collections.js";
+import type { Policy } from "../policy/schema.js";
 import { type DeviceLayout, gpuResource, layoutOf } from "./devices.js";
 import type { ListedNode } from "./nodes.js";
+import { cardsInUnit } from "./other-resources.js";
 import type { PodRecord } from "./records.js";
 
 /** What one record of a pod held on its node. Pods with no GPU have one too, of nothing. */
@@ -36,7 +38,7 @@ export function asksForGpus(pod: PodRecord): boolean {
 export function holdingsOn(
   node: ListedNode,
   hardware: { readonly cards: number; readonly model: string | null },
-  timeSlicing: "equal" | "slot",
+  { timeSlicing, gpuResources }: Pick<Policy, "timeSlicing" | "gpuResources">,
 ): Holding[] {
   const holdings: Holding[] = [];
   const sliced = new Map<string, { layout: DeviceLayout; claims: SlotClaim[] }>();
@@ -47,15 +49,17 @@ export function holdingsOn(
     holdings.push(holding);
     const seconds = pod.end - pod.start;
     if (pod.gpus !== null) {
-      holding.gpuSeconds = pod.gpus * seconds;
-      holding.devices = Math.ceil(pod.gpus);
-      if (pod.gpus > 0) holding.sharing = Number.isInteger(pod.gpus) ? "whole" : "fraction";
+      addShare(holding, pod.gpus);
       continue;
     }
     for (const name in pod.requests) {
       const resource = gpuResource(name);
       const slots = Math.min(pod.requests[name] ?? 0, 1e6);
-      if (!resource || slots === 0) continue;
+      if (slots === 0) continue;
+      if (!resource) {
+        addShare(holding, (pod.requests[name] ?? 0) * cardsInUnit(name, record, hardware.cards, gpuResources));
+        continue;
+      }
       const find = (): DeviceLayout => layoutOf(resource, record, hardware.cards, hardware.model);
       const layout = record === node.record ? entry(layouts, name, find) : find();
       holding.devices += Math.ceil(slots);
@@ -71,6 +75,14 @@ export function holdingsOn(
   }
   for (const { layout, claims } of sliced.values()) shareEqually(layout, claims);
   return holdings;
+}
+
+function addShare(holding: Holding, cards: number): void {
+  if (cards === 0) return;
+  const held = Math.min(cards, 1e6);
+  holding.gpuSeconds += held * (holding.pod.end - holding.pod.start);
+  holding.devices += Math.ceil(held);
+  holding.sharing ??= Number.isInteger(held) ? "whole" : "fraction";
 }
 
 /** What to multiply a node's holdings by. Those above its capacity are scaled down alike, so idle is never negative. */

@@ -1,6 +1,16 @@
+import { bisectLeft, max } from "d3-array";
 import type { Catalog } from "../../core/catalog.js";
 import { entry, keyOf } from "../../core/collections.js";
-import { type Day, HOUR, type HourMask, hourMask, hoursIn, type Instant, startOf } from "../../core/time.js";
+import {
+  type Day,
+  HOUR,
+  type HourMask,
+  hourMask,
+  hoursIn,
+  type Instant,
+  type Interval,
+  startOf,
+} from "../../core/time.js";
 import type { ClusterHour } from "./cluster-hour.js";
 import { type Hardware, hardwareOf, poolOf } from "./nodes.js";
 
@@ -48,6 +58,12 @@ export class DayScanner {
   }
 }
 
+/** Hours in which a cluster exported no nodes, after one in which it listed a GPU node. The last one has no end. */
+export interface Gap extends Interval {
+  readonly listing: Listing;
+  readonly isListedAfter: boolean;
+}
+
 interface ListedPeriod {
   readonly listing: Listing;
   readonly start: Instant;
@@ -57,14 +73,15 @@ interface ListedPeriod {
 /** Which machine belongs to which cluster over a month. It keeps runs of hours, so it grows with machines, not time. */
 export class Membership {
   readonly #runs = new Map<string, ListedPeriod[]>();
-  readonly #listedHours = new Map<string, Set<Instant>>();
+  /** In order. */
+  readonly #listedHours = new Map<string, Instant[]>();
 
-  /** Days come in order. */
+  /** Each cluster's days come in order. */
   add(scan: DayScan): void {
     const midnight = startOf(scan.day);
     for (const { cluster, hours } of scan.clusters) {
-      const listed = entry(this.#listedHours, cluster, () => new Set());
-      for (const hour of hoursIn(hours)) listed.add(midnight + hour * HOUR);
+      const listed = entry(this.#listedHours, cluster, () => []);
+      for (const hour of hoursIn(hours)) listed.push(midnight + hour * HOUR);
     }
     for (const { hours, ...listing } of scan.listings) {
       const runs = entry(this.#runs, listing.id, () => []);
@@ -107,17 +124,20 @@ export class Membership {
     return new Set(runs.flatMap(({ listing }) => (listing.hardware ? [listing.cluster] : [])));
   }
 
-  /** The hours in which a cluster exported no nodes, for each GPU node that it lists just before and just after. */
-  *gaps(): Generator<{ listing: Listing; start: Instant; end: Instant }> {
+  /** The end of the last hour in which any cluster listed its nodes. */
+  listedUntil(): Instant {
+    return max(this.#listedHours.values(), (hours) => (hours.at(-1) ?? 0) + HOUR) ?? 0;
+  }
+
+  *gaps(): Generator<Gap> {
     for (const runs of this.#runs.values()) {
       const ordered = runs.toSorted((a, b) => a.start - b.start);
       for (const [index, { listing, end: start }] of ordered.entries()) {
         const next = ordered[index + 1];
-        if (!listing.hardware || next?.listing.cluster !== listing.cluster) continue;
-        const listed = this.#listedHours.get(listing.cluster);
-        let end = start;
-        while (end < next.start && !listed?.has(end)) end += HOUR;
-        if (end > start && end === next.start) yield { listing, start, end };
+        const listed = this.#listedHours.get(listing.cluster) ?? [];
+        const end = Math.min(listed[bisectLeft(listed, start)] ?? Infinity, next?.start ?? Infinity);
+        const isListedAfter = next?.start === end && next.listing.cluster === listing.cluster;
+        if (listing.hardware && end > start) yield { listing, start, end, isListedAfter };
       }
     }
   }

@@ -1,9 +1,9 @@
 import { type Catalog, isGpuType, specOf } from "../../core/catalog.js";
 import { compareText, entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
-import { printable } from "../../core/input/text.js";
-import { coveredSeconds, overlapSeconds } from "../../core/time.js";
+import { coveredSeconds, type Interval, overlapSeconds } from "../../core/time.js";
 import { labelReader } from "../policy/labels.js";
-import { advertisedCards, gpuResource } from "./devices.js";
+import { advertisedCards, statedGpus } from "./devices.js";
+import { advertisesGpus } from "./other-resources.js";
 import type { NodeRecord, PodRecord } from "./records.js";
 
 /** A pod's time on a node, with the record that describes the node then. */
@@ -39,7 +39,7 @@ export function poolOf(record: NodeRecord): string | null {
   if (record.pool !== null) return record.pool;
   for (const read of POOL_LABELS) {
     const pool = read(record.labels);
-    if (pool) return printable(pool);
+    if (pool) return pool;
   }
   return null;
 }
@@ -54,13 +54,17 @@ export interface Hardware {
 
 /** Undefined for a node with no GPUs. */
 export function hardwareOf(record: NodeRecord, catalog: Catalog): Hardware | undefined {
-  const instanceType = record.instanceType ?? (printable(typeLabel(record.labels) ?? "") || null);
+  const instanceType = record.instanceType ?? typeLabel(record.labels) ?? null;
   const spec = specOf(catalog, instanceType);
-  const cards = spec?.gpus ?? record.gpus ?? advertisedCards(record);
-  const advertises = Object.entries(record.capacity).some(([name, count]) => count > 0 && gpuResource(name));
-  if (!cards && !advertises && !isGpuType(catalog, instanceType ?? "")) return undefined;
-  const model = record.gpuModel ?? spec?.model ?? (printable(productLabel(record.labels) ?? "") || null);
+  const cards = spec?.gpus ?? statedGpus(record) ?? advertisedCards(record);
+  if (!cards && !record.gpus && !advertisesGpus(record) && !isGpuType(catalog, instanceType ?? "")) return undefined;
+  const model = record.gpuModel ?? spec?.model ?? productLabel(record.labels) ?? null;
   return { instanceType, model, cards: cards || null };
+}
+
+/** Whether a node's id is that of an EC2 instance. */
+export function isInstanceId(id: string): boolean {
+  return /^i-[0-9a-z]+$/.test(id);
 }
 
 /** In an order that does not depend on the file's. */
@@ -88,6 +92,18 @@ export function assignPodsToNodes(nodes: readonly ListedNode[], pods: readonly P
   }
   for (const node of nodes) dropRepeats(node.stays);
   return unlisted;
+}
+
+/** The node with its pods, less the time that lies within an interval. Undefined if none is left. */
+export function withoutTime(node: ListedNode, taken: Interval): ListedNode | undefined {
+  const outside = <T extends Interval>(each: T): T[] =>
+    [
+      { ...each, end: Math.min(each.end, taken.start) },
+      { ...each, start: Math.max(each.start, taken.end) },
+    ].filter(({ start, end }) => start < end);
+  const records = node.records.flatMap(outside);
+  const stays = node.stays.flatMap(({ pod, record }) => outside(pod).map((part) => ({ pod: part, record })));
+  return records.length > 0 ? { ...node, records, seconds: coveredSeconds(records), stays } : undefined;
 }
 
 export function isSamePod(a: PodRecord, b: PodRecord): boolean {

@@ -19,18 +19,18 @@ export const MAX_EXPORT_BYTES = 128 * 2 ** 20;
  */
 export function parseExport<T extends Interval>(
   bytes: Uint8Array,
-  name: ExportName,
+  name: ExportName & { readonly key: string },
   format: RecordFormat<T>,
   memory?: LineMemory<T>,
 ): T[] {
-  const text = textOf(bytes);
+  const text = textOf(bytes, name.key);
   const records = name.isCsv ? parseCsv(text, name, format) : parseJsonLines(text, name.hour, format, memory);
   return records.filter((record) => record.end > record.start);
 }
 
-function textOf(bytes: Uint8Array): string {
+function textOf(bytes: Uint8Array, key: string): string {
   try {
-    return decodeText(unpacked(bytes, MAX_EXPORT_BYTES));
+    return decodeText(unpacked(bytes, key, MAX_EXPORT_BYTES));
   } catch (error) {
     throw atLine(1, error);
   }
@@ -40,17 +40,24 @@ function parseCsv<T extends Interval>(text: string, name: ExportName, format: Re
   if (text.trim() === "") return [];
   const fields = new Map([...format.fields, "start", "end"].map((field) => [squash(field), field]));
   const header = findHeader(text, new Set(fields.keys()));
-  const columns = (header?.names ?? []).map((column) => ({
-    field: fields.get(squash(column)),
-    label: /^label[_ ](.+)$/i.exec(column)?.[1]?.trim(),
-  }));
+  const columns = (header?.names ?? [])
+    .map((column, index) => ({
+      index,
+      field: fields.get(squash(column)),
+      label: /^label[_ ](.+)$/i.exec(column)?.[1]?.trim(),
+    }))
+    .filter(({ field, label }) => field ?? label);
   const line = (header?.skip ?? 0) + 1;
   const missing = format.required.find((names) => !columns.some(({ field }) => field && names.includes(field)));
   if (!header || missing) throw new BadLine(line, `the header has no column ${missing?.join(" or ")}`);
   const repeated = columns.find(({ field }, index) => field && columns.findIndex((c) => c.field === field) < index);
   if (repeated) throw new BadLine(line, `the header has the column ${repeated.field} twice`);
 
-  const rows = readRows(text, header);
+  const rows = readRows(
+    text,
+    header,
+    columns.map(({ index }) => index),
+  );
   const mark = decimalMarkOf(rows.flatMap(({ cells }) => cells.filter((_, index) => columns[index]?.field)));
   const field = new FieldReader(name.hour, mark);
   return rows.map(({ line, cells }) => {

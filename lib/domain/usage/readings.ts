@@ -1,5 +1,6 @@
-import { compareText, groupBy, total } from "../../core/collections.js";
-import { coveredSeconds, overlapSeconds } from "../../core/time.js";
+import { compareText, entry, groupBy, keyOf, total } from "../../core/collections.js";
+import { overlapFinder } from "../../core/overlaps.js";
+import { coveredSeconds, type Interval, overlapSeconds } from "../../core/time.js";
 import { utilizationOf } from "./busy.js";
 import type { ListedNode } from "./nodes.js";
 import type { DcgmRecord, PodRecord } from "./records.js";
@@ -12,10 +13,15 @@ export interface Reading {
   readonly memoryTotalMib: number | null;
 }
 
+/** A pod's name with up to this many rows is searched row by row. */
+const FEW_ROWS = 64;
+
 /** One cluster-hour's DCGM rows, by pod and by node. */
 export class Readings {
   readonly #byPod: Map<string | null, DcgmRecord[]>;
   #byNode: Map<string | null, DcgmRecord[]> | undefined;
+  /** For a name that many pods share: its rows by namespace and node, and within those by time. */
+  readonly #byPlace = new Map<string, Map<string, (stay: Interval) => DcgmRecord[]>>();
 
   constructor(
     readonly rows: readonly DcgmRecord[],
@@ -26,11 +32,31 @@ export class Readings {
 
   /** The pod's rows while it was there, each once. A row may name no node that we know, as older exporters do. */
   rowsOf(pod: PodRecord): DcgmRecord[] {
-    const rows = this.#byPod.get(pod.pod)?.filter((row) => {
-      const here = row.node === pod.node || row.node === null || !this.nodeNames.has(row.node);
+    const named = this.#byPod.get(pod.pod) ?? [];
+    const rows = (named.length > FEW_ROWS ? this.#rowsNear(pod, named) : named).filter((row) => {
+      const here = (this.#knownNode(row) ?? pod.node) === pod.node;
       return here && (row.namespace ?? pod.namespace) === pod.namespace && overlapSeconds(row, pod) > 0;
     });
-    return rows ? distinct(rows) : [];
+    return distinct(rows);
+  }
+
+  #knownNode({ node }: DcgmRecord): string | null {
+    return node !== null && this.nodeNames.has(node) ? node : null;
+  }
+
+  #rowsNear(pod: PodRecord, named: readonly DcgmRecord[]): DcgmRecord[] {
+    const finders = entry(this.#byPlace, pod.pod, () => {
+      const places = [...groupBy(named, (row) => keyOf(row.namespace, this.#knownNode(row)))];
+      return new Map(places.map(([place, rows]) => [place, overlapFinder(distinct(rows))]));
+    });
+    const places = [pod.namespace, null].flatMap((namespace) => [keyOf(namespace, pod.node), keyOf(namespace, null)]);
+    return places.flatMap((place) => finders.get(place)?.(pod) ?? []);
+  }
+
+  /** Those of a node's rows that pass a test and lie in its listed time. */
+  rowsOn(node: ListedNode, isWanted: (row: DcgmRecord) => boolean): DcgmRecord[] {
+    this.#byNode ??= groupBy(this.rows, (row) => row.node);
+    return (this.#byNode.get(node.record.node) ?? []).filter((row) => isWanted(row) && secondsOn(node, row) > 0);
   }
 
   /** Means over the pod's devices, weighted by how long each window overlaps its stay. */
@@ -61,9 +87,8 @@ export class Readings {
 
   /** The energy that a node's cards drew, and for how many card-seconds it was measured. */
   energyOf(node: ListedNode): { kwh: number; measuredSeconds: number } {
-    this.#byNode ??= groupBy(this.rows, (row) => row.node);
-    const within = (row: DcgmRecord): number => Math.max(...node.records.map((record) => overlapSeconds(row, record)));
-    const rows = (this.#byNode.get(node.record.node) ?? []).filter((row) => row.powerW !== null && within(row) > 0);
+    const within = (row: DcgmRecord): number => secondsOn(node, row);
+    const rows = this.rowsOn(node, (row) => row.powerW !== null);
     let [joules, measuredSeconds] = [0, 0];
     // Every MIG instance and every sharer repeats the whole card's power, so a card's rows are averaged, not summed.
     for (const card of groupBy(distinct(rows), (row) => row.uuid).values()) {
@@ -73,6 +98,10 @@ export class Readings {
     }
     return { kwh: joules / 3.6e6, measuredSeconds };
   }
+}
+
+function secondsOn({ records }: ListedNode, row: DcgmRecord): number {
+  return records.reduce((most, record) => Math.max(most, overlapSeconds(row, record)), 0);
 }
 
 /** Of several rows for one device and window, the busiest stands. The order does not depend on the file's. */

@@ -7,7 +7,7 @@ import { getFile } from "../../store/files.js";
 import { manifestKey } from "../../store/layout.js";
 import { notReconciled } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { currentRun, filesOf, putRun, type Settled } from "../../store/runs.js";
+import { currentRun, filesOf, putRun, restoreManifest, type Settled } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
 import { switchTo } from "../reconcile/commit.js";
 import { otherMonthsOf } from "../reconcile/other-months.js";
@@ -62,7 +62,10 @@ export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ ru
         const message = await notReconciled(store, month);
         throw new CannotClose(month, [obstacle("not-reconciled", message, "Reconcile it first.")]);
       }
-      if (current.run.statement.status === "closed") return { run: current.run, wasOpen: false };
+      if (current.run.statement.status === "closed") {
+        await restoreManifest(store, current);
+        return { run: current.run, wasOpen: false };
+      }
 
       const { settled, obstacles } = await closeObstacles(store, current.run, request);
       const standing = obstacles.filter((each) => force === undefined || !each.canBeForced);
@@ -70,7 +73,7 @@ export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ ru
       // An open month can be reconciled afresh, but nothing brings back a file that a closed one has lost.
       await mapLimited(filesOf(current.run), 4, async (file) => void (await getFile(store, file)));
 
-      const closed = { at: asOf, forcedBecause: force ?? null };
+      const closed = { at: asOf, forcedBecause: obstacles.length > 0 ? (force ?? null) : null };
       const statement = { ...settled.statement, status: "closed" as const, closed };
       const ref = { month, generation: current.run.generation + 1, token };
       const run = await putRun(store, ref, { ...settled, statement });
@@ -87,11 +90,11 @@ export async function closeObstacles(
   request: Pick<FreezeRequest, "asOf" | "policy">,
 ): Promise<{ settled: Settled; obstacles: Obstacle[] }> {
   // Earlier months may have been closed or restated since this one was reconciled.
-  const { earlier, carries, open } = await otherMonthsOf(store, run.month, run.policy);
-  const settled = await settleFromSummaries(store, { ...run, carries }, request.asOf, earlier);
+  const others = await otherMonthsOf(store, run.month, run.policy);
+  const settled = await settleFromSummaries(store, { ...run, carries: others.carries }, request.asOf, others);
   const obstacles = [
     ...outOfDate(run, request),
-    ...open.map((each) =>
+    ...others.open.map((each) =>
       obstacle("earlier-month-open", `${each} is still open.`, "Months close in order: close that one first."),
     ),
     ...settled.statement.findings.flatMap(({ code, message, action, blocksClose }) =>

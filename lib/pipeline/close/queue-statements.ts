@@ -17,7 +17,7 @@ import {
 } from "../mail/statement-messages.js";
 import { notWaiting, withdrawProvisional } from "../mail/waiting-statements.js";
 import { writeDocuments } from "../publish/pages.js";
-import { closedDocuments } from "./close.js";
+import { requireAsPublished } from "../publish/published.js";
 import { closeObstacles } from "./freeze.js";
 
 const MAX_REASON_CHARS = 600;
@@ -50,14 +50,15 @@ export async function queueStatements(store: ObjectStore, run: Run, request: Sen
   if (due.length === 0) return messages;
 
   const isClosed = run.statement.status === "closed";
-  const index = isClosed
-    ? await closedDocuments(store, run)
-    : ((await storedDocuments(store, run)) ?? (await writeDocuments(store, run)));
+  const index = (await storedDocuments(store, run)) ?? (await writeDocuments(store, run));
   const latest = (await currentRun(store, run.month))?.run ?? run;
   // The text and the attachments must show the same figures.
   if (latest.generation !== run.generation) return queueStatements(store, latest, request);
   const reasons = isClosed ? [] : await whyOpen(store, run, request);
-  await enqueue(store, "statements", await statementMessages(store, { run, index, reasons }, due));
+  const composed = await statementMessages(store, { run, index, reasons }, due);
+  const attached = composed.flatMap(({ mail }) => mail?.attachments.map(({ key }) => key) ?? []);
+  await requireAsPublished(store, run.month, new Set(attached));
+  await enqueue(store, "statements", composed);
   if (!isClosed && (await closedRun(store, run.month))) await withdrawProvisional(store, run.month);
   return messages;
 }

@@ -33,7 +33,8 @@ function inputsOf({ version, billVersion, days, units, carries }: Run): string {
 }
 
 function changedKeys(before: Policy, after: Policy): string[] {
-  const hashes = (policy: Policy) => mapValues<unknown, string>(settingsOf(policy), (value) => hashOf(value ?? null));
+  const hashes = (policy: Policy) =>
+    mapValues<string, unknown, string>(settingsOf(policy), (value) => hashOf(value ?? null));
   const [was, is, none] = [hashes(before), hashes(after), hashOf(null)];
   return Object.keys({ ...was, ...is }).filter((key) => (was[key] ?? none) !== (is[key] ?? none));
 }

@@ -91,9 +91,12 @@ class Verifier {
     };
   }
 
-  async #run(pointer: string, { run, key, links }: CurrentRun): Promise<Added | undefined> {
+  async #run(pointer: string, { run, key, links, etag, isAstray }: CurrentRun): Promise<Added | undefined> {
     this.#checked.add(key);
-    this.#manifest(pointer, run, links);
+    const mend = "The month stays closed, and `gpuledger close` writes it again.";
+    if (etag === null) this.#report("missing-file", pointer, `is missing. ${mend}`);
+    else if (isAstray) this.#report("manifest", pointer, `does not name the closed run. ${mend}`);
+    else this.#manifest(pointer, run, links);
     const ledger = { sums: new TeamCosts(), lines: 0 };
     let isWhole = true;
     for (const day of run.days) if (!(await this.#day(day, ledger))) isWhole = false;

@@ -24,6 +24,7 @@ export async function readMonthView(store: ObjectStore, run: Run): Promise<Month
 
 /** A new address, budget, alert or settled dispute is no change to the rules that were signed. */
 function rulesVersion(policy: Policy): string {
-  const { alerts, advice, finance, corrections, labels, teams, statements, ...rules } = settingsOf(policy);
+  const { alerts, advice, finance, corrections, acceptRestatements, labels, teams, statements, ...rules } =
+    settingsOf(policy);
   return hashOf([rules, aliasesOf(policy), statements.disputes]).slice(0, 8);
 }

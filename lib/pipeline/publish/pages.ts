@@ -26,6 +26,7 @@ import type { Run } from "../../store/schemas/run.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { writeLedgerTables } from "./ledger-tables.js";
 import { readMonthView } from "./month-view.js";
+import { completeDocuments } from "./published.js";
 
 /**
  * Writes the documents that are quick to make: the HTML pages, the statement as JSON, the small tables and the journal.
@@ -37,26 +38,31 @@ export function writePages(store: ObjectStore, run: Run): Promise<DocumentIndex>
   });
 }
 
-/** Writes all that `writePages` does, and the PDFs, the ledger lines as CSV and the FOCUS export. */
+/**
+ * Writes all that `writePages` does, and the PDFs, the ledger lines as CSV and the FOCUS export. Of a closed month,
+ * both write only what is missing.
+ */
 export function writeDocuments(store: ObjectStore, run: Run): Promise<DocumentIndex> {
-  return whileCurrent(store, run, async (current) => {
-    const view = await readMonthView(store, current);
-    const pages = await putPages(store, current, view);
-    // Loading the PDF library takes longer than making all the pages.
-    const { renderPdf } = await import("../../render/page/pdf.js");
-    for (const { key, page } of pagesOf(view)) await store.put(pdfKey(key), await renderPdf(page()));
-    const { ledger, focus, teams } = await writeLedgerTables(store, current);
-    const withPdf = <T extends DocumentSet>(set: T): T => ({ ...set, pdf: pdfKey(set.page) });
-    return putIndex(store, {
-      ...pages,
-      complete: true,
-      finance: withPdf(pages.finance),
-      platform: withPdf(pages.platform),
-      rules: withPdf(pages.rules),
-      teams: pages.teams.map((set) => ({ ...withPdf(set), csv: teams.get(set.team) ?? [] })),
-      ledger,
-      focus,
-    });
+  return whileCurrent(store, run, (current) => putDocuments(store, current));
+}
+
+async function putDocuments(store: ObjectStore, current: Run): Promise<DocumentIndex> {
+  const view = await readMonthView(store, current);
+  const pages = await putPages(store, current, view);
+  // Loading the PDF library takes longer than making all the pages.
+  const { renderPdf } = await import("../../render/page/pdf.js");
+  for (const { key, page } of pagesOf(view)) await store.put(pdfKey(key), await renderPdf(page()));
+  const { ledger, focus, teams } = await writeLedgerTables(store, current);
+  const withPdf = <T extends DocumentSet>(set: T): T => ({ ...set, pdf: pdfKey(set.page) });
+  return putIndex(store, {
+    ...pages,
+    complete: true,
+    finance: withPdf(pages.finance),
+    platform: withPdf(pages.platform),
+    rules: withPdf(pages.rules),
+    teams: pages.teams.map((set) => ({ ...withPdf(set), csv: teams.get(set.team) ?? [] })),
+    ledger,
+    focus,
   });
 }
 
@@ -69,7 +75,8 @@ async function whileCurrent(
   const latest = async (): Promise<Run> => (await currentRun(store, asked.month))?.run ?? asked;
   let missed: string | undefined;
   for (let run = await latest(); ; ) {
-    const written = await write(run).catch((error: unknown) => {
+    const writing = run.statement.status === "closed" ? completeDocuments(store, run, putDocuments) : write(run);
+    const written = await writing.catch((error: unknown) => {
       if (error instanceof MissingFile) return error;
       throw error;
     });
@@ -85,7 +92,8 @@ async function whileCurrent(
       continue;
     }
     if (run.statement.status === "closed") {
-      await store.delete(await keysUnder(store, documentsFolder({ month: run.month, status: "provisional" })));
+      const provisional = await keysUnder(store, documentsFolder({ month: run.month, status: "provisional" }));
+      if (provisional.length > 0) await store.delete(provisional);
     }
     return written;
   }

@@ -1,18 +1,22 @@
-import { mapLimited, total } from "../../core/collections.js";
+import { mapLimited, present, total } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { type Day, daysOf, type Instant, type Month } from "../../core/time.js";
 import { ownership } from "../../domain/policy/ownership.js";
-import type { Policy } from "../../domain/policy/schema.js";
-import { requireNoCycle } from "../../domain/statement/rules/shared.js";
+import { acceptsRestatement, type Policy } from "../../domain/policy/schema.js";
+import { sharingOrder } from "../../domain/statement/rules/shared.js";
 import { unitsOf } from "../../domain/statement/units.js";
 import { type Attempt, attemptFiles } from "../../store/attempts.js";
 import { exportingClusters, hashOfExports, listExports } from "../../store/exports.js";
-import { manifestKey, type RunRef, restatementKey, runsPrefix } from "../../store/layout.js";
-import { keysUnder, type ObjectStore } from "../../store/object-store.js";
+import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
+import { manifestKey, type RunRef, restatementKey } from "../../store/layout.js";
+import { reconciledMonths } from "../../store/months.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { currentRun, filesOfDay, restatedRun } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
 import type { BillRequest, BillSource, Ports } from "../ports.js";
 import { billVersion, requireBillVersion, scanKey } from "./cache-keys.js";
+import { otherExportsOf } from "./other-exports.js";
+import { skippedBefore } from "./other-months.js";
 
 export interface ReconcileRequest {
   readonly month: Month;
@@ -47,24 +51,25 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
   const policy = closed && !request.isWhatIf ? closed.policy : request.policy;
 
   const units = ports.units ? unitsOf(await ports.units(), month, ownership(policy).team) : [];
-  requireNoCycle(policy, units);
-  const billed = await summarizeBills(ports.bills, { month, policy }, closed && latest);
+  sharingOrder(policy, units);
+  const billed = await summarizeBills(ports.bills, { month, policy, asOf }, closed && latest);
   const clusters = await exportingClusters(exports);
+  const otherExports = await otherExportsOf(ports, { month, policy }, clusters);
   const days = await mapLimited(daysOf(month), 4, async (day) => {
     const files = await listExports(exports, clusters, day);
     const nodes = files.filter((file) => file.kind === "nodes");
     const key = nodes.length > 0 ? scanKey(policy, hashOfExports(nodes)) : null;
     return { day, key, hash: hashOfExports(files), bytes: total(files, (file) => file.size) };
   });
-  if (ports.bills.length === 0 && days.every(({ key }) => key === null)) {
+  if (ports.bills.length === 0 && otherExports.listedBefore.length === 0 && days.every(({ key }) => key === null)) {
     const problem = `there are no exports for ${month}, and no bill.`;
     throw new InputError(exports.locate(""), problem, "Check the month and the folder.");
   }
 
   const lost = closed?.scans.find((scan) => days.some(({ day, key }) => day === scan.day && key === null));
-  if (lost) {
+  if (lost && !acceptsRestatement(request.policy, month)) {
     const problem = `${month} was closed with exports for ${lost.day}, which are no longer here.`;
-    const mend = "Give the exports that it was closed with, or its teams would be refunded for that time.";
+    const mend = `Give the exports that it was closed with, or its teams would be refunded for that time. If they should be, put \`acceptRestatements: [${month}]\` in the policy.`;
     throw new InputError(exports.locate(""), problem, mend);
   }
 
@@ -76,6 +81,8 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
     base: { pointer: closed ? restatementKey(month) : manifestKey(month), etag: head?.etag ?? null },
     policy,
     ...billed,
+    ...otherExports,
+    billMonths: closed ? undefined : await monthsBilled(ports, month),
     units: closed && units.length === 0 ? (latest?.units ?? []) : units,
     clusters,
     exports: days.map(({ day, key, hash }) => ({ day, hash, hasNodes: key !== null })),
@@ -86,20 +93,37 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
   return { run, days: toScan.map(({ day }) => day), exportBytes: total(days, (day) => day.bytes) };
 }
 
-/** A day that has lost a file is worked out again, so a reconcile mends an open month. */
+/** A day with a lost or damaged file is worked out again, so a reconcile mends an open month. */
 async function intactPartsOf(store: ObjectStore, run: Run | undefined): Promise<Pick<Run, "scans" | "days">> {
-  if (!run) return { scans: [], days: [] };
-  const stored = new Set(await keysUnder(store, runsPrefix(run.month)));
-  return {
-    scans: run.scans.filter(({ scan }) => stored.has(scan.key)),
-    days: run.days.filter((day) => filesOfDay(day).every(({ key }) => stored.has(key))),
+  const intact = async <T>(parts: readonly T[], filesOf: (part: T) => FileRef[]): Promise<T[]> => {
+    const check = async (part: T): Promise<T> => {
+      for (const file of filesOf(part)) await getFile(store, file);
+      return part;
+    };
+    return present(await mapLimited(parts, 4, (part) => check(part).catch(unlessUnreadable)));
   };
+  return {
+    scans: await intact(run?.scans ?? [], ({ scan }) => [scan]),
+    days: await intact(run?.days ?? [], filesOfDay),
+  };
+}
+
+/** Which months the bills hold matters only if some have been skipped. Undefined where that is not known. */
+async function monthsBilled({ store, bills }: Ports, month: Month): Promise<Month[] | undefined> {
+  if (bills.length === 0 || skippedBefore(month, await reconciledMonths(store)).length === 0) return undefined;
+  try {
+    return (await mapLimited(bills, 1, (source) => source.months())).flat();
+  } catch (error) {
+    // Another month's report may be damaged, which is for its own reconcile to say.
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }
 
 /** @param restating The latest run of a closed month. */
 async function summarizeBills(
   sources: readonly BillSource[],
-  request: BillRequest,
+  request: BillRequest & { readonly asOf: Instant },
   restating: Run | undefined,
 ): Promise<Pick<Attempt, "billVersion" | "bills">> {
   const { month, policy } = request;

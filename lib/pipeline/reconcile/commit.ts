@@ -1,7 +1,7 @@
 import { type Attempt, attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { attemptFolder, generationOfKey, type RunRef, runKeyBeside, runsPrefix } from "../../store/layout.js";
 import { keysUnder, type ObjectStore, replace, Superseded } from "../../store/object-store.js";
-import { currentRun, filesOf, manifestOf, restatedRun } from "../../store/runs.js";
+import { currentRun, filesOf, manifestOf, restatedRun, restoreManifest } from "../../store/runs.js";
 import { RUN, type Run } from "../../store/schemas/run.js";
 
 /** Makes a settled run visible by one conditional write, and removes what no reader can need any more. */
@@ -44,6 +44,7 @@ export async function abandon(store: ObjectStore, ref: RunRef): Promise<void> {
 
 async function headsOf(store: ObjectStore, { month }: RunRef): Promise<Run[]> {
   const current = await currentRun(store, month);
+  if (current) await restoreManifest(store, current);
   const restated = current?.run.statement.status === "closed" ? await restatedRun(store, month) : undefined;
   return [current, restated].flatMap((head) => head?.run ?? []);
 }

@@ -4,7 +4,7 @@ import { ActivityRecorder } from "../../domain/activity/day-activity.js";
 import { DayLedger } from "../../domain/ledger/day-ledger.js";
 import { DayScanner } from "../../domain/usage/membership.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
-import { hashOfExports, listExports, readHours } from "../../store/exports.js";
+import { hashOfExports, type ListedExport, listExports, readHours } from "../../store/exports.js";
 import type { RunRef } from "../../store/layout.js";
 import { LedgerWriter } from "../../store/parquet.js";
 import { ACTIVITY } from "../../store/schemas/activity.js";
@@ -19,9 +19,12 @@ export function scanDay({ store, exports }: DayPorts, run: RunRef, day: Day): Pr
     const { policy, clusters } = await begun.read();
     const files = (await listExports(exports, clusters, day)).filter((file) => file.kind === "nodes");
     const scanner = new DayScanner(day, policy.catalog);
-    for await (const hour of readHours(exports, day, files)) for (const cluster of hour.clusters) scanner.add(cluster);
+    const refused = new Set<ListedExport>();
+    for await (const hour of readHours(exports, day, files, refused)) {
+      for (const cluster of hour.clusters) scanner.add(cluster);
+    }
     const scan = await putDayFile(day, "scan", SCAN.encode(scanner.finish()));
-    await scanned(day).write({ day, key: scanKey(policy, hashOfExports(files)), scan });
+    await scanned(day).write({ day, key: scanKey(policy, hashOfRead(files, refused)), scan });
   });
 }
 
@@ -39,14 +42,14 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
     const activity = new ActivityRecorder(day, policy);
     const writer = new LedgerWriter();
     let lines = 0;
-    for await (const { hour, clusters } of readHours(exports, day, files)) {
+    const refused = new Set<ListedExport>();
+    for await (const { hour, clusters } of readHours(exports, day, files, refused)) {
       const hourLedger = ledger.allocate(hour, clusters);
       activity.add(hourLedger);
       writer.add(hourLedger.lines);
       lines += hourLedger.lines.length;
     }
-    // The key is of the files that were read, which may be newer than those that the plan saw.
-    const exportsHash = hashOfExports(files);
+    const exportsHash = hashOfRead(files, refused);
     await allocated(day).write({
       ...inputs,
       key: dayKey(policy, inputs, exportsHash),
@@ -57,6 +60,11 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
       activity: await putDayFile(day, "activity", ACTIVITY.encode(activity.finish())),
     });
   });
+}
+
+/** The files that were read may be newer than those that the plan saw. Without the refused ones, the next run tries again. */
+function hashOfRead(files: readonly ListedExport[], refused: ReadonlySet<ListedExport>): string {
+  return hashOfExports(files.filter((file) => !refused.has(file)));
 }
 
 export const DAY_STAGES = { scan: scanDay, allocate: allocateDay };

@@ -1,21 +1,19 @@
 import { mapLimited, present } from "../../core/collections.js";
 import { hashOf } from "../../core/hash.js";
 import { formatUsd, sumBy } from "../../core/money.js";
-import { addMonths, type Month } from "../../core/time.js";
-import type { Policy } from "../../domain/policy/schema.js";
+import { addMonths, type Month, monthsFrom } from "../../core/time.js";
+import { acceptsRestatement, type Policy } from "../../domain/policy/schema.js";
+import type { MonthFacts } from "../../domain/statement/facts.js";
 import { type Carry, carryFor } from "../../domain/statement/rules/restatement.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { restatedRun } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
+import { lackingIn } from "./lacking.js";
 
 /** What a month takes from the others. */
-export interface OtherMonths {
-  /** Up to twelve, oldest first. */
-  readonly earlier: Statement[];
-  /** Changes to closed months that are this month's to book. */
-  readonly carries: Carry[];
+export interface OtherMonths extends Pick<MonthFacts, "earlier" | "carries" | "withheld" | "skipped"> {
   /** Earlier reconciled months that are not closed. */
   readonly open: Month[];
 }
@@ -27,18 +25,37 @@ export async function otherMonthsOf(store: ObjectStore, month: Month, policy: Po
   // A change goes to the earliest later open month, so an open month in between keeps it from this one.
   const ours = before.slice(before.findLastIndex((run) => !isClosed(run)) + 1);
   const booked = runs.filter(isClosed).flatMap((run) => run.carries);
-  const carries = await mapLimited(ours, 8, async (closed) => {
+  const changes = await mapLimited(ours, 8, async (closed) => {
     const latest = (await restatedRun(store, closed.month))?.run;
     if (!latest) return undefined;
     const carried = booked.filter((carry) => carry.month === closed.month);
-    const cause = restatementCause(closed, latest) + alreadyCarried(carried);
-    return carryFor({ closed: closed.statement, latest: latest.statement, cause, carried }, policy);
+    const carry = carryFor({ closed: closed.statement, latest: latest.statement, cause: "", carried }, policy);
+    if (!carry) return undefined;
+    // The first release did not store what a restatement lacks.
+    const lacking = latest.lacking ?? (await lackingIn(store, closed, latest));
+    const cause = restatementCause(closed, { ...latest, lacking }) + alreadyCarried(carried);
+    return { month: closed.month, lacking, carry: { ...carry, cause } };
   });
+  const isCarried = ({ month, lacking }: MonthFacts["withheld"][number]): boolean =>
+    lacking.length === 0 || acceptsRestatement(policy, month);
   return {
     earlier: before.filter((run) => run.month >= addMonths(month, -12)).map((run) => run.statement),
-    carries: present(carries),
+    carries: present(changes)
+      .filter(isCarried)
+      .map(({ carry }) => carry),
+    withheld: present(changes).filter((change) => !isCarried(change)),
+    skipped: skippedBefore(
+      month,
+      before.map((run) => run.month),
+    ),
     open: before.filter((run) => !isClosed(run)).map((run) => run.month),
   };
+}
+
+/** The months between this one and the last reconciled one before it. */
+export function skippedBefore(month: Month, reconciled: readonly Month[]): Month[] {
+  const last = reconciled.findLast((each) => each < month) ?? month;
+  return monthsFrom(addMonths(last, 1), addMonths(month, -1));
 }
 
 /** Which inputs of a closed month differ now, in words. */
@@ -50,11 +67,14 @@ export function restatementCause(closed: Run, latest: Run): string {
   if (!differs(({ teams }) => teams.map(({ name, total }) => [name, total]))) {
     return "its figures are back to those that it closed with";
   }
+  if (latest.lacking?.length)
+    return `it was reconciled again from less than it closed with (${latest.lacking.join("; ")})`;
   const [before, after] = [closed.statement.tieOut, latest.statement.tieOut];
   const fromTo = (field: "billed" | "rateCards"): string =>
     `from ${formatUsd(before[field])} to ${formatUsd(after[field])}`;
   const causes = present([
-    before.billed !== after.billed && `AWS revised the bill ${fromTo("billed")}`,
+    before.billed !== after.billed &&
+      `${latest.billVersion === closed.billVersion ? "the billed cost went" : "AWS revised the bill"} ${fromTo("billed")}`,
     before.rateCards !== after.rateCards && `what the policy prices went ${fromTo("rateCards")}`,
     differs(({ teams }) => teams.flatMap(({ name, gpuHours }) => (gpuHours > 0 ? [[name, gpuHours]] : []))) &&
       "the GPU-hours that teams held changed",

@@ -1,13 +1,15 @@
 import { at, zip } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
 import { times } from "../../core/money.js";
-import { type Day, HOUR, hasHour, hourMask, hoursIn, type Instant, monthInterval } from "../../core/time.js";
+import { DAY, type Day, dayOf, hasHour, hoursIn, hoursOfDay, monthInterval } from "../../core/time.js";
+import { byInvoice } from "../../domain/bill/invoices.js";
 import { type BilledHours, billedHoursOf } from "../../domain/bill/priced-hour.js";
 import { type DayBill, type MonthBill, priceDay } from "../../domain/bill/providers.js";
-import { byInvoice, combinedBill } from "../../domain/bill/summary.js";
+import { combinedBill } from "../../domain/bill/summary.js";
+import { rateCardGaps } from "../../domain/ledger/silences.js";
 import { Slicer } from "../../domain/ledger/slicer.js";
 import { clusterNamed } from "../../domain/policy/clusters.js";
-import { Membership } from "../../domain/usage/membership.js";
+import { type Gap, Membership } from "../../domain/usage/membership.js";
 import { type Attempt, type AttemptFiles, attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import type { FileRef } from "../../store/files.js";
 import type { RunRef } from "../../store/layout.js";
@@ -34,6 +36,7 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
     const attempt = await files.begun.read();
     const [{ month }, { policy }] = [run, attempt];
     const membership = new Membership();
+    for (const scan of attempt.listedBefore) membership.add(scan);
     const scans: ScanFile[] = [];
     for (const { day } of attempt.exports.filter((each) => each.hasNodes)) {
       const scan = attempt.knownScans.find((each) => each.day === day) ?? (await files.scanned(day).read());
@@ -42,7 +45,9 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
     }
     const gpuClusters = membership.gpuClusters();
     const planning = { files, attempt, month, policy, sources: zip(sources, attempt.bills), membership, gpuClusters };
-    const slices = await writeSlices(planning);
+    const bill = attempt.bills.length > 0 ? combinedBill(attempt.bills) : undefined;
+    const { gaps, silences } = rateCardGaps(membership, { ...attempt, month, bill });
+    const slices = await writeSlices(planning, gaps);
     const { related, bills } = await writeRelated(planning);
     await requireBillVersion(sources, month, attempt.billVersion);
 
@@ -55,7 +60,7 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
       if (known) kept.push(known);
       else toAllocate.push(inputs);
     }
-    await files.planned.write({ bills, scans, kept, toAllocate });
+    await files.planned.write({ bills, scans, silences, kept, toAllocate });
     return { days: toAllocate.map(({ day }) => day) };
   });
 }
@@ -86,12 +91,12 @@ function written(file: FileRef): DayInput {
   return { isEmpty: false, file: async () => file };
 }
 
-/** Each day waits for the next, whose first hour tells a lingering node from an unbilled one. */
-async function writeSlices(planning: Planning): Promise<DayInput[]> {
+/** Each day waits for the next, whose hours tell a lingering node from an unbilled one. */
+async function writeSlices(planning: Planning, gaps: readonly Gap[]): Promise<DayInput[]> {
   const { month, attempt, policy, sources, membership, gpuClusters } = planning;
   const { start, end } = monthInterval(month);
   const { final, gpuUntil } = combinedBill(attempt.bills);
-  const slicer = new Slicer(membership, policy, final ? null : (gpuUntil ?? start));
+  const slicer = new Slicer(membership, gaps, final ? null : (gpuUntil ?? start));
   const slices: DayInput[] = [];
   let waiting: { day: Day; bills: DayBill[]; isEmpty: boolean; before: BilledHours; today: BilledHours } | undefined;
   const finish = async (after: BilledHours): Promise<void> => {
@@ -109,23 +114,25 @@ async function writeSlices(planning: Planning): Promise<DayInput[]> {
     const today = billedHoursOf(priced);
     for (const id of today.keys()) for (const cluster of membership.clustersOf(id)) gpuClusters.add(cluster);
     await finish(today);
-    const before = waiting?.today ?? (await billedAcross(planning, start, start - HOUR, today));
+    const before = waiting?.today ?? (await billedAcross(planning, day, dayOf(start - DAY), today));
     waiting = { day, bills, isEmpty: priced.isEmpty, before, today };
   }
-  await finish(await billedAcross(planning, end - HOUR, end, waiting?.today ?? new Map()));
+  await finish(await billedAcross(planning, dayOf(end - DAY), dayOf(end), waiting?.today ?? new Map()));
   return slices;
 }
 
-/** Of the nodes that are listed and not billed in the month's first or last hour, those billed just outside it. */
+/** For the nodes that are listed and not billed on the month's first or last day, their hours on the day outside it. */
 async function billedAcross(
   { sources, policy, membership }: Planning,
-  inside: Instant,
-  outside: Instant,
+  inside: Day,
+  outside: Day,
   today: BilledHours,
 ): Promise<BilledHours> {
-  const unbilled = membership.gpuNodesAt(inside).filter((id) => !hasHour(today.get(id) ?? 0, inside));
+  const unbilled = hoursOfDay(inside).flatMap((hour) =>
+    membership.gpuNodesAt(hour).filter((id) => !hasHour(today.get(id) ?? 0, hour)),
+  );
   const billed = await Promise.all(sources.map(([source]) => source.billedAmong(unbilled, outside, policy)));
-  return new Map(billed.flat().map((id) => [id, hourMask(outside)]));
+  return new Map(billed.flatMap((each) => [...each]));
 }
 
 /** Also returns the bills with these costs added to their invoices. */

@@ -1,7 +1,6 @@
 import { mapLimited, sortedBy } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
 import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
-import type { MonthFacts } from "../../domain/statement/facts.js";
 import { settleMonth } from "../../domain/statement/settle.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { manifestKey, type RunRef, runKeyBeside } from "../../store/layout.js";
@@ -10,7 +9,8 @@ import type { ObjectStore } from "../../store/object-store.js";
 import { putRun, type Settled } from "../../store/runs.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { Ports } from "../ports.js";
-import { otherMonthsOf } from "./other-months.js";
+import { lackingIn } from "./lacking.js";
+import { type OtherMonths, otherMonthsOf } from "./other-months.js";
 
 /** A run before its monthly rules. */
 type Unsettled = Omit<Settled, "statement" | "transfers">;
@@ -21,19 +21,23 @@ export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplo
     const { month } = ref;
     const { begun, planned, allocated, settled } = attemptFiles(store, ref);
     const [attempt, plan] = await Promise.all([begun.read(), planned.read()]);
-    const [{ policy, billVersion, units }, { bills, scans }] = [attempt, plan];
+    const [{ policy, billVersion, billMonths, units }, { bills, scans, silences }] = [attempt, plan];
     const newDays = await mapLimited(plan.toAllocate, 8, ({ day }) => allocated(day).read());
     const others = await otherMonthsOf(store, month, policy);
     const closed = attempt.base.pointer === manifestKey(month) ? undefined : await openMonth(store, month);
     const groups = closed || bills.length === 0 ? null : await costExplorer?.costs(month, policy.accounts);
     const inputs: Unsettled = {
-      ...{ month, policy, billVersion, bills, units, scans },
+      ...{ month, policy, billVersion, billMonths, bills, units, scans, silences },
       costExplorer: groups ? gpuGroups(groups, policy.catalog) : null,
       // A closed month keeps the adjustments that it closed with, so that only its own change shows.
       carries: closed?.carries ?? others.carries,
       days: sortedBy([...plan.kept, ...newDays], ({ day }) => day),
     };
-    const run = await putRun(store, ref, await settleFromSummaries(store, inputs, attempt.asOf, others.earlier));
+    const settledRun = await settleFromSummaries(store, inputs, attempt.asOf, others);
+    const run = await putRun(store, ref, {
+      ...settledRun,
+      lacking: closed && (await lackingIn(store, closed, settledRun)),
+    });
     await settled.write({ key: runKeyBeside(run.transfers.key) });
   });
 }
@@ -42,8 +46,8 @@ export async function settleFromSummaries(
   store: ObjectStore,
   inputs: Unsettled,
   asOf: Instant,
-  earlier: MonthFacts["earlier"],
+  { earlier, skipped, withheld }: OtherMonths,
 ): Promise<Settled> {
   const days = await mapLimited(inputs.days, 8, (day) => SUMMARY.read(store, day.summary));
-  return { ...inputs, ...settleMonth({ ...inputs, asOf, days, earlier }) };
+  return { ...inputs, ...settleMonth({ ...inputs, asOf, days, earlier, skipped, withheld }) };
 }

@@ -22,7 +22,7 @@ export function unitsIn(store: ObjectStore, prefix: string): UnitFiles {
 
 export function unitsText(bytes: Uint8Array, place: string): string {
   try {
-    return decodeText(unpacked(bytes, MAX_UNITS_BYTES));
+    return decodeText(unpacked(bytes, place, MAX_UNITS_BYTES));
   } catch (error) {
     throw new InputError(place, `${messageOf(error)}.`, MEND);
   }

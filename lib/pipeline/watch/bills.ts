@@ -74,7 +74,7 @@ export async function reportedBill(
     const remembered = termsOf(present(runs.map((run) => run.bills[index])));
     for (const month of held.filter((each) => each >= addMonths(held.at(-1) ?? each, -1))) {
       try {
-        found.push({ month, source, bill: await source.summary({ month, policy }, remembered) });
+        found.push({ month, source, bill: await source.summary({ month, policy, asOf: now }, remembered) });
       } catch (error) {
         if (!(error instanceof MonthNotInBill)) throw error;
       }

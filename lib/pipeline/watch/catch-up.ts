@@ -6,10 +6,9 @@ import {
   type ClusterHistory,
   emptyHistory,
   HISTORY_DAYS,
-  LATE_SECONDS,
 } from "../../domain/alerts/history/cluster.js";
 import type { FleetRules } from "../../domain/alerts/history/fleet-hour.js";
-import type { ClusterHour } from "../../domain/usage/cluster-hour.js";
+import { type ClusterHour, LATE_SECONDS } from "../../domain/usage/cluster-hour.js";
 import { exportedDays } from "../../store/export-keys.js";
 import { exportingClusters, listExports, readHours } from "../../store/exports.js";
 import type { ObjectStore } from "../../store/object-store.js";

@@ -68,7 +68,7 @@ export function bridgeSection(statement: Statement): Section | undefined {
     amounts("On the bill, and left out of this statement", leftOut.map(item)),
     leftOut.length === 0 &&
       note(
-        "Tax, unused Compute Savings Plans and SageMaker HyperPod would be left out of this statement. This bill has none.",
+        "Tax, unused Compute Savings Plans, Trainium, Inferentia, SageMaker and Bedrock would be left out of this statement. This bill has none.",
       ),
   ]);
 }

@@ -116,7 +116,8 @@ const CHARGE: Columns = {
 
 function allocation({ basis }: Policy): Columns {
   const tagsOf = remembered((key: string) => {
-    const [team, labels] = key.split("\n");
+    // The labels are JSON, and so on one line. In a stored ledger, a team's name may not be.
+    const [, labels, team] = /^([^\n]*)\n(.*)$/s.exec(key) ?? [];
     return textCell(JSON.stringify({ ...JSON.parse(labels || "{}"), "gpuledger/team": team }));
   });
   // The idle line is the remainder of its node-hour, which FOCUS leaves without a target.
@@ -130,7 +131,7 @@ function allocation({ basis }: Policy): Columns {
       textCell(pod ? `${cluster}/${namespace}/${pod}${podUid ? `/${podUid}` : ""}` : `${cluster}/${detail}/${team}`),
     ),
     AllocatedResourceName: target(({ pod, team, detail }) => textCell(pod ?? `${detail} of ${team}`)),
-    AllocatedTags: target(({ team, labels }) => tagsOf(`${team}\n${labels ?? ""}`)),
+    AllocatedTags: target(({ team, labels }) => tagsOf(`${labels ?? ""}\n${team}`)),
   };
 }
 

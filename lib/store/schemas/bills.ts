@@ -1,13 +1,19 @@
 // What is stored of each bill source: its month, and its days.
 
 import * as z from "zod";
+import { CAUSES } from "../../domain/bill/aws/discounts.js";
+import { BILLED_OPTIONS } from "../../domain/bill/priced-hour.js";
 import type { DayBill, MonthBill } from "../../domain/bill/providers.js";
 import { day, each, listOf, mapped, money, number, numberOrNull, text, textOrNull } from "./fields.js";
 
 const where = each(textOrNull, "account", "region");
 const block = { id: text, instanceType: text, instances: number, ...where };
 const invoices = listOf({ id: textOrNull, amount: money });
-const dayDiscounts = listOf({ day, account: textOrNull, usageType: text, amount: money });
+const dayDiscounts = listOf({
+  ...{ day, account: textOrNull, usageType: text, amount: money },
+  ...{ option: z.enum(BILLED_OPTIONS).optional(), cause: z.enum(CAUSES).optional() },
+});
+const addedAmount = money.default(0n);
 
 export const packedRows = z.object({
   columns: z.array(text).readonly(),
@@ -20,11 +26,15 @@ const awsMonth = z.object({
     invoices,
     ...each(numberOrNull, "gpuUntil", "ec2Until"),
     ...each(money, "rowsCost", "upfrontFees", "blockFees", "amortized", "hourlyCost", "surcharges"),
+    ...{ ...each(addedAmount, "refunds", "upfrontDiscounts"), comingFrom: numberOrNull.default(null) },
     discounts: z.object({
       ...{ spread: dayDiscounts, credits: dayDiscounts, onBlockFees: money },
       related: listOf({ account: textOrNull, usageType: text, factor: number }),
     }),
-    leftOut: z.object(each(money, "tax", "computePlans", "hyperPod", "software")),
+    leftOut: z.object({
+      ...each(money, "tax", "computePlans", "hyperPod", "software"),
+      ...each(addedAmount, "neuron", "sageMaker", "hostedModels"),
+    }),
   }),
   invoices,
   terms: listOf({ ...block, start: number, end: number, fee: money.nullable(), team: text.optional() }),
@@ -44,7 +54,10 @@ export const monthBill = mapped(
 
 const awsDay = z.object({
   ...{ day, rows: packedRows, discounts: dayDiscounts, credits: dayDiscounts },
-  termHours: listOf({ hour: number, ...block, instanceHours: number, cost: money, team: textOrNull }),
+  termHours: listOf({
+    ...{ hour: number, ...block, instanceHours: number, cost: money, team: textOrNull },
+    isFeeless: z.literal(true).optional(),
+  }),
 });
 
 export const dayBill = mapped(

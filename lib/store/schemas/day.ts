@@ -23,16 +23,17 @@ const listed = { id: text, cluster: text, node: text, pool: textOrNull, hours: n
 const hardware = z.object({ instanceType: textOrNull, model: textOrNull, cards: numberOrNull });
 const listings = listOf({ ...listed, hardware: hardware.nullable() });
 
-export const SCAN = new Format<DayScan>(
-  z.object({ day, clusters: listOf({ cluster: text, hours: number }), listings }),
-  FORMAT,
-);
+export const dayScan = z.object({ day, clusters: listOf({ cluster: text, hours: number }), listings });
+
+export const SCAN = new Format<DayScan>(dayScan, FORMAT);
 
 const slice = z.object({
   ...billFields(dayBill),
   bill: dayBill,
   homes: listOf(listed),
+  /** Empty wherever there is `lingering`. */
   ...each(z.array(text).readonly(), "billedBefore", "billedAfter"),
+  lingering: listOf({ id: text, hours: number }).default([]),
   gaps: listings,
   pendingFrom: numberOrNull,
 });
@@ -50,7 +51,7 @@ export const SLICE = new Format(
       ...rest,
       ...writeBills(bills),
       bill: bills[0] ?? emptyBill(day),
-      homes,
+      ...{ homes, billedBefore: [], billedAfter: [] },
     }),
   ),
   FORMAT,

@@ -28,7 +28,11 @@ export const dayFiles = z.object({
 export type DayFiles = z.infer<typeof dayFiles>;
 
 /** One reconcile of one month, whole. Neither it nor any file that it names ever changes. */
-export interface Run extends Pick<MonthFacts, "month" | "policy" | "bills" | "units" | "costExplorer" | "carries"> {
+export interface Run
+  extends Pick<
+    MonthFacts,
+    "month" | "policy" | "bills" | "units" | "costExplorer" | "carries" | "silences" | "billMonths"
+  > {
   /** Counts the month's commits. */
   readonly generation: number;
   /** The gpuledger that wrote it. */
@@ -36,16 +40,25 @@ export interface Run extends Pick<MonthFacts, "month" | "policy" | "bills" | "un
   readonly statement: Statement;
   /** Changes whenever one of the bills does. */
   readonly billVersion: string | null;
+  /** For a later reconcile of a closed month: what it lacks of the inputs that the month closed with. */
+  readonly lacking?: readonly string[];
   readonly scans: readonly ScanFile[];
   readonly days: readonly DayFiles[];
   /** The ledger lines of the monthly rules. */
   readonly transfers: FileRef;
 }
 
-export const units = listOf({ ...each(text, "product", "team", "metric"), quantity: number });
+export const units = listOf({
+  ...each(text, "product", "team", "metric"),
+  quantity: number,
+  repeated: z.literal(true).optional(),
+});
+export const silences = listOf({ cluster: text, start: number, end: number });
+export const billMonths = z.array(month).readonly().optional();
 
 const run = z.object({
   ...{ month, generation: number, version: text, statement: statementSchema, policy: storedPolicy, units },
+  ...{ silences: silences.default([]), billMonths, lacking: z.array(text).readonly().optional() },
   ...{ billVersion: textOrNull, ...billFields(monthBill) },
   costExplorer: listOf({ usageType: text, recordType: text, amount: money }).nullable(),
   carries: listOf({

@@ -8,7 +8,7 @@ import { PODS } from "../../../lib/domain/usage/records.js";
 
 export const hour = startOf("2026-10");
 export const parse = (content, format = PODS, isCsv = false) =>
-  parseExport(Buffer.from(content), { cluster: "c", hour, kind: "pods", isCsv }, format);
+  parseExport(Buffer.from(content), { key: "pods", cluster: "c", hour, kind: "pods", isCsv }, format);
 export const units = (content) =>
   unitsOf([{ place: "units.csv", text: decodeText(Buffer.from(content)) }], "2026-10", (team) => team);
 

@@ -12,6 +12,7 @@ import { inMemory } from "../../support/memory-fleet.js";
 import {
   beforeWriting,
   closedStatement,
+  DEC,
   frozen,
   intercepted,
   NOV,
@@ -69,9 +70,54 @@ describe("what stops a close", () => {
 
   test("a fleet with no bill does not close on a reconcile from the middle of the month", async () => {
     const fleet = inMemory(new Fleet({ rateCards: [{ gpuHour: 1 }] })).list("lab", { provider_id: undefined });
+    for (const kind of ["nodes", "pods"]) fleet.export("prod", 1, kind);
     await fleet.statement({ asOf: startOf("2026-10-20") });
     expect(await obstaclesTo(fleet)).toEqual(["reconciled-early"]);
     expect((await closedStatement(fleet, OCT)).total).toBe("8.00");
+  });
+
+  test("a reason for force is not stamped on a month that nothing blocked", async () => {
+    const fleet = inMemory(twoNodes());
+    await reconciled(fleet, OCT);
+    const { run } = await freeze(fleet.store, { ...request, force: "Just in case" });
+    expect(run.statement.closed.forcedBecause).toBeNull();
+  });
+
+  test("a month in the bill that was never reconciled blocks the next, until it is closed", async () => {
+    const fleet = inMemory(twoNodes());
+    await frozen(fleet, OCT);
+    await reconciled(fleet, DEC);
+    expect(await obstaclesTo(fleet, { month: DEC })).toEqual(["skipped-month"]);
+    await frozen(fleet, NOV);
+    expect(await obstaclesTo(fleet, { month: DEC })).toBeUndefined();
+  });
+
+  test("a skipped month blocks even if the one before it is closed only after this one was reconciled", async () => {
+    const fleet = inMemory(twoNodes());
+    await reconciled(fleet, DEC);
+    await frozen(fleet, OCT);
+    expect(await obstaclesTo(fleet, { month: DEC })).toEqual(["skipped-month"]);
+  });
+
+  test("a skipped month that the bill lacks is named, and blocks nothing", async () => {
+    const fleet = inMemory(twoNodes());
+    fleet.rows = fleet.rows.filter((row) => !row.line_item_usage_start_date.startsWith(NOV));
+    await frozen(fleet, OCT);
+    expect((await closedStatement(fleet, DEC)).findings).toMatchObject([
+      { code: "skipped-month", blocksClose: false, message: expect.stringContaining(NOV) },
+    ]);
+  });
+
+  test("a bill with no invoice ids closes from the time that the policy gives", async () => {
+    const fleet = inMemory(twoNodes());
+    for (const row of fleet.rows) row.bill_invoice_id = "";
+    const actionOn = async (day) => (await reconciled(fleet, OCT, { asOf: startOf(day) })).findings[0]?.action;
+    expect(await actionOn("2026-11-14")).toMatch(/^Nothing/);
+    expect(await actionOn("2026-11-15")).toContain("billFinalAfter: 10d");
+    fleet.policy = { billFinalAfter: "10d" };
+    expect(await actionOn("2026-11-10")).toContain("2026-11-11 00:00 UTC");
+    expect(await actionOn("2026-11-11")).toBeUndefined();
+    expect(await obstaclesTo(fleet)).toBeUndefined();
   });
 
   test("a policy that the month was not reconciled under is not passed over", async () => {
@@ -104,6 +150,7 @@ describe("races", () => {
 
   test("a closer that loses at the last moment leaves the winner's reason in place", async () => {
     const fleet = inMemory(twoNodes());
+    fleet.rows[0].bill_invoice_id = "";
     await reconciled(fleet, OCT);
     const rival = () => freeze(fleet.store, { ...request, force: "first" });
     const store = intercepted(fleet.store, beforeWriting(manifestKey(OCT), rival));

@@ -7,6 +7,7 @@ import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { close } from "../../../lib/pipeline/close/close.js";
 import { queueStatements } from "../../../lib/pipeline/close/queue-statements.js";
 import { MAX_ATTACHED_BYTES } from "../../../lib/pipeline/mail/attachments.js";
+import { receiptKey } from "../../../lib/store/layout.js";
 import { LATER } from "../../support/fleet.js";
 import { skipPdfLayout } from "../../support/pdfs.js";
 import { OCT, stored } from "../../support/two-nodes.js";
@@ -22,6 +23,8 @@ test("ledger lines too large for a mail go compressed, or else by their address"
   const repetitive = "a line\n".repeat(MAX_ATTACHED_BYTES / 4);
   await store.put(lines("search"), repetitive);
   await store.put(lines("ads"), randomBytes(MAX_ATTACHED_BYTES));
+  // The receipt's hashes are of the files that these two stand in for.
+  await store.delete([receiptKey(OCT)]);
   const policy = parsePolicy(fleet.policyText);
   await queueStatements(store, await stored(fleet, OCT), {
     asOf: LATER,

@@ -146,7 +146,8 @@ describe("months in between", () => {
   test("a month that is filled in later leaves it to a later closed one", async () => {
     const fleet = closedOctober();
     await revise(fleet, 18);
-    await frozen(fleet, DEC);
+    await reconciled(fleet, DEC);
+    await freeze(fleet.store, { month: DEC, asOf: LATER, force: "November follows" });
     expect((await reconciled(fleet, NOV)).total).toBe("40.00");
   });
 

@@ -4,7 +4,7 @@ import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.j
 import { formatUsd, sumBy } from "../../../core/money.js";
 import { HOUR } from "../../../core/time.js";
 import { counted, formatPercent } from "../../../core/words.js";
-import { MIN_OWNER_COVERAGE } from "../../statement/findings.js";
+import { MIN_OWNER_COVERAGE } from "../../statement/findings/books.js";
 import { admissionPolicy } from "../admission-policy.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { Lookback } from "../lookback.js";

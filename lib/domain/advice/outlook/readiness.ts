@@ -6,7 +6,7 @@ import { DAY, HOUR, startOf } from "../../../core/time.js";
 import { counted, formatPercent, listed } from "../../../core/words.js";
 import { isBeforeStart, type Policy } from "../../policy/schema.js";
 import { tidy } from "../../statement/figures.js";
-import { MIN_OWNER_COVERAGE } from "../../statement/findings.js";
+import { MIN_OWNER_COVERAGE } from "../../statement/findings/books.js";
 import { isRunning, type Statement } from "../../statement/statement.js";
 import { steadyNodes } from "../kinds/pool-facts.js";
 import type { Lookback } from "../lookback.js";

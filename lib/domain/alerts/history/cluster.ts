@@ -15,9 +15,6 @@ export const HISTORY_DAYS = 35;
 export const DETAIL_DAYS = 22;
 const COUNTED_HOURS = 96;
 
-/** An export is waited for until this long after its hour ends. After that it is a backfill. */
-export const LATE_SECONDS = 6 * HOUR;
-
 /** All that is remembered of one cluster's exports. Its size does not grow with time. */
 export interface ClusterHistory {
   readonly name: string;

@@ -6,6 +6,7 @@ import type { Policy } from "../../policy/schema.js";
 import type { ClusterHour } from "../../usage/cluster-hour.js";
 import { type Holding, holdingsOn, scaleToCapacity } from "../../usage/holdings.js";
 import { hardwareOf, type ListedNode, poolName, poolOf } from "../../usage/nodes.js";
+import { unknownResources } from "../../usage/other-resources.js";
 import type { Readings } from "../../usage/readings.js";
 import { type NodeClass, type NodeClassKey, nodeClassKey } from "./node-class.js";
 
@@ -43,7 +44,7 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
   const metered = policy.rateCards.some((card) => card.kwh !== undefined);
   const gpuNodes = nodes.flatMap((node): GpuNode[] => {
     const hardware = hardwareOf(node.record, policy.catalog);
-    if (!hardware?.cards) return [];
+    if (!hardware?.cards || unknownResources(node.stays, hardware.cards, policy.gpuResources).length > 0) return [];
     const ec2 = node.record.instanceId !== null;
     const nodeClass: NodeClass = {
       ...hardware,
@@ -55,7 +56,7 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
       seen: hour,
     };
     const key = nodeClassKey(nodeClass);
-    const holdings = holdingsOn(node, nodeClass, policy.timeSlicing).filter((each) => each.gpuSeconds > 0);
+    const holdings = holdingsOn(node, nodeClass, policy).filter((each) => each.gpuSeconds > 0);
     const asked = total(holdings, (each) => each.gpuSeconds);
     const scale = scaleToCapacity(asked, nodeClass.cards * node.seconds);
     const where = { cluster, hour, account: accounts.get(node.id) ?? usual };

@@ -1,9 +1,11 @@
 // Decides since when each held device has been idle, across gaps in the readings and restarts of its pod.
 
-import { entry, groupBy, keyOf } from "../../../core/collections.js";
+import TinyQueue from "tinyqueue";
+import { entry, keyOf } from "../../../core/collections.js";
 import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
 import type { AlertSettings } from "../../policy/alerts.js";
 import { type DeviceWindow, deviceWindows, isIdle } from "../../usage/busy.js";
+import type { PodRecord } from "../../usage/records.js";
 import { podKey, workloadOf } from "../../usage/workload.js";
 import type { FleetHour, TeamHolding } from "./fleet-hour.js";
 import { addTime, type GpuTime, type NodeClassKey } from "./node-class.js";
@@ -80,6 +82,7 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
         const seconds = addWindow(device, window, held, ready, settings);
         if (seconds > 0) idleSeconds.set(held, (idleSeconds.get(held) ?? 0) + seconds * device.cards);
       }
+      followed.offer(device);
     }
   }
   state.starts = starts;
@@ -87,14 +90,48 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
   return idleSeconds;
 }
 
+type Offer = Pick<IdleDevice, "podKey" | "heldUntil"> & { readonly device: IdleDevice; readonly order: number };
+
 /** The devices being followed, by pod and by workload. */
 class FollowedDevices {
   readonly #byPod = new Map<string, IdleDevice>();
-  readonly #byWorkload: Map<string, IdleDevice[]>;
+  /** Each workload's idle devices as they were when offered, the first to be let go first. */
+  readonly #offers = new Map<string, TinyQueue<Offer>>();
+  #offerCount = 0;
 
   constructor(devices: readonly IdleDevice[]) {
-    for (const device of devices) this.#byPod.set(keyOf(device.podKey, device.device), device);
-    this.#byWorkload = groupBy(devices, ({ namespace, workload }) => keyOf(namespace, workload));
+    for (const device of devices) {
+      this.#byPod.set(keyOf(device.podKey, device.device), device);
+      this.offer(device);
+    }
+  }
+
+  /** Lets a later pod of the same workload take the device over, if it is idle. */
+  offer(device: IdleDevice): void {
+    if (!device.empty && !device.loaded) return;
+    const { namespace, workload, podKey, heldUntil } = device;
+    const make = () => new TinyQueue<Offer>([], (a, b) => a.heldUntil - b.heldUntil || a.order - b.order);
+    entry(this.#offers, keyOf(namespace, workload), make).push({
+      device,
+      podKey,
+      heldUntil,
+      order: this.#offerCount++,
+    });
+  }
+
+  /** In a rolling update the old pod leaves only once the new one is ready. */
+  #takeOver(pod: PodRecord, ready: Instant): IdleDevice | undefined {
+    const offers = this.#offers.get(keyOf(pod.namespace, workloadOf(pod)));
+    for (
+      let offer = offers?.peek();
+      offer && offer.heldUntil <= ready && offer.heldUntil < pod.end;
+      offer = offers?.peek()
+    ) {
+      offers?.pop();
+      const { device } = offer;
+      if (device.podKey === offer.podKey && (device.empty || device.loaded)) return device;
+    }
+    return undefined;
   }
 
   idleAndHeldAfter(time: Instant): IdleDevice[] {
@@ -108,11 +145,7 @@ class FollowedDevices {
     if (known) return Object.assign(known, here);
 
     const [namespace, workload] = [pod.namespace, workloadOf(pod)];
-    const siblings = entry(this.#byWorkload, keyOf(namespace, workload), () => []);
-    // In a rolling update the old pod leaves only once the new one is ready.
-    const left = (each: IdleDevice): boolean =>
-      each.podKey !== here.podKey && each.heldUntil <= ready && each.heldUntil < pod.end;
-    const before = siblings.find((each) => (each.empty || each.loaded) && left(each));
+    const before = this.#takeOver(pod, ready);
     if (before) {
       this.#byPod.delete(keyOf(before.podKey, before.device));
       // The restart is neither idle time nor a gap in the readings.
@@ -122,7 +155,6 @@ class FollowedDevices {
     const device = before
       ? Object.assign(before, here)
       : { namespace, workload, ...here, cards: 0, heldUntil: pod.end, empty: null, loaded: null };
-    if (!before) siblings.push(device);
     this.#byPod.set(key, device);
     return device;
   }

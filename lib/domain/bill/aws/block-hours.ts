@@ -42,6 +42,17 @@ export function priceBlockHour(terms: readonly TermHour[], rows: readonly GpuRow
   return { shares, unused, excess };
 }
 
+/** For each term whose fee is not known, the instance-hours to which AWS has amortized none of it. */
+export function unamortizedHours(terms: readonly TermHour[], rows: readonly GpuRow[]): [id: string, hours: number][] {
+  return [...groupBy(terms, (term) => term.instanceType)].flatMap(([type, alike]) => {
+    const isOfTerms = ({ reservation, instanceType }: GpuRow): boolean =>
+      reservation === null ? instanceType === type : alike.some(({ id }) => id === reservation);
+    const amortized = rows.filter((row) => row.amortized > 0n && isOfTerms(row));
+    const short = total(alike, (term) => term.instanceHours) - total(amortized, (row) => row.billedHours);
+    return short > 0.01 ? alike.map(({ id }): [string, number] => [id, short / alike.length]) : [];
+  });
+}
+
 /** Takes the rows' part out of the pool, and returns the hours that the pool's instances cannot account for. */
 function draw(pool: readonly UnusedTerm[], rows: readonly GpuRow[], shares: Map<GpuRow, Money>): number {
   // The remainder of the term stands for the unused hours, so AWS's own rows for them take nothing.

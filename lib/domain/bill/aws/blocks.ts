@@ -1,7 +1,7 @@
 // Decides which fee paid for which Capacity Block term, and spreads it evenly over the term's hours.
 
 import { at, groupBy, keyOf, sortedBy } from "../../../core/collections.js";
-import { type Money, plus, split, splitAmong, sumBy } from "../../../core/money.js";
+import { type Money, shareBy, split } from "../../../core/money.js";
 import {
   addMonths,
   dayOf,
@@ -13,11 +13,11 @@ import {
   monthInterval,
   monthOf,
   overlapSeconds,
+  startOf,
 } from "../../../core/time.js";
 import type { Policy } from "../../policy/schema.js";
-import type { BillRow } from "./queries.js";
-import { hourIn, moneyIn, textIn } from "./rows.js";
-import { parseUsageType, regionOfUsageType } from "./usage-type.js";
+import type { BlockFee, RefundableFee } from "./block-fees.js";
+import type { DayDiscount } from "./discounts.js";
 
 /** One purchase or extension of a Capacity Block, from the policy or from EC2. */
 export interface KnownTerm {
@@ -30,16 +30,6 @@ export interface KnownTerm {
   readonly fee?: Money;
   readonly team?: string;
   readonly account?: string;
-}
-
-/** A purchase or an extension, as the bill has it. */
-export interface BlockFee {
-  readonly id: string | null;
-  readonly instanceType: string;
-  readonly account: string | null;
-  readonly region: string | null;
-  readonly paidAt: Instant;
-  readonly amount: Money;
 }
 
 export interface PricedTerm extends Omit<KnownTerm, "fee" | "account"> {
@@ -56,33 +46,12 @@ export interface TermHour extends Pick<PricedTerm, "id" | "instanceType" | "inst
   readonly instanceHours: number;
   readonly cost: Money;
   readonly team: string | null;
+  /** Set where the term's fee is not known, so that `cost` is none. */
+  readonly isFeeless?: true;
 }
 
 /** Blocks are bought up to eight weeks ahead, and extensions make them last up to 182 days. */
 const FEE_LOOKBACK_MONTHS = 9;
-
-/** The net fees among the rows of `queries/block-fees.sql`, oldest first. */
-export function blockFeesOf(rows: readonly BillRow[]): BlockFee[] {
-  const fees: BlockFee[] = [];
-  for (const usage of groupBy(rows, (row) => keyOf(row.billing_month, row.account, row.usage_type)).values()) {
-    const paid = usage.filter((row) => row.role === "block-fee" && moneyIn(row, "cost") > 0n);
-    if (paid.length === 0) continue;
-    const hasNet = paid.some((row) => Number(row.net_rows) > 0);
-    const discount = hasNet ? 0n : sumBy(usage, (row) => (row.role === "discount" ? moneyIn(row, "cost") : 0n));
-    for (const [row, share] of splitAmong(discount, paid, (each) => moneyIn(each, "cost"))) {
-      const usageType = row.usage_type ?? "";
-      fees.push({
-        id: textIn(row, "reservation"),
-        instanceType: parseUsageType(usageType).subject,
-        account: textIn(row, "account"),
-        region: textIn(row, "region") ?? regionOfUsageType(usageType),
-        paidAt: hourIn(row, "usage_hour"),
-        amount: plus(moneyIn(row, "cost"), share),
-      });
-    }
-  }
-  return sortedBy(fees, (fee) => keyOf(fee.paidAt, fee.id, fee.account));
-}
 
 /** The policy's entries for a block replace all that EC2 says of it. */
 export function mergeTerms(policy: readonly KnownTerm[], host: readonly KnownTerm[]): KnownTerm[] {
@@ -92,18 +61,24 @@ export function mergeTerms(policy: readonly KnownTerm[], host: readonly KnownTer
 /** Pairs each term with its fee. `unmatched` are the fees of blocks or extensions that no term describes. */
 function priceTerms(
   terms: readonly KnownTerm[],
-  fees: readonly BlockFee[],
-): { terms: PricedTerm[]; unmatched: BlockFee[] } {
-  const paidFor = new Map<KnownTerm, BlockFee>();
+  fees: readonly RefundableFee[],
+): { terms: PricedTerm[]; unmatched: BlockFee[]; paidFor: Map<KnownTerm, RefundableFee> } {
+  const paidFor = new Map<KnownTerm, RefundableFee>();
   const ordered = sortedBy(terms, (term) => keyOf(term.start, term.id));
-  for (const [id, own] of groupBy(ordered, (term) => term.id)) {
-    const named = fees.filter((fee) => fee.id === id);
-    pair(own, named, paidFor);
+  const feeless = (): KnownTerm[] => ordered.filter((term) => !paidFor.has(term));
+  // A purchase that was refunded in full is for a term only if no other is.
+  const [standing, refunded] = [fees.filter((fee) => fee.amount > 0n), fees.filter((fee) => fee.amount <= 0n)];
+  for (const some of [standing, refunded]) {
+    for (const [id, own] of groupBy(feeless(), (term) => term.id)) {
+      const named = some.filter((fee) => fee.id === id);
+      pair(own, named, paidFor);
+    }
   }
-  const feeless = ordered.filter((term) => !paidFor.has(term));
-  for (const [type, own] of groupBy(feeless, (term) => term.instanceType)) {
-    const unnamed = fees.filter((fee) => fee.id === null && fee.instanceType === type);
-    pair(own, unnamed, paidFor);
+  for (const some of [standing, refunded]) {
+    for (const [type, own] of groupBy(feeless(), (term) => term.instanceType)) {
+      const unnamed = some.filter((fee) => fee.id === null && fee.instanceType === type);
+      pair(own, unnamed, paidFor);
+    }
   }
   const matched = new Set(paidFor.values());
   return {
@@ -116,12 +91,13 @@ function priceTerms(
         region: paid?.region ?? null,
       };
     }),
-    unmatched: fees.filter((fee) => !matched.has(fee)),
+    unmatched: standing.filter((fee) => !matched.has(fee)),
+    paidFor,
   };
 }
 
 /** Sources differ on whether a fee is dated at its purchase or at its term's start; it is never later than that day. */
-function pair(terms: readonly KnownTerm[], fees: readonly BlockFee[], paidFor: Map<KnownTerm, BlockFee>): void {
+function pair<F extends BlockFee>(terms: readonly KnownTerm[], fees: readonly F[], paidFor: Map<KnownTerm, F>): void {
   if (fees.length === terms.length) {
     for (const [index, term] of terms.entries()) paidFor.set(term, at(fees, index));
     return;
@@ -137,36 +113,54 @@ function pair(terms: readonly KnownTerm[], fees: readonly BlockFee[], paidFor: M
 
 /** The hours of a term that start within `window`. Over all months they add up to its fee exactly. */
 export function termHours(term: PricedTerm, window: Interval): TermHour[] {
-  if (term.fee === null || overlapSeconds(term, window) === 0) return [];
+  if (overlapSeconds(term, window) === 0) return [];
   const first = hourStart(term.start);
   const hours = Array.from({ length: Math.ceil((term.end - first) / HOUR) }, (_, index) => first + index * HOUR);
   const seconds = hours.map((start) => overlapSeconds(term, { start, end: start + HOUR }));
-  const costs = split(term.fee, seconds.map(BigInt));
+  const costs = split(term.fee ?? 0n, seconds.map(BigInt));
+  const always = { ...(term.fee === null && { isFeeless: true as const }) };
   const { id, instanceType, instances, account, region, team = null } = term;
   return hours.flatMap((hour, index) => {
     if (hour < window.start || hour >= window.end) return [];
     const instanceHours = (instances * at(seconds, index)) / HOUR;
-    return [{ hour, id, instanceType, instances, instanceHours, cost: at(costs, index), team, account, region }];
+    return [
+      { hour, id, instanceType, instances, instanceHours, cost: at(costs, index), team, account, region, ...always },
+    ];
   });
 }
 
-/** The month's terms with their fees, and the fees paid in it that no term explains. */
+/**
+ * The month's terms with their fees, and the fees paid in it that no term explains. `credits` are the parts of its
+ * refunds that repay hours which earlier months have counted.
+ */
 export async function termsOfMonth(
-  { month, policy, blockFees }: { month: Month; policy: Policy; blockFees: Money },
+  { month, policy, blockFees, refunds }: { month: Month; policy: Policy; blockFees: Money; refunds: Money },
   known: readonly KnownTerm[],
-  feesSince: (from: Month) => Promise<BlockFee[]>,
-): Promise<{ terms: PricedTerm[]; unmatchedFees: BlockFee[] }> {
+  feesSince: (from: Month) => Promise<RefundableFee[]>,
+): Promise<{ terms: PricedTerm[]; unmatchedFees: BlockFee[]; credits: DayDiscount[] }> {
   const runsNow = (term: Interval): boolean => overlapSeconds(term, monthInterval(month)) > 0;
   const isOurs = ({ account }: { account: string | null }): boolean =>
     !account || (policy.accounts?.includes(account) ?? true);
-  const isAnyRunning = known.some(runsNow);
-  if (!isAnyRunning && blockFees === 0n) return { terms: [], unmatchedFees: [] };
-  const from = addMonths(month, isAnyRunning ? -FEE_LOOKBACK_MONTHS : 0);
+  const needsEarlierFees = known.some(runsNow) || (refunds !== 0n && known.length > 0);
+  if (!needsEarlierFees && blockFees === 0n) return { terms: [], unmatchedFees: [], credits: [] };
+  const from = addMonths(month, needsEarlierFees ? -FEE_LOOKBACK_MONTHS : 0);
   // A term that ended before any of these fees was paid would take one of them for its own.
   const candidates = known.filter((term) => term.end > monthInterval(from).start);
-  const { terms, unmatched } = priceTerms(candidates, await feesSince(from));
+  const { terms, unmatched, paidFor } = priceTerms(candidates, await feesSince(from));
   return {
     terms: terms.filter((term) => runsNow(term) && isOurs(term)),
     unmatchedFees: unmatched.filter((fee) => monthOf(fee.paidAt) === month && isOurs(fee)),
+    credits: [...paidFor].flatMap(([term, fee]) => (isOurs(fee) ? refundsOfCountedHours(term, fee, month) : [])),
   };
+}
+
+function refundsOfCountedHours(term: KnownTerm, { refunds, account }: RefundableFee, month: Month): DayDiscount[] {
+  const counted = overlapSeconds(term, { start: term.start, end: startOf(month) });
+  if (counted === 0) return [];
+  return refunds
+    .filter(({ paidAt }) => monthOf(paidAt) === month)
+    .map(({ paidAt, usageType, amount }) => ({
+      ...{ day: dayOf(paidAt), account, usageType, cause: "refund" },
+      amount: shareBy(amount, BigInt(counted), BigInt(term.end - term.start)),
+    }));
 }

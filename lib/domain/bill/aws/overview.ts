@@ -1,17 +1,30 @@
 // Adds up a month of the Cost and Usage Report, and refuses one that cannot give an honest statement.
 
-import { total } from "../../../core/collections.js";
+import { max } from "d3-array";
+import { groupBy, total } from "../../../core/collections.js";
 import { InputError } from "../../../core/errors.js";
-import { type Money, plus, sumBy } from "../../../core/money.js";
+import { type Money, minus, plus, sumBy } from "../../../core/money.js";
 import { HOUR, type Instant } from "../../../core/time.js";
-import { type BillSummary, byInvoice } from "../summary.js";
-import { type Discounts, discountsOf } from "./discounts.js";
+import { byInvoice, type InvoiceAmount } from "../invoices.js";
+import { type BillSummary, type LeftOut, leftOutBy } from "../summary.js";
+import { comingHours, commitmentsOf, isRecurringFee } from "./commitments.js";
+import {
+  commitmentDiscounts,
+  type DayDiscount,
+  type Discounted,
+  type Discounts,
+  discountsOf,
+  type Lowering,
+  usageDiscounts,
+} from "./discounts.js";
 import { type BillGroup, LINE_ROLES } from "./rows.js";
 import { parseUsageType } from "./usage-type.js";
 
 export interface AwsMonthBill extends BillSummary {
   readonly provider: "aws";
   readonly discounts: Discounts;
+  /** In a bill that is not final: the end of its last hour of usage, from which commitments are yet to be used. */
+  readonly comingFrom: Instant | null;
   /** Net cost of instance and unused hours: the part that Cost Explorer should agree on. */
   readonly hourlyCost: Money;
   /** Other services' charges under those same usage types. */
@@ -23,44 +36,103 @@ export type Overview = Omit<AwsMonthBill, "provider" | "terms" | "unmatchedFees"
 
 export const HOURLY_METERS = new Set(["BoxUsage", "SpotUsage", "DedicatedUsage", "UnusedBox", "UnusedDed"]);
 
-/** @throws InputError for a report that cannot give an honest statement. */
-export function overviewOf(all: readonly BillGroup[], place: string): Overview {
-  const groups = all.filter((group) => group.inScope);
-  requireFit(all, groups, place);
+/**
+ * @param isTakenAsFinal Whether it counts as final even without invoice ids.
+ * @throws InputError for a report that cannot give an honest statement.
+ */
+export function overviewOf(all: readonly BillGroup[], place: string, isTakenAsFinal = false): Overview {
+  const inScope = all.filter((group) => group.inScope);
+  requireFit(all, inScope, place);
+  const final = isTakenAsFinal || inScope.every((group) => group.openRows === 0);
+  const usedUntil = max(inScope, ({ lastUsedHour }) => lastUsedHour && lastUsedHour + HOUR) ?? 0;
+  const comingFrom = final ? null : usedUntil;
+  const groups = inScope.filter((group) => !isRecurringFee(group) || group.lastHour < (comingFrom ?? Infinity));
   const ofRole = (...roles: string[]): BillGroup[] => groups.filter((group) => roles.includes(group.role));
   const cost = (some: readonly BillGroup[]): Money => sumBy(some, (group) => group.cost);
   const billed = (some: readonly BillGroup[]): Money => sumBy(some, (group) => group.billed);
-  const until = (some: readonly BillGroup[]): Instant | null =>
-    some.reduce<Instant | null>((last, group) => Math.max(last ?? 0, group.lastHour + HOUR), null);
+  const amount = (some: readonly { amount: Money }[]): Money => sumBy(some, (each) => each.amount);
+  const until = (some: readonly BillGroup[]): Instant | null => max(some, (group) => group.lastHour + HOUR) ?? null;
   const isHourly = (each: { usageType: string | null }): boolean =>
     HOURLY_METERS.has(parseUsageType(each.usageType ?? "").meter);
 
-  const { counted, ...discounts } = discountsOf(groups);
-  const invoiced = [
-    ...ofRole(...LINE_ROLES, "upfront", "block-fee").map(({ invoice, billed }) => ({ id: invoice, amount: billed })),
-    ...counted.map(({ invoice, unblended }) => ({ id: invoice, amount: unblended })),
-  ];
+  const { lowerings, onUsage, onCommitments, onPurchases } = loweringsOf(all, comingFrom);
+  const discounts = discountsOf(lowerings);
+  const purchases = ofRole("upfront", "block-fee");
+  const invoiced = [...ofRole(...LINE_ROLES), ...purchases].map(({ invoice, billed }) => ({
+    id: invoice,
+    amount: billed,
+  }));
   const dayDiscounts = [...discounts.spread, ...discounts.credits];
-  const amount = (each: { amount: Money }): Money => each.amount;
   const hourly = ofRole("instance", "late", "unused", "other").filter(isHourly);
+  const onComputePlans = lowerings.filter(({ group }) => group.role === "compute-plan");
+  const leftOut = (name: LeftOut): Money => {
+    const some = groups.filter((group) => group.leftOut === name);
+    return cost(some.some((group) => group.netRows > 0) ? some.filter((group) => !group.isDiscount) : some);
+  };
   return {
-    final: groups.every((group) => group.openRows === 0),
+    final,
+    comingFrom,
     gpuUntil: until(ofRole("instance", "unused")),
     machinesUntil: until(ofRole("instance", "unused", "cpu-instance")),
-    rowsCost: plus(cost(ofRole(...LINE_ROLES)), sumBy(dayDiscounts, amount)),
+    rowsCost: plus(cost(ofRole(...LINE_ROLES)), amount(dayDiscounts)),
     discounts,
-    invoices: byInvoice(invoiced),
-    upfrontFees: billed(ofRole("upfront")),
+    invoices: byInvoice([...invoiced, ...onUsage, ...onCommitments]),
+    upfrontFees: plus(billed(ofRole("upfront")), amount(onCommitments)),
     blockFees: plus(billed(ofRole("block-fee")), discounts.onBlockFees),
+    refunds: billed(purchases.filter((group) => group.billed < 0n)),
+    upfrontDiscounts: amount(onPurchases),
     amortized: sumBy(ofRole("instance", "unused"), (group) => group.amortized),
-    hourlyCost: plus(cost(hourly), sumBy(dayDiscounts.filter(isHourly), amount)),
+    hourlyCost: plus(cost(hourly), amount(dayDiscounts.filter((each) => isHourly(each) && !each.cause))),
     surcharges: cost(ofRole("software").filter(isHourly)),
     leftOut: {
+      ...leftOutBy(leftOut),
       tax: cost(ofRole("tax")),
-      computePlans: cost(ofRole("compute-plan")),
-      hyperPod: cost(ofRole("hyperpod")),
+      computePlans: plus(cost(ofRole("compute-plan").filter(isRecurringFee)), amount(onComputePlans)),
       software: cost(ofRole("software")),
     },
+  };
+}
+
+/** Moves the refunds that repay Capacity Block hours of earlier months from the month's purchases to its credits. */
+export function withBlockRefunds(overview: Overview, credits: readonly DayDiscount[]): Overview {
+  const { rowsCost, blockFees, refunds, discounts } = overview;
+  const amount = sumBy(credits, (credit) => credit.amount);
+  return {
+    ...overview,
+    rowsCost: plus(rowsCost, amount),
+    blockFees: minus(blockFees, amount),
+    refunds: minus(refunds, amount),
+    discounts: { ...discounts, credits: [...discounts.credits, ...credits] },
+  };
+}
+
+/** All that is taken off the rows' own cost, and what the discount rows among it take off the invoices. */
+function loweringsOf(all: readonly BillGroup[], comingFrom: Instant | null) {
+  const discountRows = groupBy(
+    all.filter((group) => group.isDiscount),
+    (group) => group.usageType,
+  );
+  const commitments = commitmentsOf(all).map((commitment) => {
+    const coming = new Map(comingFrom === null ? [] : comingHours(commitment, comingFrom));
+    const { lowerings, invoiced } = commitmentDiscounts(
+      commitment,
+      discountRows.get(commitment.usageType) ?? [],
+      coming,
+    );
+    // A fee that lies wholly ahead is left out, as if it were not yet billed.
+    const begun = [...coming].filter(([fee]) => fee.inScope && fee.lastHour < (comingFrom ?? 0));
+    const toCome = begun.map(([group, amount]): Lowering => ({ group, amount, cause: "coming-hours" }));
+    return { ...commitment, lowerings: [...lowerings, ...toCome], invoiced };
+  });
+  const committed = new Set<string | null>(commitments.map(({ usageType }) => usageType));
+  const usage = usageDiscounts(all.filter(({ usageType }) => !committed.has(usageType)));
+  const prepaid = commitments.filter(({ purchases }) => sumBy(purchases, (group) => group.billed) > 0n);
+  const invoicedBy = (some: readonly Discounted[]): InvoiceAmount[] => some.flatMap((each) => each.invoiced);
+  return {
+    lowerings: [...usage, ...commitments].flatMap((each) => each.lowerings),
+    onUsage: invoicedBy(usage),
+    onCommitments: invoicedBy(commitments),
+    onPurchases: invoicedBy(prepaid),
   };
 }
 

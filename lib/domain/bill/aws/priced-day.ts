@@ -1,9 +1,9 @@
 // Decides what each instance cost in each hour: its rows added up, with their part of discount rows and of Capacity
 // Block fees.
 
-import { type Catalog, specOf } from "../../../core/catalog.js";
+import { type Catalog, listCostOf, specOf } from "../../../core/catalog.js";
 import { groupBy, keyOf } from "../../../core/collections.js";
-import { fromDollars, type Money, plus, split, splitAmong, sum, sumBy, times } from "../../../core/money.js";
+import { type Money, plus, split, splitAmong, sum, sumBy } from "../../../core/money.js";
 import type { Notes } from "../../../core/notes.js";
 import { type Day, HOUR, hasHour, hourOfDay, hoursOfDay, type Instant, startOf } from "../../../core/time.js";
 import { addCosts, type Costs, hasCost } from "../costs.js";
@@ -15,7 +15,7 @@ import {
   type PricedDay,
   type PricedHour,
 } from "../priced-hour.js";
-import { priceBlockHour, type UnusedTerm } from "./block-hours.js";
+import { priceBlockHour, type UnusedTerm, unamortizedHours } from "./block-hours.js";
 import type { TermHour } from "./blocks.js";
 import type { DayDiscount } from "./discounts.js";
 import { type GpuRow, gpuRowOf, type PackedRows, unpackRows } from "./rows.js";
@@ -43,8 +43,8 @@ export class AwsPricedDay implements PricedDay {
   readonly isEmpty: boolean;
   readonly instances: readonly GpuRow[];
   readonly #rows: readonly GpuRow[];
-  /** By account and usage type: the day's discount, split over its hours by cost. */
-  readonly #hourlyDiscounts = new Map<string, Money[]>();
+  /** Each of the day's discounts, with the rows that it lowers and its split over the hours by their cost. */
+  readonly #discounts: readonly { discount: DayDiscount; rows: readonly GpuRow[]; hourly: readonly Money[] }[];
 
   constructor(
     private readonly bill: AwsDayBill,
@@ -54,21 +54,28 @@ export class AwsPricedDay implements PricedDay {
     this.instances = this.#rows.filter((row) => row.role === "instance");
     this.isEmpty = this.#rows.length + bill.credits.length + bill.termHours.length === 0;
     const byUsage = bill.discounts.length > 0 ? groupBy(this.#rows.filter(isDiscountable), usageKey) : undefined;
-    for (const discount of bill.discounts) {
-      const rows = byUsage?.get(usageKey(discount)) ?? [];
+    this.#discounts = bill.discounts.map((discount) => {
+      const rows = (byUsage?.get(usageKey(discount)) ?? []).filter(
+        (row) => row.option === (discount.option ?? row.option),
+      );
       const costs = hoursOfDay(bill.day).map((hour) =>
         sumBy(rows, (row) => (hasHour(row.hours, hour) ? row.cost : 0n)),
       );
-      this.#hourlyDiscounts.set(usageKey(discount), split(discount.amount, costs));
-    }
+      return { discount, rows, hourly: split(discount.amount, costs) };
+    });
   }
 
   price(hour: Instant, notes: Notes): PricedHour {
     const rows = this.#rows.filter((row) => hasHour(row.hours, hour));
-    const discounts = this.#discountsIn(rows, hour);
-    const terms = this.bill.termHours.filter((term) => term.hour === hour);
-    const blocks = priceBlockHour(terms, rows);
+    const [onUsage, onCommitments] = [this.#discountsIn(hour), this.#discountsIn(hour, "commitment")];
+    const toCome = this.#discountsIn(hour, "coming-hours");
+    const terms = groupBy(this.bill.termHours, (term) => term.hour === hour && (term.isFeeless ? "feeless" : "paid"));
+    const blocks = priceBlockHour(terms.get("paid") ?? [], rows);
     for (const [instanceType, hours] of blocks.excess) notes.add("unpriced-hours", instanceType, hours);
+    const withoutTerm = terms.has("feeless") ? rows.filter((row) => !blocks.shares.has(row)) : [];
+    for (const [id, hours] of unamortizedHours(terms.get("feeless") ?? [], withoutTerm)) {
+      notes.add("unamortized-block", id, hours);
+    }
 
     const unused = blocks.unused.filter(({ cost }) => cost !== 0n).map((each) => this.#unusedTerm(each));
     const credits = hour === startOf(this.bill.day) ? this.bill.credits.map(creditOf) : [];
@@ -77,18 +84,19 @@ export class AwsPricedDay implements PricedDay {
     const parts = unused.map(({ costs }): PricedHour["parts"][number] => ({ part: "capacity-block", costs }));
     const priced = rows.map((row) => {
       const share = blocks.shares.get(row);
-      const discount = discounts.get(row) ?? 0n;
+      const [invoiced, comingHours] = [onUsage.get(row) ?? 0n, toCome.get(row) ?? 0n];
+      const discount = plus(invoiced, onCommitments.get(row) ?? 0n);
       const blockShare = share ?? (row.role === "instance" || row.role === "unused" ? row.amortized : 0n);
       this.#note(row, share !== undefined, notes);
       const option = share === undefined ? row.option : "capacity-block";
-      const cost = sum([row.cost, discount, blockShare]);
+      const cost = sum([row.cost, discount, blockShare, comingHours]);
       // The term's remainder carries the list price of a block's unused hours.
       const listCost = row.role === "unused" && share !== undefined ? 0n : this.#listCost(row, cost);
-      const costs: Costs = { cost, listCost, billedCost: plus(row.billed, discount) };
+      const costs: Costs = { cost, listCost, billedCost: plus(row.billed, invoiced) };
       parts.push({ part: row.role === "commitment" || row.role === "credit" ? row.role : option, costs });
       if (row.role === "instance") addToNode(nodes, row, option, costs);
       else if (hasCost(costs)) charges.push(chargeOf(row, CHARGE_KINDS[row.role], option, costs));
-      return { row, discount, blockShare };
+      return { row, discount, blockShare, comingHours };
     });
     for (const { costs } of credits) parts.push({ part: "credit", costs });
     const blockCost = sum([...unused.map(({ costs }) => costs.cost), ...priced.map((each) => each.blockShare)]);
@@ -96,13 +104,13 @@ export class AwsPricedDay implements PricedDay {
     return { hour, nodes: [...nodes.values()], charges: allCharges, rows: priced, parts, blockCost };
   }
 
-  #discountsIn(rows: readonly GpuRow[], hour: Instant): Map<GpuRow, Money> {
+  #discountsIn(hour: Instant, cause?: DayDiscount["cause"]): Map<GpuRow, Money> {
     const shares = new Map<GpuRow, Money>();
-    if (this.#hourlyDiscounts.size === 0) return shares;
-    for (const [key, usage] of groupBy(rows.filter(isDiscountable), usageKey)) {
-      const amount = this.#hourlyDiscounts.get(key)?.[hourOfDay(hour)];
-      if (!amount) continue;
-      for (const [row, share] of splitAmong(amount, usage, (each) => each.cost)) shares.set(row, share);
+    for (const { discount, rows, hourly } of this.#discounts) {
+      const amount = hourly[hourOfDay(hour)];
+      if (!amount || discount.cause !== cause) continue;
+      const current = rows.filter((row) => hasHour(row.hours, hour));
+      for (const [row, share] of splitAmong(amount, current, (each) => each.cost)) shares.set(row, share);
     }
     return shares;
   }
@@ -123,16 +131,12 @@ export class AwsPricedDay implements PricedDay {
 
   #listCost(row: GpuRow, cost: Money): Money {
     if (row.role === "commitment" || row.role === "credit") return 0n;
-    return row.list !== 0n ? row.list : this.#catalogPrice(row.instanceType, row.billedHours, cost);
-  }
-
-  #catalogPrice(instanceType: string, hours: number, otherwise: Money): Money {
-    const price = specOf(this.catalog, instanceType)?.listPrice;
-    return price === undefined ? otherwise : times(fromDollars(price), hours);
+    return row.list !== 0n ? row.list : (listCostOf(this.catalog, row.instanceType, row.billedHours) ?? cost);
   }
 
   #unusedTerm({ term, cost, instanceHours }: UnusedTerm): Charge {
-    const costs: Costs = { cost, listCost: this.#catalogPrice(term.instanceType, instanceHours, cost), billedCost: 0n };
+    const listCost = listCostOf(this.catalog, term.instanceType, instanceHours) ?? cost;
+    const costs: Costs = { cost, listCost, billedCost: 0n };
     const { id: resourceId, instanceType, team, account, region } = term;
     const detail = billDetail("Capacity Block with no instance running");
     const what = { account, region, resourceId, instanceType, purchaseOption: "capacity-block" } as const;
@@ -140,10 +144,11 @@ export class AwsPricedDay implements PricedDay {
   }
 }
 
-function creditOf({ account, usageType, amount }: DayDiscount): Charge {
+function creditOf({ account, usageType, amount, cause }: DayDiscount): Charge {
+  const detail = billDetail(`${cause === "refund" ? "Refund" : "Discount"} ${usageType}`);
   const costs: Costs = { cost: amount, listCost: 0n, billedCost: amount };
   const what = { account, region: null, resourceId: null, instanceType: null, purchaseOption: null, billedHours: 0 };
-  return { ...what, kind: "credit", costs, teamTag: null, team: null, detail: billDetail(`Discount ${usageType}`) };
+  return { ...what, kind: "credit", costs, teamTag: null, team: null, detail };
 }
 
 function usageKey(each: { account: string | null; usageType: string }): string {

@@ -10,7 +10,7 @@ export function findHoldings(ledger: HourLedger): void {
   ledger.nodes = ledger.placements.filter(isObserved).map((placement) => {
     const { origin, node, cards, model, usage, costs } = placement;
     const hasRoom = node && cards && capacitySeconds(placement) > 0;
-    const holdings = hasRoom ? holdingsOn(node, { cards, model }, policy.timeSlicing) : [];
+    const holdings = hasRoom ? holdingsOn(node, { cards, model }, policy) : [];
     const pods = podHours(holdings, owners, { cluster: usage.cluster, account: origin.account, hour });
     return { placement, readings: usage.readings, pods, costs };
   });

@@ -39,6 +39,6 @@ export function chargeHostShare({ hour, policy: { host }, owners, nodes, lines, 
     );
     const rest = ledgerLine(hour, owners.platform, "idle", addCosts(cpu.rest, memory.rest), placement.origin);
     rest.detail = DETAIL.unrequestedHost;
-    lines.push(...[...requested, rest].filter(hasCost));
+    for (const line of [...requested, rest]) if (hasCost(line)) lines.push(line);
   }
 }

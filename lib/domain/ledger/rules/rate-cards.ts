@@ -1,12 +1,14 @@
 // Decides what a node costs that no bill has: the price on the policy's first rate card that matches it.
 
-import { specOf } from "../../../core/catalog.js";
-import { fromDollars, fromUnits, type Money, sum, sumBy, times } from "../../../core/money.js";
+import { listCostOf, specOf } from "../../../core/catalog.js";
+import { fromUnits, type Money, sum, sumBy, times } from "../../../core/money.js";
 import { HOUR, type Instant } from "../../../core/time.js";
+import { formatNumber } from "../../../core/words.js";
 import { costOnly } from "../../bill/costs.js";
 import { inForce } from "../../policy/fields.js";
 import { matcher } from "../../policy/labels.js";
 import type { Policy } from "../../policy/schema.js";
+import { PLAUSIBLE_CARDS, statedGpus } from "../../usage/devices.js";
 import { type Hardware, poolName, poolOf } from "../../usage/nodes.js";
 import type { HourLedger } from "../hour-ledger.js";
 import { NO_ORIGIN, type Origin } from "../line.js";
@@ -31,20 +33,27 @@ export function priceByRateCards({ hour, policy, placements, unbilled, inGaps, n
     const costs = costOnly(cost);
     return { origin, costs, seconds, cards, model, spec, node: undefined, usage: undefined, teamTag: null };
   };
-  for (const { node, hardware, seconds, readings, usage } of unbilled) {
+  for (const { node, hardware, readings, usage } of unbilled) {
+    const { seconds, record } = node;
     const where = { cluster: node.cluster, pool: poolName(poolOf(node.record), hardware.instanceType), hardware };
     const name = `${node.record.node} in ${node.cluster}`;
     const card = rateCardFor(policy.rateCards, where, hour);
+    const isInCatalog = specOf(policy.catalog, hardware.instanceType) !== undefined;
+    if (card && !isInCatalog && statedGpus(record) !== record.gpus) {
+      notes.add("doubtful-cards", `${name} (${formatNumber(record.gpus ?? 0)})`, seconds / HOUR);
+    }
     if (!card || (hardware.cards === null && card.gpuHour !== undefined)) {
-      const price = specOf(policy.catalog, hardware.instanceType)?.listPrice;
-      if (price === undefined) notes.add("unbilled-node-no-price", name, seconds / HOUR);
-      else notes.add("unbilled-node", name, seconds / HOUR, times(fromDollars(price), seconds / HOUR));
+      const cost = listCostOf(policy.catalog, hardware.instanceType, seconds / HOUR);
+      notes.add(cost === undefined ? "unbilled-node-no-price" : "unbilled-node", name, seconds / HOUR, cost);
       continue;
     }
     const energy = card.kwh === undefined ? undefined : readings?.energyOf(node);
     const unmeasured = (hardware.cards ?? 1) * node.seconds - (energy?.measuredSeconds ?? 0);
     if (card.kwh !== undefined && unmeasured > 0.05 * node.seconds) notes.add("missing-power", name, unmeasured / HOUR);
-    const cost = rateCardCost(card, hardware.cards ?? 0, seconds, ((energy?.kwh ?? 0) * seconds) / node.seconds);
+    const cost = rateCardCost(card, hardware.cards ?? 0, seconds, energy?.kwh ?? 0);
+    if (!isInCatalog && card.gpuHour !== undefined && (hardware.cards ?? 0) > PLAUSIBLE_CARDS) {
+      notes.add("doubtful-cards", `${name} (${formatNumber(hardware.cards ?? 0)})`, seconds / HOUR, cost);
+    }
     placements.push({ ...placement(where, node.record.node, cost, seconds), node, usage });
   }
   for (const { cluster, node, pool, hardware } of inGaps) {

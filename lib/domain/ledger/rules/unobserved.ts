@@ -13,14 +13,15 @@ export function chargeUnobserved(ledger: HourLedger): void {
   const { hour, policy, owners, notes } = ledger;
   const isEarly = isBeforeStart(policy, hour);
   for (const placement of ledger.placements.filter((each) => !isObserved(each))) {
-    const { origin, costs, teamTag, usage } = placement;
+    const { origin, costs, teamTag, usage, hasUnknownResource } = placement;
     const isOutside = origin.cluster === null && !isEarly;
     const team = isOutside ? outsideOwner(ledger, teamTag, costs) : owners.platform;
     const line = ledgerLine(hour, team, isOutside ? "outside" : "unobserved", costs, origin);
     line.gpuSeconds = capacitySeconds(placement);
     line.rate = ratePerGpuHour(costs.cost, line.gpuSeconds);
-    line.detail = isEarly ? DETAIL.beforeStart : usage ? DETAIL.cardsUnknown : null;
-    if (!isOutside && !usage) notes.add("unobserved-hours", origin.cluster ?? "", line.gpuSeconds / HOUR, costs.cost);
+    const doubt = hasUnknownResource ? DETAIL.resourceUnknown : usage ? DETAIL.cardsUnknown : null;
+    line.detail = isEarly ? DETAIL.beforeStart : doubt;
+    if (!isOutside && !doubt) notes.add("unobserved-hours", origin.cluster ?? "", line.gpuSeconds / HOUR, costs.cost);
     ledger.lines.push(line);
   }
 }

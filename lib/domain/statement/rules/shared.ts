@@ -1,4 +1,5 @@
-// Decides who pays for a shared service: its whole cost moves to its consumers, rule by rule in the policy's order.
+// Decides who pays for a shared service: its whole cost moves to its consumers, rule by rule. A service that is itself a
+// consumer is emptied after those that it pays for, and otherwise the policy's order holds.
 
 import { InputError } from "../../../core/errors.js";
 import { ownership } from "../../policy/ownership.js";
@@ -11,7 +12,7 @@ type SharedRule = Policy["shared"][number];
 
 export function shareEndpoints(books: Books, { policy, units }: MonthFacts): void {
   const emptied = new Set<string>();
-  for (const rule of policy.shared) {
+  for (const rule of sharingOrder(policy, units)) {
     emptied.add(rule.team);
     const key = unitsKey(rule, policy, units) ?? costKey(rule, books, emptied);
     const pot = books.chargesOf(rule.team);
@@ -38,24 +39,25 @@ function unitsKey({ team, by, among }: SharedRule, policy: Policy, units: readon
   return quantityKey(by, consumed);
 }
 
-/** The policy alone cannot show a cycle that runs through the units files. */
-export function requireNoCycle(policy: Policy, units: readonly Units[]): void {
+/** @throws InputError for a cycle. The policy alone cannot show one that runs through the units files. */
+export function sharingOrder(policy: Policy, units: readonly Units[]): SharedRule[] {
   const consumers = new Map(
     policy.shared.map((rule) => {
       const teams = unitsKey(rule, policy, units)?.payers.map((payer) => payer.team) ?? rule.among ?? [];
-      return [rule.team, teams.filter((team) => team !== rule.team)];
+      return [rule, teams.filter((team) => team !== rule.team)];
     }),
   );
-  const cleared = new Set<string>();
-  const visit = (path: readonly string[], team: string): void => {
-    if (path.includes(team)) {
-      const cycle = [...path.slice(path.indexOf(team)), team].join(" → ");
+  const ordered = new Set<SharedRule>();
+  const visit = (rule: SharedRule, paidBy: readonly string[]): void => {
+    if (paidBy.includes(rule.team)) {
+      const cycle = [rule.team, ...paidBy.slice(0, paidBy.indexOf(rule.team) + 1)].join(" → ");
       const mend = "Limit one of these rules' consumers with `among`, or correct the units files.";
       throw new InputError("policy, shared", `the rules and the units make a cycle: ${cycle}.`, mend);
     }
-    if (cleared.has(team)) return;
-    for (const next of consumers.get(team) ?? []) visit([...path, team], next);
-    cleared.add(team);
+    if (ordered.has(rule)) return;
+    for (const [other, teams] of consumers) if (teams.includes(rule.team)) visit(other, [rule.team, ...paidBy]);
+    ordered.add(rule);
   };
-  for (const team of consumers.keys()) visit([], team);
+  for (const rule of policy.shared) visit(rule, []);
+  return [...ordered];
 }

@@ -1,0 +1,125 @@
+// Decides what a statement says of a doubtful bill.
+
+import { abs, formatUsd, roundToCents, sumBy } from "../../../core/money.js";
+import { DAY, formatMinute, monthInterval } from "../../../core/time.js";
+import { type BillSummary, LEFT_OUT, type LeftOut } from "../../bill/summary.js";
+import { finalFrom } from "../../policy/schema.js";
+import type { MonthFacts } from "../facts.js";
+import { amountIn, type FindingRules, hoursOf, list, sentences, subjects, when } from "./rule.js";
+
+const INVOICED_WITHIN = 14 * DAY;
+const ACCELERATORS: readonly LeftOut[] = ["neuron", "hyperPod", "sageMaker", "hostedModels"];
+
+export const BILL_FINDINGS = {
+  "bill-not-final": ({ bill, facts }) =>
+    when(!bill.final, true, {
+      message: "AWS has not issued this month's invoice, so the figures can still change.",
+      action: whileNotFinal(facts),
+    }),
+
+  "unpriced-hours": ({ bill, notes }) => {
+    const free = notes("unpriced-hours");
+    const short = notes("unamortized-block");
+    const feeless = bill.amortized === 0n ? feelessTerms(bill) : short.map(({ subject }) => subject);
+    return when(free.length + feeless.length > 0, true, {
+      message: sentences(
+        free.length > 0 &&
+          `${hoursOf(free)} instance-hours are billed at $0 and nothing gives their price: ${subjects(free)}.`,
+        feeless.length > 0 && `The bill has no fee for the Capacity Block ${list(feeless)}.`,
+        short.length > 0 && `${hoursOf(short)} instance-hours of its term have no cost.`,
+      ),
+      action:
+        "These are most likely a Capacity Block. List its term under `capacityBlocks` in the policy, and give its " +
+        "`fee` unless the report also holds the month in which it was bought.",
+    });
+  },
+
+  "unknown-instance-type": ({ notes }) => {
+    const types = notes("unknown-instance-type");
+    return when(types.length > 0, true, {
+      message: `The catalog does not know ${subjects(types)}, billed at ${formatUsd(amountIn(types))}. That cost is in the total.`,
+      action: `Add it to the policy, as in: instanceTypes: { ${types[0]?.subject}: { gpus: <cards> } }`,
+    });
+  },
+
+  "tie-out": ({ statement }) => {
+    const { ok = true, amount = 0n, report = 0n, difference = 0n } = statement.tieOut.costExplorer ?? {};
+    return when(!ok, true, {
+      message: `Cost Explorer shows ${formatUsd(amount)} for GPU instance hours and the report ${formatUsd(report)}: ${formatUsd(difference)} apart.`,
+      action:
+        "The two refresh at different times. If the gap stays once the bill is final, check that they cover the same accounts and that no report file is missing.",
+    });
+  },
+
+  "block-terms-unknown": ({ bill: { unmatchedFees: fees }, notes }) => {
+    const amortized = notes("block-terms-unknown");
+
+    const ids = fees.map((fee) => fee.id ?? fee.instanceType);
+    return when(amortized.length + fees.length > 0, false, {
+      message: sentences(
+        amortized.length > 0 &&
+          `Capacity Block hours of ${subjects(amortized)} stand at AWS's own amortized cost, ${formatUsd(amountIn(amortized))}. Without the term and its fee, unused hours may be missing.`,
+        fees.length > 0 &&
+          `${formatUsd(sumBy(fees, (fee) => fee.amount))} was prepaid for ${list(ids)}, whose term is not known.`,
+      ),
+      action: "List each purchase and extension under `capacityBlocks` in the policy.",
+    });
+  },
+
+  "large-outside": ({ facts, exceeds }) => {
+    const untagged = sumBy(facts.days, (day) => day.untaggedOutside);
+    return when(untagged > 0n && exceeds(untagged, 50n), false, {
+      message: `${formatUsd(untagged)} of GPU instances belong to no cluster and have no owner, so platform pays.`,
+      action: `Check that every cluster exports, and activate the cost allocation tags \`${facts.policy.teamLabel}\` and \`aws:eks:cluster-name\`.`,
+    });
+  },
+
+  "overlapping-hours": ({ notes }) => {
+    const instances = notes("overlapping-hours");
+    return when(instances.length > 0, false, {
+      message: `${hoursOf(instances)} instance-hours are billed twice or more: ${subjects(instances)}. Every row was counted.`,
+      action: "Check that no rows were copied within the report's files.",
+    });
+  },
+
+  "lowered-purchase": ({ bill: { refunds, upfrontDiscounts } }) =>
+    when(refunds !== 0n || upfrontDiscounts !== 0n, false, {
+      message: sentences(
+        refunds !== 0n &&
+          `AWS refunded ${formatUsd(abs(refunds))} of a reservation, Savings Plan or Capacity Block. That lowers the purchase, and is no credit.`,
+        upfrontDiscounts !== 0n &&
+          `A discount of ${formatUsd(abs(upfrontDiscounts))} on an upfront fee lowers this month's hours. Later months' reports will not show it.`,
+      ),
+      action: sentences(
+        refunds !== 0n && "If the policy gives a refunded block's `fee`, lower it there.",
+        upfrontDiscounts !== 0n && "Use a report with net cost columns, which carry the discount through the term.",
+      ),
+    }),
+
+  "left-out": ({ bill: { leftOut } }) => {
+    const items = ACCELERATORS.filter((name) => roundToCents(leftOut[name]) !== 0n);
+    return when(items.length > 0, false, {
+      message: `The total leaves out ${list(items.map((name) => `${formatUsd(leftOut[name])} for ${LEFT_OUT[name]}`))}.`,
+      action: "Book that apart from this statement. A rate card can price HyperPod nodes.",
+    });
+  },
+
+  "negative-total": ({ statement: { costs, tieOut } }) =>
+    when(tieOut.billed < 0n, false, {
+      message: `The month's credits, ${formatUsd(abs(costs.credit ?? 0n))}, are more than its billed GPU cost.`,
+      action: "Check with AWS what they are for. They may pay for another month, or for a prepaid fee.",
+    }),
+} satisfies FindingRules;
+
+function whileNotFinal({ month, asOf, policy }: MonthFacts): string {
+  const final = finalFrom(policy, month);
+  if (final !== undefined)
+    return `Reconcile again from ${formatMinute(final)}, when \`billFinalAfter\` counts it as final.`;
+  return asOf < monthInterval(month).end + INVOICED_WITHIN
+    ? "Nothing: reconcile again once the month has ended and the report has been finalized."
+    : "The invoice is overdue. Fetch the report again. A reseller's report never has invoice ids: for one, put `billFinalAfter: 10d` in the policy.";
+}
+
+function feelessTerms({ terms }: BillSummary): string[] {
+  return [...new Set(terms.flatMap((term) => (term.fee === null ? [term.id] : [])))];
+}

@@ -1,0 +1,135 @@
+// Decides what a statement says of exports that are missing, damaged or at odds with the bill.
+
+import { total } from "../../../core/collections.js";
+import { formatUsd } from "../../../core/money.js";
+import { formatMinute, HOUR, monthInterval } from "../../../core/time.js";
+import { counted, formatNumber } from "../../../core/words.js";
+import { sumUse } from "../../ledger/use.js";
+import { amountIn, type FindingRules, hoursOf, list, sentences, subjects, when } from "./rule.js";
+
+const BACKFILL = "Backfill those hours with `gpuledger collect --from … --until …`.";
+const RETIRE = "If nodes on a rate card are gone, end the card with `until`.";
+
+export const EXPORT_FINDINGS = {
+  "unbilled-node": ({ notes, exceeds }) => {
+    const [priced, priceless] = [notes("unbilled-node"), notes("unbilled-node-no-price")];
+    const all = [...priced, ...priceless];
+    return when(all.length > 0, priceless.length > 0 || exceeds(amountIn(priced), 5n), {
+      message: sentences(
+        `${hoursOf(all)} node-hours are in the exports but not on the bill, so nobody was charged for them: ${subjects(all)}.`,
+        priced.length > 0 &&
+          `At list price they come to ${formatUsd(amountIn(priced))}${priceless.length > 0 ? " or more" : ""}.`,
+      ),
+      action:
+        "Check that the report and `accounts` cover these nodes. Price owned, hybrid or HyperPod nodes with `rateCards`.",
+    });
+  },
+
+  "unobserved-hours": ({ notes, exceeds, facts }) => {
+    const gaps = notes("unobserved-hours");
+    return when(gaps.length > 0, exceeds(amountIn(gaps), 50n), {
+      message: `${formatUsd(amountIn(gaps))} (${hoursOf(gaps)} GPU-hours) arose in hours with no usable export from ${subjects(gaps)}. Platform pays it as unobserved.`,
+      action: sentences(
+        `${BACKFILL} If collecting began mid-month, set \`startDate\`.`,
+        facts.policy.rateCards.length > 0 && RETIRE,
+      ),
+    });
+  },
+
+  "bad-export": ({ notes }) => {
+    const files = notes("bad-export");
+    const named = files.filter((file) => file.subject).map((file) => `${file.subject}.`);
+    const count = total(files, (file) => file.quantity);
+    return when(count > 0, false, {
+      message: sentences(
+        `${counted(count, "export file")} could not be read.`,
+        ...named.slice(0, 5),
+        count > 5 && "And more.",
+      ),
+      action: "Write them again. Until then, an hour with a bad nodes or pods file is unobserved.",
+    });
+  },
+
+  "unlisted-node": ({ notes }) => {
+    const nodes = notes("unlisted-node");
+    return when(nodes.length > 0, false, {
+      message: `Pods asked for GPUs for ${hoursOf(nodes)} hours on nodes that the export does not list, and were not charged: ${subjects(nodes)}.`,
+      action: "Make the nodes file list every node that a pod names, under the same name.",
+    });
+  },
+
+  "missing-power": ({ notes }) => {
+    const nodes = notes("missing-power");
+    return when(nodes.length > 0, false, {
+      message: `${hoursOf(nodes)} GPU-hours have no power reading, so their electricity is not charged: ${subjects(nodes)}.`,
+      action: "Export `power_w` from DCGM, or put an estimate in the rate card's `opsPerNodeHour`.",
+    });
+  },
+
+  "unknown-resource": ({ notes, exceeds }) => {
+    const resources = notes("unknown-resource");
+    return when(resources.length > 0, exceeds(amountIn(resources), 50n), {
+      message: `Pods ask for ${subjects(resources)}, and it is not known how much of a card that is. Platform pays for their nodes, ${formatUsd(amountIn(resources))}, as unobserved.`,
+      action:
+        "Under `gpuResources` in the policy, name the one resource whose capacity stands for all of a node's cards. Or export each pod's `gpus`.",
+    });
+  },
+
+  "contested-node": ({ notes }) => {
+    const nodes = notes("contested-node");
+    return when(nodes.length > 0, false, {
+      message: `For ${hoursOf(nodes)} hours, two clusters list the same instance. It is charged once: ${subjects(nodes)}.`,
+      action:
+        "Remove the exports of the cluster that does not have it. The bill's `aws:eks:cluster-name` tag decides, once it is activated.",
+    });
+  },
+
+  "lingering-node": ({ notes }) => {
+    const nodes = notes("lingering-node");
+    const cost = amountIn(nodes);
+    return when(nodes.length > 0, false, {
+      message: `${hoursOf(nodes)} node-hours${cost > 0n ? ` (${formatUsd(cost)} at list price)` : ""} are listed just outside their instance's billed time, and cost nothing: ${subjects(nodes)}.`,
+      action: "Nothing, if those instances were gone. If they were running, the report lacks rows: fetch it again.",
+    });
+  },
+
+  "doubtful-cards": ({ notes, exceeds }) => {
+    const nodes = notes("doubtful-cards");
+    const cost = amountIn(nodes);
+    return when(nodes.length > 0, exceeds(cost, 5n), {
+      message: sentences(
+        `These nodes state more cards than a machine has: ${subjects(nodes)}.`,
+        cost > 0n
+          ? `As their capacity agrees, a rate card prices them at ${formatUsd(cost)}.`
+          : "That number is not used.",
+      ),
+      action: "Correct `gpus` in the nodes file, or give the node's type under `instanceTypes` in the policy.",
+    });
+  },
+
+  "silent-fleet": ({ facts: { silences, month }, bill }) => {
+    const { start, end } = monthInterval(month);
+    const isLong = silences.some((silence) => silence.end - silence.start > 0.05 * (end - start));
+    const clusters = silences.map(({ cluster, start: since }) => `${cluster} since ${formatMinute(since)}`);
+    return when(silences.length > 0, isLong && bill.machinesUntil === null, {
+      message: `Nodes on a rate card are not priced in ${list(clusters)}: no export or bill reaches further.`,
+      action: `Start the collector again, and that time is priced as unobserved. ${RETIRE}`,
+    });
+  },
+
+  "unlisted-holder": ({ notes }) => {
+    const pods = notes("unlisted-holder");
+    return when(pods.length > 0, false, {
+      message: `For ${hoursOf(pods)} hours, DCGM shows pods on cards that count as idle, since the pods file gives them no GPU: ${subjects(pods)}.`,
+      action: "Check that the pods files are whole, and hold each pod's GPU requests.",
+    });
+  },
+
+  "missing-readings": ({ facts: { policy, days } }) => {
+    const { gpuSeconds, readSeconds } = sumUse(days.flatMap((day) => day.teams.map((team) => team.use)));
+    return when(policy.basis !== "requests" && gpuSeconds - readSeconds >= 1, false, {
+      message: `${formatNumber((gpuSeconds - readSeconds) / HOUR, 2)} held GPU-hours have no DCGM reading, so they are charged by request in spite of \`basis: ${policy.basis}\`.`,
+      action: `Check that DCGM is scraped on every node. ${BACKFILL}`,
+    });
+  },
+} satisfies FindingRules;
