@@ -9,6 +9,7 @@ import { KINDS } from "../lib/domain/ledger/line.js";
 import { ADVICE_KINDS } from "../lib/domain/policy/advice.js";
 import { parsePolicy } from "../lib/domain/policy/parse.js";
 import { policyJsonSchema } from "../lib/domain/policy/schema.js";
+import { FINDING_CODES } from "../lib/domain/statement/findings/findings.js";
 import { ACCOUNT, charges, Fleet, GPU, instanceId, P5 } from "./support/fleet.js";
 import { inMemory } from "./support/memory-fleet.js";
 
@@ -143,6 +144,7 @@ test("the manual names every kind of advice, and its settings are the defaults",
 
 test.each([
   ["docs/policy.md", Object.keys(JSON.parse(read("policy.schema.json")).properties)],
+  ["docs/findings.md", FINDING_CODES],
   ["docs/store.md", [...LEDGER_COLUMNS.map(({ name }) => name), ...KINDS]],
 ])("%s leaves out no name", (page, names) => {
   expect(names.filter((name) => !read(page).includes(`\`${name}\``))).toEqual([]);

@@ -1,5 +1,6 @@
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { command } from "../support/command.js";
 import { scratchFolder } from "../support/fleet.js";
@@ -46,4 +47,17 @@ describe("a store that 0.1.0 wrote", () => {
       open: 1,
     });
   });
+});
+
+test("a close that 0.1.0 froze and could not finish, over a line break and half a surrogate pair, finishes", async () => {
+  skipPdfLayout();
+  const store = scratchFolder();
+  cpSync("test/fixtures/0.1.0-unfinished-close", store, { recursive: true });
+  const flags = ["--month", "2026-10", "--store", store, "--json"];
+  expect(JSON.parse((await command("close", ...flags)).stdout).total).toBe("80.00");
+  expect(JSON.parse((await command("verify", ...flags)).stdout).problems).toEqual([]);
+  expect(readdirSync(join(store, "outbox"))).toHaveLength(1);
+  const { teams } = JSON.parse((await command("report", ...flags)).stdout);
+  const lines = teams.map(({ csv }) => parse(readFileSync(join(store, csv[0])), { bom: true, columns: true }).length);
+  expect(lines).toEqual([1, 1, 1]);
 });

@@ -194,3 +194,14 @@ describe("a share of a card", () => {
     expect([played.records().pods[0].gpus, played.warnings]).toEqual([undefined, ["unknown-card-memory"]]);
   });
 });
+
+it("a resource whose name suggests cards is exported with the node and the pod, and other resources are not", () => {
+  const cards = { "nvidia.com/h100": 2, "volcano.sh/vgpu-number": 2, "aws.amazon.com/neuroncore": 2 };
+  const all = Object.fromEntries([...Object.keys(cards), "vpc.amazonaws.com/efa"].map((name) => [name, "2"]));
+  const { nodes, pods } = new Scene([
+    node("a", { capacity: all }),
+    pod("job", { spec: { containers: [container("main", all)] } }),
+  ]).records();
+  expect(pods.map(({ requests }) => requests)).toEqual([cards]);
+  expect(nodes.map(({ capacity }) => capacity)).toEqual([{ ...cards, cpu: 192, memory: 2 ** 41 }]);
+});

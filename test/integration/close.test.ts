@@ -1,6 +1,9 @@
 import PostalMime from "postal-mime";
 import { extractText } from "unpdf";
 import { beforeAll, describe, expect, test } from "vitest";
+import { startOf } from "../../lib/core/time.js";
+import { exportKey } from "../../lib/store/export-keys.js";
+import { manifestKey } from "../../lib/store/layout.js";
 import { currentRun } from "../../lib/store/runs.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
 import { json } from "../adapters/aws/endpoint.js";
@@ -75,6 +78,23 @@ describe("a month from its first pages to its restatement", () => {
     expect((await statementOf(deployed, "2026-10")).costs.adjustment).toBe("192.00");
   });
 
+  test("when its manifest is lost, it stays closed, and the next run writes that again", async () => {
+    const key = manifestKey("2026-09");
+    const before = String((await deployed.store.get(key)).body);
+    await deployed.store.delete([key]);
+    await run("Daily", "2026-10-11T06:00Z");
+    expect(String((await deployed.store.get(key)).body)).toBe(before);
+    expect((await statementOf(deployed, "2026-10")).costs.adjustment).toBe("192.00");
+  });
+
+  test("when its report loses rows, October carries nothing, and says what is missing", async () => {
+    await deliverReport(deployed, BILL.slice(1));
+    await run("Daily", "2026-10-12T06:00Z");
+    const { costs, findings } = await statementOf(deployed, "2026-10");
+    expect(costs.adjustment).toBeUndefined();
+    expect(findings.find(({ code }) => code === "incomplete-restatement").message).toContain("lacks 1 hour of i-0aaa");
+  });
+
   test("the CLI sends one team's statement again", async () => {
     await deployed.inbox("ads@example.com");
     await deployed.cli("send", "--month", "2026-09", "--store", deployed.stack.outputs.StoreUrl, "--team", "ads");
@@ -120,4 +140,14 @@ test("with a sender, a close by hand and a scheduled send go through SES with th
     "gpu-2026-09-journal.csv",
   );
   expect(mails).toHaveLength(6);
+});
+
+test("an owned node whose cluster fell silent in the month before is priced as far as the bill reaches", async () => {
+  const policy = `${POLICY}rateCards: [{ cluster: dc1, opsPerNodeHour: 1, until: 2026-09-02 }]`;
+  const deployed = await deploy({ settings: { clusters: { prod: {} } }, policy });
+  await Promise.all([deliverReport(deployed, BILL), collect(deployed)]);
+  const key = `exports/${exportKey("dc1", startOf("2026-08-30"), "nodes")}`;
+  await deployed.store.put(key, '{"node":"owned","gpus":8}');
+  expect((await deployed.execute({ month: "2026-09", asOf: "2026-10-02T06:00Z" })).status).toBe("SUCCEEDED");
+  expect((await statementOf(deployed, "2026-09")).costs.unobserved).toBe("24.00");
 });

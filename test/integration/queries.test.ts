@@ -62,6 +62,16 @@ const ROWS = [
   }),
   ...odd("EdpDiscount", "BoxUsage:g5.xlarge", "", cost(-0.05)),
   ...odd("Credit", "BoxUsage:p5.48xlarge", "", cost(-2.5)),
+  ...odd("Refund", "EC2SP:g5.1yrNoUpfront", "", cost(-2.5)),
+  ...odd("Refund", "CapacityBlockFee:p5.48xlarge", "", cost(-2.5)),
+  ...odd("SavingsPlanRecurringFee", "ComputeSP:1yrNoUpfront", "", { savings_plan_total_commitment_to_date: 3 }),
+  ...odd("EdpDiscount", "ComputeSP:1yrNoUpfront", "", cost(-0.3)),
+  ...odd("Usage", "BoxUsage:inf2.xlarge", "i-inf"),
+  ...odd("Usage", "USE1-Studio:JupyterLab-ml.g5.xlarge", "app"),
+  ...odd("Usage", "USE1-MP:USE1_InputTokenCount-Units", ""),
+  ...odd("Usage", "BoxUsage:g3.4xlarge", "i-case", {
+    resource_tags: { user_Team: "lab", user_eks_cluster_name: "eu" },
+  }),
   ...odd("Tax", "", ""),
   ...odd("Usage", "EBSOptimized:p5.48xlarge", "i-0aaa"),
   ...odd("Usage", "DataTransfer-Regional-Bytes", "i-0aaa"),
@@ -115,6 +125,12 @@ describe.each(["export", "legacy", "csv"] as const)("over the %s table, Trino", 
     expect(ours.length).toBeGreaterThan(0);
     expect(unordered(theirs)).toEqual(unordered(ours));
     if (name.endsWith("-rows")) expect(theirs.map(({ day }) => day)).toEqual(ours.map(({ day }) => day));
+  });
+
+  test("reads a team tag in another letter case", async () => {
+    const row = (await rowsOf(athena, "gpu-rows")).find(({ resource }) => resource === "i-case");
+    // The legacy table has a column for each of some other tags.
+    expect([row.team_tag, row.cluster_tag]).toEqual(layout === "legacy" ? [null, null] : ["lab", "eu"]);
   });
 
   test("holds the same months", async () => {

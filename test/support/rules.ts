@@ -69,7 +69,7 @@ async function all(items) {
 
 /** Each day's part of the bill, and what its lines need to know of the other days. It completes the invoices. */
 async function slicesOf(source, request, bills, exported) {
-  const { month, policy } = request;
+  const { month, policy, asOf } = request;
   const membership = new Membership();
   for (const day of daysOf(month).filter((each) => exported.has(each))) {
     const scanner = new DayScanner(day, policy.catalog);
@@ -94,7 +94,7 @@ async function slicesOf(source, request, bills, exported) {
   }
   const { final, gpuUntil } = combinedBill(bills);
   const bill = bills[0];
-  const { gaps, silences } = rateCardGaps(membership, { month, policy, bill, asOf: LATER, hasLaterExports: false });
+  const { gaps, silences } = rateCardGaps(membership, { month, policy, bill, asOf, hasLaterExports: false });
   const slicer = new Slicer(membership, gaps, final ? null : (gpuUntil ?? startOf(month)));
   const billedOn = (index) => days[index]?.billed ?? new Map();
   const slices = days.flatMap(({ day, own, priced, billed: today }, index) => {
@@ -108,12 +108,12 @@ async function slicesOf(source, request, bills, exported) {
 
 /** One month of a fleet, from its ledger lines to its statement. Nothing is known of other months. */
 export async function settle(fleet, facts: Partial<MonthFacts> = {}) {
-  const { month } = fleet;
+  const [{ month }, { asOf = LATER }] = [fleet, facts];
   const policy = parsePolicy(fleet.policyText);
   const source = fleet.rows.length > 0 ? awsSource(statedBill(fleet)) : undefined;
-  const bills = source ? [await source.summary({ month, policy, asOf: facts.asOf ?? LATER }, [])] : [];
+  const bills = source ? [await source.summary({ month, policy, asOf }, [])] : [];
   const exported = groupBy(clusterHours(fleet), ({ hour }) => dayOf(hour));
-  const { slices, silences } = await slicesOf(source, { month, policy }, bills, exported);
+  const { slices, silences } = await slicesOf(source, { month, policy, asOf }, bills, exported);
   const days = slices.map((inputs) => {
     const { day, slice, related } = inputs;
     const [ledger, activity] = [new DayLedger(slice, related, policy), new ActivityRecorder(day, policy)];
@@ -126,7 +126,7 @@ export async function settle(fleet, facts: Partial<MonthFacts> = {}) {
     return { ...inputs, lines, summary: ledger.finish(), activity: activity.finish() };
   });
   const { statement, transfers } = settleMonth({
-    ...{ month, policy, bills, silences, asOf: LATER, costExplorer: null },
+    ...{ month, policy, bills, silences, asOf, costExplorer: null },
     ...{ carries: [], earlier: [], skipped: [], withheld: [], ...facts },
     days: days.map(({ summary }) => summary),
     units: unitsOf([{ place: "units.csv", text: fleet.unitsCsv() }], month, ownership(policy).team),

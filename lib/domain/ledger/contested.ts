@@ -2,12 +2,31 @@
 // one whose pods are known, else the first by name.
 
 import { extent } from "d3-array";
-import { largestFirst, sortedBy } from "../../core/collections.js";
+import { entry, groupBy, keyOf, largestFirst, sortedBy } from "../../core/collections.js";
 import type { Notes } from "../../core/notes.js";
 import { HOUR, overlapSeconds } from "../../core/time.js";
 import { type ListedNode, withoutTime } from "../usage/nodes.js";
 
-/** The listings of one instance, each less the time that one with a better claim covers. */
+/**
+ * The listings of each machine. An owned node has no id of its own, and its name may be in use in several clusters.
+ * It is the same machine where those clusters share a pod's uid, as when one is exported under two names.
+ */
+export function byMachine(nodes: readonly ListedNode[]): Map<string, ListedNode[]> {
+  const isOwned = ({ record }: ListedNode): boolean => record.instanceId === null;
+  const twins = new Set<string>();
+  for (const namesakes of groupBy(nodes.filter(isOwned), ({ record }) => record.node).values()) {
+    const firstSeenIn = new Map<string, string>();
+    for (const { cluster, stays } of namesakes.length > 1 ? namesakes : []) {
+      for (const { pod } of stays) {
+        const first = pod.uid === null ? cluster : entry(firstSeenIn, pod.uid, () => cluster);
+        if (first !== cluster) twins.add(first).add(cluster);
+      }
+    }
+  }
+  return groupBy(nodes, (node) => (isOwned(node) && twins.has(node.cluster) ? keyOf("", node.record.node) : node.id));
+}
+
+/** The listings of one machine, each less the time that one with a better claim covers. */
 export function uncontested(
   listings: readonly ListedNode[],
   claims: { readonly tagged: string | null; readonly observed: ReadonlyMap<string, unknown> },
@@ -22,14 +41,14 @@ export function uncontested(
     rank,
   )) {
     let left: ListedNode | undefined = listing;
-    for (const { id, cluster, records } of kept) {
-      const [start = 0, end = 0] = extent(records.flatMap((record) => [record.start, record.end]));
-      if (!left?.records.some((record) => overlapSeconds(record, { start, end }) > 0)) continue;
+    for (const { record, cluster, records } of kept) {
+      const [start = 0, end = 0] = extent(records.flatMap((each) => [each.start, each.end]));
+      if (!left?.records.some((each) => overlapSeconds(each, { start, end }) > 0)) continue;
       const before: number = left.seconds;
       left = withoutTime(left, { start, end });
       notes.add(
         "contested-node",
-        `${id} to ${cluster} and not ${listing.cluster}`,
+        `${record.instanceId ?? record.node} to ${cluster} and not ${listing.cluster}`,
         (before - (left?.seconds ?? 0)) / HOUR,
       );
     }

@@ -14,7 +14,7 @@ import { asksForGpus } from "../usage/holdings.js";
 import type { Listing } from "../usage/membership.js";
 import { type Hardware, hardwareOf, type ListedNode, poolName, poolOf } from "../usage/nodes.js";
 import type { Readings } from "../usage/readings.js";
-import { uncontested } from "./contested.js";
+import { byMachine, uncontested } from "./contested.js";
 import type { DaySlice } from "./day-slice.js";
 import type { Origin } from "./line.js";
 
@@ -77,8 +77,7 @@ export class Placer {
   place({ hour, nodes }: PricedHour, clusters: readonly ClusterHour[], notes: Notes): Placed {
     const usable = isBeforeStart(this.policy, hour) ? [] : clusters.filter((each) => each.observed);
     const observed = new Map(usable.map((each) => [each.cluster, each]));
-    const listedNodes = clusters.flatMap((each) => each.nodes);
-    const listings = groupBy(listedNodes, (node) => node.id);
+    const listings = byMachine(clusters.flatMap((each) => each.nodes));
     const placements = nodes.flatMap((billed) => {
       const listed = listings.get(billed.resourceId ?? "");
       listings.delete(billed.resourceId ?? "");

@@ -1,17 +1,21 @@
 // Decides for how long a node on a rate card is still priced once its cluster falls silent: until an export lacks it
 // or its card ends, but only as far as any export or bill shows that time has gone on.
 
-import { sortedGroups } from "../../core/collections.js";
+import { keyOf, sortedGroups } from "../../core/collections.js";
 import { hourStart, type Instant, type Interval, type Month, monthInterval } from "../../core/time.js";
+import { matcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
 import { LATE_SECONDS } from "../usage/cluster-hour.js";
-import type { Gap, Membership } from "../usage/membership.js";
+import type { Gap, Listing, Membership } from "../usage/membership.js";
 import { isInstanceId, poolName } from "../usage/nodes.js";
 import { rateCardFor } from "./rules/rate-cards.js";
 
 /** A cluster with nodes on a rate card, and the time in which nothing tells whether they were still there. */
 export interface Silence extends Interval {
+  /** Or a rate card's pattern that no cluster matches. */
   readonly cluster: string;
+  /** Whether it comes before the cluster's first export, and not after its last. */
+  readonly isEarly: boolean;
 }
 
 interface SilenceFacts {
@@ -30,21 +34,35 @@ export function rateCardGaps(membership: Membership, facts: SilenceFacts): { gap
   const month = monthInterval(facts.month);
   const due = asOf >= month.end ? month.end : hourStart(asOf - LATE_SECONDS);
   const shown = hasLaterExports ? month.end : Math.max(month.start, membership.listedUntil(), bill?.machinesUntil ?? 0);
-  const isCarded = ({ listing: { cluster, pool, hardware } }: Gap, { start, end }: Interval): boolean => {
-    const firstHours = [start, ...policy.rateCards.flatMap(({ from }) => from ?? [])];
+  const isCarded = ({ cluster, pool, hardware }: Listing, { start, end }: Interval): boolean => {
+    const changes = [start, ...policy.rateCards.flatMap(({ from }) => from ?? [])];
     const node = hardware && { cluster, pool: poolName(pool, hardware.instanceType), hardware };
-    return firstHours.some((hour) => start <= hour && hour < end && node && rateCardFor(policy.rateCards, node, hour));
+    return changes.some((hour) => start <= hour && hour < end && node && rateCardFor(policy.rateCards, node, hour));
   };
+  // The bill tells when an EC2 instance ends, and a card that also matches it must not keep it alive.
+  const isOwned = ({ id }: Listing): boolean => !bill || !isInstanceId(id);
   const gaps: Gap[] = [];
   const silences: Silence[] = [];
-  for (const gap of policy.rateCards.length > 0 ? membership.gaps() : []) {
-    // The bill tells when an EC2 instance ends, and a card that also matches it must not keep it alive.
-    if (bill && isInstanceId(gap.listing.id) && !gap.isListedAfter) continue;
+  for (const gap of membership.gaps()) {
+    if (!isOwned(gap.listing) && !gap.isListedAfter) continue;
     const start = Math.max(gap.start, month.start);
     const end = Number.isFinite(gap.end) ? gap.end : Math.max(start, Math.min(shown, due));
-    if (isCarded(gap, { start, end })) gaps.push({ ...gap, start, end });
-    const rest = { cluster: gap.listing.cluster, start: end, end: due };
-    if (!Number.isFinite(gap.end) && isCarded(gap, rest)) silences.push(rest);
+    if (isCarded(gap.listing, { start, end })) gaps.push({ ...gap, start, end });
+    const rest = { cluster: gap.listing.cluster, start: end, end: due, isEarly: false };
+    if (!Number.isFinite(gap.end) && isCarded(gap.listing, rest)) silences.push(rest);
   }
-  return { gaps, silences: sortedGroups(silences, ({ cluster }) => cluster).map(([, [first]]) => first) };
+
+  const begun = Math.max(month.start, policy.startDate ?? 0);
+  const firstHours = membership.firstHours();
+  for (const { cluster, hour, listings } of firstHours) {
+    const early = { cluster, start: begun, end: hour, isEarly: true };
+    if (listings.some((listing) => isOwned(listing) && isCarded(listing, early))) silences.push(early);
+  }
+  for (const { cluster, from = begun, until = due } of policy.rateCards) {
+    const [start, end] = [Math.max(begun, from), Math.min(due, until)];
+    if (cluster === undefined || start >= end || firstHours.some((each) => matcher(cluster)(each.cluster))) continue;
+    silences.push({ cluster, start, end, isEarly: true });
+  }
+  const distinct = sortedGroups(silences, ({ cluster, isEarly }) => keyOf(cluster, isEarly));
+  return { gaps, silences: distinct.map(([, [first]]) => first) };
 }

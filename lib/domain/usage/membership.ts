@@ -1,6 +1,6 @@
 import { bisectLeft, max } from "d3-array";
 import type { Catalog } from "../../core/catalog.js";
-import { entry, keyOf } from "../../core/collections.js";
+import { entry, groupBy, keyOf } from "../../core/collections.js";
 import {
   type Day,
   HOUR,
@@ -127,6 +127,15 @@ export class Membership {
   /** The end of the last hour in which any cluster listed its nodes. */
   listedUntil(): Instant {
     return max(this.#listedHours.values(), (hours) => (hours.at(-1) ?? 0) + HOUR) ?? 0;
+  }
+
+  /** Each cluster's first hour, and what it listed then. */
+  firstHours(): { cluster: string; hour: Instant; listings: Listing[] }[] {
+    const runs = groupBy([...this.#runs.values()].flat(), ({ listing }) => listing.cluster);
+    return [...this.#listedHours].map(([cluster, [hour = 0]]) => {
+      const listings = runs.get(cluster)?.flatMap(({ start, listing }) => (start === hour ? [listing] : [])) ?? [];
+      return { cluster, hour, listings };
+    });
   }
 
   *gaps(): Generator<Gap> {

@@ -6,7 +6,7 @@ import type { Quantities } from "./fields.js";
 import type { NodeRecord, PodRecord } from "./records.js";
 
 /** Matches the names that suggest cards, however they are punctuated. PromQL takes the same pattern. */
-export const CARD_WORDS = "gpu|GPU|neuron|accel|^nvidia.com.|^amd.com.";
+export const CARD_WORDS = "gpu|GPU|neuron|accel|nvidia.com.|amd.com.";
 
 const SUGGESTS_CARDS = new RegExp(CARD_WORDS);
 /** A node offers the same hardware as devices and as cores. */

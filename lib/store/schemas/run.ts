@@ -53,7 +53,7 @@ export const units = listOf({
   quantity: number,
   repeated: z.literal(true).optional(),
 });
-export const silences = listOf({ cluster: text, start: number, end: number });
+export const silences = listOf({ cluster: text, start: number, end: number, isEarly: z.boolean() });
 export const billMonths = z.array(month).readonly().optional();
 
 const run = z.object({

@@ -27,6 +27,18 @@ describe("an instance that two clusters list", () => {
     expect(await result(statementOf(contested({})))).toEqual([{ ads: { gpu: 80 } }, ["contested-node"]]);
   });
 
+  test.each([
+    ["a copy of a cluster, by its pods' uids", "search", "8.00", ["contested-node"]],
+    ["another cluster with the same node names", "ads", "16.00", []],
+  ])("an owned node is told from %s", async (_, team, total, found) => {
+    const fleet = new Fleet({ rateCards: [{ gpuHour: 1, until: "2026-10-01T01:00Z" }] });
+    for (const cluster of ["dc1", "dc2"]) fleet.list("n", { cluster, provider_id: undefined });
+    const statement = await statementOf(
+      fleet.pod("search", "n", { cluster: "dc1" }).pod(team, "n", { cluster: "dc2" }),
+    );
+    expect([statement.total, codes(statement)]).toEqual([total, found]);
+  });
+
   test("one after the other is no contest", async () => {
     const [charged, found] = await result(statementOf(contested({}, { until: 0.5 }, { from: 0.5 })));
     expect([charged, found]).toEqual([{ ads: { gpu: 40 }, search: { gpu: 20 }, platform: { idle: 20 } }, []]);
@@ -153,6 +165,16 @@ describe("an owned node at $8 an hour whose cluster falls silent after a day", (
     expect([statement.total, codes(statement)]).toEqual(["192.00", ["silent-fleet!"]]);
     expect(statement.findings[0].message).toContain("dc1 since 2026-10-02 00:00 UTC");
     expect(codes(await reconciled(owned(), NOV))).toEqual(["silent-fleet!"]);
+  });
+
+  test("is not free in silence before its cluster's first export either, or with none at all", async () => {
+    const fleet = inMemory(
+      new Fleet({ rateCards: ["dc1", "dc2"].map((cluster) => ({ cluster, gpuHour: 1, until: "2026-10-02" })) }),
+    );
+    fleet.list("n", { ...OWNED, hours: hours(5, 24) });
+    expect(finding(await reconciled(fleet, OCT), "late-fleet").message).toContain(
+      "dc1 before 2026-10-01 05:00 UTC and dc2 before 2026-10-02 00:00 UTC",
+    );
   });
 
   test("but a card that also matches an EC2 node does not keep that alive", async () => {

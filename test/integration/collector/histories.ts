@@ -63,6 +63,12 @@ function morning(metrics: Metrics): Metrics {
     .card("GPU-a1", { Hostname: "a", namespace: "ml", pod: "ranker-7d9-x" }, { DEV_GPU_UTIL: 40 });
 }
 
+/** A node whose cards have names of their own. */
+function otherNames(metrics: Metrics): Metrics {
+  const cards = { "nvidia.com/h100": 8, "volcano.sh/vgpu-number": 80, "vpc.amazonaws.com/efa": 32 };
+  return metrics.node("a", { labels: P5, capacity: cards }).pod("job", { node: "a", containers: [cards] });
+}
+
 /** A GPU node with one pod on it all the time. */
 function plain(metrics: Metrics): Metrics {
   return metrics
@@ -80,6 +86,7 @@ export const HISTORIES: Metrics[] = [
   morning(new Metrics("slow", [{ every: 120, offset: 41 }])),
   morning(new Metrics("second", [{}, { target: { job: "opencost" }, drop: /_info|DCGM/, every: 60 }])),
 
+  otherNames(new Metrics("other-names")),
   plain(new Metrics("outage", [{ down: ["10:20", "10:40"] }])),
   plain(new Metrics("restart", [{ down: ["10:58", "11:02"] }])),
   plain(new Metrics("back-in-time", [{ down: ["09:40", "10:01"] }])),

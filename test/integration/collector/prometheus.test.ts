@@ -274,3 +274,10 @@ it("catches up the hours that are missing or half written, with the same bytes a
   expect(statuses(second)).toEqual(["08 unobserved", "09 present", "10 written", "11 present"]);
   expect(readFileSync(nodes)).toEqual(before);
 });
+
+it("exports the resources whose names suggest cards, as kube-state-metrics spells them", async () => {
+  const { pods, nodes } = await collect("other-names");
+  const cards = { nvidia_com_h100: 8, volcano_sh_vgpu_number: 80 };
+  expect(pods.map(({ requests }) => requests)).toEqual([cards]);
+  expect(nodes[0].capacity).toMatchObject(cards);
+});

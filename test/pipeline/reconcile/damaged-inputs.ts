@@ -18,7 +18,7 @@ const CHUNKS = 3;
 /** Two clusters on EC2 and an owned one, over midnight, with a shared service and charges that follow usage. */
 function soundMonth(basis) {
   const teams = Object.fromEntries(["search", "ads", "lab", "gateway", "platform"].map((team) => [team, {}]));
-  const rateCards = [{ cluster: "dc1", gpuHour: 2, until: "2026-10-02T03:00Z" }];
+  const rateCards = [{ cluster: "dc1", gpuHour: 2, from: "2026-10-01T22:00Z", until: "2026-10-02T03:00Z" }];
   const fleet = new Fleet({ basis, teams, rateCards, shared: [{ team: "gateway", by: "requests" }] })
     .node("one", { cost: 40, hours: HOURS })
     .node("two", { cost: 24, hours: HOURS })

@@ -100,7 +100,7 @@ export const BILL_FINDINGS = {
     const items = ACCELERATORS.filter((name) => roundToCents(leftOut[name]) !== 0n);
     return when(items.length > 0, false, {
       message: `The total leaves out ${list(items.map((name) => `${formatUsd(leftOut[name])} for ${LEFT_OUT[name]}`))}.`,
-      action: "Book that apart from this statement. A rate card can price HyperPod nodes.",
+      action: "Allocate that cost apart from this statement, but for any nodes that a rate card prices here.",
     });
   },
 

@@ -78,7 +78,7 @@ export const EXPORT_FINDINGS = {
   "contested-node": ({ notes }) => {
     const nodes = notes("contested-node");
     return when(nodes.length > 0, false, {
-      message: `For ${hoursOf(nodes)} hours, two clusters list the same instance. It is charged once: ${subjects(nodes)}.`,
+      message: `For ${hoursOf(nodes)} hours, two clusters list the same machine. It is charged once: ${subjects(nodes)}.`,
       action:
         "Remove the exports of the cluster that does not have it. The bill's `aws:eks:cluster-name` tag decides, once it is activated.",
     });
@@ -107,13 +107,22 @@ export const EXPORT_FINDINGS = {
     });
   },
 
-  "silent-fleet": ({ facts: { silences, month }, bill }) => {
-    const { start, end } = monthInterval(month);
+  "silent-fleet": ({ facts, bill }) => {
+    const { start, end } = monthInterval(facts.month);
+    const silences = facts.silences.filter(({ isEarly }) => !isEarly);
     const isLong = silences.some((silence) => silence.end - silence.start > 0.05 * (end - start));
     const clusters = silences.map(({ cluster, start: since }) => `${cluster} since ${formatMinute(since)}`);
     return when(silences.length > 0, isLong && bill.machinesUntil === null, {
       message: `Nodes on a rate card are not priced in ${list(clusters)}: no export or bill reaches further.`,
       action: `Start the collector again, and that time is priced as unobserved. ${RETIRE}`,
+    });
+  },
+
+  "late-fleet": ({ facts }) => {
+    const silences = facts.silences.filter(({ isEarly }) => isEarly);
+    return when(silences.length > 0, false, {
+      message: `A rate card is in force and prices nothing, for want of any export from ${list(silences.map(({ cluster, end }) => `${cluster} before ${formatMinute(end)}`))}.`,
+      action: `${BACKFILL} If the nodes were not there yet, give the card a \`from\`.`,
     });
   },
 

@@ -35,6 +35,8 @@ const FIRST = [
   "late-correction",
 ];
 
+export const FINDING_CODES = [...new Set([...FIRST, ...Object.keys(RULES)])];
+
 /** Those that block a close come first. */
 export function findingsOf(
   facts: MonthFacts,
@@ -52,7 +54,7 @@ export function findingsOf(
     notes: (...codes) => all.filter((note) => codes.includes(note.code)),
     exceeds: (amount, perMille) => amount * 1000n > gross * perMille,
   };
-  const findings = [...new Set([...FIRST, ...Object.keys(RULES)])].flatMap((code) => {
+  const findings = FINDING_CODES.flatMap((code) => {
     const finding = RULES[code]?.(inputs);
     return finding ? [{ code, ...finding }] : [];
   });
