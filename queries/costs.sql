@@ -72,8 +72,8 @@ FROM (
         'CapacityBlockFee', 'HostUsage', 'Reservation', 'DedicatedRes') THEN 'none'
       WHEN is_usage AND NOT is_ec2 THEN 'software'
       -- A refund of what is amortized lowers that purchase, whose cost was never counted at once.
-      WHEN line_type = 'Refund' AND meter IN ('HeavyUsage', 'EC2SP') THEN 'upfront'
-      WHEN line_type = 'Refund' AND meter = 'CapacityBlockFee' THEN 'block-fee'
+      WHEN is_refund AND meter IN ('HeavyUsage', 'EC2SP') THEN 'upfront'
+      WHEN is_refund AND meter = 'CapacityBlockFee' THEN 'block-fee'
       WHEN line_type IN ('Credit', 'Refund') THEN 'credit'
       WHEN line_type LIKE '%Discount' THEN 'discount'
       WHEN line_type = 'CapacityBlockRecurringFee' THEN 'unused'
@@ -110,6 +110,7 @@ FROM (
       *,
       line_type IN ('Usage', 'DiscountedUsage', 'SavingsPlanCoveredUsage') AS is_usage,
       coalesce(product_code, 'AmazonEC2') = 'AmazonEC2' AS is_ec2,
+      line_type = 'Refund' OR (line_type = 'Credit' AND bill_type = 'Refund') AS is_refund,
       CASE WHEN coalesce(sp_net_recurring, sp_net_upfront) IS NOT NULL THEN
         (coalesce(sp_net_recurring, sp_recurring, 0) + coalesce(sp_net_upfront, sp_upfront, 0))
         / nullif(coalesce(sp_recurring, 0) + coalesce(sp_upfront, 0), 0) END AS sp_net_share

@@ -289,6 +289,11 @@ test("synth warns when nobody would get finance's statement or the alarms", () =
   expect(warnings(stack)).toBe("");
 });
 
+test("synth passes on the policy's warnings", () => {
+  const [{ artifact }] = synthesize(oneDeployment(), "tolerance: 1");
+  expect(artifact.messages.map(({ entry }) => entry.data).join()).toContain("line 1: tolerance: this is a fraction");
+});
+
 describe("cdk-nag", () => {
   const findings = (app: App) => {
     const { violations } = new AwsSolutionsChecks().validateScope(app);

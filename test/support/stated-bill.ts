@@ -93,6 +93,7 @@ const QUERIES = {
     grouped(rows, GROUP, (set) => ({
       ...Object.fromEntries(columns("cost billed unblended amortized").map((name) => [name, added(set, name)])),
       ...{ row_count: set.length, net_rows: 0, coarse_rows: 0, last_hour: set.at(-1).usage_hour },
+      last_used_hour: /Usage$/.test(set[0].line_type) ? set.at(-1).usage_hour : null,
       anonymous_rows: set.filter((row) => !row.resource).length,
       open_rows: set.filter((row) => !row.invoice_id).length,
     })),

@@ -120,7 +120,7 @@ async function openSource(
 ): Promise<ParquetFile | undefined> {
   const magic = (await firstBytes(file.path, 4)).toString();
   const isParquet = /\.parquet$/i.test(file.path) || magic === "PAR1";
-  const stage = magic.startsWith("PK") ? stageZip : stageCsv;
+  const stage = magic === "PK\x03\x04" ? stageZip : stageCsv;
   if (!isParquet && !(await stage(connection, file.path, staged))) return undefined;
   const parquet = isParquet ? file.path : staged;
   const described = await connection

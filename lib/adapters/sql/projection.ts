@@ -177,7 +177,7 @@ function columnReaders(table: BillTable, dialect: Dialect): Readers {
   const valueLike = ([name, type]: [string, string], key: string): string => {
     const json = `nullif(${sqlName(name)}, '')`;
     const parsed = dialect === "duckdb" ? `CAST(${json} AS json)` : `json_parse(${json})`;
-    const map = type.startsWith("map") ? sqlName(name) : `CAST(${parsed} AS map(varchar, varchar))`;
+    const map = type.startsWith("map") ? sqlName(name) : `try_cast(${parsed} AS map(varchar, varchar))`;
     const fits = (entry: string): string => matchesSql(dialect, entry, tagKeyPattern(key));
     return dialect === "duckdb"
       ? `list_min([e.value FOR e IN map_entries(${map}) IF e.value <> '' AND ${fits("e.key")}])`

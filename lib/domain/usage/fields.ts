@@ -131,7 +131,7 @@ function isTidy(map: RawRecord, isPlain: boolean): map is Labels {
   for (const key in map) {
     const value = map[key];
     if (typeof value !== "string" || value.length > MAX_NAME_CHARS || value.charCodeAt(0) <= 32) return false;
-    if (!isPlain && printable(value) !== value) return false;
+    if (!isPlain && printable(value.trim()) !== value) return false;
   }
   return true;
 }

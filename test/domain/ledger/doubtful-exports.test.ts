@@ -216,3 +216,18 @@ test("a threshold is a share of the cost before credits", async () => {
   fleet.row({ hour: 1, lineType: "Credit", usageType: `BoxUsage:${P5}`, cost: -1 });
   expect(codes(await statementOf(fleet))).toEqual(["unobserved-hours", "negative-total"]);
 });
+
+test("nor is an instance that stays unlisted for longer than it takes to boot and drain", async () => {
+  const unlistedFor = (count) =>
+    statementOf(
+      new Fleet()
+        .node("n", { cost: 1, hours: hours(5) })
+        .bill("m", { cost: 80, hours: hours(count), tags: { aws_eks_cluster_name: "prod" } }),
+    );
+  expect([codes(await unlistedFor(2)), codes(await unlistedFor(3))]).toEqual([[], ["unlisted-instance"]]);
+});
+
+test("a pod that holds more cards than its node has is named", async () => {
+  const fleet = new Fleet().node("n", { cost: 80 }).pod("search", "n", { cards: 4 }).pod("ads", "n", { gpus: 4000 });
+  expect(finding(await statementOf(fleet), "oversized-pod").message).toContain("ads-on-n in prod");
+});

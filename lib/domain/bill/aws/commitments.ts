@@ -74,7 +74,7 @@ function covers(feeType: string, { option, usageType }: BillGroup, reservedTypes
  */
 export function comingHours({ fees, cost }: Commitment, until: Instant): [BillGroup, Money][] {
   if (fees.length === 0) return [];
-  const shares = splitAmong(cost, fees, (fee) => fee.committed || fee.feeQuantity || 1n);
+  const shares = splitAmong(cost, fees, (fee) => [fee.committed, fee.feeQuantity].find((size) => size > 0n) ?? 1n);
   return shares.flatMap(([fee, whole]): [BillGroup, Money][] => {
     const secondsToCome = fee.lastHour + fee.feeSeconds - until;
     if (secondsToCome <= 0 || fee.cost <= 0n) return [];

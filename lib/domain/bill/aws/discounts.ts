@@ -13,10 +13,10 @@ import {
   splitAmong,
   sumBy,
 } from "../../../core/money.js";
-import type { Day } from "../../../core/time.js";
+import type { Day, Instant } from "../../../core/time.js";
 import type { InvoiceAmount } from "../invoices.js";
 import type { BilledOption } from "../priced-hour.js";
-import type { Commitment } from "./commitments.js";
+import { type Commitment, comingHours, commitmentsOf } from "./commitments.js";
 import type { BillGroup } from "./rows.js";
 
 /** Why rows are lowered, where it is not for a discount on their own usage type. */
@@ -48,13 +48,43 @@ export interface Lowering extends Pick<DayDiscount, "amount" | "cause"> {
   readonly group: BillGroup;
 }
 
-export interface Discounted {
+interface Discounted {
   readonly lowerings: readonly Lowering[];
   /** What the discount rows on GPUs take off the invoices. */
   readonly invoiced: readonly InvoiceAmount[];
 }
 
 const DISCOUNTABLE = new Set(["instance", "late", "unused", "other", "block-fee"]);
+
+/** All that is taken off the rows' own cost, and what the discount rows among it take off the invoices. */
+export function loweringsOf(all: readonly BillGroup[], comingFrom: Instant | null) {
+  const discountRows = groupBy(
+    all.filter((group) => group.isDiscount),
+    (group) => group.usageType,
+  );
+  const commitments = commitmentsOf(all).map((commitment) => {
+    const coming = new Map(comingFrom === null ? [] : comingHours(commitment, comingFrom));
+    const { lowerings, invoiced } = commitmentDiscounts(
+      commitment,
+      discountRows.get(commitment.usageType) ?? [],
+      coming,
+    );
+    // A fee that lies wholly ahead is left out, as if it were not yet billed.
+    const begun = [...coming].filter(([fee]) => fee.inScope && fee.lastHour < (comingFrom ?? 0));
+    const toCome = begun.map(([group, amount]): Lowering => ({ group, amount, cause: "coming-hours" }));
+    return { ...commitment, lowerings: [...lowerings, ...toCome], invoiced };
+  });
+  const committed = new Set<string | null>(commitments.map(({ usageType }) => usageType));
+  const usage = usageDiscounts(all.filter(({ usageType }) => !committed.has(usageType)));
+  const prepaid = commitments.filter(({ purchases }) => sumBy(purchases, (group) => group.billed) > 0n);
+  const invoicedBy = (some: readonly Discounted[]): InvoiceAmount[] => some.flatMap((each) => each.invoiced);
+  return {
+    lowerings: [...usage, ...commitments].flatMap((each) => each.lowerings),
+    onUsage: invoicedBy(usage),
+    onCommitments: invoicedBy(commitments),
+    onPurchases: invoicedBy(prepaid),
+  };
+}
 
 /** What an account's discount is for: its own rows, or, as when it is booked to the payer, those of other accounts. */
 export function discountedBy<T extends { readonly account?: string | null }>(
@@ -68,7 +98,7 @@ export function discountedBy<T extends { readonly account?: string | null }>(
 }
 
 /** The discounts on everything but commitments. */
-export function usageDiscounts(groups: readonly BillGroup[]): Discounted[] {
+function usageDiscounts(groups: readonly BillGroup[]): Discounted[] {
   return sortedGroups(groups, (group) => group.usageType).flatMap(([usageType, usage]) => {
     const isGpu = usage.some((group) => group.role === "discount");
     const discounts = usage.filter((group) => group.isDiscount && group.role === (isGpu ? "discount" : "none"));
@@ -103,7 +133,7 @@ function spreadOver(discounts: readonly BillGroup[], targets: readonly BillGroup
  *
  * @param coming What is taken off its fees for hours to come.
  */
-export function commitmentDiscounts(
+function commitmentDiscounts(
   { fees, purchases, covered, cost }: Commitment,
   discountRows: readonly BillGroup[],
   coming: ReadonlyMap<BillGroup, Money>,
@@ -146,7 +176,9 @@ export function discountsOf(lowerings: readonly Lowering[]): Discounts {
     ).flatMap(([, alike]) => {
       const { group, cause } = alike[0];
       const { day, account, usageType, option } = group;
-      return day && usageType ? [{ day, account, usageType, option, cause, amount: amountOf(alike) }] : [];
+      return day && usageType
+        ? [{ day, account, usageType, option, ...(cause && { cause }), amount: amountOf(alike) }]
+        : [];
     });
   const related = lowerings.filter(({ group }) => group.role === "none" && !group.isDiscount);
   return {

@@ -1,22 +1,14 @@
 // Adds up a month of the Cost and Usage Report, and refuses one that cannot give an honest statement.
 
 import { max } from "d3-array";
-import { groupBy, total } from "../../../core/collections.js";
+import { total } from "../../../core/collections.js";
 import { InputError } from "../../../core/errors.js";
 import { type Money, minus, plus, sumBy } from "../../../core/money.js";
 import { HOUR, type Instant } from "../../../core/time.js";
-import { byInvoice, type InvoiceAmount } from "../invoices.js";
+import { byInvoice } from "../invoices.js";
 import { type BillSummary, type LeftOut, leftOutBy } from "../summary.js";
-import { comingHours, commitmentsOf, isRecurringFee } from "./commitments.js";
-import {
-  commitmentDiscounts,
-  type DayDiscount,
-  type Discounted,
-  type Discounts,
-  discountsOf,
-  type Lowering,
-  usageDiscounts,
-} from "./discounts.js";
+import { isRecurringFee } from "./commitments.js";
+import { type DayDiscount, type Discounts, discountsOf, loweringsOf } from "./discounts.js";
 import { type BillGroup, LINE_ROLES } from "./rows.js";
 import { parseUsageType } from "./usage-type.js";
 
@@ -103,36 +95,6 @@ export function withBlockRefunds(overview: Overview, credits: readonly DayDiscou
     blockFees: minus(blockFees, amount),
     refunds: minus(refunds, amount),
     discounts: { ...discounts, credits: [...discounts.credits, ...credits] },
-  };
-}
-
-/** All that is taken off the rows' own cost, and what the discount rows among it take off the invoices. */
-function loweringsOf(all: readonly BillGroup[], comingFrom: Instant | null) {
-  const discountRows = groupBy(
-    all.filter((group) => group.isDiscount),
-    (group) => group.usageType,
-  );
-  const commitments = commitmentsOf(all).map((commitment) => {
-    const coming = new Map(comingFrom === null ? [] : comingHours(commitment, comingFrom));
-    const { lowerings, invoiced } = commitmentDiscounts(
-      commitment,
-      discountRows.get(commitment.usageType) ?? [],
-      coming,
-    );
-    // A fee that lies wholly ahead is left out, as if it were not yet billed.
-    const begun = [...coming].filter(([fee]) => fee.inScope && fee.lastHour < (comingFrom ?? 0));
-    const toCome = begun.map(([group, amount]): Lowering => ({ group, amount, cause: "coming-hours" }));
-    return { ...commitment, lowerings: [...lowerings, ...toCome], invoiced };
-  });
-  const committed = new Set<string | null>(commitments.map(({ usageType }) => usageType));
-  const usage = usageDiscounts(all.filter(({ usageType }) => !committed.has(usageType)));
-  const prepaid = commitments.filter(({ purchases }) => sumBy(purchases, (group) => group.billed) > 0n);
-  const invoicedBy = (some: readonly Discounted[]): InvoiceAmount[] => some.flatMap((each) => each.invoiced);
-  return {
-    lowerings: [...usage, ...commitments].flatMap((each) => each.lowerings),
-    onUsage: invoicedBy(usage),
-    onCommitments: invoicedBy(commitments),
-    onPurchases: invoicedBy(prepaid),
   };
 }
 

@@ -100,7 +100,7 @@ export const BILL_FINDINGS = {
     const items = ACCELERATORS.filter((name) => roundToCents(leftOut[name]) !== 0n);
     return when(items.length > 0, false, {
       message: `The total leaves out ${list(items.map((name) => `${formatUsd(leftOut[name])} for ${LEFT_OUT[name]}`))}.`,
-      action: "Allocate that cost apart from this statement, but for any nodes that a rate card prices here.",
+      action: "Allocate that cost apart from this statement. Nodes that a rate card prices are already in it.",
     });
   },
 

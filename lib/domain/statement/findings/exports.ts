@@ -5,7 +5,7 @@ import { formatUsd } from "../../../core/money.js";
 import { formatMinute, HOUR, monthInterval } from "../../../core/time.js";
 import { counted, formatNumber } from "../../../core/words.js";
 import { sumUse } from "../../ledger/use.js";
-import { amountIn, type FindingRules, hoursOf, list, sentences, subjects, when } from "./rule.js";
+import { amountIn, durationOf, type FindingRules, hoursOf, list, sentences, subjects, when } from "./rule.js";
 
 const BACKFILL = "Backfill those hours with `gpuledger collect --from … --until …`.";
 const RETIRE = "If nodes on a rate card are gone, end the card with `until`.";
@@ -53,7 +53,7 @@ export const EXPORT_FINDINGS = {
   "unlisted-node": ({ notes }) => {
     const nodes = notes("unlisted-node");
     return when(nodes.length > 0, false, {
-      message: `Pods asked for GPUs for ${hoursOf(nodes)} hours on nodes that the export does not list, and were not charged: ${subjects(nodes)}.`,
+      message: `Pods asked for GPUs for ${durationOf(nodes)} on nodes that the export does not list, and were not charged: ${subjects(nodes)}.`,
       action: "Make the nodes file list every node that a pod names, under the same name.",
     });
   },
@@ -78,7 +78,7 @@ export const EXPORT_FINDINGS = {
   "contested-node": ({ notes }) => {
     const nodes = notes("contested-node");
     return when(nodes.length > 0, false, {
-      message: `For ${hoursOf(nodes)} hours, two clusters list the same machine. It is charged once: ${subjects(nodes)}.`,
+      message: `For ${durationOf(nodes)}, two clusters list the same machine. It is charged once: ${subjects(nodes)}.`,
       action:
         "Remove the exports of the cluster that does not have it. The bill's `aws:eks:cluster-name` tag decides, once it is activated.",
     });
@@ -126,10 +126,27 @@ export const EXPORT_FINDINGS = {
     });
   },
 
+  "unlisted-instance": ({ notes }) => {
+    // An hour each to boot and to drain is usual. The note with no subject is that of many instances.
+    const instances = notes("unlisted-instance").filter(({ subject, quantity }) => subject && quantity > 2);
+    return when(instances.length > 0, false, {
+      message: `${hoursOf(instances)} whole instance-hours (${formatUsd(amountIn(instances))}) count as idle, since their cluster's export does not list them: ${subjects(instances)}.`,
+      action: "Check that they joined the cluster, and that the nodes files are whole and in UTC.",
+    });
+  },
+
+  "oversized-pod": ({ notes }) => {
+    const pods = notes("oversized-pod");
+    return when(pods.length > 0, false, {
+      message: `For ${durationOf(pods)}, pods hold more cards than their node has, which lowers the share of the other pods there: ${subjects(pods)}.`,
+      action: "Correct their `gpus` or `requests` in the pods file.",
+    });
+  },
+
   "unlisted-holder": ({ notes }) => {
     const pods = notes("unlisted-holder");
     return when(pods.length > 0, false, {
-      message: `For ${hoursOf(pods)} hours, DCGM shows pods on cards that count as idle, since the pods file gives them no GPU: ${subjects(pods)}.`,
+      message: `For ${durationOf(pods)}, DCGM shows pods on cards that count as idle, since the pods file gives them no GPU: ${subjects(pods)}.`,
       action: "Check that the pods files are whole, and hold each pod's GPU requests.",
     });
   },

@@ -3,7 +3,7 @@
 import { largestFirst, total } from "../../../core/collections.js";
 import { type Money, sumBy } from "../../../core/money.js";
 import type { Note, NoteCode } from "../../../core/notes.js";
-import { formatNumber, listed } from "../../../core/words.js";
+import { counted, formatHours, formatNumber, listed } from "../../../core/words.js";
 import type { BillSummary } from "../../bill/summary.js";
 import type { Policy } from "../../policy/schema.js";
 import type { MonthFacts } from "../facts.js";
@@ -39,6 +39,14 @@ export function amountIn(notes: readonly Note[]): Money {
 export function hoursOf(notes: readonly Note[]): string {
   const quantity = total(notes, (note) => note.quantity);
   return formatNumber(quantity, 2);
+}
+
+export function durationOf(notes: readonly Note[]): string {
+  return counted(
+    total(notes, (note) => note.quantity),
+    "hour",
+    formatHours,
+  );
 }
 
 export function subjects(notes: readonly Note[]): string {

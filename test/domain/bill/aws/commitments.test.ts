@@ -221,6 +221,13 @@ describe.concurrent("a refund of what is amortized lowers that purchase", () => 
     expect((await queried(fleet)).findings).toMatchObject([{ code: "lowered-purchase", blocksClose: false }]);
   });
 
+  test("so does a credit that is billed as a refund", async () => {
+    const fleet = held([0], { cost: 55 })
+      .row(bought())
+      .row(refund(FEE, -500, { lineType: "Credit" }));
+    expect(await charged(fleet)).toEqual({ a: { gpu: 55 } });
+  });
+
   test("a returned plan leaves the hours of another alone", async () => {
     const fleet = withPlan(covered([0]), PLAN, [0], 30, () => 30)
       .row({ lineType: "SavingsPlanUpfrontFee", usageType: PLAN, cost: 262800 })
