@@ -1,4 +1,4 @@
-// Measures `watch` on one node with ever more short pods in an hour: `npx tsx bench/short-pods.ts`, after a build.
+// Measures `watch` on one node with ever more short pods in an hour, as the first part of `npm run bench`.
 // It exits with 1 if the time grows faster than the pods do.
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";

@@ -1,4 +1,5 @@
 import { InputError, messageOf } from "../../core/errors.js";
+import { CannotOpen } from "../../store/object-store.js";
 
 export interface Check {
   /** Stable, for scripts. */
@@ -21,7 +22,8 @@ export async function examine(code: string, checks: () => Promise<Check[]>): Pro
     return await checks();
   } catch (error) {
     if (error instanceof InputError) return [problem(code, `${error.place}: ${error.problem}`, error.mend)];
-    const denied = error instanceof Error && /AccessDenied|Authoriz/.test(error.name);
+    const name = error instanceof CannotOpen ? error.reason : error instanceof Error ? error.name : "";
+    const denied = /AccessDenied|Authoriz/.test(name);
     const mend = denied
       ? "Your own credentials were refused. docs/deploy.md lists the permissions that doctor needs."
       : "Check the location, and for AWS your credentials and region (AWS_PROFILE, AWS_REGION).";

@@ -42,6 +42,7 @@ export async function abandon(store: ObjectStore, ref: RunRef): Promise<void> {
   await store.delete(await keysUnder(store, attemptFolder(ref)));
 }
 
+/** The month's run, and its restatement. A closed month gets its lost manifest back on the way. */
 async function headsOf(store: ObjectStore, { month }: RunRef): Promise<Run[]> {
   const current = await currentRun(store, month);
   if (current) await restoreManifest(store, current);

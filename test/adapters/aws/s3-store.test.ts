@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { S3Store } from "../../../lib/adapters/aws/s3-store.js";
-import { replace } from "../../../lib/store/object-store.js";
+import { CannotOpen, replace } from "../../../lib/store/object-store.js";
 import { failure } from "./endpoint.js";
 import { FakeS3 } from "./fake-s3.js";
 import { scripted } from "./scripted.js";
@@ -62,6 +62,16 @@ test("takes only a missing key for absence, never a refusal or a missing bucket"
   await expect(store.get("k")).rejects.toThrow("AccessDenied");
   aws.once("GET", (request) => failure(request, 404, "NoSuchBucket"));
   await expect(store.get("k")).rejects.toThrow("NoSuchBucket");
+});
+
+test.each([
+  ["AccessDenied", true],
+  ["InvalidObjectState", true],
+  ["ExpiredToken", false],
+])("after %s, it is %s that this one object cannot be opened", async (code, isLasting) => {
+  const { aws, store } = await world();
+  aws.once("GET", (request) => failure(request, 403, code));
+  expect((await store.get("k").catch((error) => error)) instanceof CannotOpen).toBe(isLasting);
 });
 
 test("fails a deletion that S3 answers with 200 and an error inside", async () => {

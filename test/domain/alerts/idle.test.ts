@@ -94,6 +94,14 @@ describe("idle-gpu", () => {
 describe("idle-capacity", () => {
   const busy = { util: 90, dcgm: LOADED };
   test.each([
+    [{ "nvidia.com/h100": 8 }, []],
+    [{ "volcano.sh/vgpu-number": 1 }, []],
+    [{ cpu: 1 }, ["opened"]],
+  ])("a node whose one pod asks for %o gives %o", async (requests, expected) => {
+    expect(states(await holding(3, { requests }).at(3, "idle-capacity"))).toEqual(expected);
+  });
+
+  test.each([
     ["3 of 8 GPUs unheld for two hours", 2, 5, {}, true],
     ["3 of 8 for one hour", 1, 5, {}, false],
     ["exactly a quarter", 5, 6, {}, false],
