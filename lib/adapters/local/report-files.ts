@@ -84,6 +84,10 @@ function monthInPath(path: string): Month | undefined {
   return year && `${year}-${month?.padStart(2, "0")}`;
 }
 
+function isMonthFolder(folder: string): boolean {
+  return monthInPath(`/${basename(folder)}/`) !== undefined;
+}
+
 /** Each version's folder has a manifest too; the one in the folder above it names the current version. */
 function currentManifests(files: readonly ReportFile[]): ReportFile[] {
   const paths = new Set(files.map((file) => file.path));
@@ -109,8 +113,13 @@ function liesUnder(manifest: Manifest, file: ReportFile): boolean {
 
 /** Whether a file is of the same report and month as those that a manifest lists. Another payer's may share their name. */
 function isVersionOf(file: ReportFile, manifest: Manifest, listed: readonly ReportFile[]): boolean {
-  const homeOf = ({ path }: ReportFile): string =>
-    VERSION_FOLDER.test(basename(dirname(path))) ? dirname(dirname(path)) : dirname(path);
+  // Where AWS keeps versions, each has a folder right under the month's, of any name.
+  const keepsVersions = manifest.listed.some((key) => isMonthFolder(dirname(dirname(key))));
+  const homeOf = ({ path }: ReportFile): string => {
+    const folder = dirname(path);
+    const isVersion = VERSION_FOLDER.test(basename(folder)) || (keepsVersions && isMonthFolder(dirname(folder)));
+    return isVersion ? dirname(folder) : folder;
+  };
   const sameMonth = file.month ? file.month === manifest.month : liesUnder(manifest, file);
   return (
     sameMonth && listed.some((each) => reportOf(each.path) === reportOf(file.path) && homeOf(each) === homeOf(file))

@@ -51,6 +51,7 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
   const policy = closed && !request.isWhatIf ? closed.policy : request.policy;
 
   const units = ports.units ? unitsOf(await ports.units(), month, ownership(policy).team) : [];
+  // Shared rules that feed each other have no order: refuse them before any day is allocated.
   sharingOrder(policy, units);
   const billed = await summarizeBills(ports.bills, { month, policy, asOf }, closed && latest);
   const clusters = await exportingClusters(exports);

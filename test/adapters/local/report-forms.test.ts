@@ -119,6 +119,12 @@ describe("the reports of two payers, of one name", () => {
     expect(await found(chunks, [chunk("a")])).toEqual([chunk("a"), chunk("b"), chunk("b", 2)]);
   });
 
+  test("an older version is left out whatever its folder is called, but not the other payer's", async () => {
+    const version = (payer, name) => chunk(payer).replace("/cur-0", `/${name}/cur-0`);
+    const chunks = [version("a", "first"), version("a", "second"), version("b", "first")];
+    expect(await found(chunks, [chunks[1]])).toEqual(chunks.slice(1));
+  });
+
   test("do not stand in for each other", async () => {
     await expect(found([chunk("b")], [chunk("a")])).rejects.toThrow("which is not in the folder");
   });
