@@ -7,7 +7,7 @@ import { groupBy, largestFirst } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { decodeText } from "../../core/input/decode.js";
 import type { Month } from "../../core/time.js";
-import { chunkOf, reportOf, requireEveryChunk } from "../sql/chunks.js";
+import { COPY_EVERY_FILE, chunkOf, reportOf, requireEveryChunk } from "../sql/chunks.js";
 import { FolderStore } from "./folder-store.js";
 
 export interface ReportFile {
@@ -150,8 +150,7 @@ function locate<T extends ReportFile>(key: string, manifest: Manifest, files: re
     shared(file) * 4 + Number(liesUnder(manifest, file)) * 2 + Number(!file.path.endsWith(".zip"));
   const [best] = largestFirst(candidates, likeness);
   if (best) return best;
-  const mend = "Copy every file of the report; without one, the total would be short.";
-  throw new InputError(manifest.path, `it lists ${key}, which is not in the folder.`, mend);
+  throw new InputError(manifest.path, `it lists ${key}, which is not in the folder.`, COPY_EVERY_FILE);
 }
 
 /** A chunk beside its own unpacked or converted copy would be counted twice. */

@@ -2,6 +2,8 @@ import { posix } from "node:path";
 import { groupBy, keyOf } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 
+export const COPY_EVERY_FILE = "Copy every file of the report; without one, the total would be short.";
+
 const AWS_FOLDER = /billing_period(=|%3D)|\/\d{8}-\d{8}\/|\/year=\d{4}\//i;
 
 /** `report-00002.csv.gz` is the chunk `report-00002`. */
@@ -28,8 +30,11 @@ export function requireEveryChunk(paths: readonly string[]): void {
     let missing = 1;
     while (numbers.has(missing)) missing++;
     if (![...numbers].some((number) => number > missing)) continue;
-    const mend = "Copy every file of the report; without one, the total would be short.";
     const place = `${posix.dirname(chunks[0])}/${reportOf(chunks[0])}-${String(missing).padStart(5, "0")}`;
-    throw new InputError(place, "this part of the report is missing or empty, though a later one is here.", mend);
+    throw new InputError(
+      place,
+      "this part of the report is missing or empty, though a later one is here.",
+      COPY_EVERY_FILE,
+    );
   }
 }

@@ -1,8 +1,8 @@
 // Decides the price of GPU time that the bill has yet to reach: the latest billed rate, a rate card or list price.
 
-import { specOf } from "../../core/catalog.js";
+import { listCostOf } from "../../core/catalog.js";
 import { entry, groupBy } from "../../core/collections.js";
-import { fromDollars, type Money, perUnit, sumBy, times } from "../../core/money.js";
+import { type Money, perUnit, sumBy, times } from "../../core/money.js";
 import { HOUR, type Instant } from "../../core/time.js";
 import { groupKey } from "../activity/node-groups.js";
 import { rateCardCost, rateCardFor } from "../ledger/rules/rate-cards.js";
@@ -87,7 +87,7 @@ export class Prices {
   }
 
   #listPrice({ instanceType, cards }: NodeClass): Price | undefined {
-    const price = specOf(this.policy.catalog, instanceType)?.listPrice;
-    return price === undefined ? undefined : { basis: "list", perGpuHour: perUnit(fromDollars(price), cards) };
+    const price = listCostOf(this.policy.catalog, instanceType, 1);
+    return price === undefined ? undefined : { basis: "list", perGpuHour: perUnit(price, cards) };
   }
 }

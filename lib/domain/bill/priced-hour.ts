@@ -68,8 +68,11 @@ export interface PricedHour {
   readonly hour: Instant;
   readonly nodes: readonly NodeHour[];
   readonly charges: readonly Charge[];
-  /** The bill rows behind them, with what discount rows, Capacity Block terms and hours to come added to each. */
-  readonly rows: readonly ({ readonly row: BilledRow } & Record<"discount" | "blockShare" | "comingHours", Money>)[];
+  /** The bill rows behind them, with what discount rows, Capacity Block terms and hours to come add, and the sum. */
+  readonly rows: readonly ({ readonly row: BilledRow } & Record<
+    "discount" | "blockShare" | "comingHours" | "cost",
+    Money
+  >)[];
   /** The same costs as `nodes` and `charges`, by their step of the bridge. */
   readonly parts: readonly { readonly part: BillPart; readonly costs: Costs }[];
   /** What Capacity Block fees added to the rows' own cost. */

@@ -1,5 +1,5 @@
 import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
-import { formatExact, type Money, sum, sumBy } from "../../core/money.js";
+import { formatExact, type Money, sumBy } from "../../core/money.js";
 import { formatMinute, HOUR } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
 import type { PricedHour } from "../bill/priced-hour.js";
@@ -35,9 +35,7 @@ export interface Working {
 }
 
 export function costOfRows(rows: PricedRows): Money {
-  return sumBy(rows, ({ row, discount, blockShare, comingHours }) =>
-    sum([row.cost, discount, blockShare, comingHours]),
-  );
+  return sumBy(rows, ({ cost }) => cost);
 }
 
 /** Rows of one account and type are added up, so that a pool of a thousand nodes still reads in a few lines. */

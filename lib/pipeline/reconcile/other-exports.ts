@@ -1,7 +1,7 @@
 // What the exports of other months tell of nodes on rate cards, whose cluster may be silent in this one.
 
 import { groupBy, largestFirst, mapLimited, present } from "../../core/collections.js";
-import { type Day, dayOf } from "../../core/time.js";
+import { type Day, dayOf, monthOf, startOf } from "../../core/time.js";
 import type { ClusterHour } from "../../domain/usage/cluster-hour.js";
 import { type DayScan, DayScanner } from "../../domain/usage/membership.js";
 import { isInstanceId } from "../../domain/usage/nodes.js";
@@ -23,7 +23,7 @@ export async function otherExportsOf(
       cluster,
       days.filter((day) => day < month),
     );
-    return { last, goesOn: days.some((day) => day.slice(0, 7) > month) };
+    return { last, goesOn: days.some((day) => monthOf(startOf(day)) > month) };
   });
   const listedBefore = present(found.map(({ last }) => last)).map((last): DayScan => {
     const scanner = new DayScanner(dayOf(last.hour), policy.catalog);

@@ -2,7 +2,18 @@
 
 import { least, range } from "d3-array";
 import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
-import { fromDollars, type Money, minus, negated, shareOf, sum, sumBy, times, toDollars } from "../../../core/money.js";
+import {
+  fromDollars,
+  larger,
+  type Money,
+  minus,
+  negated,
+  shareOf,
+  sum,
+  sumBy,
+  times,
+  toDollars,
+} from "../../../core/money.js";
 import { DAY, dayOf, dayStart, hoursIn, type Instant } from "../../../core/time.js";
 import { dateFormat, formatPercent, listed } from "../../../core/words.js";
 import { LATE_SECONDS } from "../../usage/cluster-hour.js";
@@ -161,7 +172,7 @@ function causesOf(scope: CostScope, day: Instant, usual: Instant, { prices }: Al
 
 function whatChanged({ subject }: CostScope, causes: readonly Cause[], rise: Money): string {
   const grown = sumBy(causes, (cause) => cause.rise);
-  const share = (part: Money): number => shareOf(part, grown > rise ? grown : rise) ?? 0;
+  const share = (part: Money): number => shareOf(part, larger(grown, rise)) ?? 0;
   const largest = causes.slice(0, 3).filter((cause) => share(cause.rise) >= WORTH_NAMING.workload);
   const parts = largest.map(({ workload: { name, namespace, team }, rise, isNew }) => {
     const owner = subject.pool === undefined ? "" : `team ${team}, `;

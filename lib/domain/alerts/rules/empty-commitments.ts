@@ -1,8 +1,8 @@
 // Alerts on Capacity Blocks and capacity reservations that are paid for while no instance runs in them.
 
-import { specOf } from "../../../core/catalog.js";
+import { listCostOf } from "../../../core/catalog.js";
 import { groupBy, keyOf, total } from "../../../core/collections.js";
-import { fromDollars, type Money, perUnit, sumBy, times } from "../../../core/money.js";
+import { type Money, perUnit, sumBy, times } from "../../../core/money.js";
 import { formatMinute, HOUR, hourStart, type Instant } from "../../../core/time.js";
 import { counted, listedBriefly } from "../../../core/words.js";
 import type { PricedTerm } from "../../bill/aws/blocks.js";
@@ -95,8 +95,7 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInp
 function instanceHourPrice(type: string, terms: readonly PricedTerm[], { policy }: AlertInputs): Money | undefined {
   const priced = terms.filter(({ fee }) => fee !== null);
   const hours = total(priced, ({ instances, start, end }) => (instances * (end - start)) / HOUR);
-  const list = specOf(policy.catalog, type)?.listPrice;
-  if (priced.length === 0) return list === undefined ? undefined : fromDollars(list);
+  if (priced.length === 0) return listCostOf(policy.catalog, type, 1);
   const fees = sumBy(priced, ({ fee }) => fee ?? 0n);
   return perUnit(fees, hours);
 }

@@ -118,13 +118,13 @@ export function termHours(term: PricedTerm, window: Interval): TermHour[] {
   const hours = Array.from({ length: Math.ceil((term.end - first) / HOUR) }, (_, index) => first + index * HOUR);
   const seconds = hours.map((start) => overlapSeconds(term, { start, end: start + HOUR }));
   const costs = split(term.fee ?? 0n, seconds.map(BigInt));
-  const always = { ...(term.fee === null && { isFeeless: true as const }) };
+  const feeless = term.fee === null && { isFeeless: true as const };
   const { id, instanceType, instances, account, region, team = null } = term;
   return hours.flatMap((hour, index) => {
     if (hour < window.start || hour >= window.end) return [];
     const instanceHours = (instances * at(seconds, index)) / HOUR;
     return [
-      { hour, id, instanceType, instances, instanceHours, cost: at(costs, index), team, account, region, ...always },
+      { hour, id, instanceType, instances, instanceHours, cost: at(costs, index), team, account, region, ...feeless },
     ];
   });
 }

@@ -157,7 +157,7 @@ function commitmentDiscounts(
   };
 }
 
-function hasNetValues(groups: readonly BillGroup[]): boolean {
+export function hasNetValues(groups: readonly BillGroup[]): boolean {
   return groups.some((group) => group.netRows > 0);
 }
 

@@ -8,7 +8,7 @@ import { HOUR, type Instant } from "../../../core/time.js";
 import { byInvoice } from "../invoices.js";
 import { type BillSummary, type LeftOut, leftOutBy } from "../summary.js";
 import { isRecurringFee } from "./commitments.js";
-import { type DayDiscount, type Discounts, discountsOf, loweringsOf } from "./discounts.js";
+import { type DayDiscount, type Discounts, discountsOf, hasNetValues, loweringsOf } from "./discounts.js";
 import { type BillGroup, LINE_ROLES } from "./rows.js";
 import { parseUsageType } from "./usage-type.js";
 
@@ -59,7 +59,7 @@ export function overviewOf(all: readonly BillGroup[], place: string, isTakenAsFi
   const onComputePlans = lowerings.filter(({ group }) => group.role === "compute-plan");
   const leftOut = (name: LeftOut): Money => {
     const some = groups.filter((group) => group.leftOut === name);
-    return cost(some.some((group) => group.netRows > 0) ? some.filter((group) => !group.isDiscount) : some);
+    return cost(hasNetValues(some) ? some.filter((group) => !group.isDiscount) : some);
   };
   return {
     final,

@@ -96,7 +96,7 @@ export class AwsPricedDay implements PricedDay {
       parts.push({ part: row.role === "commitment" || row.role === "credit" ? row.role : option, costs });
       if (row.role === "instance") addToNode(nodes, row, option, costs);
       else if (hasCost(costs)) charges.push(chargeOf(row, CHARGE_KINDS[row.role], option, costs));
-      return { row, discount, blockShare, comingHours };
+      return { row, discount, blockShare, comingHours, cost };
     });
     for (const { costs } of credits) parts.push({ part: "credit", costs });
     const blockCost = sum([...unused.map(({ costs }) => costs.cost), ...priced.map((each) => each.blockShare)]);

@@ -1,3 +1,5 @@
+// Decides how much of each of the policy's fixed costs falls in the month, and which teams share it.
+
 import { shareBy } from "../../../core/money.js";
 import { monthInterval, overlapSeconds } from "../../../core/time.js";
 import { type Books, weightKey } from "../books.js";
