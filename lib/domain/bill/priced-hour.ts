@@ -64,15 +64,22 @@ export function billDetail(text: string): BillDetail {
   return text as BillDetail;
 }
 
+/** A bill row, with what discount rows, Capacity Block terms and hours to come add to it. */
+export interface PricedRow {
+  readonly row: BilledRow;
+  readonly discount: Money;
+  readonly blockShare: Money;
+  readonly comingHours: Money;
+  /** The row's own cost and those three together. */
+  readonly cost: Money;
+}
+
 export interface PricedHour {
   readonly hour: Instant;
   readonly nodes: readonly NodeHour[];
   readonly charges: readonly Charge[];
-  /** The bill rows behind them, with what discount rows, Capacity Block terms and hours to come add, and the sum. */
-  readonly rows: readonly ({ readonly row: BilledRow } & Record<
-    "discount" | "blockShare" | "comingHours" | "cost",
-    Money
-  >)[];
+  /** The bill rows behind them. */
+  readonly rows: readonly PricedRow[];
   /** The same costs as `nodes` and `charges`, by their step of the bridge. */
   readonly parts: readonly { readonly part: BillPart; readonly costs: Costs }[];
   /** What Capacity Block fees added to the rows' own cost. */

@@ -2,11 +2,11 @@ import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
 import { formatExact, type Money, sumBy } from "../../core/money.js";
 import { formatMinute, HOUR } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
-import type { PricedHour } from "../bill/priced-hour.js";
+import type { PricedRow } from "../bill/priced-hour.js";
 import type { RelatedRow } from "../bill/related.js";
 import { count, type HourFacts, type Step, step, usd } from "./steps.js";
 
-export type PricedRows = PricedHour["rows"];
+export type PricedRows = readonly PricedRow[];
 
 /** The bill's rows of one kind in one hour. Amounts are exact, to ten decimals. */
 export interface BillRows {
