@@ -41,9 +41,18 @@ export interface BillSource {
   billedAmong(ids: readonly string[], day: Day, policy: Policy): Promise<BilledHours>;
 }
 
+/** The account may not use Cost Explorer. That holds up a close, and nothing else. */
+export class CostExplorerDenied extends Error {
+  override readonly name = "CostExplorerDenied";
+}
+
 /** Cost Explorer's API, or a saved response. */
 export interface CostExplorer {
-  /** The month's net amortized cost by usage type and record type; null when it has no data yet. */
+  /**
+   * The month's net amortized cost by usage type and record type; null when it has no data yet.
+   *
+   * @throws CostExplorerDenied
+   */
   costs(month: Month, accounts: readonly string[] | undefined): Promise<CostGroup[] | null>;
 }
 

@@ -19,6 +19,7 @@ import { isBeingWritten, type ReportObject, reportFiles } from "./report-files.j
 import {
   describeTable,
   isByMonth,
+  type PartitionValues,
   pruning,
   type ReportTable,
   type TableSettings,
@@ -30,6 +31,9 @@ import { s3Client } from "./s3-store.js";
 export class ReportBeingWritten extends Error {
   override readonly name: string = "ReportBeingWritten";
 }
+
+/** Makes a query from the condition on partitions. */
+type SqlOf = (where: string) => string;
 
 /** A Cost and Usage Report, legacy or 2.0, behind a Glue table. */
 export class AthenaBill implements ReportEngine {
@@ -58,8 +62,8 @@ export class AthenaBill implements ReportEngine {
     return reportFiles(this.#clients, await this.table(), months);
   }
 
-  version(month: Month): Promise<string> {
-    return this.#versionOf([month]);
+  async version(month: Month): Promise<string> {
+    return versionOf(await this.#wholeFiles([month]));
   }
 
   async months(): Promise<Month[]> {
@@ -84,26 +88,30 @@ export class AthenaBill implements ReportEngine {
         if (held.has(month)) yield* this.query(name, { ...scope, from: month, through: month });
       return;
     }
-    const sqlOf = (where: string): string =>
-      billSql(name, [{ from: this.#relation, columns: table.columns, where }], "trino", scope);
-    yield* this.#rows(sqlOf, months);
+    yield* this.#rows(this.#sqlOf(table, name, scope), months);
+  }
+
+  /** Runs a query on a partition that may have no files yet, which tries its text and the caller's permissions. */
+  async rehearse(name: QueryName, scope: BillScope, partition: PartitionValues): Promise<void> {
+    const table = await this.table();
+    await allOf(resultRows(this.#clients.s3, await this.#run(this.#sqlOf(table, name, scope), [partition], "")));
+  }
+
+  #sqlOf({ columns }: ReportTable, name: QueryName, scope: BillScope): SqlOf {
+    return (where) => billSql(name, [{ from: this.#relation, columns, where }], "trino", scope);
   }
 
   /** @param months Those that the query reads; all by default. */
-  async *#rows(sqlOf: (where: string) => string, months?: readonly Month[]): AsyncIterable<BillRow> {
-    const table = await this.table();
-    const version = await this.#versionOf(months);
+  async *#rows(sqlOf: SqlOf, months?: readonly Month[]): AsyncIterable<BillRow> {
+    const files = await this.#wholeFiles(months);
+    if (files.length === 0) return;
+    const version = versionOf(files);
     const checkUnchanged = async (): Promise<void> => {
       if (versionOf(await this.files(months)) === version) return;
       throw new Superseded(`AWS rewrote the report behind ${this.place} while Athena was reading it.`);
     };
-    const { identity, waitUntil } = this.options;
-    // Athena reuses a result by the query's text alone. So the text names the state of the files and the table, and no
-    // answer from before a change can be taken for one after it. With no files in sight, it names the run instead.
-    const state = sha256(keyOf(table.revision, version === versionOf([]) ? identity : version));
-    const sql = sqlOf(`${pruning(table, months ?? []) ?? "true"} AND ${sqlString(state)} <> ''`);
-    const query = { sql, workGroup: this.settings.workGroup, place: this.place, identity, waitUntil };
-    const result = await runQuery(this.#clients.athena, query).catch(async (error: unknown) => {
+    const partitions = files.map(({ partition = {} }) => partition);
+    const result = await this.#run(sqlOf, partitions, version).catch(async (error: unknown) => {
       // A file that changes under a query fails it with errors that would otherwise blame the table.
       if (!(error instanceof QueryStillRunning)) await checkUnchanged();
       throw error;
@@ -112,7 +120,18 @@ export class AthenaBill implements ReportEngine {
     yield* resultRows(this.#clients.s3, result);
   }
 
-  async #versionOf(months: readonly Month[] | undefined): Promise<string> {
+  async #run(sqlOf: SqlOf, partitions: readonly PartitionValues[], version: string): Promise<string> {
+    const table = await this.table();
+    // Athena reuses a result by the query's text alone. So the text names the state of the files and the table, and no
+    // answer from before a change can be taken for one after it.
+    const state = sha256(keyOf(table.revision, version || this.options.identity));
+    const sql = sqlOf(`${pruning(table, partitions)} AND ${sqlString(state)} <> ''`);
+    const { workGroup, database } = this.settings;
+    return runQuery(this.#clients.athena, { ...this.options, sql, workGroup, database, place: this.place });
+  }
+
+  /** @throws If AWS is rewriting them, or Athena could read only a part of them. */
+  async #wholeFiles(months: readonly Month[] | undefined): Promise<ReportObject[]> {
     const files = await this.files(months);
     if (await isBeingWritten(this.#clients.s3, files, clock())) {
       throw new ReportBeingWritten(`AWS is delivering the report behind ${this.place}. Try again in a few minutes.`);
@@ -123,7 +142,7 @@ export class AthenaBill implements ReportEngine {
       throw new InputError(zipped.url, "Athena cannot read a zip archive.", mend);
     }
     requireEveryChunk(files.map(({ url }) => url));
-    return versionOf(files);
+    return files;
   }
 }
 

@@ -30,12 +30,16 @@ export interface QueryRun {
   readonly identity: string;
   /** When to stop waiting for a query, in milliseconds since the epoch. By default, never. */
   readonly waitUntil?: number;
+  /** Is shown each execution that has succeeded. */
+  onResult?(execution: QueryExecution): void;
 }
 
 interface Query extends QueryRun {
   /** Athena may answer with an earlier result of the same text, so the text must change when the data does. */
   readonly sql: string;
   readonly workGroup: string;
+  /** Without one, Athena may ask for rights to the database `default`. */
+  readonly database: string;
   /** What the query reads, for messages. */
   readonly place: string;
 }
@@ -50,13 +54,17 @@ export async function runQuery(athena: AthenaClient, query: Query): Promise<stri
       new StartQueryExecutionCommand({
         QueryString: query.sql,
         WorkGroup: query.workGroup,
+        QueryExecutionContext: { Database: query.database },
         ClientRequestToken: token,
         ResultReuseConfiguration: { ResultReuseByAgeConfiguration: { Enabled: true, MaxAgeInMinutes: REUSE_MINUTES } },
       }),
     );
     const execution = await finished(athena, id, query.waitUntil ?? Number.POSITIVE_INFINITY);
     const { Status: status, ResultConfiguration: result } = execution;
-    if (status?.State === "SUCCEEDED" && result?.OutputLocation) return result.OutputLocation;
+    if (status?.State === "SUCCEEDED" && result?.OutputLocation) {
+      query.onResult?.(execution);
+      return result.OutputLocation;
+    }
     if (!status?.AthenaError?.Retryable || attempt === ATTEMPTS) throw failureOf(execution, query.place);
     await sleep(FIRST_POLL_MILLISECONDS * 2 ** attempt);
   }

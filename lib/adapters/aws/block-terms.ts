@@ -18,6 +18,8 @@ import { type ObjectStore, replace } from "../../store/object-store.js";
 import { allOf } from "../all-of.js";
 
 const NEVER_PAID: readonly (string | undefined)[] = ["payment-pending", "payment-failed", "failed"];
+/** A block that has not begun counts no instances, and has their number here. */
+const REQUESTED_COUNT_TAG = "aws:ec2capacityreservation:incrementalRequestedQuantity";
 
 /**
  * Capacity Block terms from EC2. They are kept in the store, because EC2 forgets a block some time after it ends.
@@ -78,7 +80,9 @@ function termsOf(block: CapacityReservation, extensions: readonly CapacityBlockE
     return [term(each.InstanceCount ?? block.TotalInstanceCount, instantOf(start), instantOf(end))];
   });
   const extendedFrom = own.map((each) => instantOf(each.CapacityBlockExtensionStartDate ?? EndDate));
-  const instances = block.TotalInstanceCount || block.CommitmentInfo?.CommittedInstanceCount || paid[0]?.instances;
+  const requested = Number(block.Tags?.find(({ Key }) => Key === REQUESTED_COUNT_TAG)?.Value);
+  const instances =
+    block.TotalInstanceCount || requested || block.CommitmentInfo?.CommittedInstanceCount || paid[0]?.instances;
   return [term(instances, instantOf(StartDate), Math.min(instantOf(EndDate), ...extendedFrom)), ...paid];
 }
 

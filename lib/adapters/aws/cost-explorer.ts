@@ -4,13 +4,16 @@ import {
   GetCostAndUsageCommand,
   type GetCostAndUsageCommandInput,
 } from "@aws-sdk/client-cost-explorer";
-import { InputError } from "../../core/errors.js";
 import { addMonths, HOUR, type Instant, type Month, monthOf } from "../../core/time.js";
 import { type CostGroup, costGroupsOf } from "../../domain/bill/aws/cost-explorer.js";
-import type { CostExplorer } from "../../pipeline/ports.js";
+import { type CostExplorer, CostExplorerDenied } from "../../pipeline/ports.js";
 import { COST_EXPLORER_ANSWER } from "../../store/host.js";
 import { costExplorerKey } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
+import { isDenied } from "./denied.js";
+
+/** Where AWS's billing services answer, for every region. */
+export const BILLING_REGION = "us-east-1";
 
 /** Each page costs a cent, and Cost Explorer refreshes about as often as the report does. */
 const FRESH_SECONDS = 6 * HOUR;
@@ -20,7 +23,7 @@ const PAGES_OUTDATED = ["RequestChangedException", "InvalidNextTokenException", 
 
 /** Cost Explorer's API. Answers are kept in the store, so retries and reruns ask at most four times a day. */
 export class CostExplorerApi implements CostExplorer {
-  readonly #client = new CostExplorerClient({ region: "us-east-1", maxAttempts: 6 });
+  readonly #client = new CostExplorerClient({ region: BILLING_REGION, maxAttempts: 6 });
 
   constructor(
     private readonly store: ObjectStore,
@@ -46,12 +49,7 @@ export class CostExplorerApi implements CostExplorer {
       } catch (error) {
         if (!(error instanceof CostExplorerServiceException)) throw error;
         if (error.name === "DataUnavailableException") return null;
-        if (error.name === "AccessDeniedException") {
-          const mend =
-            "Enable Cost Explorer in the Billing console (in a member account, the payer must allow it), " +
-            "or set `costExplorer: false` in the deployment's config to go without the tie-out.";
-          throw new InputError("Cost Explorer", error.message, mend);
-        }
+        if (isDenied(error)) throw new CostExplorerDenied(error.message);
         if (!PAGES_OUTDATED.includes(error.name) || tries === PAGING_TRIES) throw error;
       }
     }

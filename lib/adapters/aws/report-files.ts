@@ -17,6 +17,9 @@ export interface ReportObject {
   readonly url: string;
   readonly etag: string;
   readonly modified: Instant;
+  readonly size: number;
+  /** The values of its partition's keys. */
+  readonly partition?: PartitionValues;
   /** Undefined in a table that is not partitioned by month, where any file may hold any month. */
   readonly month?: Month;
 }
@@ -36,16 +39,16 @@ export async function reportFiles(
 
   if (table.partitionKeys.size === 0) return listFiles(s3, table.location);
   if (table.template !== undefined) {
-    const valuesOf = templateReader(table.template);
+    const valuesOf = templateReader(table.template, table.projection);
     const files = await listFiles(s3, table.template.replace(/\$\{.*/s, ""));
     return files.flatMap((file) => {
       const values = valuesOf(file.url);
-      return values && isWanted(values) ? [{ ...file, month: monthIn(values) }] : [];
+      return values && isWanted(values) ? [{ ...file, partition: values, month: monthIn(values) }] : [];
     });
   }
   const partitions = (await catalogPartitions(glue, table)).filter(({ values }) => isWanted(values));
   const listed = await mapLimited(partitions, 8, async ({ location, values }) =>
-    (await listFiles(s3, location)).map((file) => ({ ...file, month: monthIn(values) })),
+    (await listFiles(s3, location)).map((file) => ({ ...file, partition: values, month: monthIn(values) })),
   );
   return listed.flat();
 }
@@ -68,25 +71,37 @@ export async function isBeingWritten(s3: S3Client, files: readonly ReportObject[
   return false;
 }
 
-/** Reads a file's partition values back out of its URL. */
-function templateReader(template: string): (url: string) => PartitionValues | undefined {
+/** Reads a file's partition values back out of its URL. A folder that a projected date cannot spell is no partition. */
+function templateReader(
+  template: string,
+  projection: ReportTable["projection"],
+): (url: string) => PartitionValues | undefined {
+  const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const patternOf = (key: string): string => {
+    const format = projection[`${key}.format`] ?? "";
+    if (!/^[yMdH\W_]+$/.test(format) || format.includes("'")) return "[^/]+?";
+    return escaped(format).replace(/y+|M+|d+|H+/g, ({ length }) => `\\d{${length === 1 ? "1,4" : length}}`);
+  };
   const keys = [...template.matchAll(PLACEHOLDER)].map(([, key = ""]) => key.toLowerCase());
-  const literals = template.split(/\$\{\w+\}/).map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  const pattern = new RegExp(`^${literals.join("([^/]+?)")}`);
+  // Splitting on a pattern with a group leaves the keys at the odd places.
+  const parts = template
+    .split(PLACEHOLDER)
+    .map((text, index) => (index % 2 ? `(${patternOf(text.toLowerCase())})` : escaped(text)));
+  const pattern = new RegExp(`^${parts.join("")}`);
   return (url) => {
     const match = pattern.exec(url);
     return match ? Object.fromEntries(keys.map((key, index) => [key, match[index + 1] ?? ""])) : undefined;
   };
 }
 
-async function listFiles(client: S3Client, url: string): Promise<ReportObject[]> {
+export async function listFiles(client: S3Client, url: string): Promise<ReportObject[]> {
   const { bucket, key } = splitS3Url(url);
   const files: ReportObject[] = [];
   for await (const page of paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: key })) {
     for (const { Key = "", ETag = "", Size, LastModified } of page.Contents ?? []) {
       // Athena skips files whose names start with _ or a dot.
       if (!Size || /(^|\/)[_.][^/]*$/.test(Key)) continue;
-      files.push({ url: `s3://${bucket}/${Key}`, etag: ETag, modified: Number(LastModified ?? 0) / 1000 });
+      files.push({ url: `s3://${bucket}/${Key}`, etag: ETag, size: Size, modified: Number(LastModified ?? 0) / 1000 });
     }
   }
   return files;

@@ -1,11 +1,16 @@
 import { EntityNotFoundException, GetTableCommand, type GlueClient, paginateGetPartitions } from "@aws-sdk/client-glue";
 import { own } from "../../core/collections.js";
-import { InputError } from "../../core/errors.js";
+import { InputError, messageOf } from "../../core/errors.js";
 import { isMonth, type Month } from "../../core/time.js";
 import type { BillSettings } from "../../store/deployment.js";
 import { sqlName, sqlString } from "../sql/text.js";
+import { isDenied } from "./denied.js";
 
 export const PLACEHOLDER = /\$\{(\w+)\}/g;
+
+const LAKE_FORMATION_MEND =
+  "If Lake Formation governs the table, grant SELECT and DESCRIBE on it to the roles of the `begin` and `plan` " +
+  "functions, and to whoever runs `doctor`. If not, look for an IAM or organization policy that denies glue:GetTable.";
 
 export type TableSettings = Pick<BillSettings, "database" | "table" | "partitions">;
 export type PartitionValues = Readonly<Record<string, string>>;
@@ -21,6 +26,8 @@ export interface ReportTable {
   readonly revision: string;
   /** Under partition projection, a partition's URL, with `${key}` for its values. */
   readonly template?: string;
+  /** The table's `projection.*` parameters, without that word. */
+  readonly projection: Readonly<Record<string, string>>;
 }
 
 export function tableForMessages({ database, table }: TableSettings): string {
@@ -30,6 +37,7 @@ export function tableForMessages({ database, table }: TableSettings): string {
 export async function describeTable(glue: GlueClient, settings: TableSettings): Promise<ReportTable> {
   const request = new GetTableCommand({ DatabaseName: settings.database, Name: settings.table });
   const { Table } = await glue.send(request).catch((error: unknown) => {
+    if (isDenied(error)) throw new InputError(tableForMessages(settings), messageOf(error), LAKE_FORMATION_MEND);
     if (!(error instanceof EntityNotFoundException)) throw error;
     const mend = "Check `bill.database` and `bill.table`, and that the table is in the deployment's region.";
     throw new InputError(tableForMessages(settings), "there is no such table.", mend);
@@ -46,6 +54,9 @@ export async function describeTable(glue: GlueClient, settings: TableSettings): 
     throw new InputError(tableForMessages(settings), `it has no partition key "${unknown}".`, mend);
   }
   const { "projection.enabled": projected, "storage.location.template": template } = Table.Parameters ?? {};
+  const projection = Object.entries(Table.Parameters ?? {}).flatMap(([name, value]) =>
+    name.startsWith("projection.") ? [[name.slice("projection.".length).toLowerCase(), value]] : [],
+  );
   const hiveLayout = asFolder(location) + [...partitionKeys.keys()].map((key) => `${key}=\${${key}}/`).join("");
   // With the chosen values filled in, a listing starts below the other reports' folders.
   const chosen = (placeholder: string, key: string): string =>
@@ -58,6 +69,7 @@ export async function describeTable(glue: GlueClient, settings: TableSettings): 
     revision: `${Table.VersionId} ${Table.UpdateTime?.toISOString()}`,
     template:
       projected?.toLowerCase() === "true" ? asFolder(template ?? hiveLayout).replace(PLACEHOLDER, chosen) : undefined,
+    projection: Object.fromEntries(projection),
   };
 }
 
@@ -83,30 +95,34 @@ export function isChosen({ settings }: ReportTable, values: PartitionValues): bo
   return Object.entries(settings.partitions).every(([key, value]) => (own(values, key) ?? value) === value);
 }
 
-export function isByMonth({ partitionKeys }: ReportTable): boolean {
-  return partitionKeys.has("billing_period") || (partitionKeys.has("year") && partitionKeys.has("month"));
+function monthKeys({ partitionKeys }: ReportTable): string[] {
+  return [["billing_period"], ["year", "month"]].find((keys) => keys.every((key) => partitionKeys.has(key))) ?? [];
+}
+
+export function isByMonth(table: ReportTable): boolean {
+  return monthKeys(table).length > 0;
 }
 
 /** The month of a partition such as `billing_period=2026-06` or `year=2026/month=6`. */
 export function monthOfPartition({ billing_period: period, year, month }: PartitionValues): Month | undefined {
-  const text = period?.replace(/^(\d{4})-?(\d\d).*/, "$1-$2") ?? `${year}-${month?.padStart(2, "0")}`;
+  const text = period?.replace(/^(\d{4})\D?(\d\d).*/, "$1-$2") ?? `${year}-${month?.padStart(2, "0")}`;
   return isMonth(text) ? text : undefined;
 }
 
-/** A condition on partition keys alone, by which Athena reads only these months' files. */
-export function pruning(table: ReportTable, months: readonly Month[]): string | undefined {
-  const among = (key: string, spellings: readonly string[]): string => {
-    const literals = spellings.flatMap((text) => literalOf(text, table.partitionKeys.get(key) ?? "string") ?? []);
-    return literals.length === 0 ? "false" : `${sqlName(key)} IN (${[...new Set(literals)].join(", ")})`;
-  };
-  // Legacy reports leave the month unpadded, but padded tables exist.
-  const ofMonth = (month: Month): string =>
-    table.partitionKeys.has("billing_period")
-      ? among("billing_period", [month, `${month}-01`, month.replace("-", "")])
-      : `(${among("year", [month.slice(0, 4)])} AND ${among("month", [month.slice(5), String(Number(month.slice(5)))])})`;
-  const conditions = Object.entries(table.settings.partitions).map(([key, value]) => among(key, [value]));
-  if (isByMonth(table)) conditions.push(`(${months.map(ofMonth).join(" OR ")})`);
-  return conditions.join(" AND ") || undefined;
+/**
+ * A condition on partition keys alone, by which Athena reads only these partitions' months. Each value is spelt as its
+ * partition spells it, since Athena parses a projected date by the table's format and takes no other.
+ */
+export function pruning(table: ReportTable, partitions: readonly PartitionValues[]): string {
+  const equalTo = (values: readonly (readonly [key: string, value: string])[]): string[] =>
+    values.map(([key, value]) => {
+      const literal = literalOf(value, table.partitionKeys.get(key) ?? "string");
+      return literal === undefined ? "false" : `${sqlName(key)} = ${literal}`;
+    });
+  const keys = monthKeys(table);
+  const months = partitions.map((values) => equalTo(keys.map((key) => [key, values[key] ?? ""])).join(" AND "));
+  const ofMonths = keys.length > 0 ? [`(${[...new Set(months)].sort().join(" OR ")})`] : [];
+  return [...equalTo(Object.entries(table.settings.partitions)), ...ofMonths].join(" AND ") || "true";
 }
 
 /** Undefined where the text cannot be a value of that type. */

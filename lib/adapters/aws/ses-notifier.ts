@@ -11,7 +11,7 @@ import { SnsNotifier } from "./sns-notifier.js";
 /** An account in SES's sandbox may send one mail a second. */
 const GAP_MILLISECONDS = 1100;
 
-/** SES has not taken the mail, and would not on another try. */
+/** SES has not taken the mail, and would not on another try soon. The SDK has already waited out mere throttling. */
 const REFUSALS = [
   "MessageRejected",
   "MailFromDomainNotVerifiedException",
@@ -19,6 +19,9 @@ const REFUSALS = [
   "SendingPausedException",
   "BadRequestException",
   "NotFoundException",
+  "AccessDeniedException",
+  "LimitExceededException",
+  "TooManyRequestsException",
 ];
 
 /**

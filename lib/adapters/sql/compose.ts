@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError, invariant } from "../../core/errors.js";
 import { squash } from "../../core/input/text.js";
+import { INCLUDE_RESOURCES } from "../../domain/bill/aws/overview.js";
 import type { BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import { type BillTable, type Dialect, projection } from "./projection.js";
 
@@ -40,7 +41,7 @@ export function requireReportColumns(place: string, names: Iterable<string>): vo
   }
   if (!present.has(squash("line_item_resource_id"))) {
     const problem = "the report has no resource ids, so its cost cannot be matched with nodes.";
-    throw new InputError(place, problem, 'Create an hourly report with "Include resource IDs" switched on.');
+    throw new InputError(place, problem, INCLUDE_RESOURCES);
   }
 }
 

@@ -19,6 +19,8 @@ export interface MonthFacts {
   readonly bills: readonly MonthBill[];
   readonly units: readonly Units[];
   readonly costExplorer: readonly CostGroup[] | null;
+  /** What Cost Explorer said, if it denied the request. */
+  readonly costExplorerRefusal?: string;
   readonly carries: readonly Carry[];
   /** The statements of up to twelve earlier months, oldest first. */
   readonly earlier: readonly Statement[];

@@ -1,4 +1,5 @@
 import { mapLimited, sortedBy } from "../../core/collections.js";
+import { printable } from "../../core/input/text.js";
 import type { Instant } from "../../core/time.js";
 import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
 import { settleMonth } from "../../domain/statement/settle.js";
@@ -8,7 +9,7 @@ import { openMonth } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { putRun, type Settled } from "../../store/runs.js";
 import { SUMMARY } from "../../store/schemas/day.js";
-import type { Ports } from "../ports.js";
+import { type BillRequest, type CostExplorer, CostExplorerDenied, type Ports } from "../ports.js";
 import { lackingIn } from "./lacking.js";
 import { type OtherMonths, otherMonthsOf } from "./other-months.js";
 
@@ -25,10 +26,9 @@ export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplo
     const newDays = await mapLimited(plan.toAllocate, 8, ({ day }) => allocated(day).read());
     const others = await otherMonthsOf(store, month, policy);
     const closed = attempt.base.pointer === manifestKey(month) ? undefined : await openMonth(store, month);
-    const groups = closed || bills.length === 0 ? null : await costExplorer?.costs(month, policy.accounts);
     const inputs: Unsettled = {
       ...{ month, policy, billVersion, billMonths, bills, units, scans, silences },
-      costExplorer: groups ? gpuGroups(groups, policy.catalog) : null,
+      ...(await askCostExplorer(closed || bills.length === 0 ? undefined : costExplorer, { month, policy })),
       // A closed month keeps the adjustments that it closed with, so that only its own change shows.
       carries: closed?.carries ?? others.carries,
       days: sortedBy([...plan.kept, ...newDays], ({ day }) => day),
@@ -40,6 +40,19 @@ export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplo
     });
     await settled.write({ key: runKeyBeside(run.transfers.key) });
   });
+}
+
+async function askCostExplorer(
+  costExplorer: CostExplorer | undefined,
+  { month, policy }: BillRequest,
+): Promise<Pick<Unsettled, "costExplorer" | "costExplorerRefusal">> {
+  try {
+    const groups = await costExplorer?.costs(month, policy.accounts);
+    return { costExplorer: groups ? gpuGroups(groups, policy.catalog) : null };
+  } catch (error) {
+    if (!(error instanceof CostExplorerDenied)) throw error;
+    return { costExplorer: null, costExplorerRefusal: printable(error.message) };
+  }
 }
 
 export async function settleFromSummaries(

@@ -31,7 +31,15 @@ export type DayFiles = z.infer<typeof dayFiles>;
 export interface Run
   extends Pick<
     MonthFacts,
-    "month" | "policy" | "bills" | "units" | "costExplorer" | "carries" | "silences" | "billMonths"
+    | "month"
+    | "policy"
+    | "bills"
+    | "units"
+    | "costExplorer"
+    | "costExplorerRefusal"
+    | "carries"
+    | "silences"
+    | "billMonths"
   > {
   /** Counts the month's commits. */
   readonly generation: number;
@@ -61,6 +69,7 @@ const run = z.object({
   ...{ silences: silences.default([]), billMonths, lacking: z.array(text).readonly().optional() },
   ...{ billVersion: textOrNull, ...billFields(monthBill) },
   costExplorer: listOf({ usageType: text, recordType: text, amount: money }).nullable(),
+  costExplorerRefusal: text.optional(),
   carries: listOf({
     ...{ month, cause: text, perTeam: z.boolean(), amounts: listOf({ team: text, amount: money }) },
     changes: listOf({ team: text, ...each(money, "closed", "latest", "carried") }),

@@ -114,14 +114,18 @@ describe("a query", () => {
     expect(new Set(aws.asked("StartQueryExecution").map(({ input }) => input.QueryString)).size).toBe(2);
   });
 
-  test("is not reused once the table has been mended, nor while no files are in sight", async () => {
-    const { Table, s3, aws, rows } = await world();
+  test("is not reused once the table has been mended", async () => {
+    const { Table, aws, rows } = await world();
     await rows();
     Object.assign(Table, { VersionId: "2" });
     await rows();
+    expect(new Set(aws.asked("StartQueryExecution").map(({ input }) => input.QueryString)).size).toBe(2);
+  });
+
+  test("is not sent for a month that has no files", async () => {
+    const { s3, tokens, rows } = await world();
     s3.objects.delete(JUNE_FILE);
-    for (const identity of ["one run", "another"]) await rows({ identity });
-    expect(new Set(aws.asked("StartQueryExecution").map(({ input }) => input.QueryString)).size).toBe(4);
+    expect([await rows(), tokens]).toEqual([[], []]);
   });
 
   test("for fees keeps its text for the earlier months while this one changes", async () => {
@@ -189,15 +193,37 @@ describe("a query", () => {
 });
 
 describe("the table", () => {
+  const [TEXT, INT] = [
+    { year: "string", month: "string" },
+    { year: "int", month: "int" },
+  ];
   test.each([
-    [{ billing_period: "string" }, `"billing_period" IN ('2026-06', '2026-06-01', '202606')`],
-    [{ BILLING_PERIOD: "date" }, `"billing_period" IN (DATE '2026-06-01')`],
-    [{ year: "string", month: "string" }, `"year" IN ('2026') AND "month" IN ('06', '6')`],
-    [{ year: "int", month: "int" }, `"year" IN (2026) AND "month" IN (6)`],
-  ])("is pruned by its own keys %j", async (keys, condition) => {
-    const { rows, sql } = await world({ keys });
+    [{ billing_period: "string" }, ["billing_period=2026-06"], `("billing_period" = '2026-06')`],
+    [{ billing_period: "string" }, ["billing_period=202606"], `("billing_period" = '202606')`],
+    [{ BILLING_PERIOD: "date" }, ["billing_period=2026-06-01"], `("billing_period" = DATE '2026-06-01')`],
+    [TEXT, ["year=2026/month=6", "year=2026/month=7"], `("year" = '2026' AND "month" = '6')`],
+    [TEXT, ["year=2026/month=06"], `("year" = '2026' AND "month" = '06')`],
+    [INT, ["year=2026/month=06"], `("year" = 2026 AND "month" = 6)`],
+    [
+      TEXT,
+      ["year=2026/month=6", "year=2026/month=06"],
+      `("year" = '2026' AND "month" = '06' OR "year" = '2026' AND "month" = '6')`,
+    ],
+  ])("with the keys %j and the folders %j is pruned in its own spelling, and no other", async (keys, folders, only) => {
+    const { s3, rows, sql } = await world({ keys, parameters: { "projection.enabled": "true" } });
+    for (const folder of folders) for (const file of [1, 2]) s3.set(`cur/x/data/${folder}/${file}.parquet`, "rows");
     await rows();
-    expect(sql()).toContain(condition);
+    expect(sql()).toContain(`WHERE (${only} AND '`);
+  });
+
+  test.each([
+    ["yyyy-MM", "2026-06"],
+    ["yyyy/MM", "2026/06"],
+  ])("projected as %s is never asked for a folder in another format", async (format, period) => {
+    const { s3, rows, sql } = await world({ parameters: { ...PROJECTED, "projection.billing_period.format": format } });
+    for (const other of ["2026/06", "2026-06-01", "2026-06-copy"]) s3.set(JUNE_FILE.replace("2026-06", other), "rows");
+    await rows();
+    expect(sql()).toContain(`WHERE (("billing_period" = '${period}') AND '`);
   });
 
   test("with no partitions is asked for none", async () => {
@@ -225,7 +251,7 @@ describe("the table", () => {
     expect(await bill().version("2026-05")).toBe(may);
     expect(await bill().version("2026-06")).not.toBe(june);
     await rows();
-    expect(sql()).toContain(`"report" IN ('it''s')`);
+    expect(sql()).toContain(`"report" = 'it''s' AND ("year" = '2026' AND "month" = '06')`);
   });
 
   test("under projection lists only the chosen report's folder", async () => {
@@ -248,11 +274,13 @@ describe("the table", () => {
     expect(await bill().months()).toEqual([]);
   });
 
-  test("that is missing, lacks resource ids or lacks a chosen key is named, with the mend", async () => {
+  test("that is missing or refused, lacks resource ids or lacks a chosen key is named, with the mend", async () => {
     const { aws, rows } = await world({ columns: REPORT_COLUMNS.filter(({ name }) => !name.endsWith("_resource_id")) });
     await expect(rows()).rejects.toThrow(/billing\.cur: the report has no resource ids/);
     aws.once("GetTable", (request) => failure(request, 400, "EntityNotFoundException"));
     await expect(rows()).rejects.toThrow(/there is no such table.\nCheck `bill.database`/);
+    aws.once("GetTable", (request) => failure(request, 400, "AccessDeniedException", "Insufficient permission(s)"));
+    await expect(rows()).rejects.toThrow(/Insufficient permission\(s\)\nIf Lake Formation governs/);
     await expect((await world({ chosen: { name: "x" } })).rows()).rejects.toThrow("keys are: billing_period");
   });
 });

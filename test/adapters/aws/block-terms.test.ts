@@ -75,3 +75,11 @@ test("goes on with what it knows when EC2 refuses, and says so", async () => {
   expect(await terms()).toEqual(["cr-1 x2 1-3"]);
   expect(warnings).toEqual(["Capacity Blocks could not be read in us-east-1: Denied"]);
 });
+
+test("takes the size of a block that has not begun from its tag", async () => {
+  const { shown, terms } = await world();
+  const tagSet = { item: { key: "aws:ec2capacityreservation:incrementalRequestedQuantity", value: "4" } };
+  const block = capacityBlock("cr-1", day(1), day(2), { state: "scheduled", totalInstanceCount: 0, tagSet });
+  shown["test us-east-1"] = { reservations: [block] };
+  expect(await terms()).toEqual(["cr-1 x4 1-2"]);
+});

@@ -69,8 +69,10 @@ test("has no figure, rather than $0, before it has data and beyond its history",
   expect(requests()).toHaveLength(2);
 });
 
-test("says how to enable it, or go without it, when it is refused", async () => {
+test("tells a denial apart from a failure", async () => {
   const { aws, total } = await world();
   aws.once("GetCostAndUsage", (request) => failure(request, 400, "AccessDeniedException", "User not enabled"));
-  await expect(total()).rejects.toThrow(/User not enabled\nEnable Cost Explorer.*costExplorer: false/);
+  await expect(total()).rejects.toMatchObject({ name: "CostExplorerDenied", message: "User not enabled" });
+  aws.once("GetCostAndUsage", (request) => failure(request, 400, "ValidationException"));
+  await expect(total()).rejects.toMatchObject({ name: "ValidationException" });
 });

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { close } from "../../../lib/pipeline/close/close.js";
+import { CostExplorerDenied } from "../../../lib/pipeline/ports.js";
 import { statementJson } from "../../../lib/store/schemas/statement.js";
-import { charges, hours } from "../../support/fleet.js";
+import { charges, hours, LATER } from "../../support/fleet.js";
 import { inMemory } from "../../support/memory-fleet.js";
 import { twoDays } from "../../support/two-days.js";
 import { wholeRun } from "../../support/whole-run.js";
@@ -28,4 +30,15 @@ describe("a rerun", () => {
     }
     expect(sizes.slice(2)).toEqual([sizes[1], sizes[1]]);
   });
+});
+
+test("a denial by Cost Explorer blocks the close and nothing else, until a reconcile gets through", async () => {
+  const fleet = inMemory(twoDays());
+  const failing = (error) => ({ costExplorer: { costs: () => Promise.reject(error) } });
+  const closing = () => close(fleet.store, { month: fleet.month, asOf: LATER });
+  await expect(fleet.run(failing(new Error("Timed out")))).rejects.toThrow("Timed out");
+  const denied = await fleet.run(failing(new CostExplorerDenied("User not enabled")));
+  await expect(closing()).rejects.toThrow(/tie-out-denied: .*User not enabled\n.*costExplorer: false/);
+  expect((await fleet.run()).statement.total).toBe(denied.statement.total);
+  expect((await closing()).run.statement.status).toBe("closed");
 });

@@ -26,6 +26,9 @@ export interface AwsMonthBill extends BillSummary {
 /** What the rows of `queries/overview.sql` tell. */
 export type Overview = Omit<AwsMonthBill, "provider" | "terms" | "unmatchedFees">;
 
+export const INCLUDE_RESOURCES =
+  'Switch on "Include resource IDs": edit a CUR 2.0 export, or create a new hourly report in place of a legacy one.';
+
 export const HOURLY_METERS = new Set(["BoxUsage", "SpotUsage", "DedicatedUsage", "UnusedBox", "UnusedDed"]);
 
 /**
@@ -116,12 +119,14 @@ function requireFit(all: readonly BillGroup[], groups: readonly BillGroup[], pla
   const rows = total(judged, (group) => group.rows);
   if (rows > 0 && total(judged, (group) => group.anonymousRows) === rows) {
     const problem = "the report has no resource ids (line_item_resource_id is empty), so nodes cannot be matched.";
-    throw new InputError(place, problem, 'Create an hourly report with "Include resource IDs" switched on.');
+    throw new InputError(place, problem, INCLUDE_RESOURCES);
   }
   const coarse = judged.find((group) => group.coarseRows > 0);
   if (coarse) {
     const what = coarse.usageType ?? "instance";
     const problem = `the report is daily or monthly, not hourly: its ${what} rows span more than an hour.`;
-    throw new InputError(place, problem, "Create a report with hourly granularity; an existing one cannot be changed.");
+    const mend =
+      "Edit a CUR 2.0 export to hourly granularity. A legacy report cannot be changed: create an hourly one.";
+    throw new InputError(place, problem, mend);
   }
 }

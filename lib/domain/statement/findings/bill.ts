@@ -10,6 +10,10 @@ import { amountIn, type FindingRules, hoursOf, list, sentences, subjects, when }
 const INVOICED_WITHIN = 14 * DAY;
 const ACCELERATORS: readonly LeftOut[] = ["neuron", "hyperPod", "sageMaker", "hostedModels"];
 
+export const ENABLE_COST_EXPLORER =
+  "Enable Cost Explorer in the Billing console (in a member account, the payer must allow it), " +
+  "or set `costExplorer: false` in the deployment's config to go without the tie-out.";
+
 export const BILL_FINDINGS = {
   "bill-not-final": ({ bill, facts }) =>
     when(!bill.final, true, {
@@ -50,6 +54,12 @@ export const BILL_FINDINGS = {
         "The two refresh at different times. If the gap stays once the bill is final, check that they cover the same accounts and that no report file is missing.",
     });
   },
+
+  "tie-out-denied": ({ facts: { costExplorerRefusal: refusal } }) =>
+    when(refusal !== undefined, true, {
+      message: `Cost Explorer denied the request, so the total has not been checked against it: ${refusal}`,
+      action: ENABLE_COST_EXPLORER,
+    }),
 
   "block-terms-unknown": ({ bill: { unmatchedFees: fees }, notes }) => {
     const amortized = notes("block-terms-unknown");
