@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { blockTermsFromEc2 } from "../lib/adapters/aws/block-terms.js";
 import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
+import { SAMPLE_MONTH } from "../lib/checks/sample.js";
 import { keyOf } from "../lib/core/collections.js";
 import { InputError } from "../lib/core/errors.js";
 import { sha256 } from "../lib/core/hash.js";
@@ -9,22 +10,25 @@ import { MonthNotInBill } from "../lib/domain/bill/summary.js";
 import { begin } from "../lib/pipeline/reconcile/begin.js";
 import { isUnrevised, reasonToWait } from "../lib/pipeline/reconcile/schedule.js";
 import { unitsIn } from "../lib/pipeline/reconcile/units.js";
-import { readDeployment } from "../lib/store/deployment.js";
 import { firstWait } from "../lib/store/host.js";
 import { UNITS_PREFIX } from "../lib/store/layout.js";
+import { Superseded } from "../lib/store/object-store.js";
 import { currentRun } from "../lib/store/runs.js";
 import { billSources } from "./runtime/bill.js";
 import { monthJob } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
-import { store, stores } from "./runtime/stores.js";
 
 const WRONG_PARTITION =
   "Athena gives no rows, and no error, for a partition that the table lacks or misplaces. " +
   "Check that the report covers the month and that the table's partitions point at its files; `gpuledger doctor` helps.";
 
-export const handler = handlerOf(monthJob.extend({ execution: z.string() }), async (job, invocation) => {
+export const handler = handlerOf(monthJob.extend({ execution: z.string() }), async (job, host) => {
   const { month, asOf, execution, attempt } = job;
-  const deployment = await readDeployment(store);
+  const { store } = host;
+  if (host.isSelfTest && month === SAMPLE_MONTH && attempt === 1) {
+    throw new Superseded("The self-test's own Superseded was not caught by its name.");
+  }
+  const deployment = await host.deployment();
   const current = await currentRun(store, month);
   const stored = current?.run;
   // Worked out again without its exports, a month's whole cost would move to platform as unobserved.
@@ -34,11 +38,13 @@ export const handler = handlerOf(monthJob.extend({ execution: z.string() }), asy
     throw new InputError(month, problem, "To settle a difference, add a `corrections` entry to the policy.");
   }
   const token = sha256(keyOf(execution, asOf, month, attempt)).slice(0, 20);
-  const termsFromEc2 = () => blockTermsFromEc2(store, deployment.capacityBlocks, (problem) => log.warn(problem));
-  const bills = billSources(deployment, token, invocation, termsFromEc2);
   const isRecheck = !job.requested && stored?.statement.status === "closed";
-  if (isRecheck && !current?.isAstray && (await isUnrevised(store, bills, stored))) return { unchanged: true };
-  const ports = { ...stores, bills, units: unitsIn(store, UNITS_PREFIX) };
+  if (isRecheck && !current?.isAstray && (await isUnrevised(store, billSources(deployment, token, host), stored))) {
+    return { unchanged: true };
+  }
+  // Before the bill, which may be awaited or at fault for longer than EC2 remembers a short block.
+  const terms = await blockTermsFromEc2(store, deployment.capacityBlocks, (problem) => log.warn(problem));
+  const ports = { ...host, bills: billSources(deployment, token, host, terms), units: unitsIn(store, UNITS_PREFIX) };
   try {
     return await begin(ports, { month, asOf, policy: deployedPolicy(deployment), token });
   } catch (error) {

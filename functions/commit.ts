@@ -1,8 +1,7 @@
 import { commit } from "../lib/pipeline/reconcile/commit.js";
 import { runEvent } from "./runtime/events.js";
 import { handlerOf } from "./runtime/handler.js";
-import { store } from "./runtime/stores.js";
 
-export const handler = handlerOf(runEvent, async ({ run }) => {
+export const handler = handlerOf(runEvent, async ({ run }, { store }) => {
   await commit(store, run);
 });

@@ -2,15 +2,13 @@ import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { clock } from "../lib/adapters/clock.js";
 import { conclude } from "../lib/pipeline/close/conclude.js";
 import { isDueToClose } from "../lib/pipeline/reconcile/schedule.js";
-import { readDeployment } from "../lib/store/deployment.js";
 import { monthJob } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
-import { store } from "./runtime/stores.js";
 
-export const handler = handlerOf(monthJob.omit({ attempt: true }), async ({ month, asOf, requested }) => {
-  const deployment = await readDeployment(store);
+export const handler = handlerOf(monthJob.omit({ attempt: true }), async ({ month, asOf, requested }, host) => {
+  const deployment = await host.deployment();
   // A close cannot be undone, so a backfill leaves time to look at the month first.
   const isDue = !requested && isDueToClose(month, asOf, deployment.statementDay);
-  const outcome = await conclude(store, { month, asOf, now: clock(), policy: deployedPolicy(deployment), isDue });
+  const outcome = await conclude(host.store, { month, asOf, now: clock(), policy: deployedPolicy(deployment), isDue });
   log.info("Concluded", { month, ...outcome });
 });

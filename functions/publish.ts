@@ -4,12 +4,11 @@ import { clock } from "../lib/adapters/clock.js";
 import { finishCloses } from "../lib/pipeline/close/conclude.js";
 import { queueStatements } from "../lib/pipeline/close/queue-statements.js";
 import { sendWaiting } from "../lib/pipeline/mail/deliver.js";
-import { readDeployment } from "../lib/store/deployment.js";
 import type { Message } from "../lib/store/messages.js";
 import { currentRun } from "../lib/store/runs.js";
 import { agenda, causeOf, outcomes } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
-import { store } from "./runtime/stores.js";
+import { notifierFor } from "./runtime/notifier.js";
 
 /** Another run has claimed a message. Should that run have died, its claim runs out while this one retries. */
 class StillSending extends Error {
@@ -18,8 +17,11 @@ class StillSending extends Error {
 
 const ids = (messages: readonly Message[]): string[] => messages.map(({ id }) => id);
 
-export const handler = handlerOf(agenda.extend({ outcomes }), async ({ asOf, statements: due, outcomes }) => {
-  const deployment = await readDeployment(store);
+const event = agenda.omit({ months: true }).extend({ outcomes });
+
+export const handler = handlerOf(event, async ({ asOf, statements: due, outcomes }, host) => {
+  const { store } = host;
+  const deployment = await host.deployment();
   const request = { asOf, now: clock(), policy: deployedPolicy(deployment) };
   await finishCloses(store, request);
 
@@ -33,14 +35,17 @@ export const handler = handlerOf(agenda.extend({ outcomes }), async ({ asOf, sta
     log.info(`${due.month} has never been reconciled, so it has no statement.`);
   }
 
-  const notifier = statementNotifier(store, deployment, (warning) => log.warn(warning));
+  const warnings: string[] = [];
+  const notifier = await notifierFor(host, (real) => statementNotifier(store, real, (text) => warnings.push(text)));
   const { sent, unreachable, expired, claimed } = await sendWaiting({ store, notifier }, "statements", clock());
   // An alarm counts `unreachedStatements`.
-  log[unreachable.length > 0 ? "warn" : "info"]("Delivered statements", {
+  log[unreachable.length + warnings.length > 0 ? "warn" : "info"]("Delivered statements", {
     sent: ids(sent),
     expired: ids(expired),
     unreached: ids(unreachable),
-    unreachedStatements: unreachable.length,
+    unreachedStatements: host.isSelfTest ? undefined : unreachable.length,
+    warnings,
   });
   if (claimed.length > 0) throw new StillSending(`Another run is sending ${ids(claimed).join(", ")}.`);
+  return { warnings };
 });

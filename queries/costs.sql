@@ -15,6 +15,7 @@ SELECT
   CAST(round(coalesce(usage_amount, 0) * 1e10) AS bigint) AS amount,
   CAST(round(coalesce(net, gross, 0) * 1e10) AS bigint) AS cost,
   CAST(round(coalesce(unblended, 0) * 1e10) AS bigint) AS unblended,
+  CAST(round(aws_effective * 1e10) AS bigint) AS aws_cost,
   -- A Savings Plan's whole commitment for the row's time, used or not.
   CAST(round(CASE WHEN line_type = 'SavingsPlanRecurringFee' THEN coalesce(sp_commitment * coalesce(sp_net_share, 1), 0)
     ELSE 0 END * 1e10) AS bigint) AS committed,

@@ -3,15 +3,15 @@ import { awsSource } from "../../lib/adapters/sql/aws-source.js";
 import type { KnownTerm } from "../../lib/domain/bill/aws/blocks.js";
 import type { BillSource } from "../../lib/pipeline/ports.js";
 import type { Deployment } from "../../lib/store/deployment.js";
-import type { Invocation } from "./handler.js";
+import type { Host } from "./host.js";
 
 /** Athena is waited for during half of the function's time, which leaves the other half to work on the rows. */
 export function billSources(
   { bill, region }: Deployment,
   identity: string,
-  invocation: Invocation,
-  termsFromEc2?: () => Promise<KnownTerm[]>,
+  host: Host,
+  termsFromEc2: readonly KnownTerm[] = [],
 ): BillSource[] {
-  const waitUntil = Date.now() + invocation.getRemainingTimeInMillis() / 2;
+  const waitUntil = Date.now() + host.remainingMilliseconds() / 2;
   return [awsSource(new AthenaBill(bill, { region, identity, waitUntil }), termsFromEc2)];
 }

@@ -1,6 +1,7 @@
 import { Logger } from "@aws-lambda-powertools/logger";
 import * as z from "zod";
-import { InputError, invariant, messageOf } from "../../lib/core/errors.js";
+import { InputError, messageOf } from "../../lib/core/errors.js";
+import { type Host, hostFor } from "./host.js";
 
 /** The part of Lambda's context that is used. */
 export interface Invocation {
@@ -14,25 +15,26 @@ export const log = new Logger({ serviceName: "gpuledger", persistentKeys: { stag
 /** The state machine retries these by design. */
 const EXPECTED = ["QueryStillRunning", "ReportBeingWritten", "StillSending", "Superseded"];
 
-export function setting(name: string): string {
-  const value = process.env[name];
-  invariant(value, `the stack did not set ${name}`);
-  return value;
-}
+/** Marks an event of a self-test. `input` is that of the execution. */
+export const selfTestEvent = z.object({ input: z.object({ selftest: z.literal(true) }) });
+
+type Handler<R> = (event: unknown, invocation: Invocation) => Promise<R>;
 
 /** Checks the event, logs the outcome, and names errors as the state machine expects them. */
 export function handlerOf<S extends z.ZodType, R>(
   schema: S,
-  handle: (event: z.output<S>, invocation: Invocation) => Promise<R>,
-): (event: unknown, invocation: Invocation) => Promise<R> {
+  handle: (event: z.output<S>, host: Host) => Promise<R>,
+): Handler<R> {
   return async (event, invocation) => {
+    const isSelfTest = selfTestEvent.safeParse(event).success;
     log.resetKeys();
-    log.appendKeys({ requestId: invocation.awsRequestId });
+    log.appendKeys({ requestId: invocation.awsRequestId, ...(isSelfTest && { selftest: true }) });
     const started = performance.now();
     try {
       const parsed = schema.safeParse(event);
       if (!parsed.success) throw new InputError("the event", z.prettifyError(parsed.error), "See docs/deploy.md.");
-      const result = await handle(parsed.data, invocation);
+      const host = hostFor(isSelfTest, () => invocation.getRemainingTimeInMillis());
+      const result = await handle(parsed.data, host);
       log.info("Done", { event, milliseconds: Math.round(performance.now() - started) });
       return result;
     } catch (error) {
@@ -42,4 +44,13 @@ export function handlerOf<S extends z.ZodType, R>(
       throw error instanceof InputError ? new InputError(error.place, error.problem, error.mend) : error;
     }
   };
+}
+
+/** For a function whose failures an alarm counts. A self-test's are returned, in the shape that Lambda gives an error. */
+export function unalarmed<R>(handler: Handler<R>): Handler<R | { errorMessage: string }> {
+  return (event, invocation) =>
+    handler(event, invocation).catch((error: unknown) => {
+      if (!selfTestEvent.safeParse(event).success) throw error;
+      return { errorMessage: messageOf(error) };
+    });
 }

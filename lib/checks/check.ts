@@ -1,32 +1,62 @@
-import { InputError, messageOf } from "../../core/errors.js";
-import { CannotOpen } from "../../store/object-store.js";
+import * as z from "zod";
+import { isDenied } from "../adapters/aws/denied.js";
+import { InputError, messageOf } from "../core/errors.js";
 
-export interface Check {
+export const checkSchema = z.object({
   /** Stable, for scripts. */
-  readonly code: string;
+  code: z.string(),
   /** A problem makes statements wrong, late or unread. A warning makes them poorer, or will pass by itself. */
-  readonly status: "ok" | "warning" | "problem";
-  readonly message: string;
-  readonly mend: string | null;
-}
-
-type Fault = (code: string, message: string, mend: string) => Check;
+  status: z.enum(["ok", "warning", "problem"]),
+  message: z.string(),
+  mend: z.string().nullable(),
+});
+export type Check = z.infer<typeof checkSchema>;
 
 export const ok = (code: string, message: string): Check => ({ code, status: "ok", message, mend: null });
-export const warning: Fault = (code, message, mend) => ({ code, status: "warning", message, mend });
-export const problem: Fault = (code, message, mend) => ({ code, status: "problem", message, mend });
+export const warning = (code: string, message: string, mend: string | null): Check => ({
+  code,
+  status: "warning",
+  message,
+  mend,
+});
+export const problem = (code: string, message: string, mend: string): Check => ({
+  code,
+  status: "problem",
+  message,
+  mend,
+});
+
+export const REPORT_IT =
+  "If the cause is not in your account, report it with the file that `selftest --report FILE` writes.";
+const CALLER_DENIED = "Your own credentials were refused. docs/deploy.md lists the permissions that this needs.";
+export const ROLE_DENIED =
+  "The stack grants its roles what they need. If that role's policy was edited, restore it. Otherwise look for a " +
+  "permissions boundary, or a bucket, key or organization policy, that denies this action.";
+
+/** For a failure of which only the text is left. */
+export function tellsOfDenial(failure: string): boolean {
+  return /not authorized|access ?denied/i.test(failure);
+}
 
 /** Whatever stops an examination is itself a result, so that the others still run. */
-export async function examine(code: string, checks: () => Promise<Check[]>): Promise<Check[]> {
-  try {
-    return await checks();
-  } catch (error) {
-    if (error instanceof InputError) return [problem(code, `${error.place}: ${error.problem}`, error.mend)];
-    const name = error instanceof CannotOpen ? error.reason : error instanceof Error ? error.name : "";
-    const denied = /AccessDenied|Authoriz/.test(name);
-    const mend = denied
-      ? "Your own credentials were refused. docs/deploy.md lists the permissions that doctor needs."
-      : "Check the location, and for AWS your credentials and region (AWS_PROFILE, AWS_REGION).";
-    return [problem(denied ? "permissions" : code, `The ${code} check could not run: ${messageOf(error)}`, mend)];
-  }
+function examiner(onDenial: (code: string, message: string) => Check, otherwise: string) {
+  return async (code: string, checks: () => Promise<Check[]>): Promise<Check[]> => {
+    try {
+      return await checks();
+    } catch (error) {
+      if (error instanceof InputError) return [problem(code, `${error.place}: ${error.problem}`, error.mend)];
+      const message = `The ${code} check could not run: ${messageOf(error)}`;
+      return [isDenied(error) ? onDenial(code, message) : problem(code, message, otherwise)];
+    }
+  };
 }
+
+const CHECK_ACCESS = "Check the location, and for AWS your credentials and region (AWS_PROFILE, AWS_REGION).";
+
+export const examine = examiner((_, message) => problem("permissions", message, CALLER_DENIED), CHECK_ACCESS);
+
+/** For what gpuledger works without the caller's seeing, so that being refused is only a warning. */
+export const examineIfAllowed = examiner((code, message) => warning(code, message, CALLER_DENIED), CHECK_ACCESS);
+
+/** Within a function of the stack. */
+export const examineAsRole = examiner((code, message) => problem(code, message, ROLE_DENIED), REPORT_IT);

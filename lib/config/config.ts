@@ -7,6 +7,8 @@ import type { Policy } from "../domain/policy/schema.js";
 import { findOverlap, findScopeMistake } from "./scopes.js";
 import { configSchema, type DeploymentEntry } from "./settings.js";
 
+export const DEFAULT_CONFIG = "config/deployment.yaml";
+
 export interface ConfiguredDeployment extends Omit<DeploymentEntry, "policy"> {
   readonly name: string;
   readonly policy: Policy;
@@ -14,7 +16,9 @@ export interface ConfiguredDeployment extends Omit<DeploymentEntry, "policy"> {
 
 /** Reads the config file and the policies that it names. A mistake names its file, line and mend. */
 export function readConfig(path: string): ConfiguredDeployment[] {
-  const source = decodeText(readNamedFile(path, "Name the config file with: cdk synth -c config=PATH"));
+  const source = decodeText(
+    readNamedFile(path, "Write one with `gpuledger init`, or name another: cdk synth -c config=PATH"),
+  );
   const { value, mistake } = parseSettings(source, path, configSchema, "docs/deploy.md");
   const deployments = Object.entries(value.deployments).map(([name, entry]) => ({
     ...entry,

@@ -3,11 +3,18 @@ import { account, email } from "../domain/policy/fields.js";
 
 function arn(service: string, resource: RegExp, kind: string): z.ZodString {
   const region = service === "iam" ? "" : "[a-z0-9-]+";
-  const pattern = new RegExp(`^arn:aws[a-z-]*:${service}:${region}:\\d{12}:${resource.source}$`);
+  const pattern = new RegExp(`^arn:aws:${service}:${region}:\\d{12}:${resource.source}$`);
   return z.string().regex(pattern, `expected the ARN of ${kind}`);
 }
 
-const region = z.string().regex(/^[a-z]{2}(-[a-z]+)+-\d$/, "expected a region such as eu-west-1");
+/** The regions of the other partitions have four parts, as in `us-gov-west-1`, or are China's. */
+export const region = z
+  .string()
+  .regex(/^[a-z]+(-[a-z]+)+-\d+$/, { error: "expected a region such as eu-west-1", abort: true })
+  .regex(
+    /^(?!cn-)[a-z]{2}-[a-z]+-\d+$/,
+    "gpuledger runs only in the partition `aws`: GovCloud, China and the other partitions lack the billing services that it uses",
+  );
 const roleArn = arn("iam", /role\/[\w+=,.@/-]+/, "an IAM role");
 const glueName = z.string().regex(/^[a-z0-9_-]{1,255}$/, "expected a Glue name: lower case, digits, _ and -");
 const kubernetesName = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, "expected a Kubernetes name");
@@ -16,8 +23,14 @@ export const deploymentName = z
   .string()
   .regex(/^[a-z][a-z0-9-]{0,29}$/, "expected a name of up to 30 lower-case letters, digits and hyphens");
 
+/** The days of a run. A new account may run only ten Lambdas at once. */
+export const FUNCTIONS_AT_ONCE = 8;
+
+/** Names a deployment's stack, export, workgroup and metrics. */
+export const fullName = (name: string): string => `gpuledger-${name}`;
+
 /** The name goes into an IAM policy, where `*` or `/` would open other clusters' prefixes. */
-const clusterName = z
+export const clusterName = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,99}$/, "expected a cluster name of letters, digits, dots, _ and -");
 

@@ -1,7 +1,8 @@
-import { Duration, Stack } from "aws-cdk-lib";
+import { Duration, Lazy, Stack } from "aws-cdk-lib";
 import {
   Alarm,
   type AlarmProps,
+  CfnAlarm,
   ComparisonOperator,
   MathExpression,
   TreatMissingData,
@@ -9,17 +10,24 @@ import {
 import { LambdaAction, SnsAction } from "aws-cdk-lib/aws-cloudwatch-actions";
 import { PolicyStatement, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { FilterPattern, MetricFilter } from "aws-cdk-lib/aws-logs";
+import type { Schedule } from "aws-cdk-lib/aws-scheduler";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
-import { LAST_RUN_KEY } from "../store/layout.js";
+import type { Policy } from "../domain/policy/schema.js";
+import { addressOf, recipientKey } from "../pipeline/mail/notifier.js";
+import { SELFTEST_ALARM } from "../store/deployment.js";
+import { LAST_RUN_KEY, SELFTEST_ALARM_KEY, SELFTEST_PREFIX } from "../store/layout.js";
 import { allow } from "./allow.js";
+import { scheduleFunction } from "./function-schedule.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
+import { underlying } from "./underlying.js";
 
 export interface AlarmsProps {
   readonly name: string;
   readonly host: FunctionHost;
   readonly alerts: ITopic;
+  readonly policy: Policy;
 }
 
 /** By default an alarm goes off at one or more in one period. */
@@ -27,14 +35,20 @@ export interface AlarmSpec extends Pick<AlarmProps, "metric">, Partial<Omit<Alar
   /** The subject of the mail. */
   readonly headline: string;
   readonly mend: string;
+  /** For so long a new alarm stays silent, while the stack first runs and addresses are confirmed. */
+  readonly warmUpHours?: number;
 }
 
 /**
  * Alarms about gpuledger itself, on the alerts topic. CloudWatch's own message has no attributes, and such a message
- * passes no subscription's filter, so a function also puts each alarm into words for the platform audience.
+ * passes no subscription's filter, so a function also puts each alarm into words for the platform audience. An alarm
+ * acts only as it goes off, when nobody may be subscribed yet, so that function also repeats it daily while it lasts.
  */
 export class Alarms extends Construct {
-  readonly #relay: LedgerFunction;
+  readonly relay: LedgerFunction;
+  readonly reminder: Schedule;
+  /** Of the alarms that have been added. */
+  readonly names: string[] = [];
 
   constructor(
     scope: Construct,
@@ -42,15 +56,22 @@ export class Alarms extends Construct {
     private readonly props: AlarmsProps,
   ) {
     super(scope, id);
-    const { host, alerts } = props;
-    this.#relay = new LedgerFunction(this, "alarm", {
+    const { host, alerts, policy } = props;
+    this.relay = new LedgerFunction(this, "alarm", {
       host,
       description: "Tells the platform team of an alarm",
       access: { read: [LAST_RUN_KEY] },
     });
     // In the environment, so that an alarm about an unreadable bucket still gets through.
-    this.#relay.lambda.addEnvironment("GPULEDGER_ALERTS_TOPIC", alerts.topicArn);
-    allow(this.#relay.role, ["sns:Publish"], [alerts.topicArn]);
+    this.relay.lambda.addEnvironment("GPULEDGER_ALERTS_TOPIC", alerts.topicArn);
+    allow(this.relay.role, ["sns:Publish"], [alerts.topicArn]);
+    const platform = addressOf(policy, { kind: "platform" });
+    if (platform) this.relay.lambda.addEnvironment("GPULEDGER_RECIPIENT", recipientKey(platform));
+    // The alarms name this function, so its role cannot name them.
+    const anyAlarm = { service: "cloudwatch", resource: "alarm:*" };
+    allow(this.relay.role, ["cloudwatch:DescribeAlarms"], [Stack.of(this).formatArn(anyAlarm)]);
+    const input = { repeat: Lazy.list({ produce: () => this.names }) };
+    this.reminder = scheduleFunction(this, "Reminder", { calls: this.relay, when: { minute: "0", hour: "9" }, input });
     alerts.addToResourcePolicy(
       new PolicyStatement({
         principals: [new ServicePrincipal("cloudwatch.amazonaws.com")],
@@ -61,7 +82,7 @@ export class Alarms extends Construct {
     );
   }
 
-  add(id: string, { headline, mend, ...settings }: AlarmSpec): Alarm {
+  add(id: string, { headline, mend, warmUpHours, ...settings }: AlarmSpec): Alarm {
     const alarm = new Alarm(this, id, {
       alarmDescription: `${this.props.name}: ${headline}\n${mend}`,
       threshold: 1,
@@ -71,8 +92,30 @@ export class Alarms extends Construct {
     });
     alarm.addAlarmAction(
       new SnsAction(this.props.alerts),
-      new LambdaAction(this.#relay.lambda, { useUniquePermissionId: true }),
+      new LambdaAction(this.relay.lambda, { useUniquePermissionId: true }),
     );
+    const resource = underlying(alarm);
+    if (warmUpHours && resource instanceof CfnAlarm) {
+      const warmUpPeriodDurationInMinutes = warmUpHours * 60;
+      resource.warmUpConfiguration = { warmUpPeriodDurationInMinutes, onlyStartEvaluatingAfterWarmUpPeriodEnds: true };
+    }
+    this.names.push(alarm.alarmName);
+    return alarm;
+  }
+
+  /** An alarm that no figure sets off, and of which the relay only leaves a record. */
+  addForSelfTest(metric: AlarmProps["metric"]): Alarm {
+    const alarm = new Alarm(this, "SelfTest", {
+      alarmDescription: SELFTEST_ALARM,
+      metric,
+      threshold: 0,
+      comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+      evaluationPeriods: 1,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+    });
+    alarm.addAlarmAction(new LambdaAction(this.relay.lambda, { useUniquePermissionId: true }));
+    const record = this.props.host.bucket.arnForObjects(SELFTEST_PREFIX + SELFTEST_ALARM_KEY);
+    allow(this.relay.role, ["s3:PutObject"], [record]);
     return alarm;
   }
 
@@ -86,10 +129,11 @@ export class Alarms extends Construct {
     });
     this.add("RunMissing", {
       headline: `no run has started for ${hours} hours`,
-      mend: "Check that the daily schedule is enabled in EventBridge Scheduler. A new stack shows this until it has run.",
+      mend: "Check that the daily schedule is enabled in EventBridge Scheduler.",
       metric: machine.metricStarted({ period: Duration.hours(1) }),
       comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
       evaluationPeriods: hours,
+      warmUpHours: hours,
       treatMissingData: TreatMissingData.BREACHING,
     });
   }

@@ -3,9 +3,10 @@ import { CfnNamedQuery, CfnWorkGroup } from "aws-cdk-lib/aws-athena";
 import { CfnDatabase, CfnTable } from "aws-cdk-lib/aws-glue";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import { Construct } from "constructs";
+import { EXPORT_COLUMNS } from "../adapters/sql/projection.js";
 import { LEDGER_COLUMNS } from "../domain/ledger/columns.js";
-import { ATHENA_PREFIX, LEDGER_PREFIX } from "../store/layout.js";
-import { EXPORT_COLUMNS } from "./report-export.js";
+import { twinOf } from "../store/deployment.js";
+import { ATHENA_PREFIX, LEDGER_PREFIX, REPORT_PREFIX, SELFTEST_PREFIX } from "../store/layout.js";
 import { SAVED_QUERIES } from "./saved-queries.js";
 
 const PARQUET = "org.apache.hadoop.hive.ql.io.parquet";
@@ -22,7 +23,6 @@ interface MonthlyTable {
   readonly name: string;
   readonly description: string;
   readonly columns: readonly CfnTable.ColumnProperty[];
-  readonly location: string;
   /** The partition key, and the folder name that stands before its value. */
   readonly key: string;
   readonly folder: string;
@@ -30,16 +30,44 @@ interface MonthlyTable {
   readonly outputFormat: string;
 }
 
+/** A month's manifest lists the files of its current run, so a query never sees two runs or half of one. */
+const LEDGER_TABLE = {
+  name: "ledger",
+  description: "One line per pod, node and hour. sum(cost) by team is the statement.",
+  columns: LEDGER_COLUMNS.map(({ name, type, comment }) => ({ name, type, comment })),
+  key: "month",
+  folder: "month",
+  inputFormat: "org.apache.hadoop.hive.ql.io.SymlinkTextInputFormat",
+  outputFormat: "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat",
+} as const;
+
+const REPORT_TABLE = {
+  name: "report",
+  description: "The Cost and Usage Report (CUR 2.0), hourly, with resource ids.",
+  columns: EXPORT_COLUMNS,
+  key: "billing_period",
+  folder: "BILLING_PERIOD",
+  inputFormat: `${PARQUET}.MapredParquetInputFormat`,
+  outputFormat: `${PARQUET}.MapredParquetOutputFormat`,
+} as const;
+
 /** The Glue database with the ledger's table, and the Athena workgroup with saved queries over it. */
 export class LedgerCatalog extends Construct {
   readonly database: string;
   readonly workGroup: string;
+  readonly twinReportLocation: string;
 
   constructor(scope: Construct, id: string, { name, bucket, scanLimitGb }: LedgerCatalogProps) {
     super(scope, id);
     this.database = new CfnDatabase(this, "Database", {
       catalogId: Stack.of(this).account,
-      databaseInput: { name: name.replaceAll("-", "_") },
+      databaseInput: {
+        name: name.replaceAll("-", "_"),
+        // IAM alone then governs these tables, even where Lake Formation's defaults say otherwise.
+        createTableDefaultPermissions: [
+          { principal: { dataLakePrincipalIdentifier: "IAM_ALLOWED_PRINCIPALS" }, permissions: ["ALL"] },
+        ],
+      },
     }).ref;
     this.workGroup = new CfnWorkGroup(this, "WorkGroup", {
       name,
@@ -56,17 +84,10 @@ export class LedgerCatalog extends Construct {
       },
     }).ref;
 
-    // A month's manifest lists the files of its current run, so a query never sees two runs or half of one.
-    this.#addTable("Ledger", {
-      name: "ledger",
-      description: "One line per pod, node and hour. sum(cost) by team is the statement.",
-      columns: LEDGER_COLUMNS.map(({ name, type, comment }) => ({ name, type, comment })),
-      location: bucket.s3UrlForObject(LEDGER_PREFIX),
-      key: "month",
-      folder: "month",
-      inputFormat: "org.apache.hadoop.hive.ql.io.SymlinkTextInputFormat",
-      outputFormat: "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat",
-    });
+    this.#addTable("Ledger", LEDGER_TABLE, bucket.s3UrlForObject(LEDGER_PREFIX));
+    this.#addTwin("Ledger", LEDGER_TABLE, bucket.s3UrlForObject(SELFTEST_PREFIX + LEDGER_PREFIX));
+    this.twinReportLocation = bucket.s3UrlForObject(`${SELFTEST_PREFIX}${REPORT_PREFIX}${name}/`);
+    this.#addTwin("Report", REPORT_TABLE, `${this.twinReportLocation}data/`);
     for (const [key, { name, description, sql }] of Object.entries(SAVED_QUERIES)) {
       const { database, workGroup } = this;
       new CfnNamedQuery(this, key, { name, description, queryString: sql, database, workGroup });
@@ -75,22 +96,19 @@ export class LedgerCatalog extends Construct {
 
   /** Adds a table over the stack's own export, and gives its name. */
   addReportTable(exportLocation: string): string {
-    return this.#addTable("Report", {
-      name: "report",
-      description: "The Cost and Usage Report (CUR 2.0), hourly, with resource ids.",
-      columns: EXPORT_COLUMNS,
-      location: `${exportLocation}data/`,
-      key: "billing_period",
-      folder: "BILLING_PERIOD",
-      inputFormat: `${PARQUET}.MapredParquetInputFormat`,
-      outputFormat: `${PARQUET}.MapredParquetOutputFormat`,
-    });
+    this.#addTable("Report", REPORT_TABLE, `${exportLocation}data/`);
+    return REPORT_TABLE.name;
+  }
+
+  #addTwin(id: string, table: MonthlyTable & { name: "report" | "ledger" }, location: string): void {
+    const description = `Defined as the table ${table.name} is. It has rows only during gpuledger selftest.`;
+    this.#addTable(`SelfTest${id}`, { ...table, name: twinOf(table.name), description }, location);
   }
 
   /** Partition projection finds each new month with no crawler. */
-  #addTable(id: string, table: MonthlyTable): string {
-    const { name, description, columns, location, key, folder, inputFormat, outputFormat } = table;
-    return new CfnTable(this, id, {
+  #addTable(id: string, table: MonthlyTable, location: string): void {
+    const { name, description, columns, key, folder, inputFormat, outputFormat } = table;
+    new CfnTable(this, id, {
       catalogId: Stack.of(this).account,
       databaseName: this.database,
       tableInput: {
@@ -117,6 +135,6 @@ export class LedgerCatalog extends Construct {
           serdeInfo: { serializationLibrary: `${PARQUET}.serde.ParquetHiveSerDe` },
         },
       },
-    }).ref;
+    });
   }
 }

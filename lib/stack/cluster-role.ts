@@ -2,11 +2,11 @@ import { Stack } from "aws-cdk-lib";
 import { AccountPrincipal, type IPrincipal, Role, ServicePrincipal, WebIdentityPrincipal } from "aws-cdk-lib/aws-iam";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
+import type { ClusterSettings } from "../config/settings.js";
 import { clusterPrefix } from "../store/export-keys.js";
 import { EXPORTS_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import { allow } from "./allow.js";
-import type { ClusterSettings } from "./settings.js";
 
 export interface ClusterRoleProps extends ClusterSettings {
   /** As the cluster's exports name it. */

@@ -2,6 +2,16 @@ import { Annotations, RemovalPolicy, Stack, Token } from "aws-cdk-lib";
 import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { StateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
+import { findScopeMistake } from "../config/scopes.js";
+import {
+  type DeploymentSettings,
+  deploymentName,
+  fullName,
+  region as regionSchema,
+  type SettingsInput,
+  settingsSchema,
+} from "../config/settings.js";
+import { mapValues } from "../core/collections.js";
 import { InputError } from "../core/errors.js";
 import { parseSettings } from "../core/input/settings.js";
 import { VERSION } from "../core/version.js";
@@ -13,11 +23,11 @@ import { ClusterRole } from "./cluster-role.js";
 import { DeployedBill } from "./deployed-bill.js";
 import { DeploymentRecord } from "./deployment-record.js";
 import { LedgerBucket } from "./ledger-bucket.js";
+import { Probes } from "./probes.js";
 import { ReconcileMachine } from "./reconcile-machine.js";
-import { findScopeMistake } from "./scopes.js";
-import { type DeploymentSettings, deploymentName, type SettingsInput, settingsSchema } from "./settings.js";
 import { Stages } from "./stages.js";
 import { Topics } from "./topics.js";
+import { underlying } from "./underlying.js";
 import { Watch } from "./watch.js";
 
 /** The keys of a deployment in the config file, as plain values: they are checked at synth, so none can be a token. */
@@ -46,7 +56,7 @@ export class GpuLedger extends Construct {
     const { policy } = props;
     for (const warning of policy.warnings) Annotations.of(this).addWarningV2("gpuledger:policy", warning);
     const { name: shortName, ...settings } = checkedProps(this, props);
-    const name = `gpuledger-${shortName}`;
+    const name = fullName(shortName);
     const { account, partition, region, stackName } = Stack.of(this);
 
     const bucket = new LedgerBucket(this, "Bucket", settings);
@@ -60,7 +70,7 @@ export class GpuLedger extends Construct {
     this.catalog = catalog;
     const topics = new Topics(this, "Topics", { policy, bucket });
     this.topics = topics;
-    const report = new DeployedBill(this, "Report", { name, existing: settings.bill, bucket, catalog, logs });
+    const report = new DeployedBill(this, "Report", { name, existing: settings.bill, host, catalog });
     this.clusterRoles = new Map(
       Object.entries(settings.clusters).map(([name, cluster]) => [
         name,
@@ -72,8 +82,27 @@ export class GpuLedger extends Construct {
     const blockReaders = capacityBlocks.accounts
       .filter((member) => member !== account)
       .map((member) => `arn:${partition}:iam::${member}:role/${readerRoleName(shortName)}`);
-    new DeploymentRecord(this, "Deployment", host, {
-      format: 1,
+    const stages = new Stages(this, "Stages", { ...settings, name: shortName, host, report, topics, blockReaders });
+    const machine = new ReconcileMachine(this, "Reconcile", { stages, statementDay });
+    this.stateMachine = machine.stateMachine;
+
+    this.alarms = new Alarms(this, "Alarms", { name, host, alerts: topics.alerts, policy });
+    this.alarms.addForRuns(this.stateMachine, 26);
+    this.alarms.addForLogField("StatementUnreached", "unreachedStatements", {
+      headline: "a statement has no confirmed subscriber",
+      mend: "`gpuledger doctor` names the address. The statement waits, and goes out with the first run after that.",
+    });
+    this.watch = new Watch(this, "Watch", { name, host, topics, alarms: this.alarms });
+    topics.subscribeAfter([stages.publish, this.watch.function, this.alarms.relay]);
+
+    const probes = new Probes(this, "Probes", { host, stages, report });
+    const selfTestAlarm = this.alarms.addForSelfTest(this.watch.selfTestMetric);
+    const called = {
+      ...{ watch: this.watch.function, publish: stages.publish },
+      ...{ "probe-bill": probes.bill, "probe-cost": probes.cost, "probe-store": probes.store },
+    };
+    const record = new DeploymentRecord(this, "Deployment", host, {
+      format: 2,
       version: VERSION,
       stack: stackName,
       account,
@@ -88,19 +117,24 @@ export class GpuLedger extends Construct {
       statementDay,
       sender,
       keepExportsDays: bucket.keepExportsDays,
+      resources: {
+        stateMachine: this.stateMachine.stateMachineArn,
+        functions: mapValues(called, ({ lambda }) => lambda.functionName),
+        schedules: [...machine.schedules, this.watch.schedule, this.alarms.reminder].map((each) => each.scheduleName),
+        alarms: this.alarms.names,
+        selfTestAlarm: selfTestAlarm.alarmName,
+        metricNamespace: name,
+        memoryMb: settings.memoryMb,
+        database: catalog.database,
+        twinReportLocation: catalog.twinReportLocation,
+        export: report.export?.definition,
+      },
       policyBase64: Buffer.from(policy.source).toString("base64"),
     });
-
-    const stages = new Stages(this, "Stages", { ...settings, name: shortName, host, report, topics, blockReaders });
-    this.stateMachine = new ReconcileMachine(this, "Reconcile", { stages, statementDay }).stateMachine;
-
-    this.alarms = new Alarms(this, "Alarms", { name, host, alerts: topics.alerts });
-    this.alarms.addForRuns(this.stateMachine, 26);
-    this.alarms.addForLogField("StatementUnreached", "unreachedStatements", {
-      headline: "a statement has no confirmed subscriber",
-      mend: "`gpuledger doctor` names the address. The statement waits, and goes out with the first run after that.",
-    });
-    this.watch = new Watch(this, "Watch", { name, host, topics, alarms: this.alarms });
+    // These two put objects into the bucket. Made last, they leave it empty for the rollback of a first deploy to remove.
+    const others = this.node.children.filter((child) => child !== report && child !== record);
+    underlying(report.export?.maker ?? record).node.addDependency(...others);
+    underlying(record).node.addDependency(report);
   }
 }
 
@@ -114,7 +148,11 @@ function checkedProps(scope: Construct, { policy, ...given }: GpuLedgerProps): D
     // Props have no line to name.
     throw error instanceof InputError ? new InputError(place, error.problem, error.mend) : error;
   }
-  const { account } = Stack.of(scope);
+  const { account, region } = Stack.of(scope);
+  // A stack that is bound to no region goes to the one that the CDK's command line is set to.
+  const target = Token.isUnresolved(region) ? process.env.CDK_DEFAULT_REGION : region;
+  const [refusal] = regionSchema.optional().safeParse(target).error?.issues ?? [];
+  if (refusal) throw new InputError(`the region ${target}`, `${refusal.message}.`, "Deploy it to a commercial region.");
   const wrong = findScopeMistake({ ...value, policy, account: Token.isUnresolved(account) ? undefined : account });
   if (wrong) throw new InputError(place, `${wrong.path.join(".")}: ${wrong.problem}.`, wrong.mend);
   return value;

@@ -2,10 +2,10 @@ import { Duration, RemovalPolicy } from "aws-cdk-lib";
 import { ArnPrincipal, type IGrantable, PolicyStatement } from "aws-cdk-lib/aws-iam";
 import { BlockPublicAccess, Bucket, BucketEncryption, ObjectOwnership } from "aws-cdk-lib/aws-s3";
 import type { Construct } from "constructs";
-import { ATHENA_PREFIX, EXPORTS_PREFIX, REPORT_PREFIX, UNITS_PREFIX } from "../store/layout.js";
+import type { DeploymentSettings } from "../config/settings.js";
+import { ATHENA_PREFIX, EXPORTS_PREFIX, REPORT_PREFIX, SELFTEST_PREFIX, UNITS_PREFIX } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import { allow } from "./allow.js";
-import type { DeploymentSettings } from "./settings.js";
 
 /** Each entry is a key, or a prefix that ends in `/`. */
 export interface StoreAccess {
@@ -14,7 +14,7 @@ export interface StoreAccess {
   readonly delete?: readonly string[];
 }
 
-/** The only database: exports, the report, the ledger and all state. It outlives the stack. */
+/** The only database: exports, the report, the ledger and all state. It outlives a stack that was ever whole. */
 export class LedgerBucket extends Bucket {
   readonly keepExportsDays: number;
 
@@ -22,7 +22,7 @@ export class LedgerBucket extends Bucket {
     const { days } = Duration;
     const keepExportsDays = settings.keepExportsMonths * 31;
     super(scope, id, {
-      removalPolicy: RemovalPolicy.RETAIN,
+      removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
       versioned: true,
       enforceSSL: true,
       minimumTLSVersion: 1.2,
@@ -40,6 +40,8 @@ export class LedgerBucket extends Bucket {
         // AWS rewrites the whole month up to three times a day.
         { id: "report", prefix: REPORT_PREFIX, noncurrentVersionExpiration: days(1) },
         { id: "athena", prefix: ATHENA_PREFIX, expiration: days(7), noncurrentVersionExpiration: days(1) },
+        // For a self-test that was killed.
+        { id: "selftest", prefix: SELFTEST_PREFIX, expiration: days(1), noncurrentVersionExpiration: days(1) },
       ],
     });
     this.keepExportsDays = keepExportsDays;
@@ -55,9 +57,12 @@ export class LedgerBucket extends Bucket {
     }
   }
 
+  /** Allows the same under the self-test's prefix, so that a self-test needs, and tries, just these rights. */
   allow(grantee: IGrantable, access: StoreAccess): void {
     const arns = (keys: readonly string[] = []): string[] =>
-      keys.map((key) => this.arnForObjects(key.endsWith("/") ? `${key}*` : key));
+      keys
+        .flatMap((key) => [key, SELFTEST_PREFIX + key])
+        .map((key) => this.arnForObjects(key.endsWith("/") ? `${key}*` : key));
     allow(grantee, ["s3:GetObject"], arns(access.read));
     allow(grantee, ["s3:PutObject"], arns(access.write));
     allow(grantee, ["s3:DeleteObject"], arns(access.delete));

@@ -9,6 +9,7 @@ import { Construct } from "constructs";
 import { InputError } from "../core/errors.js";
 import { DEPLOYMENT_KEY } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
+import { allow } from "./allow.js";
 import type { LedgerBucket, StoreAccess } from "./ledger-bucket.js";
 
 const BUNDLES = join(dirname(createRequire(import.meta.url).resolve("gpuledger/package.json")), "dist", "functions");
@@ -26,9 +27,11 @@ export interface LedgerFunctionProps {
   readonly description: string;
   /** It holds bill rows or exports in memory, and may need a Lambda's whole 15 minutes. */
   readonly large?: boolean;
-  /** Beyond the deployment's record, which every function may read. */
-  readonly access: StoreAccess;
+  /** With it, the function may also read the deployment's record. */
+  readonly access?: StoreAccess;
   readonly rolePath?: string;
+  /** For a probe, which tries another function's role in place of having its own. */
+  readonly roleOf?: LedgerFunction;
 }
 
 /** A prebuilt handler with a role of its own, which starts with no more than its logs and the stated keys. */
@@ -39,13 +42,11 @@ export class LedgerFunction extends Construct {
   /** @param entry Its id, and its file in `functions/` without the ending. */
   constructor(scope: Construct, entry: string, props: LedgerFunctionProps) {
     super(scope, entry);
-    const { host, description, large, access, rolePath } = props;
+    const { host, description, large, roleOf } = props;
     const bundle = join(BUNDLES, entry);
     if (!existsSync(bundle)) throw new InputError(bundle, "the function has not been built.", "Run: npm run build");
 
-    this.role = new Role(this, "Role", { assumedBy: new ServicePrincipal("lambda.amazonaws.com"), path: rolePath });
-    host.logs.grantWrite(this.role);
-    host.bucket.allow(this.role, { ...access, read: [DEPLOYMENT_KEY, ...(access.read ?? [])] });
+    this.role = roleOf?.role ?? this.#newRole(props);
     this.lambda = new LambdaFunction(this, "Lambda", {
       description,
       code: Code.fromAsset(bundle),
@@ -59,8 +60,18 @@ export class LedgerFunction extends Construct {
       loggingFormat: LoggingFormat.JSON,
       environment: { GPULEDGER_STORE: host.bucket.s3UrlForObject(), GPULEDGER_FUNCTION: entry },
     });
-    const reason = "A wildcard ends a prefix that this function works under, or stands where AWS takes no resource.";
-    acknowledge(this.role, "IAM5", reason);
     acknowledge(this.lambda, "L1", "The runtime moves with a release of gpuledger, not with the CDK's version.");
+  }
+
+  #newRole({ host, access, rolePath: path }: LedgerFunctionProps): Role {
+    const role = new Role(this, "Role", { assumedBy: new ServicePrincipal("lambda.amazonaws.com"), path });
+    host.logs.grantWrite(role);
+    if (access) {
+      allow(role, ["s3:GetObject"], [host.bucket.arnForObjects(DEPLOYMENT_KEY)]);
+      host.bucket.allow(role, access);
+    }
+    const reason = "A wildcard ends a prefix that this function works under, or stands where AWS takes no resource.";
+    acknowledge(role, "IAM5", reason);
+    return role;
   }
 }

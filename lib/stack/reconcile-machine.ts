@@ -14,14 +14,13 @@ import {
   WaitTime,
 } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
+import { FUNCTIONS_AT_ONCE } from "../config/settings.js";
 import { acknowledge } from "./acknowledge.js";
 import type { LedgerFunction } from "./ledger-function.js";
 import type { Stages } from "./stages.js";
 import { task } from "./task.js";
 
 const ATTEMPTS = 4;
-/** A new account may run only ten Lambdas at once. */
-const DAYS_AT_ONCE = 8;
 
 const { numberAt, objectAt, stringAt } = JsonPath;
 
@@ -37,12 +36,13 @@ export interface ReconcileMachineProps {
  */
 export class ReconcileMachine extends Construct {
   readonly stateMachine: StateMachine;
+  readonly schedules: readonly Schedule[];
 
   constructor(scope: Construct, id: string, { stages, statementDay }: ReconcileMachineProps) {
     super(scope, id);
     const start = task(this, "Start", {
       calls: stages.start,
-      payload: { input: objectAt("$"), startedAt: JsonPath.executionStartTime },
+      payload: { startedAt: JsonPath.executionStartTime },
       resultPath: "$",
     });
     const months = new ForEach(this, "Each month", {
@@ -50,7 +50,10 @@ export class ReconcileMachine extends Construct {
       maxConcurrency: 1,
       resultPath: "$.outcomes",
     }).itemProcessor(this.#month(stages));
-    const publish = task(this, "Publish", { calls: stages.publish });
+    const publish = task(this, "Publish", {
+      calls: stages.publish,
+      payload: { asOf: numberAt("$.asOf"), statements: objectAt("$.statements"), outcomes: objectAt("$.outcomes") },
+    });
     const finish = task(this, "Finish", {
       calls: stages.finish,
       payload: { state: objectAt("$"), execution: JsonPath.executionId },
@@ -67,8 +70,10 @@ export class ReconcileMachine extends Construct {
     acknowledge(this.stateMachine, "SF2", "The history already times each of these few steps.");
     acknowledge(this.stateMachine, "IAM5", "The wildcards stand for the versions of its own functions.");
 
-    this.#schedule("Daily", { hour: "6" }, {});
-    this.#schedule("Statements", { hour: "8", day: String(statementDay) }, { statements: true });
+    this.schedules = [
+      this.#schedule("Daily", { hour: "6" }, {}),
+      this.#schedule("Statements", { hour: "8", day: String(statementDay) }, { statements: true }),
+    ];
   }
 
   /** Ends with `{month, done}`, `{month, waiting}`, `{month, error}` or, where nothing has changed, `{month}`. */
@@ -116,13 +121,13 @@ export class ReconcileMachine extends Construct {
     return new ForEach(this, `${name} each day`, {
       itemsPath,
       itemSelector: { run: objectAt("$.begun.run"), day: stringAt("$$.Map.Item.Value") },
-      maxConcurrency: DAYS_AT_ONCE,
+      maxConcurrency: FUNCTIONS_AT_ONCE,
       resultPath: JsonPath.DISCARD,
-    }).itemProcessor(task(this, name, { calls }));
+    }).itemProcessor(task(this, name, { calls, payload: { run: objectAt("$.run"), day: stringAt("$.day") } }));
   }
 
-  #schedule(id: string, when: { hour: string; day?: string }, input: object): void {
-    new Schedule(this, id, {
+  #schedule(id: string, when: { hour: string; day?: string }, input: object): Schedule {
+    return new Schedule(this, id, {
       schedule: ScheduleExpression.cron({ minute: "0", ...when }),
       target: new StepFunctionsStartExecution(this.stateMachine, { input: ScheduleTargetInput.fromObject(input) }),
     });

@@ -1,20 +1,19 @@
-import { Stack } from "aws-cdk-lib";
+import { CustomResource, Stack } from "aws-cdk-lib";
 import { CfnExport } from "aws-cdk-lib/aws-bcmdataexports";
 import { PolicyStatement, ServicePrincipal } from "aws-cdk-lib/aws-iam";
-import type { ILogGroup } from "aws-cdk-lib/aws-logs";
-import type { IBucket } from "aws-cdk-lib/aws-s3";
-import { PhysicalResourceId, PhysicalResourceIdReference } from "aws-cdk-lib/custom-resources";
 import { Construct } from "constructs";
-import { REPORT_COLUMNS } from "../adapters/sql/projection.js";
+import { BILLING_REGION } from "../adapters/aws/regions.js";
+import { EXPORT_COLUMNS } from "../adapters/sql/projection.js";
 import { isRecord } from "../core/collections.js";
 import { capitalized } from "../core/words.js";
 import { REPORT_PREFIX } from "../store/layout.js";
+import { type ExportDefinition, exportDefinition } from "../store/schemas/export-definition.js";
 import { acknowledge } from "./acknowledge.js";
-import { SdkCall } from "./sdk-call.js";
+import { allow } from "./allow.js";
+import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
+import { SdkCall, SERVICE_TIMEOUT } from "./sdk-call.js";
 
-const EXPORTS_REGION = "us-east-1";
-
-/** AWS refuses to change these on an existing export, and a new export has no history. So none is an option. */
+/** Data Exports can change these, but CloudFormation may do so by replacing the export, and a new one has no history. */
 const TABLE_SETTINGS = {
   TIME_GRANULARITY: "HOURLY",
   INCLUDE_RESOURCES: "TRUE",
@@ -24,26 +23,24 @@ const TABLE_SETTINGS = {
   INCLUDE_MANUAL_DISCOUNT_COMPATIBILITY: "FALSE",
 };
 
-/** Split cost columns exist only in an export with split cost rows, which are never counted. */
-export const EXPORT_COLUMNS = REPORT_COLUMNS.filter(({ name }) => !name.startsWith("split_line_item_"));
-
 export interface ReportExportProps {
   readonly name: string;
-  readonly bucket: IBucket;
-  readonly logs: ILogGroup;
+  readonly host: FunctionHost;
 }
 
 /** An hourly CUR 2.0 export into the bucket, with only the columns that are read. */
 export class ReportExport extends Construct {
   /** The `s3://` prefix under which AWS writes `data/` and `metadata/`. */
   readonly location: string;
+  readonly definition: ExportDefinition;
+  /** The resource whose creation makes the export. */
+  readonly maker: Construct;
 
   constructor(scope: Construct, id: string, props: ReportExportProps) {
     super(scope, id);
-    const { name, bucket, logs } = props;
-    const { account, partition, region } = Stack.of(this);
-    const arnOf = (resource: string): string =>
-      `arn:${partition}:bcm-data-exports:${EXPORTS_REGION}:${account}:${resource}`;
+    const { name, host } = props;
+    const { bucket } = host;
+    const { account, region } = Stack.of(this);
     this.location = `s3://${bucket.bucketName}/${REPORT_PREFIX}${name}/`;
 
     const { policyDependable } = bucket.addToResourcePolicy(
@@ -52,46 +49,61 @@ export class ReportExport extends Construct {
         actions: ["s3:PutObject"],
         // The whole bucket, as Data Exports documents it: it proves its access with a test object of its own naming.
         resources: [bucket.arnForObjects("*")],
-        conditions: { StringEquals: { "aws:SourceAccount": account }, ArnLike: { "aws:SourceArn": arnOf("export/*") } },
+        conditions: {
+          StringEquals: { "aws:SourceAccount": account },
+          ArnLike: { "aws:SourceArn": this.#arn("export/*") },
+        },
       }),
     );
-    if (policyDependable) this.node.addDependency(policyDependable);
-
     const definition = definitionOf(props, region);
-    if (region === EXPORTS_REGION) {
-      new CfnExport(this, "Export", { export: definition });
-      return;
-    }
-    // CloudFormation has the resource in one region only, but the API there can deliver to a bucket anywhere.
-    const call = { service: "@aws-sdk/client-bcm-data-exports", region: EXPORTS_REGION };
-    const physicalResourceId = PhysicalResourceId.fromResponse("ExportArn");
-    const Export = inApiSpelling(definition);
-    const ExportArn = new PhysicalResourceIdReference();
-    const remote = new SdkCall(this, "RemoteExport", {
-      resourceType: "Custom::GpuLedgerExport",
-      logs,
-      onCreate: { ...call, action: "CreateExport", parameters: { Export }, physicalResourceId },
-      onUpdate: { ...call, action: "UpdateExport", parameters: { ExportArn, Export }, physicalResourceId },
-      onDelete: {
-        ...call,
-        action: "DeleteExport",
-        parameters: { ExportArn },
-        // After a failed creation there is no ARN to delete.
-        ignoreErrorCodesMatching: "ResourceNotFoundException|ValidationException",
-      },
-      permissions: [
-        new PolicyStatement({
-          actions: ["CreateExport", "UpdateExport", "DeleteExport"].map((action) => `bcm-data-exports:${action}`),
-          resources: [arnOf("export/*"), arnOf("table/COST_AND_USAGE_REPORT")],
-        }),
-        new PolicyStatement({ actions: ["cur:PutReportDefinition"], resources: ["*"] }),
-      ],
+    this.definition = exportDefinition.parse(inApiSpelling(definition));
+    this.maker =
+      region === BILLING_REGION ? new CfnExport(this, "Export", { export: definition }) : this.#makeThroughApi(host);
+    if (policyDependable) this.maker.node.addDependency(policyDependable);
+  }
+
+  /**
+   * CloudFormation has the resource in one region only, but the API there can deliver to a bucket anywhere. One
+   * resource makes the export and another removes it, so a creation that is refused leaves nothing to roll back.
+   */
+  #makeThroughApi(host: FunctionHost): CustomResource {
+    const { lambda, role } = new LedgerFunction(this, "export", { host, description: "Creates or updates the export" });
+    const resources = [this.#arn("export/*"), this.#arn("table/COST_AND_USAGE_REPORT")];
+    allow(
+      role,
+      ["bcm-data-exports:CreateExport", "bcm-data-exports:UpdateExport", "bcm-data-exports:GetExport"],
+      resources,
+    );
+    allow(role, ["bcm-data-exports:ListExports", "cur:PutReportDefinition"], ["*"]);
+    const maker = new CustomResource(this, "Maker", {
+      resourceType: "Custom::GpuLedgerExportMaker",
+      serviceToken: lambda.functionArn,
+      serviceTimeout: SERVICE_TIMEOUT,
+      properties: { Export: this.definition },
     });
-    acknowledge(remote, "IAM5", "AWS chooses the export's ARN, and checks cur:PutReportDefinition on no resource.");
+    // Deployed stacks have this id, type and provider. Under any other, an upgrade would delete their export.
+    const remover = new SdkCall(this, "RemoteExport", {
+      resourceType: "Custom::GpuLedgerExport",
+      logs: host.logs,
+      onDelete: {
+        service: "@aws-sdk/client-bcm-data-exports",
+        region: BILLING_REGION,
+        action: "DeleteExport",
+        parameters: { ExportArn: maker.getAttString("ExportArn") },
+        ignoreErrorCodesMatching: "ResourceNotFoundException",
+      },
+      permissions: [new PolicyStatement({ actions: ["bcm-data-exports:DeleteExport"], resources })],
+    });
+    acknowledge(remover, "IAM5", "AWS chooses the export's ARN.");
+    return maker;
+  }
+
+  #arn(resource: string): string {
+    return Stack.of(this).formatArn({ service: "bcm-data-exports", region: BILLING_REGION, resource });
   }
 }
 
-function definitionOf({ name, bucket }: ReportExportProps, region: string): CfnExport.ExportProperty {
+function definitionOf({ name, host: { bucket } }: ReportExportProps, region: string): CfnExport.ExportProperty {
   return {
     name,
     dataQuery: {
@@ -116,7 +128,8 @@ function definitionOf({ name, bucket }: ReportExportProps, region: string): CfnE
 }
 
 /** The API has the CDK's keys, each with a capital. */
-function inApiSpelling(value: unknown): unknown {
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, each]) => [capitalized(key), inApiSpelling(each)]));
+function inApiSpelling(value: object): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(value).map(([key, each]) => [capitalized(key), isRecord(each) ? inApiSpelling(each) : each]),
+  );
 }

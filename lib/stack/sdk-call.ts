@@ -1,11 +1,15 @@
+import { Duration } from "aws-cdk-lib";
 import type { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import { AwsCustomResource, AwsCustomResourcePolicy, type AwsCustomResourceProps } from "aws-cdk-lib/custom-resources";
 import { Construct } from "constructs";
 import { acknowledge } from "./acknowledge.js";
+import { underlying } from "./underlying.js";
 
-export interface SdkCallProps
-  extends Pick<AwsCustomResourceProps, "resourceType" | "onCreate" | "onUpdate" | "onDelete"> {
+/** Without it, a provider that dies holds the deploy for an hour. */
+export const SERVICE_TIMEOUT = Duration.minutes(5);
+
+export interface SdkCallProps extends Pick<AwsCustomResourceProps, "resourceType" | "onUpdate" | "onDelete"> {
   readonly permissions: PolicyStatement[];
   readonly logs: ILogGroup;
 }
@@ -18,9 +22,12 @@ export class SdkCall extends AwsCustomResource {
       policy: AwsCustomResourcePolicy.fromStatements(permissions),
       installLatestAwsSdk: false,
       logGroup: logs,
+      serviceTimeout: SERVICE_TIMEOUT,
     });
     const provider = Construct.isConstruct(this.grantPrincipal) && this.grantPrincipal.node.scope;
     if (!provider) return;
+    // The provider does not retry, and a policy attached just before its call may not have taken effect.
+    underlying(provider).addResourceDependency(underlying(this.node.findChild("CustomResourcePolicy")));
     acknowledge(provider, "IAM4", "The CDK's provider for API calls logs under AWS's basic execution policy.");
     acknowledge(provider, "L1", "The CDK chooses this provider's runtime.");
   }

@@ -1,14 +1,15 @@
 import { CfnOutput, Stack } from "aws-cdk-lib";
 import type { Construct } from "constructs";
+import type { ConfiguredDeployment } from "../config/config.js";
+import { fullName } from "../config/settings.js";
 import { EXPORTS_PREFIX, UNITS_PREFIX } from "../store/layout.js";
 import { CapacityBlockReader } from "./block-reader.js";
-import type { ConfiguredDeployment } from "./config.js";
 import { GpuLedger } from "./gpu-ledger.js";
 
 /** Adds a deployment's stack, `gpuledger-<name>`, and one for each other account whose Capacity Blocks it reads. */
 export function addStacks(scope: Construct, deployment: ConfiguredDeployment): Stack {
   const { account, region, organization: _, ...props } = deployment;
-  const stack = new Stack(scope, `gpuledger-${props.name}`, {
+  const stack = new Stack(scope, fullName(props.name), {
     env: { account, region },
     description: "gpuledger: reconciles the GPU bill with Kubernetes usage, and sends statements and alerts",
   });
@@ -16,7 +17,7 @@ export function addStacks(scope: Construct, deployment: ConfiguredDeployment): S
 
   for (const member of new Set(props.capacityBlocks.accounts)) {
     if (account === undefined || member === account) continue;
-    const reader = new Stack(scope, `gpuledger-${props.name}-blocks-${member}`, {
+    const reader = new Stack(scope, `${fullName(props.name)}-blocks-${member}`, {
       env: { account: member, region },
       description: `gpuledger: lets the account ${account} read the terms of this account's Capacity Blocks`,
     });

@@ -1,4 +1,5 @@
 import { Construct } from "constructs";
+import type { DeploymentSettings } from "../config/settings.js";
 import {
   BLOCKS_KEY,
   COST_EXPLORER_PREFIX,
@@ -17,7 +18,6 @@ import { allow } from "./allow.js";
 import { allowReadingBlocks, readingRolePath } from "./block-reader.js";
 import type { DeployedBill } from "./deployed-bill.js";
 import { type FunctionHost, LedgerFunction, type LedgerFunctionProps } from "./ledger-function.js";
-import type { DeploymentSettings } from "./settings.js";
 import type { Topics } from "./topics.js";
 
 /** The prefixes that reading any month's current run needs. */

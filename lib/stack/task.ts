@@ -6,8 +6,8 @@ import type { LedgerFunction } from "./ledger-function.js";
 
 export interface TaskProps {
   readonly calls: LedgerFunction;
-  /** By default, the state's whole input. */
-  readonly payload?: Record<string, unknown>;
+  /** The function is given the execution's own input too, which says whether this is a self-test. */
+  readonly payload: Record<string, unknown>;
   /** By default, the result is dropped. */
   readonly resultPath?: string;
 }
@@ -17,7 +17,7 @@ export function task(scope: Construct, name: string, { calls, payload, resultPat
   const { minutes, seconds } = Duration;
   const state = new LambdaInvoke(scope, name, {
     lambdaFunction: calls.lambda,
-    payload: payload && TaskInput.fromObject(payload),
+    payload: TaskInput.fromObject({ ...payload, input: JsonPath.executionInput }),
     payloadResponseOnly: true,
     resultPath: resultPath ?? JsonPath.DISCARD,
   });

@@ -2,20 +2,20 @@ import { Annotations, CfnOutput } from "aws-cdk-lib";
 import type { IGrantable } from "aws-cdk-lib/aws-iam";
 import { Subscription, SubscriptionFilter, SubscriptionProtocol, Topic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
-import { groupBy } from "../core/collections.js";
+import { LEAVE_OUT_CONTEXT, subscriptionName } from "../config/subscriptions.js";
 import { InputError } from "../core/errors.js";
-import { sha256 } from "../core/hash.js";
 import type { Policy } from "../domain/policy/schema.js";
-import { addressOf, audienceKey, recipientsOf, roomOf } from "../pipeline/mail/notifier.js";
+import { addressOf, mailboxesOf, recipientKey, roomOf } from "../pipeline/mail/notifier.js";
 import { roomsOf } from "../pipeline/watch/messages.js";
 import { deliveriesPrefix } from "../store/layout.js";
 import { TOPICS, type Topic as TopicName } from "../store/messages.js";
 import { allow } from "./allow.js";
 import type { LedgerBucket } from "./ledger-bucket.js";
+import type { LedgerFunction } from "./ledger-function.js";
+import { underlying } from "./underlying.js";
 
 /** Two resources an address or a chat room, within CloudFormation's 500 a stack and SNS's 200 filters a topic. */
 const MAX_ADDRESSES = 180;
-const MAX_FILTER_VALUES = 150;
 
 export interface TopicsProps {
   readonly policy: Policy;
@@ -28,6 +28,7 @@ export class Topics extends Construct {
   readonly alerts: Topic;
   /** For Amazon Q, by room: `shared`, `platform` or `team:<name>`. */
   readonly chat: ReadonlyMap<string, Topic>;
+  readonly #subscriptions: readonly Subscription[];
 
   constructor(
     scope: Construct,
@@ -39,35 +40,32 @@ export class Topics extends Construct {
     this.statements = new Topic(this, "Statements", { displayName: "GPU statements", enforceSSL: true });
     this.alerts = new Topic(this, "Alerts", { displayName: "GPU alerts", enforceSSL: true });
 
-    // SNS allows an address one subscription to a topic, so teams that share an address share a filter.
-    const byAddress = groupBy(recipientsOf(props.policy), ({ address }) => address.toLowerCase());
+    const mailboxes = mailboxesOf(props.policy);
     const rooms = roomsOf(props.policy).map(roomOf);
-    const isCrowded = [...byAddress.values()].some(({ length }) => length > MAX_FILTER_VALUES);
-    if (byAddress.size + rooms.length > MAX_ADDRESSES || isCrowded) {
-      const problem =
-        `a deployment can mail ${MAX_ADDRESSES} addresses, each for up to ${MAX_FILTER_VALUES} teams. ` +
-        "A chat topic counts as an address.";
+    if (mailboxes.length + rooms.length > MAX_ADDRESSES) {
+      const problem = `a deployment can mail ${MAX_ADDRESSES} addresses. A chat topic counts as an address.`;
       throw new InputError("the policy's `teams`", problem, "Regroup the teams' addresses, or split the deployment.");
     }
-    for (const [address, recipients] of byAddress) {
-      const allowlist = recipients.map(({ audience }) => audienceKey(audience));
-      const digest = sha256(address).slice(0, 12);
-      for (const topic of TOPICS) {
-        new Subscription(this[topic], digest, {
-          topic: this[topic],
-          protocol: SubscriptionProtocol.EMAIL,
-          endpoint: recipients[0].address,
-          filterPolicy: { audience: SubscriptionFilter.stringFilter({ allowlist }) },
-        });
-      }
-    }
+    const leftOut = String(this.node.tryGetContext(LEAVE_OUT_CONTEXT) ?? "").split(",");
+    this.#subscriptions = mailboxes.flatMap(({ address }) =>
+      TOPICS.filter((topic) => !leftOut.includes(subscriptionName(topic, address))).map((topic) =>
+        this.#subscribe(topic, address),
+      ),
+    );
     this.chat = new Map(rooms.map((room) => [room, this.#chatTopic(room)]));
-    this.#warnOfMissingAddresses();
+    this.#warnOfAddresses();
   }
 
   /** For the deployment's record. */
   get chatArns(): Record<string, string> {
     return Object.fromEntries([...this.chat].map(([room, { topicArn }]) => [room, topicArn]));
+  }
+
+  /** On an upgrade, the publishers must set the attribute before any subscription filters on it. */
+  subscribeAfter(publishers: readonly LedgerFunction[]): void {
+    for (const subscription of this.#subscriptions) {
+      for (const { lambda } of publishers) underlying(subscription).addResourceDependency(underlying(lambda));
+    }
   }
 
   allowChat(grantee: IGrantable): void {
@@ -86,9 +84,19 @@ export class Topics extends Construct {
     this.props.bucket.allow(grantee, { write: [deliveriesPrefix(topic, "sent")] });
     const { topicArn } = this[topic];
     allow(grantee, ["sns:Publish"], [topicArn]);
-    if (topic === "statements") {
-      allow(grantee, ["sns:ListSubscriptionsByTopic", "sns:GetSubscriptionAttributes"], [topicArn, `${topicArn}:*`]);
-    }
+    allow(grantee, ["sns:ListSubscriptionsByTopic", "sns:GetSubscriptionAttributes"], [topicArn, `${topicArn}:*`]);
+  }
+
+  /** Its id and its properties depend on the address alone, so no change to the teams touches it. */
+  #subscribe(topic: TopicName, address: string): Subscription {
+    const subscription = new Subscription(this[topic], recipientKey(address), {
+      topic: this[topic],
+      protocol: SubscriptionProtocol.EMAIL,
+      endpoint: address,
+      filterPolicy: { recipient: SubscriptionFilter.stringFilter({ allowlist: [recipientKey(address)] }) },
+    });
+    underlying(subscription).addPropertyOverride("FilterPolicyScope", "MessageAttributes");
+    return subscription;
   }
 
   #chatTopic(room: string): Topic {
@@ -97,9 +105,15 @@ export class Topics extends Construct {
     return topic;
   }
 
-  #warnOfMissingAddresses(): void {
+  #warnOfAddresses(): void {
     const { policy } = this.props;
     const warn = (id: string, text: string): void => Annotations.of(this).addWarningV2(`gpuledger:${id}`, text);
+    for (const { address, audiences } of mailboxesOf(policy)) {
+      const other = audiences.map((audience) => addressOf(policy, audience)).find((each) => each !== address);
+      if (!other) continue;
+      const risk = "If their order changes, its owner must confirm again. Write it everywhere as";
+      warn("address-spelling", `The policy has both ${address} and ${other}. ${risk} ${address}.`);
+    }
     if (!addressOf(policy, { kind: "finance" })) {
       warn("finance-address", "The policy has no finance.email, so nobody is subscribed to finance's statement.");
     }

@@ -1,13 +1,12 @@
-import { Duration, Stack } from "aws-cdk-lib";
-import { ComparisonOperator, TreatMissingData } from "aws-cdk-lib/aws-cloudwatch";
-import { Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
+import { Duration } from "aws-cdk-lib";
+import { ComparisonOperator, type Metric, TreatMissingData } from "aws-cdk-lib/aws-cloudwatch";
 import { FilterPattern, MetricFilter } from "aws-cdk-lib/aws-logs";
-import { Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/aws-scheduler";
-import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
+import type { Schedule } from "aws-cdk-lib/aws-scheduler";
 import { Construct } from "constructs";
+import { SELFTEST_WATCH_METRIC, WATCH_METRIC } from "../store/deployment.js";
 import { EXPORTS_PREFIX, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../store/layout.js";
-import { acknowledge } from "./acknowledge.js";
 import type { Alarms } from "./alarms.js";
+import { MAX_EVENT_AGE, scheduleFunction } from "./function-schedule.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
 import { RUN_PREFIXES } from "./stages.js";
 import type { Topics } from "./topics.js";
@@ -27,6 +26,9 @@ export interface WatchProps {
 /** The hourly watch. It takes rates from the stored ledger, so it can reach neither the report nor the statements. */
 export class Watch extends Construct {
   readonly function: LedgerFunction;
+  readonly schedule: Schedule;
+  /** Counts the watches of self-tests, which must not pass for real ones. */
+  readonly selfTestMetric: Metric;
 
   constructor(scope: Construct, id: string, { name, host, topics, alarms }: WatchProps) {
     super(scope, id);
@@ -44,17 +46,9 @@ export class Watch extends Construct {
     topics.allowDelivery(role, "alerts");
     topics.allowChat(role);
 
-    // A run that has waited for an hour is no use: the next one does its work.
-    const maxEventAge = Duration.hours(1);
-    lambda.configureAsyncInvoke({ retryAttempts: RETRIES, maxEventAge });
-    const conditions = { StringEquals: { "aws:SourceAccount": Stack.of(this).account } };
-    const scheduler = new Role(this, "Scheduler", {
-      assumedBy: new ServicePrincipal("scheduler.amazonaws.com", { conditions }),
-    });
-    acknowledge(scheduler, "IAM5", "The wildcard stands for the versions of the one function.");
-    const input = ScheduleTargetInput.fromObject({});
-    const target = new LambdaInvoke(lambda, { input, maxEventAge, role: scheduler });
-    new Schedule(this, "Hourly", { schedule: ScheduleExpression.cron({ minute: MINUTE_OF_HOUR }), target });
+    lambda.configureAsyncInvoke({ retryAttempts: RETRIES, maxEventAge: MAX_EVENT_AGE });
+    const when = { minute: MINUTE_OF_HOUR };
+    this.schedule = scheduleFunction(this, "Hourly", { calls: this.function, when, input: {} });
 
     const period = Duration.hours(1);
     const logs = `The log group ${host.logs.logGroupName} has the cause, under "stage": "watch".`;
@@ -63,19 +57,23 @@ export class Watch extends Construct {
       mend: `${logs} Once it is mended, the next run catches up.`,
       metric: lambda.metricErrors({ period }),
       threshold: 1 + RETRIES,
+      warmUpHours: MISSING_HOURS,
     });
-    const finished = new MetricFilter(this, "Finished", {
-      logGroup: host.logs,
-      filterPattern: FilterPattern.numberValue("$.watchesFinished", ">", 0),
-      metricNamespace: name,
-      metricName: "WatchesFinished",
-    });
+    const metricOf = (id: string, metricName: string, field: string): Metric =>
+      new MetricFilter(this, id, {
+        logGroup: host.logs,
+        filterPattern: FilterPattern.numberValue(`$.${field}`, ">", 0),
+        metricNamespace: name,
+        metricName,
+      }).metric({ statistic: "Sum", period });
+    this.selfTestMetric = metricOf("SelfTestFinished", SELFTEST_WATCH_METRIC, "selfTestWatchesFinished");
     alarms.add("WatchMissing", {
       headline: `no watch has finished for ${MISSING_HOURS} hours, so no alerts go out`,
-      mend: `Check that the hourly schedule is enabled in EventBridge Scheduler. If it is: ${logs} A new stack shows this until it has run.`,
-      metric: finished.metric({ statistic: "Sum", period }),
+      mend: `Check that the hourly schedule is enabled in EventBridge Scheduler. If it is: ${logs}`,
+      metric: metricOf("Finished", WATCH_METRIC, "watchesFinished"),
       comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
       evaluationPeriods: MISSING_HOURS,
+      warmUpHours: MISSING_HOURS + 1,
       treatMissingData: TreatMissingData.BREACHING,
     });
   }

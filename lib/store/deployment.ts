@@ -3,9 +3,27 @@ import { InputError } from "../core/errors.js";
 import { Format, UnreadableFile } from "./files.js";
 import { DEPLOYMENT_KEY } from "./layout.js";
 import type { ObjectStore } from "./object-store.js";
+import { exportDefinition } from "./schemas/export-definition.js";
+
+/** What `doctor` and `selftest` look at. */
+const resourcesSchema = z.object({
+  stateMachine: z.string(),
+  functions: z.record(z.enum(["watch", "publish", "probe-bill", "probe-cost", "probe-store"]), z.string()),
+  schedules: z.array(z.string()),
+  alarms: z.array(z.string()),
+  selfTestAlarm: z.string(),
+  metricNamespace: z.string(),
+  memoryMb: z.number(),
+  /** The stack's own Glue database, and the prefix that its twin of a report table reads. */
+  database: z.string(),
+  twinReportLocation: z.string(),
+  /** Absent where the deployment reads an existing report. */
+  export: exportDefinition.optional(),
+});
 
 const deploymentSchema = z.object({
-  format: z.literal(1),
+  /** From format 2 on, subscriptions filter on `recipient`. Mail from a sender that knows only format 1 would be lost. */
+  format: z.literal([1, 2]),
   version: z.string(),
   stack: z.string(),
   account: z.string(),
@@ -34,6 +52,8 @@ const deploymentSchema = z.object({
   /** The address that SES sends statements from. Without one they go as text on the topic. */
   sender: z.string().optional(),
   keepExportsDays: z.number(),
+  /** From format 2 on. */
+  resources: resourcesSchema.optional(),
   /** Encoded, so that CloudFormation cannot take any of its text for a reference. */
   policyBase64: z.string(),
 });
@@ -45,11 +65,22 @@ const deploymentSchema = z.object({
 export type Deployment = z.infer<typeof deploymentSchema>;
 export type BillSettings = Deployment["bill"];
 export type BlockSettings = Deployment["capacityBlocks"];
+export type Resources = z.infer<typeof resourcesSchema>;
+
+/** Each of the stack's tables has a twin over the self-test's prefix. */
+export const twinOf = (table: "report" | "ledger"): string => `selftest_${table}`;
+
+/** The metric that counts finished watches, and its twin. */
+export const WATCH_METRIC = "WatchesFinished";
+export const SELFTEST_WATCH_METRIC = "SelfTestWatchesFinished";
+
+/** The description of the alarm that a self-test sets off. */
+export const SELFTEST_ALARM = "Set off by gpuledger selftest, and by nothing else. It mails nobody.";
 
 /** Undefined for a store that no stack manages. */
 export async function findDeployment(store: ObjectStore): Promise<Deployment | undefined> {
   try {
-    return (await new Format(deploymentSchema, { format: 1 }).find(store, DEPLOYMENT_KEY))?.value;
+    return (await new Format(deploymentSchema, { format: 2, alsoReads: [1] }).find(store, DEPLOYMENT_KEY))?.value;
   } catch (error) {
     if (!(error instanceof UnreadableFile)) throw error;
     const mend = "Use the version of gpuledger that was deployed, or restore the object's previous version.";

@@ -66,6 +66,8 @@ export type Json = Readonly<Record<string, unknown>>;
 interface FormatOptions {
   /** Raise it when a reader of the last release would misread the new shape. */
   readonly format: number;
+  /** Earlier formats that the schema reads as well. */
+  readonly alsoReads?: readonly unknown[];
   readonly layout?: "gzip" | "indented";
   /** What to do about a damaged file, if there is more than restoring it. */
   readonly mend?: string;
@@ -93,7 +95,7 @@ export class Format<T> {
 
   /** @throws UnreadableFile */
   decode(bytes: Uint8Array, place: string): T {
-    const { format, layout, mend, isIntact } = this.options;
+    const { format, alsoReads, layout, mend, isIntact } = this.options;
     const damaged = (cause: string): Error => new UnreadableFile(place, `is damaged (${printable(cause)})`, mend);
     let [text, json]: [string, unknown] = ["", undefined];
     try {
@@ -103,7 +105,7 @@ export class Format<T> {
       throw damaged(messageOf(error));
     }
     if (!isRecord(json)) throw damaged("it is no JSON object");
-    requireFormat(place, json.format, format, mend);
+    if (!alsoReads?.includes(json.format)) requireFormat(place, json.format, format, mend);
     if (isIntact?.(json) === false) throw new ChangedFile(place, mend);
     const { data, error } = this.schema.safeParse(text.includes("\\ud") ? JSON.parse(text, wellFormed) : json);
     if (error) throw damaged(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);

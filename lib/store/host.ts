@@ -15,7 +15,9 @@ const seenTerm = z.object({
 export type SeenTerm = z.infer<typeof seenTerm>;
 
 /** Every Capacity Block term that EC2 has ever shown, and what kept the last reading from seeing more. */
-export const BLOCKS = new Format(z.object({ terms: z.array(seenTerm), problems: z.array(text) }), { format: 1 });
+const seenBlocks = z.object({ terms: z.array(seenTerm), problems: z.array(text) });
+export type SeenBlocks = z.infer<typeof seenBlocks>;
+export const BLOCKS = new Format(seenBlocks, { format: 1 });
 
 /** Cost Explorer's latest answer for a month. `pages` is null when it had no data. */
 export const COST_EXPLORER_ANSWER = new Format(

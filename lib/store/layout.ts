@@ -21,6 +21,11 @@ export const EXPORTS_PREFIX = "exports/";
 export const UNITS_PREFIX = "units/";
 export const REPORT_PREFIX = "report/";
 export const ATHENA_PREFIX = "athena/";
+/** A store of its own, with this same layout, on which the functions work during a self-test. */
+export const SELFTEST_PREFIX = "selftest/";
+/** Within it: held by the self-test that is running, and written by the function that hears its alarm. */
+export const SELFTEST_LOCK_KEY = "lock.json";
+export const SELFTEST_ALARM_KEY = "alarm.json";
 const HOST_PREFIX = "host/";
 export const COST_EXPLORER_PREFIX = `${HOST_PREFIX}cost-explorer/`;
 export const BLOCKS_KEY = `${HOST_PREFIX}capacity-blocks.json`;

@@ -1,9 +1,14 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { checkSubscriptions } from "../../lib/cli/doctor/subscriptions.js";
+import { checkWatch } from "../../lib/cli/doctor/upkeep.js";
+import { HOUR, startOf } from "../../lib/core/time.js";
 import { parsePolicy } from "../../lib/domain/policy/parse.js";
+import { recipientKey } from "../../lib/pipeline/mail/notifier.js";
+import { StateFile } from "../../lib/store/watch-state.js";
 import { command } from "../support/command.js";
 import { Fleet, hours } from "../support/fleet.js";
+import { MemoryStore } from "../support/memory-store.js";
 
 const TAGGED = { tags: { aws_eks_cluster_name: "prod" } };
 const healthy = (row = TAGGED) =>
@@ -80,7 +85,8 @@ describe("doctor on files", () => {
 describe("doctor on subscriptions", () => {
   const ARN = "arn:aws:sns:eu-west-1:111122223333:statements";
   const policy = parsePolicy("finance: { email: Finance@example.com }");
-  const check = (subscriptions, of = policy) => checkSubscriptions("statements", ARN, subscriptions, of);
+  const stack = { format: 2, region: "eu-west-1", topics: { statements: ARN } };
+  const check = (subscriptions, of = policy) => checkSubscriptions("statements", stack, subscriptions, of);
 
   test("names an unconfirmed address even if an archive gets everything, and gives the command to ask again", () => {
     const archive = { endpoint: "arn:aws:sqs:eu-west-1:111122223333:archive", confirmed: true };
@@ -89,14 +95,45 @@ describe("doctor on subscriptions", () => {
       "problem",
       "Finance@example.com has not confirmed its subscription to the statements.",
     ]);
-    expect(mend).toContain(`--attributes '{"FilterPolicy":"{\\"audience\\":[\\"finance\\"]}"}'`);
+    expect(mend).toContain(
+      `--attributes '{"FilterPolicy":"{\\"recipient\\":[\\"${recipientKey("finance@example.com")}\\"]}"}'`,
+    );
   });
 
   test("takes a subscription made by hand in place of an address, and nothing less", () => {
-    const queue = { endpoint: "arn:aws:sqs:eu-west-1:111122223333:books", confirmed: true, audiences: ["finance"] };
-    expect(check([queue], parsePolicy(""))).toMatchObject([{ status: "ok" }]);
+    const queue = {
+      endpoint: "arn:aws:sqs:eu-west-1:111122223333:books",
+      confirmed: true,
+      filter: { audience: ["finance"] },
+    };
+    expect(check([queue], parsePolicy(""))).toMatchObject([{ status: "ok" }, { code: "other-subscriptions" }]);
     expect(check([], parsePolicy(""))).toMatchObject([
       { status: "problem", mend: expect.stringContaining("finance.email") },
     ]);
   });
+
+  test("names a former address that a filter on teams still admits, and none whose filter has gone dead", () => {
+    const of = (endpoint, filter) => ({ endpoint, confirmed: true, filter });
+    const ours = (address) => of(address, { recipient: [recipientKey(address)] });
+    const checks = check([
+      ours("finance@example.com"),
+      ours("left@example.com"),
+      of("old@example.com", { audience: ["team:ads"] }),
+    ]);
+    expect(checks.map(({ status, message }) => `${status} ${message}`)).toEqual([
+      "ok The statements reach everyone that the policy names.",
+      "warning The statements also go to old@example.com (team:ads), by subscriptions that the stack does not own.",
+    ]);
+  });
+});
+
+test("doctor misses a watch after 3 hours, even one that has never finished", async () => {
+  const [store, deployed] = [new MemoryStore(), startOf("2026-10-01")];
+  const after = async (hours) => (await checkWatch(store, deployed + hours * HOUR, deployed))[0];
+  expect((await after(3)).status).toBe("warning");
+  expect(await after(4)).toMatchObject({ status: "problem", message: expect.stringContaining("since the deploy at") });
+  const file = await StateFile.open(store, deployed + 10 * HOUR);
+  await file.save(file.state);
+  const statuses = await Promise.all([4, 13, 14].map(async (hours) => (await after(hours)).status));
+  expect(statuses).toEqual(["warning", "ok", "problem"]);
 });

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { App, Stack } from "aws-cdk-lib";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { deployedPolicy } from "../../lib/adapters/aws/deployment.js";
 import { GpuLedger, parsePolicy, readConfig } from "../../lib/stack/index.js";
-import { appOf, configFile, oneDeployment, removeTemporaryFolders, synthesize } from "./synth.js";
+import { appOf, configFile, oneDeployment, removeTemporaryFolders, synthesize } from "../stack/synth.js";
 
 afterAll(removeTemporaryFolders);
 
@@ -31,6 +31,11 @@ describe("a wrong value", () => {
 
   test.each([
     [{ region: "Ireland" }, "region: expected a region such as eu-west-1"],
+    [{ region: "us-gov-west-1" }, "only in the partition `aws`"],
+    [{ region: "cn-north-1" }, "only in the partition `aws`"],
+    [{ region: "eusc-de-east-1" }, "only in the partition `aws`"],
+    [{ capacityBlocks: { regions: ["us-iso-east-1"] } }, "only in the partition `aws`"],
+    [{ unitWriters: [`arn:aws-cn:iam::${A}:role/x`] }, "expected the ARN of an IAM role"],
     [{ statementDay: 31 }, "statementDay: Too big"],
     [{ covers: "everything" }, "covers: expected account, organization, or a list"],
     [{ clusters: { "prod*": {} } }, "expected a cluster name"],
@@ -53,6 +58,13 @@ describe("a wrong value", () => {
   test("in the construct's props is named", () => {
     const make = () => new GpuLedger(new Stack(new App(), "S"), "L", { policy: parsePolicy(""), statementDay: 0 });
     expect(make).toThrow("the props of S/L: statementDay: Too small");
+  });
+
+  test("is another partition, for the construct too, even in a stack that is bound to no region", () => {
+    const make = (env?) => () => new GpuLedger(new Stack(new App(), "S", { env }), "L", { policy: parsePolicy("") });
+    expect(make({ region: "us-gov-east-1" })).toThrow("the region us-gov-east-1: gpuledger runs only");
+    vi.stubEnv("CDK_DEFAULT_REGION", "cn-northwest-1");
+    expect(make()).toThrow("the region cn-northwest-1");
   });
 
   test("is a policy with more addresses than a stack holds", () => {

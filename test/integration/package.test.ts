@@ -48,7 +48,7 @@ const SOURCES = {
 };
 
 test.each(Object.keys(SOURCES))(
-  "from %s, the demo runs without the CDK, and with it the construct synthesizes",
+  "from %s, the demo runs without the CDK, and with it both init's files and the construct synthesize",
   { timeout: 900_000 },
   async (source) => {
     const { cwd, inside, install } = await installed(await SOURCES[source]());
@@ -58,6 +58,10 @@ test.each(Object.keys(SOURCES))(
     expect(existsSync(join(cwd, "node_modules/gpuledger/chart/files"))).toBe(true);
 
     await install(...["aws-cdk-lib", "constructs", "@types/node"].map((name) => `${name}@${devDependencies[name]}`));
+    await inside("npx", "--no", "gpuledger", "init", "--region", "eu-west-1");
+    await inside(resolve("node_modules/.bin/cdk"), "synth", "--quiet", "--no-notices");
+    expect(existsSync(join(cwd, "cdk.out/gpuledger-main.template.json"))).toBe(true);
+
     writeFileSync(join(cwd, "app.ts"), APP);
     await inside(resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "--types", "node", "app.ts");
     const { Resources } = JSON.parse((await inside(process.execPath, "app.js")).stdout);

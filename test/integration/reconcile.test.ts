@@ -4,6 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DeletePartitionCommand } from "@aws-sdk/client-glue";
 import { beforeAll, describe, expect, test } from "vitest";
 import { startOf } from "../../lib/core/time.js";
+import { BLOCKS } from "../../lib/store/host.js";
+import { BLOCKS_KEY } from "../../lib/store/layout.js";
 import { reconciledMonths } from "../../lib/store/months.js";
 import { currentRun } from "../../lib/store/runs.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
@@ -150,6 +152,7 @@ describe("statement day", () => {
     expect(faults(fresh)).toEqual([
       "ads@example.com is not subscribed to the statements.",
       "ads@example.com is not subscribed to the alerts.",
+      "No watch has finished yet.",
     ]);
     expect(faults(await doctor(STATEMENT_DAY)).slice(0, 2)).toEqual([
       "The report reaches 2026-10-02 00:00 UTC, which is 80 hours ago.",
@@ -227,12 +230,15 @@ test("a run that is superseded again and again gives up after four attempts", as
   expect(called(deployed, "scan").map(({ error }) => error.errorType)).toEqual(Array(4).fill("Superseded"));
 });
 
-test("a new deployment waits quietly for its first bill, but not for ever", async () => {
+test("a new deployment notes its blocks while it waits quietly for its first bill, but not for ever", async () => {
   const deployed = await deploy({ policy: POLICY });
+  const block = capacityBlock("cr-0s", "2026-10-16T11:30:00Z", "2026-10-17T11:30:00Z");
+  deployed.cloud.services.ec2 = fakeEc2(() => ({ reservations: [block] }));
   expect(await deployed.execute({ asOf: "2026-10-17T06:00Z" })).toMatchObject({
     status: "SUCCEEDED",
     output: { reconciled: [], waiting: ["2026-10: AWS has not yet delivered the first report."] },
   });
+  expect((await BLOCKS.read(deployed.store, BLOCKS_KEY)).terms).toMatchObject([{ id: "cr-0s" }]);
   expect((await deployed.execute({ asOf: "2026-10-20T06:00Z" })).status).toBe("FAILED");
   expect(await reconciledMonths(deployed.store)).toEqual([]);
 });

@@ -17,7 +17,9 @@ async function lint(template: string, region: string) {
   const linted = await run(join(await pythonTools(), "bin/python"), ["-c", CFN_LINT, ...options]).catch(
     (error) => error,
   );
-  return JSON.parse(linted.stdout).map(({ Rule, Message }) => `${Rule.Id} ${Message}`);
+  const findings = JSON.parse(linted.stdout).map(({ Rule, Message }) => `${Rule.Id} ${Message}`);
+  // This cfn-lint is older than the property. The CDK's types, which are made from CloudFormation's schema, check it.
+  return findings.filter((text) => !/^E3002 .*\('WarmUpConfiguration' was unexpected\)/.test(text));
 }
 
 /** With no credentials, and a Docker that always fails. The build has already run. */

@@ -44,3 +44,16 @@ test("the hourly watch tells the team whose GPUs are idle, at the billed rate, o
   expect(byHand.json.alerts).toMatchObject([{ kind: "stale-exports" }]);
   expect(await deployed.inbox("platform@example.com")).toMatchObject([{ subject: expect.stringContaining("prod") }]);
 });
+
+test("an alert for an address that has not confirmed waits, and arrives with the first watch after it has", async () => {
+  const deployed = await deploy({
+    settings: { clusters: { prod: {} } },
+    policy: POLICY,
+    unconfirmed: ["ads@example.com"],
+  });
+  await collect(deployed, HOURS.slice(0, 10));
+  expect((await deployed.invoke("watch", { asOf: "2026-09-29T10:20Z" })).result).toMatchObject({ open: 1, sent: 0 });
+  await deployed.confirm("ads@example.com");
+  expect((await deployed.invoke("watch", { asOf: "2026-09-29T10:50Z" })).result).toMatchObject({ open: 1, sent: 1 });
+  expect(await deployed.inbox("ads@example.com")).toMatchObject([{ attributes: { audience: "team:ads" } }]);
+});

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
-import { configSchema } from "../../lib/stack/settings.js";
+import { configSchema } from "../../lib/config/settings.js";
 import { removeTemporaryFolders, synthesize } from "./synth.js";
 
 afterAll(removeTemporaryFolders);

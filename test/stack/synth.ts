@@ -3,11 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App } from "aws-cdk-lib";
 import { vi } from "vitest";
-import cdkJson from "../../cdk.json" with { type: "json" };
+import { APP_CONTEXT } from "../../lib/stack/app-context.js";
 import { addStacks, readConfig } from "../../lib/stack/index.js";
 
 /** The account that moto answers for. */
 export const ACCOUNT = "123456789012";
+
+export const EXPORT_ARN = `arn:aws:bcm-data-exports:us-east-1:${ACCOUNT}:export/gpuledger-main-0`;
 
 const folders: string[] = [];
 
@@ -36,10 +38,10 @@ export function oneDeployment(settings: object = {}): string {
   return JSON.stringify({ deployments: { main: { account: ACCOUNT, region: "us-east-1", ...settings } } });
 }
 
-export function appOf(configPath: string): App {
+export function appOf(configPath: string, context = {}): App {
   // The CDK's own template linter only warns, and takes eight seconds to start. The integration tests run cfn-lint.
   vi.stubEnv("CDK_VALIDATION", "false");
-  const app = new App({ context: cdkJson.context, outdir: temporaryFolder() });
+  const app = new App({ context: { ...APP_CONTEXT, ...context }, outdir: temporaryFolder() });
   for (const deployment of readConfig(configPath)) addStacks(app, deployment);
   return app;
 }
@@ -96,6 +98,22 @@ export class ResolvedStack {
     return found;
   }
 
+  /** What the deploy writes as `deployment.json`. */
+  get record() {
+    return JSON.parse(JSON.parse(this.one("Custom::GpuLedgerDeployment").properties.Update).parameters.Body);
+  }
+
+  /** The logical ids of all that CloudFormation finishes before it starts on this resource. */
+  predecessorsOf(id: string, found = new Set<string>()): Set<string> {
+    const { Resources } = this.artifact.template;
+    const { DependsOn = [], Properties = {} } = Resources[id];
+    const references = JSON.stringify(Properties).matchAll(/"(?:Ref":|Fn::GetAtt":\[)"(\w+)"/g);
+    for (const other of [...DependsOn, ...Array.from(references, ([, name]) => name)]) {
+      if (Resources[other] && !found.has(other)) this.predecessorsOf(other, found.add(other));
+    }
+    return found;
+  }
+
   /** The statements of every policy on the role. */
   statementsOf(roleArn: string) {
     const role = this.all("AWS::IAM::Role").find(({ arn }) => arn === roleArn);
@@ -133,6 +151,7 @@ export class ResolvedStack {
     const pseudo = { "AWS::AccountId": this.account, "AWS::Region": this.region, "AWS::Partition": "aws" };
     if (value.Ref) return pseudo[value.Ref] ?? this.#names(value.Ref).ref;
     if (value["Fn::GetAtt"]?.[1] === "Arn") return this.#names(value["Fn::GetAtt"][0]).arn;
+    if (value["Fn::GetAtt"]?.[1] === "ExportArn") return EXPORT_ARN;
     if (value["Fn::Join"]) return this.#resolve(value["Fn::Join"][1]).join(value["Fn::Join"][0]);
     if (value["Fn::Sub"]) return value["Fn::Sub"].replace(/\$\{(.+?)\}/g, (_, Ref) => this.#resolve({ Ref }));
     if (Object.keys(value)[0]?.startsWith("Fn::")) throw new Error(`Cannot resolve ${JSON.stringify(value)}`);
@@ -141,7 +160,7 @@ export class ResolvedStack {
 }
 
 /** The stacks of a config, with each deployment's own before those of its member accounts. */
-export function synthesize(config: string, policy = ""): ResolvedStack[] {
-  const { stacks } = appOf(configFile(config, policy)).synth();
+export function synthesize(config: string, policy = "", context = {}): ResolvedStack[] {
+  const { stacks } = appOf(configFile(config, policy), context).synth();
   return stacks.toSorted((a, b) => a.stackName.length - b.stackName.length).map((each) => new ResolvedStack(each));
 }

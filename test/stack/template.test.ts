@@ -3,6 +3,7 @@ import { App, Stack } from "aws-cdk-lib";
 import { Bucket } from "aws-cdk-lib/aws-s3";
 import { AwsSolutionsChecks } from "cdk-nag";
 import { afterAll, describe, expect, test } from "vitest";
+import { recipientKey } from "../../lib/pipeline/mail/notifier.js";
 import { GpuLedger, parsePolicy } from "../../lib/stack/index.js";
 import { allows, trusts } from "./iam.js";
 import { ACCOUNT, appOf, oneDeployment, removeTemporaryFolders, synthesize } from "./synth.js";
@@ -14,7 +15,7 @@ finance: { email: finance@example.com }
 teams:
   platform: { email: platform@example.com }
   search: { email: ml@example.com }
-  ads: { email: ML@example.com }
+  ads: { email: ml@example.com }
   quiet: {}
 # {{resolve:ssm:secret}} \${Token[x]} é
 `;
@@ -37,7 +38,9 @@ const [stack, reader] = synthesize(
   POLICY,
 );
 const bucket = stack.one("AWS::S3::Bucket");
-const ENTRIES = readdirSync("functions").flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
+const FILES = readdirSync("functions").flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
+/** The probes have no role of their own, and `export` is only in other regions. */
+const ENTRIES = FILES.filter((entry) => !/^(probe-|export$)/.test(entry));
 const whoMay = (action: string, resource: string, of = stack) =>
   ENTRIES.filter((entry) => allows(of.statementsOf(of.lambda(entry).properties.Role), { action, resource }));
 const bucketPolicy = stack.one("AWS::S3::BucketPolicy").properties.PolicyDocument.Statement;
@@ -48,7 +51,7 @@ describe("the bucket", () => {
   });
 
   test("is retained, versioned, private and reached over TLS only", () => {
-    expect(bucket.raw).toMatchObject({ DeletionPolicy: "Retain", UpdateReplacePolicy: "Retain" });
+    expect(bucket.raw).toMatchObject({ DeletionPolicy: "RetainExceptOnCreate", UpdateReplacePolicy: "Retain" });
     expect(bucket.properties.VersioningConfiguration).toEqual({ Status: "Enabled" });
     expect(Object.values(bucket.properties.PublicAccessBlockConfiguration)).toEqual([true, true, true, true]);
     expect(bucketPolicy).toContainEqual(
@@ -56,12 +59,24 @@ describe("the bucket", () => {
     );
   });
 
-  test("expires exports after 13 months and query results after a week, and nothing else", () => {
+  test("expires exports after 13 months and query results after a week, a self-test after a day, and nothing else", () => {
     const expiring = bucket.properties.LifecycleConfiguration.Rules.filter((rule) => rule.ExpirationInDays);
     expect(expiring.map((rule) => [rule.Prefix, rule.ExpirationInDays])).toEqual([
       ["exports/", 403],
       ["athena/", 7],
+      ["selftest/", 1],
     ]);
+  });
+
+  test("is written to only once all else stands, so the rollback of a first deploy finds it empty", () => {
+    const [record, report] = ["Custom::GpuLedgerDeployment", "AWS::BCMDataExports::Export"].map(
+      (type) => stack.one(type).id,
+    );
+    // The CDK keeps its own provider, and its role for schedules, outside the construct.
+    const own = stack.resources.map(({ id }) => id).filter((id) => id.startsWith("Ledger"));
+    const notBefore = (id) => own.filter((each) => !stack.predecessorsOf(id).has(each));
+    expect(notBefore(record)).toEqual([record]);
+    expect(notBefore(report).filter((id) => !id.startsWith("LedgerDeployment"))).toEqual([report]);
   });
 
   test("takes unit files from the named role, and nothing else", () => {
@@ -71,8 +86,7 @@ describe("the bucket", () => {
   });
 
   test("gets the policy's exact text, out of CloudFormation's sight", () => {
-    const record = JSON.parse(JSON.parse(stack.one("Custom::GpuLedgerDeployment").properties.Update).parameters.Body);
-    expect(Buffer.from(record.policyBase64, "base64").toString()).toBe(POLICY);
+    expect(Buffer.from(stack.record.policyBase64, "base64").toString()).toBe(POLICY);
     expect(JSON.stringify(stack.artifact.template)).not.toContain("{{resolve");
   });
 });
@@ -96,7 +110,7 @@ describe("the report", () => {
   test("has a table with the export's columns, where the export writes", () => {
     const { Name, DataQuery, DestinationConfigurations } = stack.one("AWS::BCMDataExports::Export").properties.Export;
     const { S3Bucket, S3Prefix } = DestinationConfigurations.S3Destination;
-    const { StorageDescriptor, Parameters } = stack.one("AWS::Glue::Table", "Report").properties.TableInput;
+    const { StorageDescriptor, Parameters } = stack.one("AWS::Glue::Table", "CatalogReport").properties.TableInput;
     const columns = StorageDescriptor.Columns.map((column) => column.Name).join(", ");
     expect(DataQuery.QueryStatement).toBe(`SELECT ${columns} FROM COST_AND_USAGE_REPORT`);
     expect(columns).not.toContain("split_line_item");
@@ -105,17 +119,12 @@ describe("the report", () => {
     );
   });
 
-  test("is created through us-east-1's API from any other region", () => {
-    const [irish] = synthesize(oneDeployment({ region: "eu-west-1" }));
-    expect(irish.all("AWS::BCMDataExports::Export")).toEqual([]);
-    const { properties, raw } = irish.one("Custom::GpuLedgerExport");
-    const { region, parameters } = JSON.parse(properties.Create);
-    expect([region, parameters.Export.DestinationConfigurations.S3Destination.S3Region]).toEqual([
-      "us-east-1",
-      "eu-west-1",
+  test("has its table named as written, under IAM's rule whatever Lake Formation's defaults are", () => {
+    const record = JSON.stringify(stack.one("Custom::GpuLedgerDeployment").raw.Properties);
+    expect([stack.record.bill.table, record.includes("CatalogReport")]).toEqual(["report", false]);
+    expect(stack.one("AWS::Glue::Database").properties.DatabaseInput.CreateTableDefaultPermissions).toEqual([
+      { Principal: { DataLakePrincipalIdentifier: "IAM_ALLOWED_PRINCIPALS" }, Permissions: ["ALL"] },
     ]);
-    expect(parameters.Export.DataQuery.TableConfigurations).toEqual({ COST_AND_USAGE_REPORT: SETTINGS });
-    expect(raw.DependsOn).toContain(irish.one("AWS::S3::BucketPolicy").id);
   });
 
   test("that already exists gets no export, and only its own prefix is opened", () => {
@@ -155,6 +164,28 @@ describe("the functions", () => {
     ["s3:DeleteObjectVersion", "runs/2026-10/x"],
   ])("are all refused %s on %s", (action, key) => {
     expect(whoMay(action, `${bucket.arn}/${key}`)).toEqual([]);
+  });
+
+  test("have under the self-test's prefix what they have in the bucket, and no more", () => {
+    const keys = ["ledger/x", "runs/x", "exports/x", "statements/x", "alerts/state.json.gz", "host/last-run.json"];
+    for (const key of [...keys, "report/gpuledger-main/x", "deliveries/alerts/sent/x", "lock.json"]) {
+      for (const action of ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]) {
+        expect(whoMay(action, `${bucket.arn}/selftest/${key}`)).toEqual(whoMay(action, `${bucket.arn}/${key}`));
+      }
+    }
+    expect(whoMay("s3:PutObject", `${bucket.arn}/selftest/alarm.json`)).toEqual(["alarm"]);
+  });
+
+  test("that probe run as the stages whose permissions they try", () => {
+    const roleOf = (entry) => stack.lambda(entry).properties.Role;
+    expect(FILES.filter((entry) => entry.startsWith("probe-")).map(roleOf)).toEqual(
+      ["begin", "settle", "conclude"].map(roleOf),
+    );
+  });
+
+  test("are each told by the state machine whether its execution is a self-test", () => {
+    const definition = stack.one("AWS::StepFunctions::StateMachine").properties.DefinitionString;
+    expect(definition.split('"input.$":"$$.Execution.Input"').length).toBe(definition.split('"Type":"Task"').length);
   });
 
   test("that read what clusters wrote cannot move the ledger, mail a statement or read the report", () => {
@@ -232,15 +263,35 @@ describe("a cluster's role", () => {
   });
 });
 
-test("each address has one subscription to each topic, which admits only its own audiences", () => {
-  for (const topic of [stack.outputs.StatementsTopicArn, stack.outputs.AlertsTopicArn]) {
-    const subscriptions = stack.all("AWS::SNS::Subscription").filter(({ properties }) => properties.TopicArn === topic);
-    expect(subscriptions.map(({ properties }) => [properties.Endpoint, properties.FilterPolicy]).sort()).toEqual([
-      ["finance@example.com", { audience: ["finance"] }],
-      ["ml@example.com", { audience: ["team:search", "team:ads"] }],
-      ["platform@example.com", { audience: ["platform", "team:platform"] }],
-    ]);
-  }
+describe("subscriptions", () => {
+  const subscriptionsOf = (of) => Object.fromEntries(of.all("AWS::SNS::Subscription").map(({ id, raw }) => [id, raw]));
+
+  test("are one for each address and topic, and admit only that address's mail", () => {
+    for (const TopicArn of [stack.outputs.StatementsTopicArn, stack.outputs.AlertsTopicArn]) {
+      const all = stack.all("AWS::SNS::Subscription").map(({ properties }) => properties);
+      expect(
+        all.filter((each) => each.TopicArn === TopicArn).sort((a, b) => a.Endpoint.localeCompare(b.Endpoint)),
+      ).toEqual(
+        ["finance@example.com", "ml@example.com", "platform@example.com"].map((Endpoint) => ({
+          ...{ TopicArn, Endpoint, Protocol: "email", FilterPolicyScope: "MessageAttributes" },
+          FilterPolicy: { recipient: [recipientKey(Endpoint)] },
+        })),
+      );
+    }
+  });
+
+  test("stay as they are when teams are added, renamed and moved between addresses", () => {
+    const changed = POLICY.replace("search: { email: ml@", "find: { email: platform@").replace(
+      "quiet: {}",
+      "quiet: { email: finance@example.com }",
+    );
+    expect(subscriptionsOf(synthesize(oneDeployment(), changed)[0])).toEqual(subscriptionsOf(stack));
+  });
+
+  test("would not, were an address spelt in two ways, so synth warns of that", () => {
+    const [{ artifact }] = synthesize(oneDeployment(), POLICY.replace("ads: { email: ml", "ads: { email: ML"));
+    expect(artifact.messages.map(({ entry }) => entry.data).join()).toContain("both ml@example.com and ML@example.com");
+  });
 });
 
 test("runs start daily, and with statements on the configured day", () => {
@@ -281,6 +332,19 @@ test("a failed or missing run or watch, and an unreached statement, each alarm t
   expect(stack.one("AWS::SNS::TopicPolicy", "Alerts").properties.PolicyDocument.Statement).toContainEqual(
     expect.objectContaining({ Effect: "Allow", Principal: { Service: "cloudwatch.amazonaws.com" } }),
   );
+});
+
+test("the alarms about what has not yet run are silent at first, and all are repeated daily while they last", () => {
+  const alarms = stack.all("AWS::CloudWatch::Alarm").filter(({ id }) => !id.includes("SelfTest"));
+  const minutes = (name) =>
+    stack.one("AWS::CloudWatch::Alarm", name).properties.WarmUpConfiguration.WarmUpPeriodDurationInMinutes;
+  expect(["RunMissing", "WatchMissing", "WatchFailed"].map(minutes)).toEqual([26 * 60, 4 * 60, 3 * 60]);
+  const { Target } = stack.one("AWS::Scheduler::Schedule", "Reminder").properties;
+  expect([Target.Arn, JSON.parse(Target.Input).repeat]).toEqual([
+    stack.lambda("alarm").arn,
+    alarms.map(({ ref }) => ref),
+  ]);
+  expect(stack.one("AWS::CloudWatch::Alarm", "SelfTest").properties.AlarmActions).toEqual([stack.lambda("alarm").arn]);
 });
 
 test("synth warns when nobody would get finance's statement or the alarms", () => {

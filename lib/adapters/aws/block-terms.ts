@@ -12,7 +12,7 @@ import { hashOf } from "../../core/hash.js";
 import { formatTime, type Instant } from "../../core/time.js";
 import type { KnownTerm } from "../../domain/bill/aws/blocks.js";
 import type { BlockSettings } from "../../store/deployment.js";
-import { BLOCKS, type SeenTerm } from "../../store/host.js";
+import { BLOCKS, type SeenBlocks, type SeenTerm } from "../../store/host.js";
 import { BLOCKS_KEY } from "../../store/layout.js";
 import { type ObjectStore, replace } from "../../store/object-store.js";
 import { allOf } from "../all-of.js";
@@ -27,9 +27,25 @@ const REQUESTED_COUNT_TAG = "aws:ec2capacityreservation:incrementalRequestedQuan
  */
 export async function blockTermsFromEc2(
   store: ObjectStore,
-  { regions, roles }: BlockSettings,
+  settings: BlockSettings,
   warn: (problem: string) => void,
 ): Promise<KnownTerm[]> {
+  const seen = await askEc2(settings);
+  for (const problem of seen.problems) warn(`Capacity Blocks could not be read in ${problem}`);
+  for (;;) {
+    const stored = await BLOCKS.find(store, BLOCKS_KEY);
+    const record = merged(stored?.value, seen);
+    const isNew = hashOf(record) !== hashOf(stored?.value ?? null);
+    if (!isNew || (await replace(store, BLOCKS_KEY, BLOCKS.encode(record), stored?.etag ?? null))) return record.terms;
+  }
+}
+
+/** What a run would know now. It writes nothing. */
+export async function previewBlocks(store: ObjectStore, settings: BlockSettings): Promise<SeenBlocks> {
+  return merged((await BLOCKS.find(store, BLOCKS_KEY))?.value, await askEc2(settings));
+}
+
+async function askEc2({ regions, roles }: BlockSettings): Promise<SeenBlocks> {
   const sources = [undefined, ...roles].flatMap((role) => regions.map((region) => ({ role, region })));
   const problems: string[] = [];
   const readings = await mapLimited(sources, 8, ({ role, region }) =>
@@ -38,13 +54,7 @@ export async function blockTermsFromEc2(
       return [];
     }),
   );
-  for (const problem of problems) warn(`Capacity Blocks could not be read in ${problem}`);
-  for (;;) {
-    const stored = await BLOCKS.find(store, BLOCKS_KEY);
-    const record = { terms: merged(stored?.value.terms ?? [], readings.flat()), problems: problems.sort() };
-    const isNew = hashOf(record) !== hashOf(stored?.value ?? null);
-    if (!isNew || (await replace(store, BLOCKS_KEY, BLOCKS.encode(record), stored?.etag ?? null))) return record.terms;
-  }
+  return { terms: readings.flat(), problems: problems.sort() };
 }
 
 function clientFor(region: string, role: string | undefined): EC2Client {
@@ -90,13 +100,13 @@ function termsOf(block: CapacityReservation, extensions: readonly CapacityBlockE
  * A term that was paid for never changes, so the first sight of it stands. Later ones can be worse: a block that
  * has ended may count no instances, and one whose extensions are no longer listed looks like one long purchase.
  */
-function merged(stored: readonly SeenTerm[], seen: readonly SeenTerm[]): SeenTerm[] {
-  const terms = [...stored];
-  for (const term of seen) {
+function merged(stored: SeenBlocks | undefined, seen: SeenBlocks): SeenBlocks {
+  const terms = [...(stored?.terms ?? [])];
+  for (const term of seen.terms) {
     const known = terms.some(({ id, start, end }) => id === term.id && start < term.end && term.start < end);
     if (!known && term.instances > 0 && term.start < term.end) terms.push(term);
   }
-  return sortedBy(terms, ({ id, start }) => keyOf(id, formatTime(start)));
+  return { terms: sortedBy(terms, ({ id, start }) => keyOf(id, formatTime(start))), problems: seen.problems };
 }
 
 function instantOf(date: Date): Instant {

@@ -11,9 +11,7 @@ import { COST_EXPLORER_ANSWER } from "../../store/host.js";
 import { costExplorerKey } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { isDenied } from "./denied.js";
-
-/** Where AWS's billing services answer, for every region. */
-export const BILLING_REGION = "us-east-1";
+import { BILLING_REGION } from "./regions.js";
 
 /** Each page costs a cent, and Cost Explorer refreshes about as often as the report does. */
 const FRESH_SECONDS = 6 * HOUR;
@@ -23,8 +21,6 @@ const PAGES_OUTDATED = ["RequestChangedException", "InvalidNextTokenException", 
 
 /** Cost Explorer's API. Answers are kept in the store, so retries and reruns ask at most four times a day. */
 export class CostExplorerApi implements CostExplorer {
-  readonly #client = new CostExplorerClient({ region: BILLING_REGION, maxAttempts: 6 });
-
   constructor(
     private readonly store: ObjectStore,
     private readonly now: Instant,
@@ -36,37 +32,42 @@ export class CostExplorerApi implements CostExplorer {
     const whose = accounts?.toSorted().join() ?? "all";
     let answer = (await COST_EXPLORER_ANSWER.find(this.store, key))?.value;
     if (answer?.accounts !== whose || Math.abs(this.now - answer.at) >= FRESH_SECONDS) {
-      answer = { at: this.now, accounts: whose, pages: await this.#ask(requestFor(month, accounts)) };
+      answer = { at: this.now, accounts: whose, pages: await ask(requestFor(month, accounts)) };
       await this.store.put(key, COST_EXPLORER_ANSWER.encode(answer));
     }
     return answer.pages && costGroupsOf(answer.pages, month, "Cost Explorer");
   }
+}
 
-  async #ask(request: GetCostAndUsageCommandInput): Promise<unknown[] | null> {
-    for (let tries = 1; ; tries++) {
-      try {
-        return await this.#pages(request);
-      } catch (error) {
-        if (!(error instanceof CostExplorerServiceException)) throw error;
-        if (error.name === "DataUnavailableException") return null;
-        if (isDenied(error)) throw new CostExplorerDenied(error.message);
-        if (!PAGES_OUTDATED.includes(error.name) || tries === PAGING_TRIES) throw error;
-      }
+/** One request, with no store to keep its answer in. */
+export async function askCostExplorer(month: Month, accounts?: readonly string[]): Promise<CostGroup[] | null> {
+  const pages = await ask(requestFor(month, accounts));
+  return pages && costGroupsOf(pages, month, "Cost Explorer");
+}
+
+async function ask(request: GetCostAndUsageCommandInput): Promise<unknown[] | null> {
+  const client = new CostExplorerClient({ region: BILLING_REGION, maxAttempts: 6 });
+  for (let tries = 1; ; tries++) {
+    try {
+      return await pagesOf(client, request);
+    } catch (error) {
+      if (!(error instanceof CostExplorerServiceException)) throw error;
+      if (error.name === "DataUnavailableException") return null;
+      if (isDenied(error)) throw new CostExplorerDenied(error.message, { cause: error });
+      if (!PAGES_OUTDATED.includes(error.name) || tries === PAGING_TRIES) throw error;
     }
   }
+}
 
-  async #pages(request: GetCostAndUsageCommandInput): Promise<unknown[] | null> {
-    const pages = [];
-    let NextPageToken: string | undefined;
-    do {
-      const { $metadata: _, ...page } = await this.#client.send(
-        new GetCostAndUsageCommand({ ...request, NextPageToken }),
-      );
-      pages.push(page);
-      NextPageToken = page.NextPageToken;
-    } while (NextPageToken);
-    return pages.some((page) => page.ResultsByTime?.some((period) => period.Groups?.length)) ? pages : null;
-  }
+async function pagesOf(client: CostExplorerClient, request: GetCostAndUsageCommandInput): Promise<unknown[] | null> {
+  const pages = [];
+  let NextPageToken: string | undefined;
+  do {
+    const { $metadata: _, ...page } = await client.send(new GetCostAndUsageCommand({ ...request, NextPageToken }));
+    pages.push(page);
+    NextPageToken = page.NextPageToken;
+  } while (NextPageToken);
+  return pages.some((page) => page.ResultsByTime?.some((period) => period.Groups?.length)) ? pages : null;
 }
 
 function requestFor(month: Month, accounts: readonly string[] | undefined): GetCostAndUsageCommandInput {

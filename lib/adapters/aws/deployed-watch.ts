@@ -5,13 +5,13 @@ import { SnsNotifier } from "./sns-notifier.js";
 
 /** The watch under a deployment's policy, on its topics, expecting its clusters and its bill. */
 export function watchDeployment(
-  ports: Omit<WatchPorts, "notifier">,
+  ports: Omit<WatchPorts, "notifier"> & Partial<WatchPorts>,
   deployment: Deployment,
   request: Pick<WatchRequest, "asOf" | "outOfTime">,
 ): Promise<Watched> {
-  const { topics, chatTopics, clusters } = deployment;
+  const policy = deployedPolicy(deployment);
   return watch(
-    { ...ports, notifier: new SnsNotifier(topics, chatTopics) },
-    { ...request, policy: deployedPolicy(deployment), expected: { clusters, bill: true } },
+    { notifier: new SnsNotifier(deployment, policy), ...ports },
+    { ...request, policy, expected: { clusters: deployment.clusters, bill: true } },
   );
 }

@@ -1,6 +1,7 @@
 import type { GlueClient } from "@aws-sdk/client-glue";
 import { paginateListObjectsV2, type S3Client } from "@aws-sdk/client-s3";
 import { mapLimited } from "../../core/collections.js";
+import { escapedForPattern } from "../../core/input/text.js";
 import { HOUR, type Instant, type Month } from "../../core/time.js";
 import {
   catalogPartitions,
@@ -76,17 +77,16 @@ function templateReader(
   template: string,
   projection: ReportTable["projection"],
 ): (url: string) => PartitionValues | undefined {
-  const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const patternOf = (key: string): string => {
     const format = projection[`${key}.format`] ?? "";
     if (!/^[yMdH\W_]+$/.test(format) || format.includes("'")) return "[^/]+?";
-    return escaped(format).replace(/y+|M+|d+|H+/g, ({ length }) => `\\d{${length === 1 ? "1,4" : length}}`);
+    return escapedForPattern(format).replace(/y+|M+|d+|H+/g, ({ length }) => `\\d{${length === 1 ? "1,4" : length}}`);
   };
   const keys = [...template.matchAll(PLACEHOLDER)].map(([, key = ""]) => key.toLowerCase());
   // Splitting on a pattern with a group leaves the keys at the odd places.
   const parts = template
     .split(PLACEHOLDER)
-    .map((text, index) => (index % 2 ? `(${patternOf(text.toLowerCase())})` : escaped(text)));
+    .map((text, index) => (index % 2 ? `(${patternOf(text.toLowerCase())})` : escapedForPattern(text)));
   const pattern = new RegExp(`^${parts.join("")}`);
   return (url) => {
     const match = pattern.exec(url);

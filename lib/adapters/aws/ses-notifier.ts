@@ -29,11 +29,11 @@ const REFUSALS = [
  * readers with no address, and mail that SES refuses, as it does every unverified recipient in its sandbox.
  */
 export function statementNotifier(store: ObjectStore, deployment: Deployment, warn: (text: string) => void): Notifier {
-  const { sender: from, topics, region } = deployment;
-  const sns = new SnsNotifier(topics);
+  const { sender: from, region } = deployment;
+  const policy = deployedPolicy(deployment);
+  const sns = new SnsNotifier(deployment, policy);
   if (from === undefined) return sns;
   const ses = new SESv2Client({ region, maxAttempts: 5 });
-  const policy = deployedPolicy(deployment);
   const inTurn = paced(GAP_MILLISECONDS);
   return {
     async send(topic, message) {

@@ -1,11 +1,13 @@
 import { type MessageAttributeValue, PublishCommand, SNSClient } from "@aws-sdk/client-sns";
 import { own } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
-import { audienceKey, type Notifier, roomOf, Unreachable } from "../../pipeline/mail/notifier.js";
+import type { Policy } from "../../domain/policy/schema.js";
+import { addressOf, audienceKey, type Notifier, roomOf, Unreachable } from "../../pipeline/mail/notifier.js";
+import type { Deployment } from "../../store/deployment.js";
 import { fileNameOf } from "../../store/layout.js";
 import type { ChatMessage, Message, TextMessage, Topic } from "../../store/messages.js";
 import { paced } from "./paced.js";
-import { reaches, type Subscription, subscriptionsOf } from "./sns-subscriptions.js";
+import { addresseeOf, reaches, type Subscription, subscriptionsOf } from "./sns-subscriptions.js";
 
 const MAX_SUBJECT_BYTES = 99;
 /** SNS takes 262,144 bytes of body and attributes together. */
@@ -14,40 +16,47 @@ const MAX_BODY_BYTES = 250_000;
 const GAP_MILLISECONDS = 200;
 
 export class SnsNotifier implements Notifier {
-  #statementSubscriptions?: Subscription[];
+  readonly #subscriptions: Partial<Record<Topic, Subscription[]>> = {};
   readonly #inTurn = paced(GAP_MILLISECONDS);
+  readonly #client: SNSClient;
 
+  /** @param policy Gives each audience its address. */
   constructor(
-    private readonly topicArns: Readonly<Record<Topic, string>>,
-    private readonly chatTopicArns: Readonly<Record<string, string>> = {},
-    private readonly client: SNSClient = new SNSClient({ region: topicArns.alerts.split(":")[3], maxAttempts: 5 }),
-  ) {}
+    private readonly arns: Pick<Deployment, "topics" | "chatTopics">,
+    private readonly policy: Policy,
+  ) {
+    this.#client = new SNSClient({ region: arns.topics.alerts.split(":")[3], maxAttempts: 5 });
+  }
 
   async send(topic: Topic, message: Message): Promise<void> {
-    const request =
-      message.channel === "chat" ? this.#publishChat(message) : publishText(this.topicArns[topic], message);
-    if (topic === "statements" && message.channel === "text") await this.#checkReach(audienceKey(message.audience));
-    await this.#inTurn(() => this.client.send(request));
+    const request = message.channel === "chat" ? this.#publishChat(message) : await this.#publishText(topic, message);
+    await this.#inTurn(() => this.#client.send(request));
   }
 
   #publishChat(message: ChatMessage): PublishCommand {
-    const TopicArn = own(this.chatTopicArns, roomOf(message));
+    const TopicArn = own(this.arns.chatTopics ?? {}, roomOf(message));
     if (!TopicArn) throw new Unreachable(`The deployment has no chat topic for ${roomOf(message)}.`);
     return new PublishCommand({ TopicArn, Message: message.body });
   }
 
-  /** SNS accepts a message that nobody subscribes to. A statement must instead wait until somebody does. */
-  async #checkReach(audience: string): Promise<void> {
-    this.#statementSubscriptions ??= await subscriptionsOf(this.client, this.topicArns.statements);
-    if (!reaches(this.#statementSubscriptions, audience)) {
-      throw new Unreachable(`${this.topicArns.statements} has no confirmed subscription for ${audience}.`);
+  /** SNS accepts a message that nobody subscribes to. A statement, or an alert with an address, must instead wait. */
+  async #publishText(topic: Topic, message: TextMessage): Promise<PublishCommand> {
+    const topicArn = this.arns.topics[topic];
+    const addressee = addresseeOf(message.audience, addressOf(this.policy, message.audience));
+    if (topic === "statements" || addressee.recipient) {
+      this.#subscriptions[topic] ??= await subscriptionsOf(this.#client, topicArn);
+      if (!reaches(this.#subscriptions[topic], addressee)) {
+        throw new Unreachable(`${topicArn} has no confirmed subscription for ${addressee.audience}.`);
+      }
     }
+    return publishText(topicArn, message, addressee.recipient);
   }
 }
 
 /** The request that publishes a message, cut to SNS's limits. */
-export function publishText(topicArn: string, message: TextMessage): PublishCommand {
-  const attributes = { ...message.attributes, id: fileNameOf(message.id), audience: audienceKey(message.audience) };
+export function publishText(topicArn: string, message: TextMessage, recipient = ""): PublishCommand {
+  const { id, audience } = message;
+  const attributes = { ...message.attributes, id: fileNameOf(id), audience: audienceKey(audience), recipient };
   return new PublishCommand({
     TopicArn: topicArn,
     Subject: cut(printable(message.subject).trim(), MAX_SUBJECT_BYTES, "...") || "gpuledger",

@@ -23,7 +23,7 @@ export interface ReportEngine extends Pick<BillSource, "place" | "version" | "mo
 }
 
 /** @param termsFromEc2 The Capacity Block terms that the host knows beyond the policy's. */
-export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<KnownTerm[]>): BillSource {
+export function awsSource(report: ReportEngine, termsFromEc2: readonly KnownTerm[] = []): BillSource {
   return {
     place: report.place,
     version: (month) => report.version(month),
@@ -36,7 +36,7 @@ export function awsSource(report: ReportEngine, termsFromEc2?: () => Promise<Kno
         ...term,
         account: account ?? undefined,
       }));
-      const known = mergeTerms(policy.capacityBlocks, mergeTerms((await termsFromEc2?.()) ?? [], earlier));
+      const known = mergeTerms(policy.capacityBlocks, mergeTerms(termsFromEc2, earlier));
       const feesSince = async (from: Month) =>
         blockFeesOf(await allRows(report.query("block-fees", billScope(policy, from, month))));
       const { terms, unmatchedFees, credits } = await termsOfMonth({ month, policy, ...overview }, known, feesSince);

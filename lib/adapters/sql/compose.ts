@@ -8,7 +8,7 @@ import type { BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import { type BillTable, type Dialect, projection } from "./projection.js";
 
 /** These read only rows that name a GPU type, so the others are dropped before they are classified. */
-const GPU_ONLY: readonly QueryName[] = ["repeats", "gpu-rows", "block-fees", "edge-hours"];
+const GPU_ONLY: readonly QueryName[] = ["repeats", "gpu-rows", "block-fees", "edge-hours", "aws-figures"];
 
 /** One statement: the generated projection, `queries/costs.sql` over it, and the named query over that. */
 export function billSql(name: QueryName, tables: readonly BillTable[], dialect: Dialect, scope: BillScope): string {

@@ -69,8 +69,11 @@ export const REPORT_COLUMNS: readonly { readonly name: string; readonly type: st
   { name: "resource_tags", type: "map<string,string>" },
 ];
 
+/** Those of the stack's own export. Split cost columns come only with split cost rows, which are never counted. */
+export const EXPORT_COLUMNS = REPORT_COLUMNS.filter(({ name }) => !name.startsWith("split_line_item_"));
+
 /** EKS, its managed node groups and eksctl tag instances; the EBS driver and Karpenter tag volumes. */
-const CLUSTER_TAGS = [
+export const CLUSTER_TAGS = [
   "aws:eks:cluster-name",
   "eks:cluster-name",
   "eks:eks-cluster-name",

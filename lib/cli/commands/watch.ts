@@ -42,11 +42,12 @@ function warningOf({ outcome, asOf, clusters }: LocalWatch, options: WatchOption
 
 function summaryOf({ asOf, changes, open, delivery, isDeployed }: LocalWatch, { store }: WatchOptions): string {
   const where = isDeployed ? "sent." : `written to ${within(store, OUTBOX_PREFIX)}`;
-  const sent = delivery.sent.length;
+  const [sent, unheard] = [delivery.sent.length, delivery.unreachable.length];
   return [
     ...(changes.length === 0 ? ["Nothing changed."] : []),
     `${counted(open, "alert")} open as of ${formatMinute(asOf)}.`,
     ...(sent > 0 ? [`${counted(sent, "message")} ${where}`] : []),
+    ...(unheard > 0 ? [`${counted(unheard, "message")} waiting for a subscriber: see \`gpuledger doctor\`.`] : []),
   ].join(" ");
 }
 

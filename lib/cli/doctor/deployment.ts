@@ -1,40 +1,57 @@
 import { randomUUID } from "node:crypto";
-import { SNSClient } from "@aws-sdk/client-sns";
 import { AthenaBill } from "../../adapters/aws/athena-bill.js";
 import { deployedPolicy } from "../../adapters/aws/deployment.js";
+import { listFiles } from "../../adapters/aws/report-files.js";
 import { S3Store, s3Client } from "../../adapters/aws/s3-store.js";
-import { subscriptionsOf } from "../../adapters/aws/sns-subscriptions.js";
+import { checkBlocks } from "../../checks/blocks.js";
+import {
+  type Check,
+  examine,
+  examineIfAllowed,
+  ok,
+  problem,
+  ROLE_DENIED,
+  tellsOfDenial,
+  warning,
+} from "../../checks/check.js";
 import { formatMinute, HOUR, type Instant } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Deployment } from "../../store/deployment.js";
 import { BLOCKS, readLastRun } from "../../store/host.js";
-import { BLOCKS_KEY, EXPORTS_PREFIX } from "../../store/layout.js";
-import { TOPICS } from "../../store/messages.js";
+import { BLOCKS_KEY, DEPLOYMENT_KEY, EXPORTS_PREFIX } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { type Check, examine, ok, problem, warning } from "./check.js";
 import { checkExports } from "./exports.js";
 import { checkReport } from "./report.js";
-import { checkSubscriptions } from "./subscriptions.js";
+import { checkTopics } from "./subscriptions.js";
+import { checkAlarms, checkSchedules, checkWatch } from "./upkeep.js";
 
 const RUN_OVERDUE_SECONDS = 26 * HOUR;
 const RUN_NOW = "To run now, start the stack's state machine with {}.";
 
 /** Everything about a deployed stack. It changes nothing, but for the results of two Athena queries. */
 export async function checkDeployment(store: ObjectStore, deployment: Deployment, asOf: Instant): Promise<Check[]> {
-  const { region, clusters, topics } = deployment;
-  const policy = deployedPolicy(deployment);
-  const exports = new S3Store(store.locate(EXPORTS_PREFIX), s3Client(region));
-  const sns = new SNSClient({ region });
+  const { region, clusters, resources } = deployment;
+  const s3 = s3Client(region);
+  const exports = new S3Store(store.locate(EXPORTS_PREFIX), s3);
   const checks = await Promise.all([
-    examine("report", () => checkBill(deployment, policy, asOf)),
+    examine("report", () => checkBill(deployment, deployedPolicy(deployment), asOf)),
     examine("exports", () => checkExports(exports, asOf, clusters)),
-    ...TOPICS.map((topic) =>
-      examine("subscriptions", async () =>
-        checkSubscriptions(topic, topics[topic], await subscriptionsOf(sns, topics[topic]), policy),
-      ),
-    ),
+    checkTopics(deployment),
     examine("runs", () => checkLastRun(store, asOf)),
-    examine("capacity-blocks", () => checkBlocks(store)),
+    examine("capacity-blocks", async () => {
+      const seen = await BLOCKS.find(store, BLOCKS_KEY);
+      return seen ? checkBlocks(seen.value) : [];
+    }),
+    examine("watch", async () => {
+      const [record] = await listFiles(s3, store.locate(DEPLOYMENT_KEY));
+      return checkWatch(store, asOf, record?.modified ?? asOf);
+    }),
+    ...(resources
+      ? [
+          examineIfAllowed("alarms", () => checkAlarms(region, resources.alarms)),
+          examineIfAllowed("schedules", () => checkSchedules(region, resources.schedules)),
+        ]
+      : [[warning("alarms", "The deployed version does not name its alarms.", "Upgrade it: see docs/deploy.md.")]]),
   ]);
   return checks.flat();
 }
@@ -60,15 +77,19 @@ async function checkBill({ bill: settings, region }: Deployment, policy: Policy,
 /** Only a run tries the functions' own permissions, since doctor has other credentials. */
 async function checkLastRun(store: ObjectStore, asOf: Instant): Promise<Check[]> {
   const run = await readLastRun(store);
-  if (!run) return [warning("runs", "No run has finished yet, so the functions' permissions are untried.", RUN_NOW)];
+  if (!run)
+    return [
+      warning(
+        "runs",
+        "No run has finished yet, so the functions' permissions are untried.",
+        `Run \`gpuledger selftest\`. ${RUN_NOW}`,
+      ),
+    ];
   const ended = `The latest run ended at ${formatMinute(run.at)}`;
   const checks = run.failures.map((failure) => {
-    if (!/not authorized|access ?denied/i.test(failure)) {
-      return problem("runs", `${ended} and failed. ${failure}`, `Mend that. ${RUN_NOW}`);
-    }
-    const mend =
-      "The stack grants its own roles what they need: look for a bucket, key or organization policy that denies it.";
-    return problem("permissions", `${ended} and was refused. ${failure}`, mend);
+    return tellsOfDenial(failure)
+      ? problem("permissions", `${ended} and was refused. ${failure}`, ROLE_DENIED)
+      : problem("runs", `${ended} and failed. ${failure}`, `Mend that. ${RUN_NOW}`);
   });
   if (asOf - run.at > RUN_OVERDUE_SECONDS) {
     const mend = "Check the daily schedule in EventBridge Scheduler, and the executions of the state machine.";
@@ -76,15 +97,4 @@ async function checkLastRun(store: ObjectStore, asOf: Instant): Promise<Check[]>
   }
   const outcomes = [...run.reconciled.map((month) => `${month}: reconciled.`), ...run.waiting];
   return checks.length > 0 ? checks : [ok("runs", [`${ended}.`, ...outcomes].join(" "))];
-}
-
-async function checkBlocks(store: ObjectStore): Promise<Check[]> {
-  const record = (await BLOCKS.find(store, BLOCKS_KEY))?.value;
-  if (!record) return [];
-  const mend =
-    "Deploy that account's gpuledger-<name>-blocks-<account> stack, or correct `capacityBlocks` in the config. " +
-    "Until then its blocks are priced only if the policy lists them.";
-  const { problems, terms } = record;
-  if (problems.length === 0) return [ok("capacity-blocks", `Capacity Block terms known: ${terms.length}.`)];
-  return problems.map((each) => problem("capacity-blocks", `Blocks cannot be read in ${each}`, mend));
 }

@@ -1,5 +1,6 @@
 // Decides whether each cluster's exports are recent and whole.
 
+import { type Check, ok, problem, warning } from "../../checks/check.js";
 import { observedHoursIn } from "../../collector/hour-files.js";
 import { mapLimited } from "../../core/collections.js";
 import { dayOf, formatMinute, HOUR, type Instant } from "../../core/time.js";
@@ -7,7 +8,6 @@ import type { ExportName } from "../../domain/usage/records.js";
 import { exportedDays } from "../../store/export-keys.js";
 import { exportingClusters, listExports } from "../../store/exports.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { type Check, ok, problem, warning } from "./check.js";
 
 const SILENT_SECONDS = 3 * HOUR;
 const RECENT_DAYS = 2;

@@ -2,13 +2,13 @@
 
 import { allOf } from "../../adapters/all-of.js";
 import type { ReportEngine } from "../../adapters/sql/aws-source.js";
+import { type Check, ok, problem, warning } from "../../checks/check.js";
 import { formatMinute, HOUR, type Instant, monthOf } from "../../core/time.js";
 import { overviewOf } from "../../domain/bill/aws/overview.js";
 import type { BillScope } from "../../domain/bill/aws/queries.js";
 import { billGroupOf } from "../../domain/bill/aws/rows.js";
 import { billScope } from "../../domain/bill/aws/scope.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { type Check, ok, problem, warning } from "./check.js";
 
 const STALE_SECONDS = 48 * HOUR;
 

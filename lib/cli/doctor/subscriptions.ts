@@ -1,18 +1,46 @@
-// Decides whether everyone that the policy names would receive a topic's mail.
+// Decides whether everyone that the policy names would receive a topic's mail, and who else would.
 
+import { SNSClient } from "@aws-sdk/client-sns";
 import { join as shellCommand } from "shlex";
-import { reaches, type Subscription } from "../../adapters/aws/sns-subscriptions.js";
-import { groupBy } from "../../core/collections.js";
+import { deployedPolicy } from "../../adapters/aws/deployment.js";
+import {
+  addresseeOf,
+  filterFor,
+  reaches,
+  type Subscription,
+  subscriptionsOf,
+} from "../../adapters/aws/sns-subscriptions.js";
+import { type Check, examine, ok, problem, warning } from "../../checks/check.js";
+import { listed } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { addressOf, audienceKey, recipientsOf } from "../../pipeline/mail/notifier.js";
-import type { Audience, Topic } from "../../store/messages.js";
-import { type Check, ok, problem } from "./check.js";
+import { addressOf, audienceKey, type Mailbox, mailboxesOf, recipientKey } from "../../pipeline/mail/notifier.js";
+import type { Deployment } from "../../store/deployment.js";
+import { type Audience, TOPICS, type Topic } from "../../store/messages.js";
 
 /** Who must hear from each topic, whether or not the policy has an address for them. */
 const ESSENTIAL: Readonly<Record<Topic, Audience>> = { statements: { kind: "finance" }, alerts: { kind: "platform" } };
 
-export function checkSubscriptions(topic: Topic, arn: string, subscriptions: Subscription[], policy: Policy): Check[] {
-  const unreached = (audience: Audience): boolean => !reaches(subscriptions, audienceKey(audience));
+type Topics = Pick<Deployment, "topics" | "region" | "format">;
+
+export async function checkTopics(deployment: Deployment): Promise<Check[]> {
+  const sns = new SNSClient({ region: deployment.region });
+  const checks = TOPICS.map((topic) =>
+    examine("subscriptions", async () => {
+      const subscriptions = await subscriptionsOf(sns, deployment.topics[topic]);
+      return checkSubscriptions(topic, deployment, subscriptions, deployedPolicy(deployment));
+    }),
+  );
+  return (await Promise.all(checks)).flat();
+}
+
+export function checkSubscriptions(
+  topic: Topic,
+  stack: Topics,
+  subscriptions: Subscription[],
+  policy: Policy,
+): Check[] {
+  const unreached = (audience: Audience): boolean =>
+    !reaches(subscriptions, addresseeOf(audience, addressOf(policy, audience)));
   const checks: Check[] = [];
   const essential = ESSENTIAL[topic];
   if (!addressOf(policy, essential) && unreached(essential)) {
@@ -20,25 +48,48 @@ export function checkSubscriptions(topic: Topic, arn: string, subscriptions: Sub
     const message = `Nobody receives the ${topic} for ${essential.kind}.`;
     checks.push(problem("subscriptions", message, `Set ${key} in the policy, and deploy again.`));
   }
-  for (const [mailbox, recipients] of groupBy(recipientsOf(policy), ({ address }) => address.toLowerCase())) {
-    const [{ address }] = recipients;
-    const audiences = recipients.map(({ audience }) => audience);
-    const own = subscriptions.filter(({ endpoint }) => endpoint.toLowerCase() === mailbox);
+  const mailboxes = mailboxesOf(policy);
+  for (const mailbox of mailboxes) {
+    const { address, audiences } = mailbox;
+    const own = subscriptions.filter(({ endpoint }) => recipientKey(endpoint) === recipientKey(address));
     const pending = own.length > 0 && own.every(({ confirmed }) => !confirmed);
     if (!pending && !audiences.some(unreached)) continue;
-    const subscribe = subscribeCommand(arn, address, audiences);
+    const subscribe = subscribeCommand(topic, stack, mailbox);
     const message = `${address} ${pending ? "has not confirmed its subscription" : "is not subscribed"} to the ${topic}.`;
     const mend = `Have its owner follow the link in the mail from AWS Notifications. To send a new one: ${subscribe}`;
     checks.push(problem("subscriptions", message, mend));
   }
-  return checks.length > 0 ? checks : [ok("subscriptions", `The ${topic} reach everyone that the policy names.`)];
+  if (checks.length === 0) checks.push(ok("subscriptions", `The ${topic} reach everyone that the policy names.`));
+
+  const named = new Set(mailboxes.map(({ address }) => recipientKey(address)));
+  // A filter on `recipient` admits nothing once its address has left the policy. One on `audience` goes on.
+  const others = subscriptions.filter(({ endpoint, confirmed, filter }) => {
+    const mayBeOurs = stack.format === 1 ? named.has(recipientKey(endpoint)) : filter?.recipient !== undefined;
+    return confirmed && !mayBeOurs;
+  });
+  if (others.length > 0) {
+    const readers = others.map(({ endpoint, filter }) => `${endpoint} (${filter?.audience?.join(", ") ?? "all"})`);
+    const message = `The ${topic} also go to ${listed(readers)}, by subscriptions that the stack does not own.`;
+    const mend = "If one is not meant, delete it in the SNS console: it does not follow the policy.";
+    checks.push(warning("other-subscriptions", message, mend));
+  }
+  return checks;
 }
 
 /** SNS drops a subscription that stays unconfirmed for two days, and deploying again does not bring it back. */
-function subscribeCommand(arn: string, address: string, audiences: readonly Audience[]): string {
-  const filter = JSON.stringify({ audience: audiences.map(audienceKey) });
-  const topic = ["--region", arn.split(":")[3] ?? "", "--topic-arn", arn];
+function subscribeCommand(topic: Topic, { topics, region, format }: Topics, { address, audiences }: Mailbox): string {
+  const filter = format === 1 ? { audience: audiences.map(audienceKey) } : filterFor(address);
   const endpoint = ["--protocol", "email", "--notification-endpoint", address];
-  const attributes = ["--attributes", JSON.stringify({ FilterPolicy: filter })];
-  return shellCommand(["aws", "sns", "subscribe", ...topic, ...endpoint, ...attributes]);
+  const attributes = ["--attributes", JSON.stringify({ FilterPolicy: JSON.stringify(filter) })];
+  return shellCommand([
+    "aws",
+    "sns",
+    "subscribe",
+    "--region",
+    region,
+    "--topic-arn",
+    topics[topic],
+    ...endpoint,
+    ...attributes,
+  ]);
 }

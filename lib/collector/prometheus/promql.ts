@@ -1,4 +1,5 @@
 import { InputError } from "../../core/errors.js";
+import { escapedForPattern } from "../../core/input/text.js";
 import type { Labels } from "../../domain/policy/labels.js";
 
 /** A query that has the list twice stays under the 16 KB that VictoriaMetrics allows. */
@@ -20,7 +21,7 @@ export function parseSelector(text: string): string[] {
 
 /** Matches a label that has exactly one of these values. */
 export function oneOf(label: string, values: Iterable<string>): string {
-  const escaped = Array.from(new Set(values), (value) => value.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&"));
+  const escaped = Array.from(new Set(values), escapedForPattern);
   return `${label}=~${JSON.stringify(escaped.join("|"))}`;
 }
 

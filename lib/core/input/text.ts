@@ -18,3 +18,8 @@ export function oneLine(text: string): string {
 export function squash(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
+
+/** The text as a regular expression that matches just it. Node 20 has no `RegExp.escape`. */
+export function escapedForPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -1,6 +1,7 @@
 // Writes the Kubernetes admission policy that refuses GPU pods with no owner.
 
 import { own } from "../../core/collections.js";
+import { escapedForPattern } from "../../core/input/text.js";
 import type { Instant } from "../../core/time.js";
 import { inForce } from "../policy/fields.js";
 import { matcher } from "../policy/labels.js";
@@ -70,6 +71,6 @@ function labelOf(holder: string, key: string): string {
 
 function matches(subject: string, pattern: string): string {
   if (!pattern.includes("*")) return `${subject} == ${literal(pattern)}`;
-  const parts = pattern.split("*").map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&"));
+  const parts = pattern.split("*").map(escapedForPattern);
   return `${subject}.matches(${literal(`^${parts.join(".*")}$`)})`;
 }

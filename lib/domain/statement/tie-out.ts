@@ -19,7 +19,7 @@ const COMPARED = "compared";
  */
 export function tieOut(
   groups: readonly CostGroup[],
-  bills: readonly MonthBill[],
+  bills: readonly Pick<MonthBill, "provider" | "hourlyCost" | "surcharges" | "amortized">[],
   blockCost: Money,
 ): CostExplorerTieOut {
   const aws = bills.filter(({ provider }) => provider === "aws");
@@ -29,8 +29,7 @@ export function tieOut(
   );
   const report = roundToCents(billed("hourlyCost"));
   const hourly = minus(parts.get(COMPARED) ?? 0n, billed("surcharges"));
-  const agrees = (amount: Money): boolean =>
-    abs(minus(amount, report)) <= DOLLAR || abs(minus(amount, report)) * 1000n <= abs(report);
+  const agrees = (amount: Money): boolean => agreesWith(amount, report);
   // Cost Explorer has shown blocks only as fees. Should it amortize them, the gap is exactly that amount.
   const amortized = [0n as const, billed("amortized"), blockCost].find((amount) => agrees(minus(hourly, amount))) ?? 0n;
   const amount = roundToCents(minus(hourly, amortized));
@@ -39,6 +38,12 @@ export function tieOut(
   parts.set("Other services billed under EC2's usage types", billed("surcharges"));
   parts.set("Capacity Block hours that Cost Explorer amortizes", amortized);
   return { amount, report, difference: minus(amount, report), ok: agrees(amount), explained: named([...parts]) };
+}
+
+/** Within a dollar, or a thousandth. */
+export function agreesWith(amount: Money, reference: Money): boolean {
+  const gap = abs(minus(amount, reference));
+  return gap <= DOLLAR || gap * 1000n <= abs(reference);
 }
 
 /** Cost Explorer spells record types its own way, as in `Savings Plan Negation`. */

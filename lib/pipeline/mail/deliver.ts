@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../core/errors.js";
-import { type Instant, MINUTE } from "../../core/time.js";
+import { DAY, type Instant, MINUTE } from "../../core/time.js";
 import { UnreadableFile } from "../../store/files.js";
 import { deliveriesPrefix, deliveryKey } from "../../store/layout.js";
 import { type Message, SENT, type Topic, WAITING } from "../../store/messages.js";
@@ -9,6 +9,9 @@ import { type Notifier, Unreachable } from "./notifier.js";
 
 /** Longer than a Lambda can live, so a claim this old belongs to a run that has died. */
 export const CLAIM_SECONDS = 16 * MINUTE;
+
+/** By then later mail has taken its place, and the address may have left the policy. */
+export const WORTH_SENDING = 35 * DAY;
 
 export interface DeliveryPorts {
   readonly store: ObjectStore;

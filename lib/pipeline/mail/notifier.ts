@@ -1,4 +1,5 @@
-import { own } from "../../core/collections.js";
+import { groupBy, own } from "../../core/collections.js";
+import { sha256 } from "../../core/hash.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Audience, ChatMessage, Message, Topic } from "../../store/messages.js";
 
@@ -15,7 +16,7 @@ export class Unreachable extends Error {
   override readonly name: string = "Unreachable";
 }
 
-/** `finance`, `platform` or `team:search`: the value that subscriptions filter on. Always plain ASCII. */
+/** `finance`, `platform` or `team:search`: the attribute `audience`. Always plain ASCII. */
 export function audienceKey(audience: Audience): string {
   if (audience.kind !== "team") return audience.kind;
   // The trip through UTF-8 replaces lone surrogates, on which encodeURIComponent throws.
@@ -33,12 +34,27 @@ export function addressOf(policy: Policy, audience: Audience): string | undefine
   return own(policy.teams, audience.kind === "team" ? audience.team : policy.idle.to)?.email;
 }
 
-/** Every audience that the policy gives an address. */
-export function recipientsOf(policy: Policy): { audience: Audience; address: string }[] {
+/** The attribute `recipient`, on which an address's subscriptions filter. It depends on nothing that can change. */
+export function recipientKey(address: string): string {
+  return sha256(address.toLowerCase()).slice(0, 12);
+}
+
+export interface Mailbox {
+  /** As the policy first spells it. */
+  readonly address: string;
+  readonly audiences: readonly [Audience, ...Audience[]];
+}
+
+/** Every address in the policy. SNS allows each one subscription to a topic, which its audiences share. */
+export function mailboxesOf(policy: Policy): Mailbox[] {
   const teams = Object.keys(policy.teams).map((team): Audience => ({ kind: "team", team }));
   const audiences: Audience[] = [{ kind: "finance" }, { kind: "platform" }, ...teams];
-  return audiences.flatMap((audience) => {
+  const addressed = audiences.flatMap((audience) => {
     const address = addressOf(policy, audience);
     return address === undefined ? [] : [{ audience, address }];
   });
+  return [...groupBy(addressed, ({ address }) => recipientKey(address)).values()].map(([first, ...others]) => ({
+    address: first.address,
+    audiences: [first.audience, ...others.map(({ audience }) => audience)],
+  }));
 }

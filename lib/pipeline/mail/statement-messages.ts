@@ -2,7 +2,7 @@ import { mapLimited, present } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { formatUsd, type Money } from "../../core/money.js";
-import { DAY, formatMonth, type Instant } from "../../core/time.js";
+import { formatMonth, type Instant } from "../../core/time.js";
 import { shortened } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
@@ -17,10 +17,8 @@ import type { ObjectStore } from "../../store/object-store.js";
 import type { Run } from "../../store/schemas/run.js";
 import { readMonthView } from "../publish/month-view.js";
 import { attachmentChooser, documentsFor } from "./attachments.js";
+import { WORTH_SENDING } from "./deliver.js";
 import { addressOf, audienceKey } from "./notifier.js";
-
-/** By then a later statement has taken its place, and the address may have left the policy. */
-const WORTH_SENDING = 35 * DAY;
 
 export interface Publication {
   readonly now: Instant;

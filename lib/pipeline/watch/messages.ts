@@ -9,9 +9,10 @@ import { digestChat, weeklyChat } from "../../render/alert-chat.js";
 import { digestMail, type Mail, weeklyMail } from "../../render/alert-text.js";
 import { WATCH_ID_PREFIX } from "../../store/layout.js";
 import type { Audience, ChatMessage, Message, TextMessage } from "../../store/messages.js";
+import { WORTH_SENDING } from "../mail/deliver.js";
 import { addressOf, audienceKey, roomOf } from "../mail/notifier.js";
 
-/** A chat message is for now. Mail waits for as long as it must. */
+/** A chat message is for now. */
 const CHAT_SECONDS = 3 * DAY;
 const MAX_ATTRIBUTE_VALUES = 100;
 
@@ -95,7 +96,8 @@ function byRecipient<T>(
 }
 
 function email(audience: Audience, what: string, mail: Mail & Pick<TextMessage, "attributes">, now: Instant): Message {
-  return { id: idOf(now, what, audienceKey(audience), mail.body), audience, channel: "text", ...mail };
+  const id = idOf(now, what, audienceKey(audience), mail.body);
+  return { id, audience, channel: "text", ...mail, expires: now + WORTH_SENDING };
 }
 
 function chat(room: Room, what: string, body: string, now: Instant): Message {

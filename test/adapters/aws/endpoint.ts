@@ -38,6 +38,9 @@ export function json(value: unknown, status = 200): Reply {
 /** An error in the protocol of the service that was asked. */
 export function failure({ service, headers }: AwsRequest, status: number, code: string, message = code): Reply {
   if (headers["x-amz-target"]) return json({ __type: code, message }, status);
+  if (["lambda", "lakeformation", "scheduler"].includes(service)) {
+    return { ...json({ message }, status), headers: { "x-amzn-errortype": code } };
+  }
   const error = `<Error><Code>${code}</Code><Message>${message}</Message></Error>`;
   if (service === "s3") return { status, body: error };
   const body = service === "ec2" ? `<Response><Errors>${error}</Errors></Response>` : xml({ ErrorResponse: "@" });

@@ -1,30 +1,22 @@
 import { expect, test } from "vitest";
 import { SnsNotifier } from "../../../lib/adapters/aws/sns-notifier.js";
-import { failure, xml } from "./endpoint.js";
+import { parsePolicy } from "../../../lib/domain/policy/parse.js";
+import { recipientKey } from "../../../lib/pipeline/mail/notifier.js";
+import { failure } from "./endpoint.js";
+import { fakeSns } from "./fake-sns.js";
 import { scripted } from "./scripted.js";
 
 const TOPICS = { statements: "arn:aws:sns:eu-west-1:1:statements", alerts: "arn:aws:sns:eu-west-1:1:alerts" };
 const to = (audience, more = {}) => ({ id: "m", channel: "text" as const, audience, subject: "S", body: "B", ...more });
 const FINANCE = { kind: "finance" };
 
-/** Each subscription is its filter, or `pending`. They are listed one to a page. */
-async function world(subscriptions = []) {
+const POLICY = parsePolicy("finance: { email: Finance@example.com }");
+const OWN = { recipient: [recipientKey("finance@example.com")] };
+
+async function world(subscriptions = [OWN]) {
   const times: number[] = [];
-  const aws = await scripted({
-    sns: ({ operation, input }) => {
-      const reply = (result) => ({ body: xml({ [`${operation}Response`]: { [`${operation}Result`]: result } }) });
-      if (operation === "Publish") return reply({ MessageId: times.push(performance.now()) });
-      if (operation === "GetSubscriptionAttributes") {
-        const value = JSON.stringify(subscriptions[input.SubscriptionArn.split(":")[1]]);
-        return reply({ Attributes: { entry: value && { key: "FilterPolicy", value } } });
-      }
-      const index = Number(input.NextToken ?? 0);
-      const SubscriptionArn = subscriptions[index] === "pending" ? "PendingConfirmation" : `arn:${index}`;
-      const member = index < subscriptions.length ? { SubscriptionArn } : undefined;
-      return reply({ Subscriptions: { member }, NextToken: index + 1 < subscriptions.length ? index + 1 : undefined });
-    },
-  });
-  return { aws, times, notifier: new SnsNotifier(TOPICS), published: () => aws.asked("Publish") };
+  const aws = await scripted({ sns: fakeSns(subscriptions, () => times.push(performance.now())) });
+  return { aws, times, notifier: new SnsNotifier({ topics: TOPICS }, POLICY), published: () => aws.asked("Publish") };
 }
 
 test("publishes in the topic's region with the audience to filter on, through throttling", async () => {
@@ -35,6 +27,7 @@ test("publishes in the topic's region with the audience to filter on, through th
   expect([region, input.TopicArn]).toEqual(["eu-west-1", TOPICS.alerts]);
   expect(Object.values(input)).toEqual(expect.arrayContaining(["team:caf%C3%A9%201", "String.Array", '["a","b"]']));
   expect(Object.values(input)).not.toContain("none");
+  expect(Object.values(input)).not.toContain("recipient");
 });
 
 test("cuts subject and body to SNS's limits, between characters", async () => {
@@ -48,7 +41,7 @@ test("cuts subject and body to SNS's limits, between characters", async () => {
 
 test("publishes a chat message unchanged to its room's topic, and to no other", async () => {
   const { published } = await world();
-  const notifier = new SnsNotifier(TOPICS, { "team:search": "arn:search" });
+  const notifier = new SnsNotifier({ topics: TOPICS, chatTopics: { "team:search": "arn:search" } }, POLICY);
   const chat = (shared: boolean) => to({ kind: "team", team: "search" }, { channel: "chat", shared, body: "{}" });
   await notifier.send("alerts", chat(false));
   await expect(notifier.send("alerts", chat(true))).rejects.toThrow("no chat topic for shared");
@@ -66,9 +59,15 @@ test.each([
   ["an unconfirmed one", ["pending"], false],
   ["only a team's", [{ audience: ["team:search"] }], false],
   ["its own on a later page", ["pending", { audience: ["platform", "finance"] }], true],
+  ["the stack's", [OWN], true],
+  ["only a former address's", [{ recipient: [recipientKey("former@example.com")] }], false],
   ["one with no filter", [undefined], true],
-])("finance's statement, with %s", async (_, subscriptions, sent) => {
-  const { notifier, published } = await world(subscriptions);
-  const outcome = await notifier.send("statements", to(FINANCE)).catch((error) => error.name);
-  expect([outcome, published().length]).toEqual(sent ? [undefined, 1] : ["Unreachable", 0]);
+])("finance's statement or alert, with %s", async (_, subscriptions, sent) => {
+  for (const topic of ["statements", "alerts"]) {
+    const { notifier, published } = await world(subscriptions);
+    const outcome = await notifier.send(topic, to(FINANCE)).catch((error) => error.name);
+    expect([outcome, published().length]).toEqual(sent ? [undefined, 1] : ["Unreachable", 0]);
+    if (sent)
+      expect(Object.values(published()[0].input)).toEqual(expect.arrayContaining(["finance", ...OWN.recipient]));
+  }
 });

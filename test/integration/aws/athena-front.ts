@@ -51,7 +51,8 @@ export class AthenaFront {
       ({ Query, Status }) => Query === input.QueryString && Status.State === "SUCCEEDED",
     );
     const reused = input.ResultReuseConfiguration?.ResultReuseByAgeConfiguration.Enabled && earlier;
-    this.executions.set(id, reused || execution);
+    const Statistics = { ResultReuseInformation: { ReusedPreviousResult: true } };
+    this.executions.set(id, reused ? { ...reused, Statistics } : execution);
     this.#idOfToken.set(input.ClientRequestToken, id);
     if (reused) return id;
     this.#queue = this.#queue.then(async () => {

@@ -34,6 +34,11 @@ export function callsOf(request: AwsRequest, { account, workGroup }: Setting): C
     }
     case "sts":
       return on(input.RoleArn);
+    case "monitoring":
+      return input.AlarmNames.map((name) => ({
+        action: `cloudwatch:${operation}`,
+        resource: `arn:aws:cloudwatch:${region}:${account}:alarm:${name}`,
+      }));
     case "ce":
     case "ec2":
       return on("*");

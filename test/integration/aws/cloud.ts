@@ -1,22 +1,26 @@
-import { GlueClient } from "@aws-sdk/client-glue";
+import { CloudWatchClient } from "@aws-sdk/client-cloudwatch";
+import { GetTableCommand, GlueClient } from "@aws-sdk/client-glue";
 import { PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { SchedulerClient } from "@aws-sdk/client-scheduler";
 import { SNSClient } from "@aws-sdk/client-sns";
 import { SQSClient } from "@aws-sdk/client-sqs";
 import { splitS3Url } from "../../../lib/adapters/aws/s3-url.js";
 import { type Answer, type AwsRequest, failure, json, startEndpoint } from "../../adapters/aws/endpoint.js";
+import { FakeAccount } from "../../adapters/aws/fake-account.js";
 import { fakeEc2, fakeSts } from "../../adapters/aws/fake-ec2.js";
 import { allows, type Call, trusts } from "../../stack/iam.js";
 import { ACCOUNT, type ResolvedStack, type Resource } from "../../stack/synth.js";
 import { AthenaFront } from "./athena-front.js";
 import { callsOf } from "./calls.js";
 import { startMoto } from "./moto.js";
+import { forTrino, requireProjectedFormat } from "./projection.js";
 import { startTrino, TRINO_KEY } from "./trino.js";
 
 /** The access key of the tests themselves, which may do anything. */
 const ADMINISTRATOR = "test";
 
 /**
- * AWS on one loopback address: Athena is Trino; Cost Explorer, EC2 and STS are scripted; all else is moto.
+ * AWS on one loopback address: Athena is Trino; the services that moto lacks are scripted; all else is moto.
  * A request made with a role's key, Trino's reads on its behalf included, is refused unless the role allows it.
  */
 export class Cloud {
@@ -25,6 +29,7 @@ export class Cloud {
   /** Replace an entry to script a service. One that has none goes to moto. */
   services: Record<string, Answer> = {};
   athena: AthenaFront;
+  account: FakeAccount;
   moto: Awaited<ReturnType<typeof startMoto>>;
   endpoint: Awaited<ReturnType<typeof startEndpoint>>;
   #trino?: ReturnType<typeof startTrino>;
@@ -57,18 +62,31 @@ export class Cloud {
         .map(({ ref, properties }) => [ref, properties.WorkGroupConfiguration.ResultConfiguration.OutputLocation]),
     );
     const engine = {
-      query: async (sql, database) => (await this.trino()).query(sql, database),
+      query: async (sql, database) => {
+        for (const [, DatabaseName = database, Name] of sql.matchAll(/FROM (?:"(\w+)"\.)?"(\w+)"/g)) {
+          const { Table } = await this.clients().glue.send(new GetTableCommand({ DatabaseName, Name }));
+          requireProjectedFormat(sql, Table.Parameters);
+        }
+        return (await this.trino()).query(sql, database);
+      },
       write: (url, csv, accessKey) => this.put(url, csv, accessKey),
     };
     this.athena = new AthenaFront(engine, this.#workGroups);
+    this.account = new FakeAccount();
     this.services = {
+      lakeformation: this.account.services.lakeformation,
+      "bcm-data-exports": this.account.dataExports.answer,
       athena: this.athena.answer,
       ce: () => json({ ResultsByTime: [] }),
       ec2: fakeEc2(() => ({})),
-      // moto leaves out an empty list here, on which Trino fails.
       glue: async (request) => {
         const reply = await this.moto.forward(request);
+        if (request.operation === "GetTable" && request.accessKey === TRINO_KEY && reply.status === 200) {
+          const { Table } = JSON.parse(reply.body.toString());
+          return json({ Table: { ...Table, Parameters: forTrino(Table.Parameters) } });
+        }
         if (request.operation !== "BatchGetPartition") return reply;
+        // moto leaves out an empty list here, on which Trino fails.
         return json({ UnprocessedKeys: [], ...JSON.parse(reply.body.toString()) }, reply.status);
       },
       sts: fakeSts((roleArn) => this.keyOf(roleArn)),
@@ -97,6 +115,8 @@ export class Cloud {
       glue: new GlueClient(config),
       sns: new SNSClient(config),
       sqs: new SQSClient(config),
+      scheduler: new SchedulerClient(config),
+      cloudWatch: new CloudWatchClient(config),
     };
   }
 

@@ -1,15 +1,17 @@
+import { PutMetricAlarmCommand } from "@aws-sdk/client-cloudwatch";
 import { CreateDatabaseCommand, CreateTableCommand } from "@aws-sdk/client-glue";
 import { CreateBucketCommand, PutObjectCommand } from "@aws-sdk/client-s3";
+import { CreateScheduleCommand } from "@aws-sdk/client-scheduler";
 import { CreateTopicCommand, PublishCommand, SubscribeCommand } from "@aws-sdk/client-sns";
 import { CreateQueueCommand, ReceiveMessageCommand } from "@aws-sdk/client-sqs";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { S3Store } from "../../../lib/adapters/aws/s3-store.js";
-import { addMonths } from "../../../lib/core/time.js";
 import { allows } from "../../stack/iam.js";
 import { ACCOUNT, oneDeployment, type ResolvedStack, removeTemporaryFolders, synthesize } from "../../stack/synth.js";
 import { run } from "../programs.js";
 import { Cloud } from "./cloud.js";
 import { Lambdas } from "./lambdas.js";
+import { servicesOf } from "./stack-services.js";
 import { startStepFunctions } from "./step-functions.js";
 
 export interface DeployOptions {
@@ -73,15 +75,21 @@ export class DeployedStack {
 
   async create(unconfirmed: readonly string[]) {
     const { stack, cloud } = this;
-    const { s3, sns, glue } = cloud.clients();
+    const { s3, sns, glue, scheduler, cloudWatch } = cloud.clients();
     for (const { ref } of stack.all("AWS::S3::Bucket")) await s3.send(new CreateBucketCommand({ Bucket: ref }));
     for (const { id } of stack.all("AWS::SNS::Topic")) await sns.send(new CreateTopicCommand({ Name: id }));
     for (const { properties } of stack.all("AWS::Glue::Database"))
       await glue.send(new CreateDatabaseCommand(properties));
-    for (const { properties } of stack.all("AWS::Glue::Table")) {
-      const TableInput = { ...properties.TableInput, Parameters: forTrino(properties.TableInput.Parameters) };
-      await glue.send(new CreateTableCommand({ ...properties, TableInput }));
+    for (const { properties } of stack.all("AWS::Glue::Table")) await glue.send(new CreateTableCommand(properties));
+    for (const { ref: Name, properties } of stack.all("AWS::Scheduler::Schedule")) {
+      await scheduler.send(new CreateScheduleCommand({ ...properties, Name }));
     }
+    for (const { ref: AlarmName, properties } of stack.all("AWS::CloudWatch::Alarm")) {
+      await cloudWatch.send(new PutMetricAlarmCommand({ ActionsEnabled: true, ...properties, AlarmName }));
+    }
+    for (const { properties } of stack.all("AWS::BCMDataExports::Export"))
+      cloud.account.dataExports.add(properties.Export);
+    Object.assign(cloud.services, servicesOf(this));
     const record = stack.one("Custom::GpuLedgerDeployment").properties;
     const provider = stack.all("AWS::Lambda::Function").find(({ arn }) => arn === record.ServiceToken);
     const asProvider = cloud.clients(cloud.keyOf(provider.properties.Role));
@@ -162,15 +170,4 @@ export class DeployedStack {
   inputOf(name: string) {
     return JSON.parse(this.stack.one("AWS::Scheduler::Schedule", name).properties.Target.Input);
   }
-}
-
-/** Trino 434 cannot project dates by month, as Athena can, so it is given the same months as a list. */
-function forTrino(parameters: Record<string, string>): Record<string, string> {
-  const unit = Object.keys(parameters).find((name) => parameters[name] === "MONTHS");
-  if (!unit) return parameters;
-  const column = unit.replace("interval.unit", "");
-  const [first] = parameters[`${column}range`].split(",");
-  const months = Array.from({ length: 60 }, (_, index) => addMonths(first, index));
-  const others = Object.entries(parameters).filter(([name]) => !name.startsWith(column));
-  return { ...Object.fromEntries(others), [`${column}type`]: "enum", [`${column}values`]: months.join() };
 }

@@ -42,10 +42,15 @@ export function priceBlockHour(terms: readonly TermHour[], rows: readonly GpuRow
   return { shares, unused, excess };
 }
 
+type AmortizedRow = Pick<GpuRow, "reservation" | "instanceType" | "amortized" | "billedHours">;
+
 /** For each term whose fee is not known, the instance-hours to which AWS has amortized none of it. */
-export function unamortizedHours(terms: readonly TermHour[], rows: readonly GpuRow[]): [id: string, hours: number][] {
+export function unamortizedHours(
+  terms: readonly TermHour[],
+  rows: readonly AmortizedRow[],
+): [id: string, hours: number][] {
   return [...groupBy(terms, (term) => term.instanceType)].flatMap(([type, alike]) => {
-    const isOfTerms = ({ reservation, instanceType }: GpuRow): boolean =>
+    const isOfTerms = ({ reservation, instanceType }: AmortizedRow): boolean =>
       reservation === null ? instanceType === type : alike.some(({ id }) => id === reservation);
     const amortized = rows.filter((row) => row.amortized > 0n && isOfTerms(row));
     const short = total(alike, (term) => term.instanceHours) - total(amortized, (row) => row.billedHours);

@@ -1,7 +1,15 @@
 import type { Month } from "../../../core/time.js";
 
 /** The files of `queries/` that can be run. Each reads `costs`, which `queries/costs.sql` derives from the bill. */
-export const QUERY_NAMES = ["overview", "repeats", "gpu-rows", "related-rows", "block-fees", "edge-hours"] as const;
+export const QUERY_NAMES = [
+  "overview",
+  "repeats",
+  "gpu-rows",
+  "related-rows",
+  "block-fees",
+  "edge-hours",
+  "aws-figures",
+] as const;
 export type QueryName = (typeof QUERY_NAMES)[number];
 
 /** Every cell is text, as Athena gives it. */

@@ -14,6 +14,9 @@ export const ENABLE_COST_EXPLORER =
   "Enable Cost Explorer in the Billing console (in a member account, the payer must allow it), " +
   "or set `costExplorer: false` in the deployment's config to go without the tie-out.";
 
+export const IF_APART =
+  "The two refresh at different times. If the gap stays once the bill is final, check that they cover the same accounts and that no report file is missing.";
+
 export const BILL_FINDINGS = {
   "bill-not-final": ({ bill, facts }) =>
     when(!bill.final, true, {
@@ -50,8 +53,7 @@ export const BILL_FINDINGS = {
     const { ok = true, amount = 0n, report = 0n, difference = 0n } = statement.tieOut.costExplorer ?? {};
     return when(!ok, true, {
       message: `Cost Explorer shows ${formatUsd(amount)} for GPU instance hours and the report ${formatUsd(report)}: ${formatUsd(difference)} apart.`,
-      action:
-        "The two refresh at different times. If the gap stays once the bill is final, check that they cover the same accounts and that no report file is missing.",
+      action: IF_APART,
     });
   },
 
@@ -121,11 +123,17 @@ export const BILL_FINDINGS = {
     }),
 } satisfies FindingRules;
 
-function whileNotFinal({ month, asOf, policy }: MonthFacts): string {
+type Waiting = Pick<MonthFacts, "month" | "asOf" | "policy">;
+
+export function isInvoiceOverdue({ month, asOf, policy }: Waiting): boolean {
+  return finalFrom(policy, month) === undefined && asOf >= monthInterval(month).end + INVOICED_WITHIN;
+}
+
+export function whileNotFinal({ month, asOf, policy }: Waiting): string {
   const final = finalFrom(policy, month);
   if (final !== undefined)
     return `Reconcile again from ${formatMinute(final)}, when \`billFinalAfter\` counts it as final.`;
-  return asOf < monthInterval(month).end + INVOICED_WITHIN
+  return !isInvoiceOverdue({ month, asOf, policy })
     ? "Nothing: reconcile again once the month has ended and the report has been finalized."
     : "The invoice is overdue. Fetch the report again. A reseller's report never has invoice ids: for one, put `billFinalAfter: 10d` in the policy.";
 }

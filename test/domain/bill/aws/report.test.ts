@@ -289,7 +289,7 @@ describe.concurrent("Capacity Blocks", () => {
   test("terms from the host serve where the policy has none", async () => {
     const fleet = running(new Fleet().row(fee("cr-1", -100, 70)), "n", "a", [0]);
     const known = { ...term(fleet, "cr-1", 0, 1), start: fleet.instant(0), end: fleet.instant(1) };
-    expect(charges(await queried(fleet, { termsFromEc2: async () => [known] }))).toEqual({ a: { gpu: 70 } });
+    expect(charges(await queried(fleet, { termsFromEc2: [known] }))).toEqual({ a: { gpu: 70 } });
   });
 });
 

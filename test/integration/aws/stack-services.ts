@@ -1,0 +1,46 @@
+import { type Answer, json } from "../../adapters/aws/endpoint.js";
+import type { Cloud } from "./cloud.js";
+
+/** What AWS does with a deployed stack when it is called: Lambda invokes, Step Functions executes, CloudWatch acts. */
+export function servicesOf(deployed): Record<string, Answer> {
+  const { stack, lambdas } = deployed;
+  const cloud: Cloud = deployed.cloud;
+  const executions = new Map<string, object>();
+  return {
+    async lambda(request) {
+      const [, name] = /functions\/(\w+)\/invocations/.exec(request.path) ?? [];
+      if (!name) return cloud.account.services.lambda(request);
+      const lambda = stack.all("AWS::Lambda::Function").find(({ ref }) => ref === name);
+      const { result, error } = await lambdas.invoke(lambda, JSON.parse(request.body.toString()));
+      return { headers: error ? { "X-Amz-Function-Error": "Unhandled" } : {}, body: JSON.stringify(error ?? result) };
+    },
+
+    states({ operation, input }) {
+      if (operation === "DescribeExecution") return json(executions.get(input.executionArn));
+      const { id } = stack.all("AWS::StepFunctions::StateMachine").find(({ arn }) => arn === input.stateMachineArn);
+      executions.set(input.name, { status: "RUNNING" });
+      deployed
+        .execute(JSON.parse(input.input), id)
+        .then(({ output, ...ended }) => executions.set(input.name, { ...ended, output: JSON.stringify(output) }));
+      return json({ executionArn: input.name });
+    },
+
+    async monitoring(request) {
+      const { operation, input } = request;
+      if (operation === "GetMetricStatistics") {
+        const { FilterPattern } = stack
+          .all("AWS::Logs::MetricFilter")
+          .map(({ properties }) => properties)
+          .find(
+            ({ MetricTransformations: [metric] }) =>
+              metric.MetricNamespace === input.Namespace && metric.MetricName === input.MetricName,
+          );
+        const lines = lambdas.logs.filter((line) => line[/\$\.(\w+)/.exec(FilterPattern)[1]] > 0);
+        return json({ Datapoints: lines.map(() => ({ Sum: 1 })) });
+      }
+      const reply = await cloud.moto.forward(request);
+      if (operation === "SetAlarmState" && input.StateValue === "ALARM") await deployed.raise(input.AlarmName);
+      return reply;
+    },
+  };
+}
