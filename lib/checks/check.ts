@@ -51,12 +51,15 @@ function examiner(onDenial: (code: string, message: string) => Check, otherwise:
   };
 }
 
-const CHECK_ACCESS = "Check the location, and for AWS your credentials and region (AWS_PROFILE, AWS_REGION).";
+export const CHECK_ACCESS = "Check the location, and for AWS your credentials and region (AWS_PROFILE, AWS_REGION).";
 
 export const examine = examiner((_, message) => problem("permissions", message, CALLER_DENIED), CHECK_ACCESS);
 
 /** For what gpuledger works without the caller's seeing, so that being refused is only a warning. */
 export const examineIfAllowed = examiner((code, message) => warning(code, message, CALLER_DENIED), CHECK_ACCESS);
+
+/** For a point of a self-test, which fails if it cannot be tried. */
+export const examinePoint = examiner((code, message) => problem(code, message, CALLER_DENIED), CHECK_ACCESS);
 
 /** Within a function of the stack. */
 export const examineAsRole = examiner((code, message) => problem(code, message, ROLE_DENIED), REPORT_IT);

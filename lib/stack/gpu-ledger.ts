@@ -124,7 +124,6 @@ export class GpuLedger extends Construct {
         alarms: this.alarms.names,
         selfTestAlarm: selfTestAlarm.alarmName,
         metricNamespace: name,
-        memoryMb: settings.memoryMb,
         database: catalog.database,
         twinReportLocation: catalog.twinReportLocation,
         export: report.export?.definition,

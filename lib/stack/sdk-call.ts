@@ -24,10 +24,11 @@ export class SdkCall extends AwsCustomResource {
       logGroup: logs,
       serviceTimeout: SERVICE_TIMEOUT,
     });
+    // The provider does not retry, and a policy attached just before its call may not have taken effect. Every function
+    // waits for the log group. The provider itself may be the app's, which must not be made to wait.
+    underlying(logs).addResourceDependency(underlying(this.node.findChild("CustomResourcePolicy")));
     const provider = Construct.isConstruct(this.grantPrincipal) && this.grantPrincipal.node.scope;
     if (!provider) return;
-    // The provider does not retry, and a policy attached just before its call may not have taken effect.
-    underlying(provider).addResourceDependency(underlying(this.node.findChild("CustomResourcePolicy")));
     acknowledge(provider, "IAM4", "The CDK's provider for API calls logs under AWS's basic execution policy.");
     acknowledge(provider, "L1", "The CDK chooses this provider's runtime.");
   }

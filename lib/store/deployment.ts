@@ -13,7 +13,6 @@ const resourcesSchema = z.object({
   alarms: z.array(z.string()),
   selfTestAlarm: z.string(),
   metricNamespace: z.string(),
-  memoryMb: z.number(),
   /** The stack's own Glue database, and the prefix that its twin of a report table reads. */
   database: z.string(),
   twinReportLocation: z.string(),

@@ -148,3 +148,10 @@ test("of several deployments, those of the credentials' account are checked", as
     [expect.stringMatching(/^warning account: theirs: /)],
   ]);
 });
+
+test("more memory than a new account can have is a problem, and only there", async () => {
+  const settings = { memoryMb: 4096 };
+  expect([(await doctor({ concurrency: 10 }, { settings })).status, (await doctor({}, { settings })).status]).toEqual([
+    1, 0,
+  ]);
+});

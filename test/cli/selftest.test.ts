@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { pointsOf } from "../../lib/cli/selftest/points.js";
 import { redactor } from "../../lib/cli/selftest/redact.js";
+import { failure } from "../adapters/aws/endpoint.js";
 import { FakeS3 } from "../adapters/aws/fake-s3.js";
 import { scripted } from "../adapters/aws/scripted.js";
 import { released } from "../stack/released.js";
@@ -22,6 +23,15 @@ test("a folder, and a stack whose functions would take a self-test for a real ru
     stderr: expect.stringContaining("Deploy this version"),
   });
   expect([aws.asked("PUT"), aws.asked("POST")]).toEqual([[], []]);
+});
+
+test("a bucket that cannot be reached is named, with what to check", async () => {
+  await scripted({ s3: (request) => failure(request, 400, "ExpiredToken") });
+  const { status, stderr } = await command("selftest", "--store", "s3://books");
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/s3:..books cannot be read: ExpiredToken\n.*AWS_PROFILE/),
+  ]);
 });
 
 test("a point is one line, and is as good as the worst of its checks", () => {

@@ -5,12 +5,13 @@ import { GetTableCommand, UpdateTableCommand } from "@aws-sdk/client-glue";
 import { UpdateScheduleCommand } from "@aws-sdk/client-scheduler";
 import PostalMime from "postal-mime";
 import { beforeAll, describe, expect, test } from "vitest";
-import { json } from "../adapters/aws/endpoint.js";
+import { failure, json } from "../adapters/aws/endpoint.js";
 import { capacityBlock, fakeEc2 } from "../adapters/aws/fake-ec2.js";
 import { temporaryFolder } from "../stack/synth.js";
 import { type DeployedStack, useDeployments } from "./aws/deployed-stack.js";
 import { addExistingTable, deliverReport, EXISTING_BILL } from "./aws/reports.js";
 import { BILL, collect, HOURS, POLICY } from "./aws/small-fleet.js";
+import { run } from "./programs.js";
 
 const deploy = useDeployments();
 
@@ -124,6 +125,21 @@ describe("on a sound stack, selftest", () => {
   });
 });
 
+test("selftest stops its run and empties its prefix on Ctrl-C", async () => {
+  const deployed = await deploy();
+  const { cloud, stack, store } = deployed;
+  const running = run(process.execPath, ["dist/bin/gpuledger.js", "selftest", "--store", stack.outputs.StoreUrl], {
+    env: cloud.environment(),
+  });
+  cloud.services.states = ({ operation }) => {
+    if (operation === "DescribeExecution") running.child.kill("SIGINT");
+    return json({ executionArn: "execution", status: "RUNNING" });
+  };
+  await expect(running).rejects.toMatchObject({ code: 130 });
+  const stopped = cloud.endpoint.requests.filter(({ operation }) => operation === "StopExecution");
+  expect([stopped.length, await store.list("selftest/")]).toEqual([1, []]);
+});
+
 describe("selftest fails, with the mend, for", () => {
   test("a missing permission, and sets off no alarm", async () => {
     const deployed = await deploy({ policy: POLICY });
@@ -154,6 +170,13 @@ describe("selftest fails, with the mend, for", () => {
       deployed.lambdas.invocations.filter(({ entry, error }) => error && ["finish", "watch"].includes(entry)),
     ).toEqual([]);
     deployed.cloud.calls = [];
+  });
+
+  test("a caller who may not call the functions, rather than pass with nothing tried", async () => {
+    const deployed = await deploy({ policy: POLICY });
+    deployed.cloud.services.lambda = (request) => failure(request, 403, "AccessDeniedException");
+    const { code, failed } = await selftest(deployed);
+    expect([code, failed["known-file"]]).toEqual([1, expect.stringContaining("Your own credentials were refused")]);
   });
 
   test("a wrong projection, whether the stack made it or someone edited the real table", async () => {
@@ -197,7 +220,7 @@ describe("selftest fails, with the mend, for", () => {
         alarms: expect.stringMatching(/no watch has finished.*\| Check that the hourly schedule is enabled/),
         schedules: expect.stringMatching(`${hourly.ref} is disabled. \\| Enable it`),
         subscriptions: expect.stringMatching(
-          /^ads@example.com is not subscribed.*\| Have its owner follow the link.*aws sns subscribe/,
+          /^ads@example.com is not subscribed.*\| Have its owner follow the link.*gpuledger doctor/,
         ),
         mail: expect.stringContaining("Nothing was sent to ads@example.com (statements) and ads@example.com (alerts)"),
         collectors: expect.stringContaining("prod has been silent"),

@@ -27,7 +27,7 @@ test("the hourly watch tells the team whose GPUs are idle, at the billed rate, o
   expect(JSON.parse(posted.input.Message)).toMatchObject({ source: "custom" });
 
   expect(await watch("2026-10-01T02:50Z")).toEqual({ outcome: "judged", open: 1, sent: 0 });
-  const filter = deployed.stack.one("AWS::Logs::MetricFilter", "Finished").properties.FilterPattern;
+  const filter = deployed.stack.one("AWS::Logs::MetricFilter", "WatchFinished").properties.FilterPattern;
   expect(deployed.lambdas.logs.filter((line) => line[/\$\.(\w+)/.exec(filter)[1]] > 0)).toHaveLength(2);
 
   // The CLI shares the stack's state, so what it finds must reach the same subscribers.

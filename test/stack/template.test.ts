@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { App, Stack } from "aws-cdk-lib";
+import { Template } from "aws-cdk-lib/assertions";
 import { Bucket } from "aws-cdk-lib/aws-s3";
+import { AwsCustomResource, AwsCustomResourcePolicy, PhysicalResourceId } from "aws-cdk-lib/custom-resources";
 import { AwsSolutionsChecks } from "cdk-nag";
 import { afterAll, describe, expect, test } from "vitest";
 import { recipientKey } from "../../lib/pipeline/mail/notifier.js";
@@ -356,6 +358,22 @@ test("synth warns when nobody would get finance's statement or the alarms", () =
 test("synth passes on the policy's warnings", () => {
   const [{ artifact }] = synthesize(oneDeployment(), "tolerance: 1");
   expect(artifact.messages.map(({ entry }) => entry.data).join()).toContain("line 1: tolerance: this is a fraction");
+});
+
+test("can be made to wait for an API call of the app that embeds it", () => {
+  const host = new Stack(new App(), "Host", { env: { region: "eu-west-1" } });
+  const call = new AwsCustomResource(host, "Grant", {
+    onCreate: {
+      service: "LakeFormation",
+      action: "GrantPermissions",
+      physicalResourceId: PhysicalResourceId.of("grant"),
+    },
+    policy: AwsCustomResourcePolicy.fromSdkCalls({ resources: ["*"] }),
+    installLatestAwsSdk: false,
+  });
+  new GpuLedger(host, "Ledger", { policy: parsePolicy(POLICY) }).node.addDependency(call);
+  // This refuses a template with a cycle.
+  expect(() => Template.fromStack(host)).not.toThrow();
 });
 
 describe("cdk-nag", () => {

@@ -4,7 +4,8 @@ import type { Command } from "commander";
 import { addCommand, type CommonOptions, tellUser } from "../../adapters/command-line.js";
 import { writeFailure } from "../../adapters/local/write-failure.js";
 import { isS3Url, openStore } from "../../adapters/open-store.js";
-import { InputError } from "../../core/errors.js";
+import { CHECK_ACCESS } from "../../checks/check.js";
+import { InputError, messageOf, Refusal } from "../../core/errors.js";
 import { jsonWithAmounts } from "../../core/money.js";
 import { formatTime } from "../../core/time.js";
 import { VERSION } from "../../core/version.js";
@@ -35,7 +36,10 @@ export function register(program: Command): void {
       }
       if (report) await requireFolder(dirname(report), "--report");
       const store = await openStore(options.store);
-      const deployment = await readDeployment(store);
+      const deployment = await readDeployment(store).catch((cause: unknown) => {
+        if (cause instanceof InputError) throw cause;
+        throw new Refusal(`${options.store} cannot be read: ${messageOf(cause)}\n${CHECK_ACCESS}`, { cause });
+      });
       const { inSession } = await import("../selftest/session.js");
       const { selfTest } = await import("../selftest/selftest.js");
       const points = await inSession({ store, deployment, asOf }, (session) => {

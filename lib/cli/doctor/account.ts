@@ -88,7 +88,7 @@ export async function checkLambda(region: string, memoryMb = 0): Promise<Check[]
     const message = `The account has a new account's limits, which hold Lambda to ${NEW_ACCOUNT_MB.most} MB or less. \`memoryMb\` is ${memoryMb}.`;
     const mend =
       "If the deploy refuses the memory size, ask AWS Support for more, or lower `memoryMb` to what it names.";
-    faults.push(warning("lambda", message, mend));
+    faults.push((memoryMb > NEW_ACCOUNT_MB.most ? problem : warning)("lambda", message, mend));
   }
   return faults.length > 0 ? faults : [ok("lambda", `Lambda runs up to ${free} functions at once.`)];
 }

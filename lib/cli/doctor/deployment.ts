@@ -77,14 +77,7 @@ async function checkBill({ bill: settings, region }: Deployment, policy: Policy,
 /** Only a run tries the functions' own permissions, since doctor has other credentials. */
 async function checkLastRun(store: ObjectStore, asOf: Instant): Promise<Check[]> {
   const run = await readLastRun(store);
-  if (!run)
-    return [
-      warning(
-        "runs",
-        "No run has finished yet, so the functions' permissions are untried.",
-        `Run \`gpuledger selftest\`. ${RUN_NOW}`,
-      ),
-    ];
+  if (!run) return [warning("runs", "No run has finished yet.", `It runs daily at 06:00 UTC. ${RUN_NOW}`)];
   const ended = `The latest run ended at ${formatMinute(run.at)}`;
   const checks = run.failures.map((failure) => {
     return tellsOfDenial(failure)

@@ -20,6 +20,8 @@ import { type Audience, TOPICS, type Topic } from "../../store/messages.js";
 /** Who must hear from each topic, whether or not the policy has an address for them. */
 const ESSENTIAL: Readonly<Record<Topic, Audience>> = { statements: { kind: "finance" }, alerts: { kind: "platform" } };
 
+export const FOLLOW_THE_LINK = "Have its owner follow the link in the mail from AWS Notifications.";
+
 type Topics = Pick<Deployment, "topics" | "region" | "format">;
 
 export async function checkTopics(deployment: Deployment): Promise<Check[]> {
@@ -56,7 +58,7 @@ export function checkSubscriptions(
     if (!pending && !audiences.some(unreached)) continue;
     const subscribe = subscribeCommand(topic, stack, mailbox);
     const message = `${address} ${pending ? "has not confirmed its subscription" : "is not subscribed"} to the ${topic}.`;
-    const mend = `Have its owner follow the link in the mail from AWS Notifications. To send a new one: ${subscribe}`;
+    const mend = `${FOLLOW_THE_LINK} To send a new one: ${subscribe}`;
     checks.push(problem("subscriptions", message, mend));
   }
   if (checks.length === 0) checks.push(ok("subscriptions", `The ${topic} reach everyone that the policy names.`));

@@ -3,13 +3,13 @@
 import type { Check } from "../../checks/check.js";
 import { oneLine } from "../../core/input/text.js";
 
-const AFTER_REPORT = "It needs the report, which AWS first delivers within a day.";
+const AFTER_REPORT = "It needs rows of the real report, which AWS first delivers within a day.";
 const AFTER_RUN = "It needs the sample month to close.";
 const AFTER_FILE = "It needs the known file to give its total.";
 
-/** Each with why nothing may have been found out about it. */
+/** Each with why nothing may have been found out about it. One with no such reason is then left out. */
 const POINTS = {
-  export: "The deployment reads an existing report.",
+  export: "",
   queries: "",
   tables: "",
   "known-file": "",
@@ -34,7 +34,7 @@ const POINTS = {
   collectors: "",
   "report-columns": AFTER_REPORT,
   "aws-cost": AFTER_REPORT,
-  "tie-out": `${AFTER_REPORT} It needs Cost Explorer too.`,
+  "tie-out": "It needs rows of the real report, and Cost Explorer's figure for the same month.",
   "block-hours": AFTER_REPORT,
   invoices: AFTER_REPORT,
 };

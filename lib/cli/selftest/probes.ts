@@ -3,7 +3,7 @@
 import { GetTableCommand, GlueClient } from "@aws-sdk/client-glue";
 import * as z from "zod";
 import { differences } from "../../adapters/aws/data-exports.js";
-import { type Check, checkSchema, examineIfAllowed, ok, problem } from "../../checks/check.js";
+import { type Check, checkSchema, examinePoint, ok, problem } from "../../checks/check.js";
 import { MEND_PROJECTION } from "../../checks/probes/twins.js";
 import { listed } from "../../core/words.js";
 import { twinOf } from "../../store/deployment.js";
@@ -14,24 +14,24 @@ const probed = z.object({ checks: z.array(checkSchema), totals: z.unknown().opti
 
 export function probeTwin(session: Session, point: "known-file" | "changed-file" | "ledger-table"): Promise<Check[]> {
   const event = { point, asOf: session.asOf };
-  return examineIfAllowed(point, async () => (await invoke(session, "probe-bill", event, probed)).checks);
+  return examinePoint(point, async () => (await invoke(session, "probe-bill", event, probed)).checks);
 }
 
 export function probeStore(session: Session): Promise<Check[]> {
-  return examineIfAllowed("store", async () => (await invoke(session, "probe-store", {}, probed)).checks);
+  return examinePoint("store", async () => (await invoke(session, "probe-store", {}, probed)).checks);
 }
 
 /** The real report and EC2, then Cost Explorer. */
 export async function probeBills(session: Session): Promise<Check[]> {
   const { asOf } = session;
   let totals: unknown;
-  const report = await examineIfAllowed("queries", async () => {
+  const report = await examinePoint("queries", async () => {
     const found = await invoke(session, "probe-bill", { point: "queries", asOf }, probed);
     totals = found.totals;
     return found.checks;
   });
   const tieOut = async (): Promise<Check[]> => (await invoke(session, "probe-cost", { asOf, totals }, probed)).checks;
-  return [...report, ...(await examineIfAllowed("cost-explorer", tieOut))];
+  return [...report, ...(await examinePoint("cost-explorer", tieOut))];
 }
 
 /** What is proved on a twin holds for its table only while the two are defined alike. */

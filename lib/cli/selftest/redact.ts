@@ -12,6 +12,8 @@ const PATTERNS: readonly (readonly [RegExp, string])[] = [
   [/\barn:([\w-]+):([\w-]+):[^\s'"]*[^\s'".,:)]/g, "<arn of $2>"],
   [/[^\s'"(<]+@[\w.-]*\w/g, "<address>"],
   [/\b\d{12}\b/g, "<account>"],
+  // The digest of an address, from which it could be guessed.
+  [/\b[0-9a-f]{12}\b/g, "<id>"],
   [/-?\$\d[\d,]*(\.\d+)?/g, "<amount>"],
   [/\b(i|cr|vol|o)-[0-9a-z]+\b/g, "<id>"],
   [/\+\d{7,15}\b/g, "<phone>"],

@@ -1,14 +1,15 @@
 // Runs all parts of a self-test. Those that do not depend on each other run side by side.
 
+import { join as shellCommand } from "shlex";
 import { S3Store, s3Client } from "../../adapters/aws/s3-store.js";
-import { type Check, examineIfAllowed, ok, warning } from "../../checks/check.js";
+import { type Check, examineIfAllowed, examinePoint, ok, warning } from "../../checks/check.js";
 import { SAMPLE_PRICES } from "../../checks/sample.js";
 import { exportingClusters } from "../../store/exports.js";
 import { EXPORTS_PREFIX } from "../../store/layout.js";
 import { checkLambda, enforcedLakeFormation } from "../doctor/account.js";
 import { checkExport } from "../doctor/billing.js";
 import { checkExports } from "../doctor/exports.js";
-import { checkTopics } from "../doctor/subscriptions.js";
+import { checkTopics, FOLLOW_THE_LINK } from "../doctor/subscriptions.js";
 import { checkAlarms, checkSchedules } from "../doctor/upkeep.js";
 import { checkMail } from "./mail.js";
 import { type Point, pointsOf } from "./points.js";
@@ -26,14 +27,12 @@ export async function selfTest(session: Session, sendsMail: boolean): Promise<Po
     onTheSample(session, sendsMail),
     probeBills(session),
     probeStore(session),
-    examineIfAllowed("export", async () => (resources.export ? checkExport(resources.export) : [])),
-    examineIfAllowed("tables", () => checkTables(session)),
-    examineIfAllowed("alarm", () => checkAlarmRelay(session)),
-    examineIfAllowed("alarms", () => checkAlarms(region, resources.alarms)),
-    examineIfAllowed("schedules", () => checkSchedules(region, resources.schedules)),
-    checkTopics(deployment).then((found) =>
-      found.map((each) => (each.code === "other-subscriptions" ? asRemark(each) : { ...each, code: "subscriptions" })),
-    ),
+    examinePoint("export", async () => (resources.export ? checkExport(resources.export) : [])),
+    examinePoint("tables", () => checkTables(session)),
+    examinePoint("alarm", () => checkAlarmRelay(session)),
+    examinePoint("alarms", () => checkAlarms(region, resources.alarms)),
+    examinePoint("schedules", () => checkSchedules(region, resources.schedules)),
+    checkAddresses(session),
     examineIfAllowed("lambda", async () => (await checkLambda(region)).map(asRemark)),
     examineIfAllowed("lake-formation", async () => {
       const enforced = "Lake Formation is enforced here, so the queries were tried under it.";
@@ -41,7 +40,7 @@ export async function selfTest(session: Session, sendsMail: boolean): Promise<Po
         ok("lake-formation", (await enforcedLakeFormation(region)) ? enforced : "Lake Formation is not enforced here."),
       ];
     }),
-    examineIfAllowed("collectors", () => checkCollectors(session)),
+    examinePoint("collectors", () => checkCollectors(session)),
   ]);
   return pointsOf(checks.flat());
 }
@@ -50,7 +49,7 @@ async function onTheSample(session: Session, sendsMail: boolean): Promise<Check[
   const checks: Check[] = [];
   const isProved = (point: string): boolean => checks.some(({ code, status }) => code === point && status === "ok");
   const step = async (code: string, more: () => Promise<Check[]>): Promise<void> => {
-    checks.push(...(await examineIfAllowed(code, more)));
+    checks.push(...(await examinePoint(code, more)));
   };
   await step("known-file", () => probeTwin(session, "known-file"));
   if (isProved("known-file")) {
@@ -64,6 +63,16 @@ async function onTheSample(session: Session, sendsMail: boolean): Promise<Check[
   await step("watch", () => checkWatchRun(session));
   if (sendsMail) await step("mail", () => checkMail(session));
   return checks;
+}
+
+/** Just after a deploy every address is unconfirmed, and a command for each would not fit on a line. */
+async function checkAddresses({ store, deployment }: Session): Promise<Check[]> {
+  const doctor = shellCommand(["gpuledger", "doctor", "--store", store.locate("")]);
+  const short = `${FOLLOW_THE_LINK} For the command that sends a new one, run: ${doctor}`;
+  return (await checkTopics(deployment)).map((each) => {
+    if (each.code === "other-subscriptions") return asRemark(each);
+    return { ...each, code: "subscriptions", mend: each.mend?.startsWith(FOLLOW_THE_LINK) ? short : each.mend };
+  });
 }
 
 /** A cluster that has never written is yet to get its collector. One that has fallen silent has failed. */

@@ -5,9 +5,10 @@ import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import * as z from "zod";
 import { S3Store, s3Client } from "../../adapters/aws/s3-store.js";
 import { clock } from "../../adapters/clock.js";
+import { tellUser } from "../../adapters/command-line.js";
 import { REPORT_IT, ROLE_DENIED, tellsOfDenial } from "../../checks/check.js";
 import { resourcesOf } from "../../checks/sample.js";
-import { InputError, Refusal } from "../../core/errors.js";
+import { InputError, messageOf, Refusal } from "../../core/errors.js";
 import { formatMinute, type Instant, MINUTE } from "../../core/time.js";
 import { newToken } from "../../pipeline/reconcile/reconcile.js";
 import type { Deployment, Resources } from "../../store/deployment.js";
@@ -19,6 +20,8 @@ import { keysUnder, type ObjectStore, replace } from "../../store/object-store.j
 const LOCK_SECONDS = 45 * MINUTE;
 const LOCK = new Format(z.object({ token: z.string(), until: z.number() }), { format: 1, mend: "Delete it." });
 const POLL_MILLISECONDS = 2000;
+/** A shell's exit code for Ctrl-C. */
+const INTERRUPTED = 130;
 
 /** Marks an event or an execution as a self-test's. */
 export const MARK = { selftest: true };
@@ -32,9 +35,11 @@ export interface Session {
   readonly asOf: Instant;
   /** Tells this self-test from every other. */
   readonly token: string;
+  /** Stops what would go on writing after the self-test has ended. */
+  readonly toStop: Set<() => Promise<unknown>>;
 }
 
-/** Empties the scratch prefix before `work` and after it. */
+/** Empties the scratch prefix before `work`, and after it or Ctrl-C. */
 export async function inSession<T>(
   { store, deployment, asOf }: Pick<Session, "store" | "deployment" | "asOf">,
   work: (session: Session) => Promise<T>,
@@ -54,12 +59,24 @@ export async function inSession<T>(
   }
   const empty = async (): Promise<void> =>
     scratch.delete((await keysUnder(scratch, "")).filter((key) => key !== SELFTEST_LOCK_KEY));
+  const session: Session = { store, scratch, deployment, resources, asOf, token, toStop: new Set() };
+  const cleanUp = async (): Promise<void> => {
+    try {
+      for (const stop of session.toStop) await stop();
+      await empty();
+      await scratch.delete([SELFTEST_LOCK_KEY]);
+    } catch (error) {
+      tellUser(`warning: ${scratch.locate("")} was not emptied, and will expire within two days: ${messageOf(error)}`);
+    }
+  };
+  const onInterrupt = (): void => void cleanUp().then(() => process.exit(INTERRUPTED));
+  process.once("SIGINT", onInterrupt);
   try {
     await empty();
-    return await work({ store, scratch, deployment, resources, asOf, token });
+    return await work(session);
   } finally {
-    await empty();
-    await scratch.delete([SELFTEST_LOCK_KEY]);
+    process.off("SIGINT", onInterrupt);
+    await cleanUp();
   }
 }
 

@@ -3,7 +3,7 @@
 import { CloudWatchClient, GetMetricStatisticsCommand, SetAlarmStateCommand } from "@aws-sdk/client-cloudwatch";
 import * as z from "zod";
 import { clock } from "../../adapters/clock.js";
-import { type Check, examineIfAllowed, ok, problem, REPORT_IT } from "../../checks/check.js";
+import { type Check, examinePoint, ok, problem, REPORT_IT } from "../../checks/check.js";
 import { SAMPLE_CLUSTER, SAMPLE_HOURS } from "../../checks/sample.js";
 import { formatTime, HOUR, type Instant, MINUTE } from "../../core/time.js";
 import { SELFTEST_WATCH_METRIC } from "../../store/deployment.js";
@@ -26,7 +26,7 @@ export async function checkWatchRun(session: Session): Promise<Check[]> {
   if (!clusters.some(({ name }) => name === SAMPLE_CLUSTER)) {
     return [problem("watch", "The watch ran, and found none of the sample's exports.", REPORT_IT)];
   }
-  const metric = await examineIfAllowed("watch-metric", () => checkMetric(session, started));
+  const metric = await examinePoint("watch-metric", () => checkMetric(session, started));
   return [ok("watch", "The watch read the sample's exports, judged them and stored its state."), ...metric];
 }
 

@@ -40,20 +40,20 @@ export async function checkWholeRun(session: Session): Promise<Check[]> {
   ];
 }
 
-async function execute({ deployment, resources, token }: Session): Promise<void> {
+async function execute({ deployment, resources, token, toStop }: Session): Promise<void> {
   const client = new SFNClient({ region: deployment.region, maxAttempts: 5 });
   const input = JSON.stringify({ ...MARK, statements: true, asOf: SAMPLE_CLOSES_AT });
   const request = { stateMachineArn: resources.stateMachine, name: `selftest-${token}`, input };
   const { executionArn } = await client.send(new StartExecutionCommand(request));
+  const stop = (): Promise<unknown> => client.send(new StopExecutionCommand({ executionArn }));
+  toStop.add(stop);
   const ended = await waitFor(RUN_MINUTES * MINUTE, async () => {
     const execution = await client.send(new DescribeExecutionCommand({ executionArn }));
     return execution.status === "RUNNING" ? undefined : execution;
   });
   const place = `The execution ${request.name}`;
-  if (!ended) {
-    await client.send(new StopExecutionCommand({ executionArn }));
-    throw failureIn(place, `it had not ended after ${RUN_MINUTES} minutes, and was stopped.`);
-  }
+  if (!ended) throw failureIn(place, `it had not ended after ${RUN_MINUTES} minutes.`);
+  toStop.delete(stop);
   if (ended.status !== "SUCCEEDED") throw failureIn(place, `${ended.status} ${ended.error}: ${ended.cause}`);
   const failure = functionError.safeParse(JSON.parse(ended.output ?? "null")).data;
   if (failure) throw failureIn(`${place} failed`, failure.errorMessage);

@@ -17,6 +17,7 @@ export function servicesOf(deployed): Record<string, Answer> {
 
     states({ operation, input }) {
       if (operation === "DescribeExecution") return json(executions.get(input.executionArn));
+      if (operation === "StopExecution") return json({});
       const { id } = stack.all("AWS::StepFunctions::StateMachine").find(({ arn }) => arn === input.stateMachineArn);
       executions.set(input.name, { status: "RUNNING" });
       deployed
