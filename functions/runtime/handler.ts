@@ -18,7 +18,7 @@ const EXPECTED = ["QueryStillRunning", "ReportBeingWritten", "StillSending", "Su
 /** Marks an event of a self-test. `input` is that of the execution. */
 export const selfTestEvent = z.object({ input: z.object({ selftest: z.literal(true) }) });
 
-type Handler<R> = (event: unknown, invocation: Invocation) => Promise<R>;
+export type Handler<R> = (event: unknown, invocation: Invocation) => Promise<R>;
 
 /** Checks the event, logs the outcome, and names errors as the state machine expects them. */
 export function handlerOf<S extends z.ZodType, R>(

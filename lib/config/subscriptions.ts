@@ -1,11 +1,21 @@
-// How one deploy is told to leave out subscriptions that CloudFormation could not create or update.
+// The subscriptions that a policy asks for, and how one deploy is told to leave some out.
 
-import { recipientKey } from "../pipeline/mail/notifier.js";
-import type { Topic } from "../store/messages.js";
+import type { Policy } from "../domain/policy/schema.js";
+import { mailboxesOf, recipientKey } from "../pipeline/mail/notifier.js";
+import { TOPICS, type Topic } from "../store/messages.js";
 
 /** The CDK context key. Its value is their names, between commas. */
 export const LEAVE_OUT_CONTEXT = "gpuledger:leaveOut";
 
-export function subscriptionName(topic: Topic, address: string): string {
+export interface WantedSubscription {
+  readonly topic: Topic;
+  readonly address: string;
+}
+
+export function subscriptionsFor(policy: Policy): WantedSubscription[] {
+  return mailboxesOf(policy).flatMap(({ address }) => TOPICS.map((topic) => ({ topic, address })));
+}
+
+export function subscriptionName({ topic, address }: WantedSubscription): string {
   return `${topic}/${recipientKey(address)}`;
 }

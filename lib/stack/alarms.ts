@@ -45,7 +45,7 @@ export interface AlarmSpec extends Pick<AlarmProps, "metric">, Partial<Omit<Alar
  * acts only as it goes off, when nobody may be subscribed yet, so that function also repeats it daily while it lasts.
  */
 export class Alarms extends Construct {
-  readonly relay: LedgerFunction;
+  private readonly relay: LedgerFunction;
   readonly reminder: Schedule;
   /** Of the alarms that have been added. */
   readonly names: string[] = [];

@@ -20,6 +20,7 @@ import { Alarms } from "./alarms.js";
 import { readerRoleName } from "./block-reader.js";
 import { LedgerCatalog } from "./catalog.js";
 import { ClusterRole } from "./cluster-role.js";
+import { orderDeploy } from "./deploy-order.js";
 import { DeployedBill } from "./deployed-bill.js";
 import { DeploymentRecord } from "./deployment-record.js";
 import { LedgerBucket } from "./ledger-bucket.js";
@@ -27,7 +28,6 @@ import { Probes } from "./probes.js";
 import { ReconcileMachine } from "./reconcile-machine.js";
 import { Stages } from "./stages.js";
 import { Topics } from "./topics.js";
-import { underlying } from "./underlying.js";
 import { Watch } from "./watch.js";
 
 /** The keys of a deployment in the config file, as plain values: they are checked at synth, so none can be a token. */
@@ -93,7 +93,6 @@ export class GpuLedger extends Construct {
       mend: "`gpuledger doctor` names the address. The statement waits, and goes out with the first run after that.",
     });
     this.watch = new Watch(this, "Watch", { name, host, topics, alarms: this.alarms });
-    topics.subscribeAfter([stages.publish, this.watch.function, this.alarms.relay]);
 
     const probes = new Probes(this, "Probes", { host, stages, report });
     const selfTestAlarm = this.alarms.addForSelfTest(this.watch.selfTestMetric);
@@ -130,10 +129,7 @@ export class GpuLedger extends Construct {
       },
       policyBase64: Buffer.from(policy.source).toString("base64"),
     });
-    // These two put objects into the bucket. Made last, they leave it empty for the rollback of a first deploy to remove.
-    const others = this.node.children.filter((child) => child !== report && child !== record);
-    underlying(report.export?.maker ?? record).node.addDependency(...others);
-    underlying(record).node.addDependency(report);
+    orderDeploy(this, { host, report, topics, record });
   }
 }
 

@@ -33,8 +33,8 @@ export class ReportExport extends Construct {
   /** The `s3://` prefix under which AWS writes `data/` and `metadata/`. */
   readonly location: string;
   readonly definition: ExportDefinition;
-  /** The resource whose creation makes the export. */
-  readonly maker: Construct;
+  /** Those that make and remove it. The bucket's policy must be there before them. */
+  readonly resources: readonly Construct[];
 
   constructor(scope: Construct, id: string, props: ReportExportProps) {
     super(scope, id);
@@ -43,7 +43,7 @@ export class ReportExport extends Construct {
     const { account, region } = Stack.of(this);
     this.location = `s3://${bucket.bucketName}/${REPORT_PREFIX}${name}/`;
 
-    const { policyDependable } = bucket.addToResourcePolicy(
+    bucket.addToResourcePolicy(
       new PolicyStatement({
         principals: [new ServicePrincipal("bcm-data-exports.amazonaws.com")],
         actions: ["s3:PutObject"],
@@ -57,16 +57,15 @@ export class ReportExport extends Construct {
     );
     const definition = definitionOf(props, region);
     this.definition = exportDefinition.parse(inApiSpelling(definition));
-    this.maker =
-      region === BILLING_REGION ? new CfnExport(this, "Export", { export: definition }) : this.#makeThroughApi(host);
-    if (policyDependable) this.maker.node.addDependency(policyDependable);
+    this.resources =
+      region === BILLING_REGION ? [new CfnExport(this, "Export", { export: definition })] : this.#makeThroughApi(host);
   }
 
   /**
    * CloudFormation has the resource in one region only, but the API there can deliver to a bucket anywhere. One
    * resource makes the export and another removes it, so a creation that is refused leaves nothing to roll back.
    */
-  #makeThroughApi(host: FunctionHost): CustomResource {
+  #makeThroughApi(host: FunctionHost): Construct[] {
     const { lambda, role } = new LedgerFunction(this, "export", { host, description: "Creates or updates the export" });
     const resources = [this.#arn("export/*"), this.#arn("table/COST_AND_USAGE_REPORT")];
     allow(
@@ -95,7 +94,7 @@ export class ReportExport extends Construct {
       permissions: [new PolicyStatement({ actions: ["bcm-data-exports:DeleteExport"], resources })],
     });
     acknowledge(remover, "IAM5", "AWS chooses the export's ARN.");
-    return maker;
+    return [maker, remover];
   }
 
   #arn(resource: string): string {

@@ -2,16 +2,20 @@ import { Annotations, CfnOutput } from "aws-cdk-lib";
 import type { IGrantable } from "aws-cdk-lib/aws-iam";
 import { Subscription, SubscriptionFilter, SubscriptionProtocol, Topic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
-import { LEAVE_OUT_CONTEXT, subscriptionName } from "../config/subscriptions.js";
+import {
+  LEAVE_OUT_CONTEXT,
+  subscriptionName,
+  subscriptionsFor,
+  type WantedSubscription,
+} from "../config/subscriptions.js";
 import { InputError } from "../core/errors.js";
 import type { Policy } from "../domain/policy/schema.js";
 import { addressOf, mailboxesOf, recipientKey, roomOf } from "../pipeline/mail/notifier.js";
 import { roomsOf } from "../pipeline/watch/messages.js";
 import { deliveriesPrefix } from "../store/layout.js";
-import { TOPICS, type Topic as TopicName } from "../store/messages.js";
+import type { Topic as TopicName } from "../store/messages.js";
 import { allow } from "./allow.js";
 import type { LedgerBucket } from "./ledger-bucket.js";
-import type { LedgerFunction } from "./ledger-function.js";
 import { underlying } from "./underlying.js";
 
 /** Two resources an address or a chat room, within CloudFormation's 500 a stack and SNS's 200 filters a topic. */
@@ -28,7 +32,8 @@ export class Topics extends Construct {
   readonly alerts: Topic;
   /** For Amazon Q, by room: `shared`, `platform` or `team:<name>`. */
   readonly chat: ReadonlyMap<string, Topic>;
-  readonly #subscriptions: readonly Subscription[];
+  readonly wanted: readonly WantedSubscription[];
+  readonly subscriptions: readonly Subscription[];
 
   constructor(
     scope: Construct,
@@ -47,11 +52,8 @@ export class Topics extends Construct {
       throw new InputError("the policy's `teams`", problem, "Regroup the teams' addresses, or split the deployment.");
     }
     const leftOut = String(this.node.tryGetContext(LEAVE_OUT_CONTEXT) ?? "").split(",");
-    this.#subscriptions = mailboxes.flatMap(({ address }) =>
-      TOPICS.filter((topic) => !leftOut.includes(subscriptionName(topic, address))).map((topic) =>
-        this.#subscribe(topic, address),
-      ),
-    );
+    this.wanted = subscriptionsFor(props.policy).filter((each) => !leftOut.includes(subscriptionName(each)));
+    this.subscriptions = this.wanted.map(({ topic, address }) => this.#subscribe(topic, address));
     this.chat = new Map(rooms.map((room) => [room, this.#chatTopic(room)]));
     this.#warnOfAddresses();
   }
@@ -59,13 +61,6 @@ export class Topics extends Construct {
   /** For the deployment's record. */
   get chatArns(): Record<string, string> {
     return Object.fromEntries([...this.chat].map(([room, { topicArn }]) => [room, topicArn]));
-  }
-
-  /** On an upgrade, the publishers must set the attribute before any subscription filters on it. */
-  subscribeAfter(publishers: readonly LedgerFunction[]): void {
-    for (const subscription of this.#subscriptions) {
-      for (const { lambda } of publishers) underlying(subscription).addResourceDependency(underlying(lambda));
-    }
   }
 
   allowChat(grantee: IGrantable): void {
@@ -82,8 +77,12 @@ export class Topics extends Construct {
   allowDelivery(grantee: IGrantable, topic: TopicName): void {
     this.allowQueueing(grantee, topic);
     this.props.bucket.allow(grantee, { write: [deliveriesPrefix(topic, "sent")] });
+    allow(grantee, ["sns:Publish"], [this[topic].topicArn]);
+    this.allowListing(grantee, topic);
+  }
+
+  allowListing(grantee: IGrantable, topic: TopicName): void {
     const { topicArn } = this[topic];
-    allow(grantee, ["sns:Publish"], [topicArn]);
     allow(grantee, ["sns:ListSubscriptionsByTopic", "sns:GetSubscriptionAttributes"], [topicArn, `${topicArn}:*`]);
   }
 

@@ -14,6 +14,9 @@ const denied =
   (message = "You are not authorized") =>
   (request) =>
     failure(request, 400, "AccessDeniedException", message);
+const administeredBy = (name) => ({
+  DataLakeAdmins: [{ DataLakePrincipalIdentifier: `arn:aws:iam::${ACCOUNT}:${name}` }],
+});
 const report = (Name, table = "COST_AND_USAGE_REPORT") => ({
   Name,
   DataQuery: { QueryStatement: `SELECT a FROM ${table}` },
@@ -78,6 +81,12 @@ test.each([
     /^problem export-quota: .*bucket old/,
   ],
   ["a new account's limits", { concurrency: 10 }, /^warning lambda: .*`memoryMb` is 2048/],
+  [
+    "grants that the caller is not shown",
+    { lakeSettings: administeredBy("role/other"), creators: ["another"] },
+    /^warning lake-formation/,
+  ],
+  ["no grant, as its administrator sees", { lakeSettings: administeredBy("user/deployer") }, /^problem lake-formation/],
   ["no cluster tag", { activeTags: ["team"] }, /^warning tags: .*aws:eks:cluster-name is not active/],
   ["no team tag", { activeTags: ["eks:cluster-name"] }, /^warning tags: .*tag team is not active/],
   [
@@ -92,7 +101,8 @@ test.each([
 });
 
 test.each([
-  ["Lake Formation and the grant", { lakeSettings: {}, catalogGrants: ["CREATE_DATABASE"] }],
+  ["Lake Formation and the grant", { lakeSettings: {}, creators: [ROLE] }],
+  ["Lake Formation that lets all create", { lakeSettings: {}, creators: ["IAM_ALLOWED_PRINCIPALS"] }],
   [
     "Lake Formation, of which the role is an administrator",
     { lakeSettings: { DataLakeAdmins: [{ DataLakePrincipalIdentifier: ROLE }] } },

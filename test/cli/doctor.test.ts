@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { addresseeOf, reaches } from "../../lib/adapters/aws/sns-subscriptions.js";
 import { checkSubscriptions } from "../../lib/cli/doctor/subscriptions.js";
 import { checkWatch } from "../../lib/cli/doctor/upkeep.js";
 import { HOUR, startOf } from "../../lib/core/time.js";
@@ -98,6 +99,14 @@ describe("doctor on subscriptions", () => {
     expect(mend).toContain(
       `--attributes '{"FilterPolicy":"{\\"recipient\\":[\\"${recipientKey("finance@example.com")}\\"]}"}'`,
     );
+  });
+
+  test("is not content with a former address or an archive in place of the policy's address", () => {
+    const former = { endpoint: "old@example.com", confirmed: true, filter: { audience: ["finance"] } };
+    for (const other of [former, { endpoint: "arn:aws:sqs:eu-west-1:111122223333:archive", confirmed: true }]) {
+      expect(check([other])[0].message).toBe("Finance@example.com is not subscribed to the statements.");
+    }
+    expect(reaches([former], addresseeOf({ kind: "finance" }, "finance@example.com"))).toBe(false);
   });
 
   test("takes a subscription made by hand in place of an address, and nothing less", () => {

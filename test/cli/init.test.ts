@@ -105,9 +105,9 @@ test("keeps any name a name, under any label, and passes over a file that it can
 test("never overwrites: it leaves a cdk.json, and writes nothing beside a config or a policy", async () => {
   const dir = scratchFolder();
   put(join(dir, "cdk.json"), "mine");
-  expect((await command("init", "--dir", dir)).stdout).toMatch(
-    /^Wrote \S+deployment.yaml and \S+policy.yaml, for us-east-1/,
-  );
+  const { stdout, stderr } = await command("init", "--dir", dir);
+  expect(stdout).toMatch(/^Wrote \S+deployment.yaml and \S+policy.yaml, for us-east-1/);
+  expect(stderr).toMatch(/starts another app.*cdk deploy --app/);
   expect(readFileSync(join(dir, "cdk.json"), "utf8")).toBe("mine");
   for (const file of ["policy.yaml", "deployment.yaml"]) {
     const other = scratchFolder();
@@ -123,6 +123,7 @@ test("never overwrites: it leaves a cdk.json, and writes nothing beside a config
 test.each([
   [["--region", "cn-north-1"], "partition `aws`"],
   [["--exports", "nowhere"], "no such folder"],
+  [["--exports", "queries"], "no cluster's exports"],
   [["--cur", "s3://bucket/cur"], "local files only"],
 ])("refuses %j, and writes nothing", async (flags, problem) => {
   const dir = join(scratchFolder(), "new");

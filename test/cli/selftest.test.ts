@@ -55,7 +55,7 @@ test("a bug report keeps the action that was denied, and loses who, where and ho
   expect(
     redact(
       "User: arn:aws:sts::123456789012:assumed-role/books-Role/x is not authorized to perform s3:PutObject on s3://acme/a.json. " +
-        "Search (ML@example.com, team:ads) and secret-lab owe $1,920.50 for i-0abc in 444455556666, by https://hooks.example.com/T1.",
+        "Search (o'neil.ml@example.com, team:ads) and secret-lab owe $1,920.50 for i-0abc in 444455556666, by https://hooks.example.com/T1.",
     ),
   ).toBe(
     "User: <arn of sts> is not authorized to perform s3:PutObject on <url>. " +

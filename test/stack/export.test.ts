@@ -5,11 +5,12 @@ import https from "node:https";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { Writable } from "node:stream";
-import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { failure, startEndpoint } from "../adapters/aws/endpoint.js";
+import { afterAll, expect, test, vi } from "vitest";
+import { failure } from "../adapters/aws/endpoint.js";
 import { FakeDataExports } from "../adapters/aws/fake-data-exports.js";
 import { scripted } from "../adapters/aws/scripted.js";
 import { allows } from "./iam.js";
+import { provide, REQUEST_IDS } from "./provider.js";
 import { released } from "./released.js";
 import { ACCOUNT, EXPORT_ARN, oneDeployment, removeTemporaryFolders, synthesize } from "./synth.js";
 
@@ -17,35 +18,15 @@ afterAll(removeTemporaryFolders);
 
 const [stack] = synthesize(oneDeployment({ region: "eu-west-1" }));
 const [maker, remover] = ["Custom::GpuLedgerExportMaker", "Custom::GpuLedgerExport"].map((type) => stack.one(type));
-const providerOf = ({ properties }) =>
-  stack.all("AWS::Lambda::Function").find(({ arn }) => arn === properties.ServiceToken);
-const assetOf = (resource, file) =>
-  join(
-    stack.artifact.assembly.directory,
-    `asset.${providerOf(resource).properties.Code.S3Key.replace(".zip", "")}`,
-    file,
-  );
+const { folder } = stack.providerOf(remover);
 // Lambda's runtime gives the CDK's provider the SDK.
-symlinkSync(resolve("node_modules"), assetOf(remover, "node_modules"));
+symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
 const RELEASED_EXPORT = JSON.parse(released.one("Custom::GpuLedgerExport").properties.Create).parameters.Export;
 
 async function world() {
   const service = new FakeDataExports();
   const aws = await scripted({ "bcm-data-exports": service.answer });
-  const cloudFormation = await startEndpoint(() => ({}));
-  onTestFinished(cloudFormation.stop);
-  vi.stubEnv("GPULEDGER_STORE", "s3://bucket");
-  vi.stubEnv("POWERTOOLS_LOG_LEVEL", "SILENT");
-  const ids = { StackId: "stack", RequestId: "request", LogicalResourceId: "Resource" };
-
-  const make = async (RequestType: string, milliseconds = 300_000) => {
-    const { handler } = await import(assetOf(maker, "index.mjs"));
-    const event = { ...ids, RequestType, ResponseURL: cloudFormation.url, ResourceProperties: maker.properties };
-    await handler(event, { awsRequestId: "1", getRemainingTimeInMillis: () => milliseconds });
-    const { method, headers, body } = cloudFormation.requests.at(-1);
-    expect([method, headers["content-type"]]).toEqual(["PUT", undefined]);
-    return JSON.parse(body.toString());
-  };
+  const make = (type: string, milliseconds?: number) => provide(stack, maker, type, milliseconds);
   const remove = async (RequestType: string, PhysicalResourceId?: string) => {
     let answer = "";
     vi.spyOn(console, "log").mockReturnValue();
@@ -58,8 +39,8 @@ async function world() {
         },
       }).on("finish", () => respond({ statusCode: 200, resume() {} })),
     );
-    const { handler } = createRequire(import.meta.url)(assetOf(remover, "index.js"));
-    const event = { ...ids, RequestType, PhysicalResourceId, ResponseURL: "https://127.0.0.1:9/" };
+    const { handler } = createRequire(import.meta.url)(join(folder, "index.js"));
+    const event = { ...REQUEST_IDS, RequestType, PhysicalResourceId, ResponseURL: "https://127.0.0.1:9/" };
     await handler(
       { ...event, ResourceProperties: { ...remover.properties, InstallLatestAwsSdk: "false" } },
       { logStreamName: "log" },
@@ -126,7 +107,7 @@ test("has providers whose permissions exist before they do, and which cannot hol
     [remover, { DeleteExport: EXPORT_ARN }],
     [stack.one("Custom::GpuLedgerDeployment"), { "s3:PutObject": `${bucket}/deployment.json` }],
   ]) {
-    const { id, properties } = providerOf(resource);
+    const { id, properties } = stack.providerOf(resource);
     const earlier = stack.all("AWS::IAM::Policy").filter((policy) => stack.predecessorsOf(id).has(policy.id));
     const statements = earlier
       .filter((policy) => properties.Role.endsWith(`/${policy.properties.Roles[0]}`))

@@ -15,6 +15,8 @@ export class SubscriptionsModel {
   /** CloudFormation's: the ARN of each logical id. */
   owned = new Map<string, string>();
   stack?: ResolvedStack;
+  /** A logical id that could not be rolled back. */
+  stuck?: string;
   #made = 0;
 
   deploy(next: ResolvedStack) {
@@ -97,6 +99,7 @@ export class SubscriptionsModel {
     const member = this.stack.resources.map(({ id, type, ref }) => ({
       LogicalResourceId: id,
       ResourceType: type,
+      ResourceStatus: id === this.stuck ? "UPDATE_FAILED" : "CREATE_COMPLETE",
       PhysicalResourceId: this.owned.get(id) ?? ref,
     }));
     return queryReply(operation, { StackResourceSummaries: { member } });

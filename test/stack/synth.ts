@@ -98,6 +98,13 @@ export class ResolvedStack {
     return found;
   }
 
+  /** The function that provides a custom resource, and the folder of its code. */
+  providerOf(resource: Resource) {
+    const lambda = this.all("AWS::Lambda::Function").find(({ arn }) => arn === resource.properties.ServiceToken);
+    const asset = `asset.${lambda.properties.Code.S3Key.replace(".zip", "")}`;
+    return { ...lambda, folder: join(this.artifact.assembly.directory, asset) };
+  }
+
   /** What the deploy writes as `deployment.json`. */
   get record() {
     return JSON.parse(JSON.parse(this.one("Custom::GpuLedgerDeployment").properties.Update).parameters.Body);
@@ -148,7 +155,12 @@ export class ResolvedStack {
   #resolve(value) {
     if (Array.isArray(value)) return value.map((item) => this.#resolve(item));
     if (typeof value !== "object" || value === null) return value;
-    const pseudo = { "AWS::AccountId": this.account, "AWS::Region": this.region, "AWS::Partition": "aws" };
+    const pseudo = {
+      "AWS::AccountId": this.account,
+      "AWS::Region": this.region,
+      "AWS::Partition": "aws",
+      "AWS::StackId": "stack",
+    };
     if (value.Ref) return pseudo[value.Ref] ?? this.#names(value.Ref).ref;
     if (value["Fn::GetAtt"]?.[1] === "Arn") return this.#names(value["Fn::GetAtt"][0]).arn;
     if (value["Fn::GetAtt"]?.[1] === "ExportArn") return EXPORT_ARN;

@@ -41,8 +41,8 @@ const [stack, reader] = synthesize(
 );
 const bucket = stack.one("AWS::S3::Bucket");
 const FILES = readdirSync("functions").flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
-/** The probes have no role of their own, and `export` is only in other regions. */
-const ENTRIES = FILES.filter((entry) => !/^(probe-|export$)/.test(entry));
+/** The probes have no role of their own, and two functions serve only a deploy. */
+const ENTRIES = FILES.filter((entry) => !/^(probe-|export$|upgrade$)/.test(entry));
 const whoMay = (action: string, resource: string, of = stack) =>
   ENTRIES.filter((entry) => allows(of.statementsOf(of.lambda(entry).properties.Role), { action, resource }));
 const bucketPolicy = stack.one("AWS::S3::BucketPolicy").properties.PolicyDocument.Statement;
@@ -70,7 +70,7 @@ describe("the bucket", () => {
     ]);
   });
 
-  test("is written to only once all else stands, so the rollback of a first deploy finds it empty", () => {
+  test("is written to only once all but the mail stands, so the rollback of a first deploy finds it empty", () => {
     const [record, report] = ["Custom::GpuLedgerDeployment", "AWS::BCMDataExports::Export"].map(
       (type) => stack.one(type).id,
     );
@@ -78,7 +78,7 @@ describe("the bucket", () => {
     const own = stack.resources.map(({ id }) => id).filter((id) => id.startsWith("Ledger"));
     const notBefore = (id) => own.filter((each) => !stack.predecessorsOf(id).has(each));
     expect(notBefore(record)).toEqual([record]);
-    expect(notBefore(report).filter((id) => !id.startsWith("LedgerDeployment"))).toEqual([report]);
+    expect(notBefore(report).filter((id) => !/^Ledger(Deployment|Topics\w+[0-9a-f]{12})/.test(id))).toEqual([report]);
   });
 
   test("takes unit files from the named role, and nothing else", () => {
@@ -266,7 +266,8 @@ describe("a cluster's role", () => {
 });
 
 describe("subscriptions", () => {
-  const subscriptionsOf = (of) => Object.fromEntries(of.all("AWS::SNS::Subscription").map(({ id, raw }) => [id, raw]));
+  const subscriptionsOf = (of) =>
+    Object.fromEntries(of.all("AWS::SNS::Subscription").map(({ id, raw }) => [id, raw.Properties]));
 
   test("are one for each address and topic, and admit only that address's mail", () => {
     for (const TopicArn of [stack.outputs.StatementsTopicArn, stack.outputs.AlertsTopicArn]) {

@@ -7,10 +7,13 @@ import { deployedPolicy } from "../../lib/adapters/aws/deployment.js";
 import { SnsNotifier } from "../../lib/adapters/aws/sns-notifier.js";
 import { enqueue, sendWaiting } from "../../lib/pipeline/mail/deliver.js";
 import { findDeployment } from "../../lib/store/deployment.js";
+import { failure } from "../adapters/aws/endpoint.js";
 import { FakeAccount } from "../adapters/aws/fake-account.js";
 import { scripted } from "../adapters/aws/scripted.js";
 import { command } from "../support/command.js";
 import { MemoryStore } from "../support/memory-store.js";
+import { allows } from "./iam.js";
+import { provide } from "./provider.js";
 import { RELEASED_FOLDER, released } from "./released.js";
 import { SubscriptionsModel } from "./subscriptions-model.js";
 import { removeTemporaryFolders, synthesize } from "./synth.js";
@@ -37,10 +40,11 @@ test("every released resource is still there, and none that CloudFormation would
   expect(table(today)).toEqual(table(released));
 });
 
-test("every publisher is updated before any filter is", () => {
+test("the publishers, the export and the check all come before any filter changes", () => {
   const publishers = ["publish", "watch", "alarm"].map((entry) => today.lambda(entry).id);
+  const risks = ["UpgradeCheck", "ExportMaker", "Export"].map((type) => today.one(`Custom::GpuLedger${type}`).id);
   for (const { id } of today.all("AWS::SNS::Subscription")) {
-    expect([...today.predecessorsOf(id)]).toEqual(expect.arrayContaining(publishers));
+    expect([...today.predecessorsOf(id)]).toEqual(expect.arrayContaining([...publishers, ...risks]));
   }
 });
 
@@ -85,30 +89,35 @@ describe("a released stack's mail", () => {
         0,
       );
     };
+    const deploy = async (stack) => {
+      const { Status, Reason } = await provide(stack, stack.one("Custom::GpuLedgerUpgradeCheck"), "Create");
+      if (Status !== "SUCCESS") throw new Error(Reason);
+      model.deploy(stack);
+    };
     const follow = async (line: string) => {
       const words = split(line);
       const flag = (name) => words[words.indexOf(name) + 1];
       if (words[0] === "aws") return model.setFilter(flag("--subscription-arn"), JSON.parse(flag("--attribute-value")));
       const context = words.filter((_, index) => words[index - 1] === "-c").map((pair) => pair.split("="));
-      model.deploy(synthesize(CONFIG, POLICY, Object.fromEntries(context))[0]);
+      await deploy(synthesize(CONFIG, POLICY, Object.fromEntries(context))[0]);
     };
     const unconfirmed = () =>
       [...model.subscriptions.values()].filter(({ confirmed }) => !confirmed).map(({ Endpoint }) => Endpoint);
-    return { model, drop, doctor, publish, follow, unconfirmed };
+    return { model, deploy, drop, doctor, publish, follow, unconfirmed };
   }
 
   test("arrives before and after one plain deploy, and nobody confirms again", async () => {
-    const { model, doctor, publish, unconfirmed } = await world();
+    const { model, deploy, doctor, publish, unconfirmed } = await world();
     expect((await doctor()).status).toBe("ok");
     await publish("before");
-    model.deploy(today);
+    await deploy(today);
     await publish("after");
     expect(unconfirmed()).toEqual([]);
     expect(model.mail).toEqual({ "finance@example.com": ["before", "after"], "ML@example.com": ["before", "after"] });
   });
 
   test("with subscriptions dropped or made again by hand, arrives whole by the steps that doctor gives", async () => {
-    const { model, drop, doctor, publish, follow, unconfirmed } = await world();
+    const { model, deploy, drop, doctor, publish, follow, unconfirmed } = await world();
     for (const [topic, address] of [
       [statements, "finance@example.com"],
       [statements, "ML@example.com"],
@@ -123,7 +132,9 @@ describe("a released stack's mail", () => {
     });
     expect((await doctor()).mend).toContain("Have ML@example.com confirm");
     model.confirmAll();
+    // CloudFormation would fail half-way, so the stack's own check stops the deploy first.
     expect(() => model.deploy(today)).toThrow("NotFound");
+    await expect(deploy(today)).rejects.toThrow(/finance@example.com and ML@example.com.*doctor --config/);
 
     const { status, message, mend } = await doctor();
     expect([status, message]).toEqual([
@@ -147,6 +158,14 @@ describe("a released stack's mail", () => {
     expect(model.owned.size).toBe(6);
   });
 
+  test("that a failed rollback has left stuck is named first, with the command that frees it", async () => {
+    const { model, doctor } = await world();
+    [model.stuck] = model.owned.keys();
+    expect((await doctor()).mend).toMatch(
+      new RegExp(`continue-update-rollback .* --resources-to-skip ${model.stuck}$`),
+    );
+  });
+
   test("once upgraded, lets a team be added to an address whose subscription SNS has dropped", async () => {
     const { model, drop, doctor } = await world();
     model.deploy(today);
@@ -154,4 +173,18 @@ describe("a released stack's mail", () => {
     expect((await doctor()).status).toBe("ok");
     expect(() => model.deploy(synthesize(CONFIG, `${POLICY}  new: { email: ML@example.com }`)[0])).not.toThrow();
   });
+});
+
+test("the stack's check may read what it asks for, and lets a deploy go on when it cannot", async () => {
+  const check = today.one("Custom::GpuLedgerUpgradeCheck");
+  const granted = today.statementsOf(today.providerOf(check).properties.Role);
+  const calls = [
+    ["s3:GetObject", `${today.one("AWS::S3::Bucket").arn}/deployment.json`],
+    ["cloudformation:ListStackResources", "stack"],
+    ["sns:ListSubscriptionsByTopic", statements],
+    ["sns:GetSubscriptionAttributes", alerts],
+  ];
+  expect(calls.filter(([action, resource]) => !allows(granted, { action, resource }))).toEqual([]);
+  await scripted({ s3: (request) => failure(request, 403, "AccessDenied") });
+  expect((await provide(today, check, "Create")).Status).toBe("SUCCESS");
 });

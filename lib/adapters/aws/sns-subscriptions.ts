@@ -49,9 +49,13 @@ export async function subscriptionsOf(client: SNSClient, topicArn: string): Prom
   });
 }
 
+/** A queue can stand in for an address. Another person's mailbox, such as the team's former one, cannot. */
 export function reaches(subscriptions: readonly Subscription[], { audience, recipient = "" }: Addressee): boolean {
   return subscriptions.some(
-    ({ confirmed, filter }) =>
-      confirmed && (filter?.audience?.includes(audience) ?? true) && (filter?.recipient?.includes(recipient) ?? true),
+    ({ confirmed, endpoint, filter }) =>
+      confirmed &&
+      !(recipient && endpoint.includes("@") && recipientKey(endpoint) !== recipient) &&
+      (filter?.audience?.includes(audience) ?? true) &&
+      (filter?.recipient?.includes(recipient) ?? true),
   );
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
 import type { Command } from "commander";
@@ -51,18 +51,24 @@ export function register(program: Command): void {
         cur ? await withReport(cur, (report) => lookInBill(report, defaults)) : undefined,
         exports ? await lookInExports(await openStore(exports), defaults) : undefined,
       );
-      const region = options.region ?? found.region ?? (process.env.AWS_REGION || "us-east-1");
+      const region =
+        options.region ?? found.region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || "us-east-1");
       const [refusal] = regionSchema.safeParse(region).error?.issues ?? [];
       if (refusal) throw new InputError(`the region ${region}`, `${refusal.message}.`, "Give one with --region.");
 
       const root = dirname(createRequire(import.meta.url).resolve("gpuledger/package.json"));
       const packaged = (from: string, file: string): string => relative(from, join(root, file)).replaceAll("\\", "/");
+      const startApp = shellCommand(["node", packaged(dir, "dist/bin/app.js")]);
+      if (existsSync(app) && !readFileSync(app, "utf8").includes("dist/bin/app.js")) {
+        const deploy = shellCommand(["npx", "cdk", "deploy", "--app", startApp]);
+        tellUser(`warning: ${app} starts another app, which a plain \`cdk deploy\` would deploy. Use: ${deploy}`);
+      }
       const files = present([
         { path: config, text: firstConfig(found, region) },
         { path: policy, text: firstPolicy(found, defaults, packaged(dirname(policy), "policy.schema.json")) },
         !existsSync(app) && {
           path: app,
-          text: `${JSON.stringify({ app: shellCommand(["node", packaged(dir, "dist/bin/app.js")]) }, null, 2)}\n`,
+          text: `${JSON.stringify({ app: startApp }, null, 2)}\n`,
         },
       ]);
       for (const { path, text } of files) write(path, text);

@@ -1,7 +1,6 @@
 // Decides whether an account and region can take a deploy: the CDK's bootstrap, Lake Formation and Lambda's limits.
 
 import {
-  type DataLakeSettings,
   GetDataLakeSettingsCommand,
   LakeFormationClient,
   paginateListPermissions,
@@ -26,53 +25,81 @@ const OLDEST_BOOTSTRAP = 6;
 const USUAL_CONCURRENCY = 1000;
 const NEW_ACCOUNT_MB = { least: 512, most: 3008 };
 
-export async function checkBootstrap({ account, region }: Target): Promise<Check[]> {
+export interface Bootstrap {
+  readonly qualifier: string;
+  readonly version: number;
+}
+
+/** The one under the CDK's default qualifier, or else any. */
+export async function findBootstrap(region: string): Promise<Bootstrap | undefined> {
   const request = { Path: "/cdk-bootstrap", Recursive: true };
   const pages = await allOf(paginateGetParametersByPath({ client: new SSMClient({ region }) }, request));
-  const versions = pages.flatMap((page) => page.Parameters ?? []).filter(({ Name }) => Name?.endsWith("/version"));
-  const version = Number(versions.find(({ Name }) => Name?.includes(`/${QUALIFIER}/`))?.Value ?? 0);
-  if (version >= OLDEST_BOOTSTRAP)
-    return [ok("bootstrap", `The CDK's bootstrap, version ${version}, is in ${region}.`)];
-  const mend = `Run: npx cdk bootstrap aws://${account}/${region}`;
-  const other = version === 0 && versions[0]?.Name?.split("/")[2];
-  if (other) {
-    const set = `Set "@aws-cdk/core:bootstrapQualifier" to "${other}" in the context of cdk.json, if it is not.`;
-    return [warning("bootstrap", `${region} is bootstrapped under the qualifier ${other} alone.`, set)];
+  const found = pages
+    .flatMap((page) => page.Parameters ?? [])
+    .flatMap(({ Name = "", Value }) => {
+      const qualifier = /^\/cdk-bootstrap\/([^/]+)\/version$/.exec(Name)?.[1];
+      return qualifier ? [{ qualifier, version: Number(Value) }] : [];
+    });
+  return found.find(({ qualifier }) => qualifier === QUALIFIER) ?? found[0];
+}
+
+export function checkBootstrap({ account, region }: Target, bootstrap: Bootstrap | undefined): Check[] {
+  if (!bootstrap || bootstrap.version < OLDEST_BOOTSTRAP) {
+    const message = `The CDK's bootstrap in ${region} is ${bootstrap ? "too old" : "missing"}.`;
+    return [problem("bootstrap", message, `Run: npx cdk bootstrap aws://${account}/${region}`)];
   }
-  return [problem("bootstrap", `The CDK's bootstrap in ${region} is ${version ? "too old" : "missing"}.`, mend)];
+  const { qualifier, version } = bootstrap;
+  if (qualifier === QUALIFIER) return [ok("bootstrap", `The CDK's bootstrap, version ${version}, is in ${region}.`)];
+  const mend = `Set "@aws-cdk/core:bootstrapQualifier" to "${qualifier}" in the context of cdk.json, if it is not.`;
+  return [warning("bootstrap", `${region} is bootstrapped under the qualifier ${qualifier} alone.`, mend)];
 }
 
-/** Undefined unless Lake Formation decides who may create a database. */
-export async function enforcedLakeFormation(region: string): Promise<DataLakeSettings | undefined> {
+export async function lakeFormationSettings(
+  region: string,
+): Promise<{ isEnforced: boolean; administrators: string[] }> {
   const reply = await new LakeFormationClient({ region }).send(new GetDataLakeSettingsCommand({}));
-  return reply.DataLakeSettings?.CreateDatabaseDefaultPermissions?.length ? undefined : reply.DataLakeSettings;
+  const { CreateDatabaseDefaultPermissions: defaults = [], DataLakeAdmins = [] } = reply.DataLakeSettings ?? {};
+  const administrators = DataLakeAdmins.flatMap((each) => each.DataLakePrincipalIdentifier ?? []);
+  return { isEnforced: defaults.length === 0, administrators };
 }
 
-export async function checkLakeFormation({ account, region }: Target): Promise<Check[]> {
-  const enforced = await enforcedLakeFormation(region);
-  if (!enforced) return [ok("lake-formation", "Lake Formation leaves new databases to IAM.")];
-  const role = `arn:aws:iam::${account}:role/cdk-${QUALIFIER}-cfn-exec-role-${account}-${region}`;
-  const Principal = { DataLakePrincipalIdentifier: role };
-  const isAdministrator = enforced.DataLakeAdmins?.some((each) => each.DataLakePrincipalIdentifier === role);
-  const client = new LakeFormationClient({ region });
-  const mayCreate =
-    isAdministrator ||
-    (await allOf(paginateListPermissions({ client }, { Principal, Resource: { Catalog: {} } })).then(
-      (pages) =>
-        pages
-          .flatMap((page) => page.PrincipalResourcePermissions ?? [])
-          .some(({ Permissions = [] }) => Permissions.includes("CREATE_DATABASE") || Permissions.includes("ALL")),
-      (error: unknown) => (isDenied(error) ? undefined : Promise.reject(error)),
-    ));
-  if (mayCreate) return [ok("lake-formation", "Lake Formation is enforced, and the CDK's role may create a database.")];
+/** @param caller The ARN of the credentials. Only an administrator is shown every grant. */
+export async function checkLakeFormation(target: Target, caller: string, bootstrap?: Bootstrap): Promise<Check[]> {
+  const { account, region } = target;
+  const { isEnforced, administrators } = await lakeFormationSettings(region);
+  const role = `arn:aws:iam::${account}:role/cdk-${bootstrap?.qualifier ?? QUALIFIER}-cfn-exec-role-${account}-${region}`;
+  const callerName = /assumed-role\/([^/]+)/.exec(caller)?.[1];
+  const seesAll = administrators.some((each) => each === caller || each.endsWith(`/${callerName}`));
+  if (!isEnforced && !seesAll) return [ok("lake-formation", "Lake Formation leaves new databases to IAM.")];
+  if (administrators.includes(role) || (await mayCreateDatabases(region, [role, "IAM_ALLOWED_PRINCIPALS"]))) {
+    return [ok("lake-formation", "Lake Formation lets the CDK's role create a database.")];
+  }
   const grant = shellCommand([
     ...["aws", "lakeformation", "grant-permissions", "--region", region, "--permissions", "CREATE_DATABASE"],
     ...["--principal", `DataLakePrincipalIdentifier=${role}`, "--resource", '{"Catalog":{}}'],
   ]);
   const mend = `As a data lake administrator, run: ${grant}`;
-  return mayCreate === undefined
-    ? [warning("lake-formation", "Lake Formation is enforced, and you may not see the CDK's role's grants.", mend)]
-    : [problem("lake-formation", "Lake Formation is enforced, and the CDK's role may not create a database.", mend)];
+  return isEnforced && (seesAll || administrators.length === 0)
+    ? [problem("lake-formation", "Lake Formation is enforced, and the CDK's role may not create a database.", mend)]
+    : [
+        warning(
+          "lake-formation",
+          "Lake Formation shows you no grant by which the CDK's role may create a database.",
+          mend,
+        ),
+      ];
+}
+
+async function mayCreateDatabases(region: string, principals: readonly string[]): Promise<boolean> {
+  const listing = paginateListPermissions(
+    { client: new LakeFormationClient({ region }) },
+    { Resource: { Catalog: {} } },
+  );
+  const pages = await allOf(listing).catch((error: unknown) => (isDenied(error) ? [] : Promise.reject(error)));
+  return pages
+    .flatMap((page) => page.PrincipalResourcePermissions ?? [])
+    .filter(({ Principal }) => principals.includes(Principal?.DataLakePrincipalIdentifier ?? ""))
+    .some(({ Permissions = [] }) => Permissions.includes("CREATE_DATABASE") || Permissions.includes("ALL"));
 }
 
 /** @param memoryMb Left out for a stack that Lambda has already taken. */

@@ -1,29 +1,23 @@
 // Checks, before a deploy, what would make it fail.
 
-import {
-  CloudFormationClient,
-  paginateListStackResources,
-  type StackResourceSummary,
-} from "@aws-sdk/client-cloudformation";
 import { GlueClient } from "@aws-sdk/client-glue";
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
-import { allOf } from "../../adapters/all-of.js";
 import { askCostExplorer } from "../../adapters/aws/cost-explorer.js";
 import { describeTable, tableForMessages } from "../../adapters/aws/report-table.js";
 import { S3Store, s3Client } from "../../adapters/aws/s3-store.js";
+import { stackResources } from "../../adapters/aws/stack-resources.js";
 import { requireReportColumns } from "../../adapters/sql/compose.js";
 import { type Check, examine, examineIfAllowed, ok, problem, warning } from "../../checks/check.js";
 import { checkCostExplorer } from "../../checks/probes/cost-explorer.js";
+import { checkUpgrade } from "../../checks/upgrade.js";
 import { type ConfiguredDeployment, DEFAULT_CONFIG, readConfig } from "../../config/config.js";
 import { fullName } from "../../config/settings.js";
 import { mapLimited, present } from "../../core/collections.js";
-import { messageOf } from "../../core/errors.js";
 import { DAY, type Instant, monthOf } from "../../core/time.js";
 import { addressOf } from "../../pipeline/mail/notifier.js";
 import { findDeployment } from "../../store/deployment.js";
-import { checkBootstrap, checkLakeFormation, checkLambda } from "./account.js";
+import { checkBootstrap, checkLakeFormation, checkLambda, findBootstrap } from "./account.js";
 import { checkExportQuota, checkTags } from "./billing.js";
-import { checkUpgrade } from "./upgrade.js";
 
 export async function checkConfig(path: string, asOf: Instant): Promise<Check[]> {
   const deployments = readConfig(path);
@@ -64,14 +58,14 @@ async function checkTarget(deployment: ConfiguredDeployment, path: string, asOf:
 
   const name = fullName(deployment.name);
   const resources = stackResources(name, region);
-  const ofType = async (type: string): Promise<StackResourceSummary[]> =>
-    (await resources).filter(
-      ({ ResourceType, ResourceStatus }) => ResourceType === type && ResourceStatus !== "DELETE_COMPLETE",
-    );
-  const bucket = async (): Promise<string | undefined> => (await ofType("AWS::S3::Bucket"))[0]?.PhysicalResourceId;
+  const bucket = async (): Promise<string | undefined> =>
+    (await resources).find(({ type }) => type === "AWS::S3::Bucket")?.physicalId;
+  const bootstrap = findBootstrap(region);
   const checks = await Promise.all([
-    examineIfAllowed("bootstrap", () => checkBootstrap({ account, region })),
-    examineIfAllowed("lake-formation", () => checkLakeFormation({ account, region })),
+    examineIfAllowed("bootstrap", async () => checkBootstrap({ account, region }, await bootstrap)),
+    examineIfAllowed("lake-formation", async () =>
+      checkLakeFormation({ account, region }, Arn, await bootstrap.catch(() => undefined)),
+    ),
     bill
       ? examineIfAllowed("report", async () => {
           const table = await describeTable(new GlueClient({ region }), bill);
@@ -90,29 +84,12 @@ async function checkTarget(deployment: ConfiguredDeployment, path: string, asOf:
       const existing = await bucket();
       const deployed = existing && (await findDeployment(new S3Store(`s3://${existing}`, s3Client(region))));
       if (!deployed) return [];
-      const subscriptions = (await ofType("AWS::SNS::Subscription")).map((each) => ({
-        id: each.LogicalResourceId ?? "",
-        arn: each.PhysicalResourceId ?? "",
-      }));
       const deploy = ["npx", "cdk", "deploy", name, ...(path === DEFAULT_CONFIG ? [] : ["-c", `config=${path}`])];
-      return checkUpgrade({ deployment: deployed, subscriptions, deploy }, policy);
+      return checkUpgrade({ deployment: deployed, resources: await resources }, policy, deploy);
     }),
   ]);
   return [
     ok("partition", `${name} goes to ${region} of the account ${account}, in the partition aws.`),
     ...checks.flat(),
   ];
-}
-
-/** None for a stack that has not been deployed. */
-async function stackResources(StackName: string, region: string): Promise<StackResourceSummary[]> {
-  try {
-    const pages = await allOf(
-      paginateListStackResources({ client: new CloudFormationClient({ region }) }, { StackName }),
-    );
-    return pages.flatMap((page) => page.StackResourceSummaries ?? []);
-  } catch (error) {
-    if (messageOf(error).includes("does not exist")) return [];
-    throw error;
-  }
 }

@@ -41,11 +41,9 @@ export function checkSubscriptions(
   subscriptions: Subscription[],
   policy: Policy,
 ): Check[] {
-  const unreached = (audience: Audience): boolean =>
-    !reaches(subscriptions, addresseeOf(audience, addressOf(policy, audience)));
   const checks: Check[] = [];
   const essential = ESSENTIAL[topic];
-  if (!addressOf(policy, essential) && unreached(essential)) {
+  if (!addressOf(policy, essential) && !reaches(subscriptions, addresseeOf(essential, undefined))) {
     const key = essential.kind === "finance" ? "finance.email" : `teams.${policy.idle.to}.email`;
     const message = `Nobody receives the ${topic} for ${essential.kind}.`;
     checks.push(problem("subscriptions", message, `Set ${key} in the policy, and deploy again.`));
@@ -55,7 +53,7 @@ export function checkSubscriptions(
     const { address, audiences } = mailbox;
     const own = subscriptions.filter(({ endpoint }) => recipientKey(endpoint) === recipientKey(address));
     const pending = own.length > 0 && own.every(({ confirmed }) => !confirmed);
-    if (!pending && !audiences.some(unreached)) continue;
+    if (audiences.every((audience) => reaches(own, addresseeOf(audience, address)))) continue;
     const subscribe = subscribeCommand(topic, stack, mailbox);
     const message = `${address} ${pending ? "has not confirmed its subscription" : "is not subscribed"} to the ${topic}.`;
     const mend = `${FOLLOW_THE_LINK} To send a new one: ${subscribe}`;

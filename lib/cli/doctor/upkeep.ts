@@ -54,5 +54,7 @@ export async function checkAlarms(region: string, names: string[]): Promise<Chec
     const enable = `If that is not meant: aws cloudwatch enable-alarm-actions --region ${region} --alarm-names ${name}`;
     return alarm.ActionsEnabled ? [] : [warning("alarms", `The alarm ${name} would tell nobody.`, enable)];
   });
-  return faults.length > 0 ? faults : [ok("alarms", `None of the ${names.length} alarms has gone off.`)];
+  const undecided = alarms.filter(({ StateValue }) => StateValue === "INSUFFICIENT_DATA").length;
+  const waiting = undecided > 0 ? ` Still warming up, and so silent: ${undecided}.` : "";
+  return faults.length > 0 ? faults : [ok("alarms", `None of the ${names.length} alarms has gone off.${waiting}`)];
 }

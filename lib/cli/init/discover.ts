@@ -3,6 +3,7 @@
 import { allRows, type ReportEngine } from "../../adapters/sql/aws-source.js";
 import { observedHoursIn } from "../../collector/hour-files.js";
 import { entry, groupBy, largestFirst, sortedBy, total } from "../../core/collections.js";
+import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { DAY, type Day, dayOf, hoursIn, startOf } from "../../core/time.js";
 import { billGroupOf, gpuRowOf } from "../../domain/bill/aws/rows.js";
@@ -84,7 +85,12 @@ export async function lookInExports(exports: ObjectStore, policy: Policy): Promi
   const [teams, namespaces, unreadable] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const instancesOf = new Map<string, Set<string>>();
   const starts: Day[] = [];
-  for (const cluster of await exportingClusters(exports)) {
+  const exporting = await exportingClusters(exports);
+  if (exporting.length === 0) {
+    const mend = "Give the folder that holds the cluster=<name> folders, or leave --exports out.";
+    throw new InputError(exports.locate(""), "it holds no cluster's exports.", mend);
+  }
+  for (const cluster of exporting) {
     const days = await exportedDays(exports, cluster);
     const instances = entry(instancesOf, printable(cluster), () => new Set());
     for (const first of days.slice(0, 1)) {

@@ -25,7 +25,6 @@ const POINTS = {
   alarms: "",
   schedules: "",
   subscriptions: "",
-  "other-subscriptions": "",
   mail: "Nothing was sent. Add --mail to send each address a marked message.",
   "cost-explorer": "",
   "capacity-blocks": "It needs the probe of the queries to run.",

@@ -10,7 +10,7 @@ import type { Deployment } from "../../store/deployment.js";
 const PATTERNS: readonly (readonly [RegExp, string])[] = [
   [/\b[a-z][a-z0-9]*:\/\/[^\s'"]*[^\s'".,:)]/g, "<url>"],
   [/\barn:([\w-]+):([\w-]+):[^\s'"]*[^\s'".,:)]/g, "<arn of $2>"],
-  [/[^\s'"(<]+@[\w.-]*\w/g, "<address>"],
+  [/[^\s"(<]+@[\w.-]*\w/g, "<address>"],
   [/\b\d{12}\b/g, "<account>"],
   // The digest of an address, from which it could be guessed.
   [/\b[0-9a-f]{12}\b/g, "<id>"],

@@ -6,7 +6,7 @@ import { type Check, examineIfAllowed, examinePoint, ok, warning } from "../../c
 import { SAMPLE_PRICES } from "../../checks/sample.js";
 import { exportingClusters } from "../../store/exports.js";
 import { EXPORTS_PREFIX } from "../../store/layout.js";
-import { checkLambda, enforcedLakeFormation } from "../doctor/account.js";
+import { checkLambda, lakeFormationSettings } from "../doctor/account.js";
 import { checkExport } from "../doctor/billing.js";
 import { checkExports } from "../doctor/exports.js";
 import { checkTopics, FOLLOW_THE_LINK } from "../doctor/subscriptions.js";
@@ -37,7 +37,10 @@ export async function selfTest(session: Session, sendsMail: boolean): Promise<Po
     examineIfAllowed("lake-formation", async () => {
       const enforced = "Lake Formation is enforced here, so the queries were tried under it.";
       return [
-        ok("lake-formation", (await enforcedLakeFormation(region)) ? enforced : "Lake Formation is not enforced here."),
+        ok(
+          "lake-formation",
+          (await lakeFormationSettings(region)).isEnforced ? enforced : "Lake Formation is not enforced here.",
+        ),
       ];
     }),
     examinePoint("collectors", () => checkCollectors(session)),
@@ -70,7 +73,7 @@ async function checkAddresses({ store, deployment }: Session): Promise<Check[]> 
   const doctor = shellCommand(["gpuledger", "doctor", "--store", store.locate("")]);
   const short = `${FOLLOW_THE_LINK} For the command that sends a new one, run: ${doctor}`;
   return (await checkTopics(deployment)).map((each) => {
-    if (each.code === "other-subscriptions") return asRemark(each);
+    if (each.code === "other-subscriptions") return { ...asRemark(each), code: "subscriptions" };
     return { ...each, code: "subscriptions", mend: each.mend?.startsWith(FOLLOW_THE_LINK) ? short : each.mend };
   });
 }
@@ -82,19 +85,13 @@ async function checkCollectors({ store, deployment: { region, clusters }, asOf }
   const awaited = clusters.filter((cluster) => !writing.includes(cluster));
   const install = "Install its collector with Helm, and run selftest again after the next full hour.";
   const checks = awaited.map((cluster) => warning("collectors", `${cluster} has not written an hour yet.`, install));
-  if (clusters.length + writing.length === 0) {
-    return [warning("collectors", "The config lists no cluster.", "Add each under `clusters`, and deploy again.")];
-  }
-  const found =
-    writing.length > 0
-      ? await checkExports(
-          exports,
-          asOf,
-          clusters.filter((each) => writing.includes(each)),
-        )
-      : [];
-  const recency = found.filter(({ code }) => code === "exports");
-  return [...checks, ...recency.map((each) => ({ ...asRemark(each), code: "collectors" }))];
+  const listed = clusters.filter((cluster) => writing.includes(cluster));
+  const found = writing.length > 0 ? await checkExports(exports, asOf, listed) : [];
+  // Its warnings are of clusters that the config does not list, which may have been retired.
+  const recency = found.filter(({ code, status }) => code === "exports" && status !== "warning");
+  checks.push(...recency.map((each) => ({ ...each, code: "collectors" })));
+  if (checks.length > 0) return checks;
+  return [warning("collectors", "The config lists no cluster.", "Add each under `clusters`, and deploy again.")];
 }
 
 /** For a warning that waiting does not settle, and that is no fault either. */

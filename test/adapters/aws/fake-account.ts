@@ -11,7 +11,8 @@ export class FakeAccount {
   id = ACCOUNT;
   parameters: object = { "/cdk-bootstrap/hnb659fds/version": "29" };
   lakeSettings: object = { CreateDatabaseDefaultPermissions: IAM_ONLY };
-  catalogGrants: string[] = [];
+  /** Who may create a database. */
+  creators: string[] = [];
   concurrency = 1000;
   activeTags = ["aws:eks:cluster-name", "Team"];
   readonly dataExports = new FakeDataExports();
@@ -23,7 +24,12 @@ export class FakeAccount {
     lakeformation: ({ path }) =>
       path === "/GetDataLakeSettings"
         ? json({ DataLakeSettings: this.lakeSettings })
-        : json({ PrincipalResourcePermissions: [{ Permissions: this.catalogGrants }] }),
+        : json({
+            PrincipalResourcePermissions: this.creators.map((DataLakePrincipalIdentifier) => ({
+              Principal: { DataLakePrincipalIdentifier },
+              Permissions: ["CREATE_DATABASE"],
+            })),
+          }),
     lambda: () =>
       json({
         AccountLimit: { ConcurrentExecutions: this.concurrency, UnreservedConcurrentExecutions: this.concurrency },
