@@ -12,6 +12,7 @@ import { acknowledge } from "./acknowledge.js";
 import { allow } from "./allow.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
 import { SdkCall, SERVICE_TIMEOUT } from "./sdk-call.js";
+import { underlying } from "./underlying.js";
 
 /** Data Exports can change these, but CloudFormation may do so by replacing the export, and a new one has no history. */
 const TABLE_SETTINGS = {
@@ -33,7 +34,7 @@ export class ReportExport extends Construct {
   /** The `s3://` prefix under which AWS writes `data/` and `metadata/`. */
   readonly location: string;
   readonly definition: ExportDefinition;
-  /** Those that make and remove it. The bucket's policy must be there before them. */
+  /** Those that make and remove it. */
   readonly resources: readonly Construct[];
 
   constructor(scope: Construct, id: string, props: ReportExportProps) {
@@ -43,7 +44,7 @@ export class ReportExport extends Construct {
     const { account, region } = Stack.of(this);
     this.location = `s3://${bucket.bucketName}/${REPORT_PREFIX}${name}/`;
 
-    bucket.addToResourcePolicy(
+    const { policyDependable } = bucket.addToResourcePolicy(
       new PolicyStatement({
         principals: [new ServicePrincipal("bcm-data-exports.amazonaws.com")],
         actions: ["s3:PutObject"],
@@ -59,6 +60,7 @@ export class ReportExport extends Construct {
     this.definition = exportDefinition.parse(inApiSpelling(definition));
     this.resources =
       region === BILLING_REGION ? [new CfnExport(this, "Export", { export: definition })] : this.#makeThroughApi(host);
+    if (policyDependable) for (const { node } of this.resources.map(underlying)) node.addDependency(policyDependable);
   }
 
   /**
