@@ -62,6 +62,8 @@ export function useDeployments(): (options?: DeployOptions) => Promise<DeployedS
 export class DeployedStack {
   readonly store: S3Store;
   readonly lambdas: Lambdas;
+  /** By the queue's ARN. */
+  readonly addressOfQueue = new Map<string, string>();
   readonly #queues = new Map<string, string>();
 
   constructor(
@@ -105,6 +107,7 @@ export class DeployedStack {
     const QueueName = address.replace(/\W/g, "-");
     this.#queues.set(address, (await sqs.send(new CreateQueueCommand({ QueueName }))).QueueUrl);
     const Endpoint = `arn:aws:sqs:${this.stack.region}:${ACCOUNT}:${QueueName}`;
+    this.addressOfQueue.set(Endpoint, address);
     for (const { properties } of this.stack.all("AWS::SNS::Subscription")) {
       if (properties.Endpoint !== address) continue;
       const Attributes = { FilterPolicy: JSON.stringify(properties.FilterPolicy) };

@@ -15,6 +15,16 @@ export function servicesOf(deployed): Record<string, Answer> {
       return { headers: error ? { "X-Amz-Function-Error": "Unhandled" } : {}, body: JSON.stringify(error ?? result) };
     },
 
+    /** Lists each address in place of the queue that stands in for it. */
+    async sns(request) {
+      const reply = await cloud.moto.forward(request);
+      if (request.operation !== "ListSubscriptionsByTopic") return reply;
+      const body = reply.body
+        .toString()
+        .replace(/arn:aws:sqs:[^<]+/g, (arn) => deployed.addressOfQueue.get(arn) ?? arn);
+      return { status: reply.status, body };
+    },
+
     states({ operation, input }) {
       if (operation === "DescribeExecution") return json(executions.get(input.executionArn));
       if (operation === "StopExecution") return json({});
