@@ -36,7 +36,9 @@ export const handler = handlerOf(event, async ({ asOf, statements: due, outcomes
   }
 
   const warnings: string[] = [];
-  const notifier = await notifierFor(host, (real) => statementNotifier(store, real, (text) => warnings.push(text)));
+  const notifier = await notifierFor(host, deployment, (real) =>
+    statementNotifier(store, real, (text) => warnings.push(text)),
+  );
   const { sent, unreachable, expired, claimed } = await sendWaiting({ store, notifier }, "statements", clock());
   // An alarm counts `unreachedStatements`.
   log[unreachable.length + warnings.length > 0 ? "warn" : "info"]("Delivered statements", {

@@ -17,15 +17,12 @@ const event = z.strictObject({ asOf: time.optional(), input: selfTestEvent.shape
 
 export const handler = unalarmed(
   handlerOf(event, async ({ asOf: given }, host) => {
-    const notifier = await notifierFor(host, (real) => new SnsNotifier(real, deployedPolicy(real)));
-    const { outcome, asOf, changes, open, delivery } = await watchDeployment(
-      { ...host, notifier },
-      await host.deployment(),
-      {
-        asOf: given ?? clock(),
-        outOfTime: () => host.remainingMilliseconds() < RESERVE_MILLISECONDS,
-      },
-    );
+    const deployment = await host.deployment();
+    const notifier = await notifierFor(host, deployment, (real) => new SnsNotifier(real, deployedPolicy(real)));
+    const { outcome, asOf, changes, open, delivery } = await watchDeployment({ ...host, notifier }, deployment, {
+      asOf: given ?? clock(),
+      outOfTime: () => host.remainingMilliseconds() < RESERVE_MILLISECONDS,
+    });
     const sent = delivery.sent.map(({ id }) => id);
     if (outcome === "judged") {
       // An alarm goes off when `watchesFinished` has not been logged for some hours.

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { InputError } from "../core/errors.js";
 import { account, email } from "../domain/policy/fields.js";
 
 function arn(service: string, resource: RegExp, kind: string): z.ZodString {
@@ -8,13 +9,20 @@ function arn(service: string, resource: RegExp, kind: string): z.ZodString {
 }
 
 /** The regions of the other partitions have four parts, as in `us-gov-west-1`, or are China's. */
-export const region = z
+const region = z
   .string()
   .regex(/^[a-z]+(-[a-z]+)+-\d+$/, { error: "expected a region such as eu-west-1", abort: true })
   .regex(
     /^(?!cn-)[a-z]{2}-[a-z]+-\d+$/,
     "gpuledger runs only in the partition `aws`: GovCloud, China and the other partitions lack the billing services that it uses",
   );
+
+/** For a region that does not come from the config file. */
+export function requireRegion(name: string | undefined, mend: string): void {
+  const [refusal] = region.optional().safeParse(name).error?.issues ?? [];
+  if (refusal) throw new InputError(`the region ${name}`, `${refusal.message}.`, mend);
+}
+
 const roleArn = arn("iam", /role\/[\w+=,.@/-]+/, "an IAM role");
 const glueName = z.string().regex(/^[a-z0-9_-]{1,255}$/, "expected a Glue name: lower case, digits, _ and -");
 const kubernetesName = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, "expected a Kubernetes name");

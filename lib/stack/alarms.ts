@@ -45,7 +45,7 @@ export interface AlarmSpec extends Pick<AlarmProps, "metric">, Partial<Omit<Alar
  * acts only as it goes off, when nobody may be subscribed yet, so that function also repeats it daily while it lasts.
  */
 export class Alarms extends Construct {
-  private readonly relay: LedgerFunction;
+  readonly #relay: LedgerFunction;
   readonly reminder: Schedule;
   /** Of the alarms that have been added. */
   readonly names: string[] = [];
@@ -57,21 +57,21 @@ export class Alarms extends Construct {
   ) {
     super(scope, id);
     const { host, alerts, policy } = props;
-    this.relay = new LedgerFunction(this, "alarm", {
+    this.#relay = new LedgerFunction(this, "alarm", {
       host,
       description: "Tells the platform team of an alarm",
       access: { read: [LAST_RUN_KEY] },
     });
     // In the environment, so that an alarm about an unreadable bucket still gets through.
-    this.relay.lambda.addEnvironment("GPULEDGER_ALERTS_TOPIC", alerts.topicArn);
-    allow(this.relay.role, ["sns:Publish"], [alerts.topicArn]);
+    this.#relay.lambda.addEnvironment("GPULEDGER_ALERTS_TOPIC", alerts.topicArn);
+    allow(this.#relay.role, ["sns:Publish"], [alerts.topicArn]);
     const platform = addressOf(policy, { kind: "platform" });
-    if (platform) this.relay.lambda.addEnvironment("GPULEDGER_RECIPIENT", recipientKey(platform));
+    if (platform) this.#relay.lambda.addEnvironment("GPULEDGER_RECIPIENT", recipientKey(platform));
     // The alarms name this function, so its role cannot name them.
     const anyAlarm = { service: "cloudwatch", resource: "alarm:*" };
-    allow(this.relay.role, ["cloudwatch:DescribeAlarms"], [Stack.of(this).formatArn(anyAlarm)]);
+    allow(this.#relay.role, ["cloudwatch:DescribeAlarms"], [Stack.of(this).formatArn(anyAlarm)]);
     const input = { repeat: Lazy.list({ produce: () => this.names }) };
-    this.reminder = scheduleFunction(this, "Reminder", { calls: this.relay, when: { minute: "0", hour: "9" }, input });
+    this.reminder = scheduleFunction(this, "Reminder", { calls: this.#relay, when: { minute: "0", hour: "9" }, input });
     alerts.addToResourcePolicy(
       new PolicyStatement({
         principals: [new ServicePrincipal("cloudwatch.amazonaws.com")],
@@ -92,7 +92,7 @@ export class Alarms extends Construct {
     });
     alarm.addAlarmAction(
       new SnsAction(this.props.alerts),
-      new LambdaAction(this.relay.lambda, { useUniquePermissionId: true }),
+      new LambdaAction(this.#relay.lambda, { useUniquePermissionId: true }),
     );
     const resource = underlying(alarm);
     if (warmUpHours && resource instanceof CfnAlarm) {
@@ -113,9 +113,9 @@ export class Alarms extends Construct {
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,
     });
-    alarm.addAlarmAction(new LambdaAction(this.relay.lambda, { useUniquePermissionId: true }));
+    alarm.addAlarmAction(new LambdaAction(this.#relay.lambda, { useUniquePermissionId: true }));
     const record = this.props.host.bucket.arnForObjects(SELFTEST_PREFIX + SELFTEST_ALARM_KEY);
-    allow(this.relay.role, ["s3:PutObject"], [record]);
+    allow(this.#relay.role, ["s3:PutObject"], [record]);
     return alarm;
   }
 

@@ -7,7 +7,7 @@ import {
   type DeploymentSettings,
   deploymentName,
   fullName,
-  region as regionSchema,
+  requireRegion,
   type SettingsInput,
   settingsSchema,
 } from "../config/settings.js";
@@ -146,8 +146,7 @@ function checkedProps(scope: Construct, { policy, ...given }: GpuLedgerProps): D
   const { account, region } = Stack.of(scope);
   // A stack that is bound to no region goes to the one that the CDK's command line is set to.
   const target = Token.isUnresolved(region) ? process.env.CDK_DEFAULT_REGION : region;
-  const [refusal] = regionSchema.optional().safeParse(target).error?.issues ?? [];
-  if (refusal) throw new InputError(`the region ${target}`, `${refusal.message}.`, "Deploy it to a commercial region.");
+  requireRegion(target, "Deploy it to a commercial region.");
   const wrong = findScopeMistake({ ...value, policy, account: Token.isUnresolved(account) ? undefined : account });
   if (wrong) throw new InputError(place, `${wrong.path.join(".")}: ${wrong.problem}.`, wrong.mend);
   return value;

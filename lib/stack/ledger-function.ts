@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Duration } from "aws-cdk-lib";
 import { Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { Architecture, Code, Function as LambdaFunction, LoggingFormat, Runtime } from "aws-cdk-lib/aws-lambda";
 import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
+import { PACKAGE_ROOT } from "../adapters/local/package-root.js";
 import { InputError } from "../core/errors.js";
 import { DEPLOYMENT_KEY } from "../store/layout.js";
 import { acknowledge } from "./acknowledge.js";
 import { allow } from "./allow.js";
 import type { LedgerBucket, StoreAccess } from "./ledger-bucket.js";
 
-const BUNDLES = join(dirname(createRequire(import.meta.url).resolve("gpuledger/package.json")), "dist", "functions");
+const BUNDLES = join(PACKAGE_ROOT, "dist", "functions");
 
 /** What all functions of a deployment share. */
 export interface FunctionHost {

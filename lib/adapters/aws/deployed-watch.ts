@@ -11,7 +11,7 @@ export function watchDeployment(
 ): Promise<Watched> {
   const policy = deployedPolicy(deployment);
   return watch(
-    { notifier: new SnsNotifier(deployment, policy), ...ports },
+    { ...ports, notifier: ports.notifier ?? new SnsNotifier(deployment, policy) },
     { ...request, policy, expected: { clusters: deployment.clusters, bill: true } },
   );
 }

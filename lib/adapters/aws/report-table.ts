@@ -30,7 +30,7 @@ export interface ReportTable {
   readonly projection: Readonly<Record<string, string>>;
 }
 
-export function tableForMessages({ database, table }: TableSettings): string {
+export function tableForMessages({ database, table }: Pick<TableSettings, "database" | "table">): string {
   return `the Glue table ${database}.${table}`;
 }
 

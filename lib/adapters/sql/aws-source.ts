@@ -2,9 +2,15 @@
 
 import { groupBy } from "../../core/collections.js";
 import { InputError, invariant } from "../../core/errors.js";
-import { type Day, dayOf, daysOf, type Month, monthInterval, monthOf, startOf } from "../../core/time.js";
+import { type Day, dayOf, daysOf, type Month, monthOf, startOf } from "../../core/time.js";
 import { blockFeesOf } from "../../domain/bill/aws/block-fees.js";
-import { type KnownTerm, mergeTerms, type PricedTerm, termHours, termsOfMonth } from "../../domain/bill/aws/blocks.js";
+import {
+  billedTermHours,
+  type KnownTerm,
+  mergeTerms,
+  type PricedTerm,
+  termsOfMonth,
+} from "../../domain/bill/aws/blocks.js";
 import { withoutComingFees } from "../../domain/bill/aws/commitments.js";
 import { type Overview, overviewOf, withBlockRefunds } from "../../domain/bill/aws/overview.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
@@ -45,14 +51,9 @@ export function awsSource(report: ReportEngine, termsFromEc2: readonly KnownTerm
       return { provider: "aws", ...withBlockRefunds(overview, credits), terms: terms.map(withFee), unmatchedFees };
     },
 
-    async *days({ month, policy }, { final, machinesUntil, comingFrom, terms, discounts }) {
-      const { start, end } = monthInterval(month);
-      // A block is not known to be unused in hours that the bill has yet to reach.
-      const window = { start, end: final ? end : (machinesUntil ?? start) };
-      const blockHours = groupBy(
-        terms.flatMap((term) => termHours(term, window)),
-        ({ hour }) => dayOf(hour),
-      );
+    async *days({ month, policy }, bill) {
+      const { comingFrom, discounts } = bill;
+      const blockHours = groupBy(billedTermHours(month, bill), ({ hour }) => dayOf(hour));
       for await (const { day, rows } of rowsByDay(report.query("gpu-rows", billScope(policy, month)), month)) {
         yield {
           provider: "aws",

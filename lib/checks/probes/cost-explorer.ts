@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { formatUsd } from "../../core/money.js";
-import type { Month } from "../../core/time.js";
+import { DAY, type Instant, monthOf } from "../../core/time.js";
 import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { ENABLE_COST_EXPLORER, IF_APART } from "../../domain/statement/findings/bill.js";
@@ -24,10 +24,12 @@ export type ReportTotals = z.infer<typeof reportTotals>;
 /** @param costExplorer Undefined where the config has switched it off. */
 export async function checkCostExplorer(
   costExplorer: CostExplorer | undefined,
-  request: { readonly month: Month; readonly policy: Policy; readonly totals?: ReportTotals },
+  request: { readonly asOf: Instant; readonly policy: Policy; readonly totals?: ReportTotals },
 ): Promise<Check[]> {
   if (!costExplorer) return [warning(CODE, "The config has `costExplorer: false`.", "Remove that for a tie-out.")];
-  const { month, policy, totals } = request;
+  const { asOf, policy, totals } = request;
+  // Cost Explorer lags, so a month that has just begun may have no figures yet.
+  const month = totals?.month ?? monthOf(asOf - 2 * DAY);
   try {
     const groups = await costExplorer.costs(month, policy.accounts);
     if (!groups) return [warning(CODE, `Cost Explorer has no data for ${month}.`, "Once enabled, it takes a day.")];

@@ -9,8 +9,8 @@ import { s3Client } from "../../adapters/aws/s3-store.js";
 import { allRows, awsSource } from "../../adapters/sql/aws-source.js";
 import { messageOf } from "../../core/errors.js";
 import { sumBy } from "../../core/money.js";
-import { addMonths, type Instant, monthInterval, monthOf } from "../../core/time.js";
-import { type KnownTerm, termHours } from "../../domain/bill/aws/blocks.js";
+import { addMonths, type Instant, monthOf } from "../../core/time.js";
+import { billedTermHours, type KnownTerm } from "../../domain/bill/aws/blocks.js";
 import { QUERY_NAMES } from "../../domain/bill/aws/queries.js";
 import { billScope } from "../../domain/bill/aws/scope.js";
 import { MonthNotInBill } from "../../domain/bill/summary.js";
@@ -61,9 +61,7 @@ export async function probeReport(
     // One row shows that the result can be read.
     for (const name of QUERY_NAMES) for await (const _ of bill.query(name, scope)) break;
 
-    const { start, end } = monthInterval(month);
-    const window = { start, end: summary.final ? end : (summary.machinesUntil ?? start) };
-    const blockHours = summary.terms.flatMap((term) => termHours(term, window));
+    const blockHours = billedTermHours(month, summary);
     const figures = await allRows(bill.query("aws-figures", scope));
     totals = { ...summary, month, blockCost: sumBy(blockHours, (hour) => hour.cost) };
     return [

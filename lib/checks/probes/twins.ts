@@ -5,6 +5,7 @@ import { AthenaClient, type QueryExecution } from "@aws-sdk/client-athena";
 import { AthenaBill } from "../../adapters/aws/athena-bill.js";
 import { resultRows, runQuery } from "../../adapters/aws/athena-query.js";
 import { deployedPolicy } from "../../adapters/aws/deployment.js";
+import { tableForMessages } from "../../adapters/aws/report-table.js";
 import { s3Client } from "../../adapters/aws/s3-store.js";
 import { allRows } from "../../adapters/sql/aws-source.js";
 import { sqlName, sqlString } from "../../adapters/sql/text.js";
@@ -53,7 +54,7 @@ export async function probeLedgerTable({ region, bill: { database, workGroup } }
   const [identity, table] = [randomUUID(), twinOf("ledger")];
   const where = `month = ${sqlString(SAMPLE_MONTH)} AND ${sqlString(identity)} <> ''`;
   const sql = `SELECT team, sum(cost) AS cost FROM ${sqlName(table)} WHERE ${where} GROUP BY team`;
-  const place = `the Glue table ${database}.${table}`;
+  const place = tableForMessages({ database, table });
   const result = await runQuery(new AthenaClient({ region }), { sql, identity, workGroup, database, place });
   const rows = await allRows(resultRows(s3Client(region), result));
   const charges = rows.map(({ team, cost }): [string, Money] => [team ?? "", amountOf(cost ?? "0")]);

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
 import type { Command } from "commander";
 import { join as shellCommand } from "shlex";
 import { addCommand, type CommonOptions, tellUser } from "../../adapters/command-line.js";
+import { PACKAGE_ROOT } from "../../adapters/local/package-root.js";
 import { writeFailure } from "../../adapters/local/write-failure.js";
 import { openStore } from "../../adapters/open-store.js";
 import { DEFAULT_CONFIG } from "../../config/config.js";
-import { region as regionSchema } from "../../config/settings.js";
+import { requireRegion } from "../../config/settings.js";
 import { present } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
@@ -53,11 +53,10 @@ export function register(program: Command): void {
       );
       const region =
         options.region ?? found.region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || "us-east-1");
-      const [refusal] = regionSchema.safeParse(region).error?.issues ?? [];
-      if (refusal) throw new InputError(`the region ${region}`, `${refusal.message}.`, "Give one with --region.");
+      requireRegion(region, "Give one with --region.");
 
-      const root = dirname(createRequire(import.meta.url).resolve("gpuledger/package.json"));
-      const packaged = (from: string, file: string): string => relative(from, join(root, file)).replaceAll("\\", "/");
+      const packaged = (from: string, file: string): string =>
+        relative(from, join(PACKAGE_ROOT, file)).replaceAll("\\", "/");
       const startApp = shellCommand(["node", packaged(dir, "dist/bin/app.js")]);
       if (existsSync(app) && !readFileSync(app, "utf8").includes("dist/bin/app.js")) {
         const deploy = shellCommand(["npx", "cdk", "deploy", "--app", startApp]);

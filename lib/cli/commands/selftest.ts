@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Command } from "commander";
+import { splitS3Url } from "../../adapters/aws/s3-url.js";
 import { addCommand, type CommonOptions, tellUser } from "../../adapters/command-line.js";
 import { writeFailure } from "../../adapters/local/write-failure.js";
 import { isS3Url, openStore } from "../../adapters/open-store.js";
@@ -53,7 +54,7 @@ export function register(program: Command): void {
 
       const { redactor } = await import("../selftest/redact.js");
       const clusters = await exportingClusters(await openStore(store.locate(EXPORTS_PREFIX)));
-      const redact = redactor(deployment, [...clusters, store.locate("").split("/")[2] ?? ""]);
+      const redact = redactor(deployment, [...clusters, splitS3Url(options.store).bucket]);
       const redacted = points.map((each) => ({
         ...each,
         message: redact(each.message),

@@ -13,7 +13,7 @@ import { checkUpgrade } from "../../checks/upgrade.js";
 import { type ConfiguredDeployment, DEFAULT_CONFIG, readConfig } from "../../config/config.js";
 import { fullName } from "../../config/settings.js";
 import { mapLimited, present } from "../../core/collections.js";
-import { DAY, type Instant, monthOf } from "../../core/time.js";
+import type { Instant } from "../../core/time.js";
 import { addressOf } from "../../pipeline/mail/notifier.js";
 import { findDeployment } from "../../store/deployment.js";
 import { checkBootstrap, checkLakeFormation, checkLambda, findBootstrap } from "./account.js";
@@ -75,9 +75,7 @@ async function checkTarget(deployment: ConfiguredDeployment, path: string, asOf:
       : examineIfAllowed("export-quota", async () => checkExportQuota(name, await bucket())),
     examineIfAllowed("lambda", () => checkLambda(region, deployment.memoryMb)),
     deployment.costExplorer
-      ? examineIfAllowed("cost-explorer", () =>
-          checkCostExplorer({ costs: askCostExplorer }, { month: monthOf(asOf - 2 * DAY), policy }),
-        )
+      ? examineIfAllowed("cost-explorer", () => checkCostExplorer({ costs: askCostExplorer }, { asOf, policy }))
       : [],
     examineIfAllowed("tags", () => checkTags(policy.teamLabel)),
     examineIfAllowed("upgrade", async () => {

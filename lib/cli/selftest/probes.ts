@@ -12,9 +12,11 @@ import { invoke, type Session } from "./session.js";
 
 const probed = z.object({ checks: z.array(checkSchema), totals: z.unknown().optional() });
 
-export function probeTwin(session: Session, point: "known-file" | "changed-file" | "ledger-table"): Promise<Check[]> {
-  const event = { point, asOf: session.asOf };
-  return examinePoint(point, async () => (await invoke(session, "probe-bill", event, probed)).checks);
+export async function probeTwin(
+  session: Session,
+  point: "known-file" | "changed-file" | "ledger-table",
+): Promise<Check[]> {
+  return (await invoke(session, "probe-bill", { point, asOf: session.asOf }, probed)).checks;
 }
 
 export function probeStore(session: Session): Promise<Check[]> {

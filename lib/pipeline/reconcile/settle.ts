@@ -28,7 +28,7 @@ export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplo
     const closed = attempt.base.pointer === manifestKey(month) ? undefined : await openMonth(store, month);
     const inputs: Unsettled = {
       ...{ month, policy, billVersion, billMonths, bills, units, scans, silences },
-      ...(await askCostExplorer(closed || bills.length === 0 ? undefined : costExplorer, { month, policy })),
+      ...(await costExplorerFacts(closed || bills.length === 0 ? undefined : costExplorer, { month, policy })),
       // A closed month keeps the adjustments that it closed with, so that only its own change shows.
       carries: closed?.carries ?? others.carries,
       days: sortedBy([...plan.kept, ...newDays], ({ day }) => day),
@@ -42,7 +42,7 @@ export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplo
   });
 }
 
-async function askCostExplorer(
+async function costExplorerFacts(
   costExplorer: CostExplorer | undefined,
   { month, policy }: BillRequest,
 ): Promise<Pick<Unsettled, "costExplorer" | "costExplorerRefusal">> {

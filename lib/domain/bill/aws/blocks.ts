@@ -164,3 +164,13 @@ function refundsOfCountedHours(term: KnownTerm, { refunds, account }: Refundable
       amount: shareBy(amount, BigInt(counted), BigInt(term.end - term.start)),
     }));
 }
+
+/** The month's hours of all terms. A block is not known to be unused in hours that the bill has yet to reach. */
+export function billedTermHours(
+  month: Month,
+  bill: { readonly terms: readonly PricedTerm[]; readonly final: boolean; readonly machinesUntil: Instant | null },
+): TermHour[] {
+  const { start, end } = monthInterval(month);
+  const window = { start, end: bill.final ? end : (bill.machinesUntil ?? start) };
+  return bill.terms.flatMap((term) => termHours(term, window));
+}
