@@ -95,5 +95,15 @@ function historyOf(random: () => number): TeamDay[] {
 function evidenceOf(days: DayUse[], rhythms: HourlyProfiles, now: number): AlertInputs {
   const clusters = [{ ...emptyHistory("c"), through: now, shapes: { [nodeClassKey(SHAPE)]: SHAPE }, days, rhythms }];
   const prices = new Prices(clusters, [], POLICY, now);
-  return { now, policy: POLICY, clusters, prices, bill: null, statements: [], startedAt: START, expectedClusters: [] };
+  return {
+    now,
+    policy: POLICY,
+    clusters,
+    prices,
+    bill: null,
+    statements: [],
+    members: [],
+    startedAt: START,
+    expectedClusters: [],
+  };
 }

@@ -52,7 +52,7 @@ async function tell(alarmName: string, description: string, occasion: string): P
     body: paragraphs.join("\n\n"),
     attributes: { kind: "alarm" },
   };
-  await sns.send(publishText(setting("GPULEDGER_ALERTS_TOPIC"), message, process.env.GPULEDGER_RECIPIENT));
+  await sns.send(publishText(setting("GPULEDGER_ALERTS_TOPIC"), message, process.env.GPULEDGER_RECIPIENT?.split(",")));
 }
 
 async function latestFailures(): Promise<string[]> {

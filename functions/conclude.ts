@@ -9,6 +9,14 @@ export const handler = handlerOf(monthJob.omit({ attempt: true }), async ({ mont
   const deployment = await host.deployment();
   // A close cannot be undone, so a backfill leaves time to look at the month first.
   const isDue = !requested && isDueToClose(month, asOf, deployment.statementDay);
-  const outcome = await conclude(host.store, { month, asOf, now: clock(), policy: deployedPolicy(deployment), isDue });
+  const by = `the scheduled run of ${deployment.stack}`;
+  const outcome = await conclude(host.store, {
+    month,
+    asOf,
+    now: clock(),
+    policy: deployedPolicy(deployment),
+    isDue,
+    by,
+  });
   log.info("Concluded", { month, ...outcome });
 });

@@ -1,19 +1,30 @@
 import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { statementNotifier } from "../lib/adapters/aws/ses-notifier.js";
 import { clock } from "../lib/adapters/clock.js";
+import { InputError, messageOf } from "../lib/core/errors.js";
+import { isHub, isMember } from "../lib/domain/policy/schema.js";
 import { finishCloses } from "../lib/pipeline/close/conclude.js";
 import { queueStatements } from "../lib/pipeline/close/queue-statements.js";
+import { openSummaries } from "../lib/pipeline/costs/read.js";
+import { writeSummaries } from "../lib/pipeline/costs/summarize.js";
+import { gather } from "../lib/pipeline/hub/gather.js";
+import { runHub } from "../lib/pipeline/hub/hub.js";
 import { sendWaiting } from "../lib/pipeline/mail/deliver.js";
+import { writeEndedPeriods } from "../lib/pipeline/publish/period-documents.js";
 import type { Message } from "../lib/store/messages.js";
 import { currentRun } from "../lib/store/runs.js";
 import { agenda, causeOf, outcomes } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
+import { membersOfHub } from "./runtime/members.js";
 import { notifierFor } from "./runtime/notifier.js";
 
 /** Another run has claimed a message. Should that run have died, its claim runs out while this one retries. */
 class StillSending extends Error {
   override readonly name: string = "StillSending";
 }
+
+/** Enough to summarize a large month that an earlier version wrote. */
+const RESERVE_MILLISECONDS = 8 * 60_000;
 
 const ids = (messages: readonly Message[]): string[] => messages.map(({ id }) => id);
 
@@ -22,17 +33,22 @@ const event = agenda.omit({ months: true }).extend({ outcomes });
 export const handler = handlerOf(event, async ({ asOf, statements: due, outcomes }, host) => {
   const { store } = host;
   const deployment = await host.deployment();
-  const request = { asOf, now: clock(), policy: deployedPolicy(deployment) };
-  await finishCloses(store, request);
-
-  const current = due && (await currentRun(store, due.month));
-  if (due && current) {
-    const failures = outcomes.flatMap(({ month, error }) =>
-      error && month === due.month ? [`Its latest reconcile failed: ${causeOf(error)}`] : [],
-    );
-    await queueStatements(store, current.run, { ...request, occasion: due.occasion, inForce: true, failures });
-  } else if (due) {
-    log.info(`${due.month} has never been reconciled, so it has no statement.`);
+  const policy = deployedPolicy(deployment);
+  await finishCloses(store, { asOf, now: clock(), policy });
+  const failures = outcomes.flatMap(({ month, error }) =>
+    error && month === due?.month ? [`Its latest reconcile failed: ${causeOf(error)}`] : [],
+  );
+  const request = { asOf, now: clock(), policy, occasion: due?.occasion, inForce: true, failures };
+  // What goes wrong with another deployment fails the run, but only after the mail that waits has gone.
+  let problems: string[] = [];
+  // A former hub waits for its members no more.
+  if (!isHub(policy)) await gather(store, []);
+  if (isHub(policy)) {
+    problems = await runHub(store, membersOfHub(deployment), request, due?.month).catch((error) => [messageOf(error)]);
+  } else if (due && !isMember(policy)) {
+    const current = await currentRun(store, due.month);
+    if (current) await queueStatements(store, current.run, request);
+    else log.info(`${due.month} has never been reconciled, so it has no statement.`);
   }
 
   const warnings: string[] = [];
@@ -49,5 +65,10 @@ export const handler = handlerOf(event, async ({ asOf, statements: due, outcomes
     warnings,
   });
   if (claimed.length > 0) throw new StillSending(`Another run is sending ${ids(claimed).join(", ")}.`);
+
+  const outOfTime = (): boolean => host.remainingMilliseconds() < RESERVE_MILLISECONDS;
+  await writeSummaries(store, outOfTime);
+  if (problems.length > 0) throw new InputError("the hub", problems.join("\n"), "See docs/hub.md.");
+  if (!isMember(policy) && !outOfTime()) await writeEndedPeriods(store, await openSummaries([store]), asOf);
   return { warnings };
 });

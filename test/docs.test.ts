@@ -4,9 +4,11 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { parse as parseCsv } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { VERSION } from "../lib/core/version.js";
+import { DIMENSION_NAMES } from "../lib/domain/costs/dimensions.js";
 import { LEDGER_COLUMNS } from "../lib/domain/ledger/columns.js";
 import { KINDS } from "../lib/domain/ledger/line.js";
 import { ADVICE_KINDS } from "../lib/domain/policy/advice.js";
+import { JOURNAL_FIELDS, JOURNAL_PRESETS, journal } from "../lib/domain/policy/journal.js";
 import { parsePolicy } from "../lib/domain/policy/parse.js";
 import { policyJsonSchema } from "../lib/domain/policy/schema.js";
 import { FINDING_CODES } from "../lib/domain/statement/findings/findings.js";
@@ -119,7 +121,9 @@ test("the export format's examples give a charge, which the store's query finds 
 });
 
 test("every example of a policy loads", () => {
-  const pages = ["policy", "statements", "alerts", "advice"].flatMap((page) => blocks(read(`docs/${page}.md`), "yaml"));
+  const pages = ["policy", "statements", "journal", "alerts", "advice"].flatMap((page) =>
+    blocks(read(`docs/${page}.md`), "yaml"),
+  );
   expect(pages.length).toBeGreaterThan(15);
   for (const text of [...pages, read("examples/policy.yaml"), read("config/policy.yaml")]) {
     expect(() => parsePolicy(text), text).not.toThrow();
@@ -130,8 +134,8 @@ test("the alert settings shown as defaults are the defaults", () => {
   expect(parsePolicy(blocks(read("docs/alerts.md"), "yaml")[0]).alerts).toEqual(parsePolicy("").alerts);
 });
 
-test("the statements manual's policy is valid", () => {
-  const { statements } = parsePolicy(blocks(read("docs/statements.md"), "yaml")[0]);
+test("the journal manual's policy is valid", () => {
+  const { statements } = parsePolicy(blocks(read("docs/journal.md"), "yaml")[0]);
   expect(statements.journal.expenseByUnit).toEqual({ Research: "7100" });
 });
 
@@ -145,6 +149,8 @@ test("the manual names every kind of advice, and its settings are the defaults",
 test.each([
   ["docs/policy.md", Object.keys(JSON.parse(read("policy.schema.json")).properties)],
   ["docs/findings.md", FINDING_CODES],
+  ["docs/journal.md", [...JOURNAL_FIELDS, ...JOURNAL_PRESETS, ...Object.keys(journal.shape)]],
+  ["docs/costs.md", DIMENSION_NAMES.split(/, | or /)],
   ["docs/store.md", [...LEDGER_COLUMNS.map(({ name }) => name), ...KINDS]],
 ])("%s leaves out no name", (page, names) => {
   expect(names.filter((name) => !read(page).includes(`\`${name}\``))).toEqual([]);

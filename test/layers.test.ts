@@ -4,7 +4,7 @@ import { join, relative, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { put, scratchFolder } from "./support/fleet.js";
 
-const DOMAIN = ["policy", "bill", "usage", "ledger", "statement", "activity", "explain", "alerts", "advice"];
+const DOMAIN = ["policy", "bill", "usage", "ledger", "statement", "costs", "activity", "explain", "alerts", "advice"];
 const PURE = ["core", ...DOMAIN.map((name) => `domain/${name}`), "store", "render", "pipeline"];
 const LAYERS = [...PURE, "adapters", "config", "checks", "collector", "cli", "stack"];
 /** Pairs that may not meet, although the second comes before the first. */

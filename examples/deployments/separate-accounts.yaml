@@ -1,5 +1,6 @@
-# Two accounts with books of their own. Deploy each with its own credentials: cdk deploy gpuledger-research
+# Two accounts, of which one mails the statements of both. Deploy each with its own credentials: cdk deploy gpuledger-research
 policy: ../../config/policy.yaml
+hub: research # without it, each mails its own
 
 deployments:
   research:

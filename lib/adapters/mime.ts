@@ -12,7 +12,7 @@ const composer = createTransport({ streamTransport: true, buffer: true, newline:
 
 export interface Envelope {
   readonly from: string;
-  readonly to: string | undefined;
+  readonly to: string[];
   readonly topic: Topic;
   readonly date: Instant;
 }

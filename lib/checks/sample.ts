@@ -33,6 +33,7 @@ export function sampleDeployment(real: Deployment): Deployment {
   return {
     ...real,
     accounts: null,
+    group: undefined,
     bill: { ...real.bill, database, table: twinOf("report"), location, partitions: {}, ownExport: false },
     costExplorer: false,
     capacityBlocks: { regions: [], roles: [] },

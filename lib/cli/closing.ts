@@ -1,10 +1,21 @@
+import { present } from "../core/collections.js";
+import { printable } from "../core/input/text.js";
+import { formatUsd } from "../core/money.js";
 import { formatMonth, formatTime } from "../core/time.js";
+import { listed } from "../core/words.js";
+import type { Policy } from "../domain/policy/schema.js";
+import type { Statement } from "../domain/statement/statement.js";
 import { type Closed, close } from "../pipeline/close/close.js";
+import { asClosed, type FreezeRequest } from "../pipeline/close/freeze.js";
+import { addressesOf } from "../pipeline/mail/notifier.js";
+import { mailedAs, statementHeaders } from "../pipeline/mail/statement-messages.js";
+import { journalFor } from "../render/tables/journal.js";
 import { openExistingStore, type StoredMonthOptions } from "./open-month.js";
-import { describeDelivery, sendStatements, statementSender } from "./statement-sender.js";
+import { describeDelivery, type StatementSender, sendStatements, statementSender } from "./statement-sender.js";
 
 export interface CloseOptions extends StoredMonthOptions {
   readonly force?: string;
+  readonly by?: string;
 }
 
 export interface ClosedMonth extends Closed {
@@ -14,12 +25,61 @@ export interface ClosedMonth extends Closed {
   readonly summary: string;
 }
 
+/** What a close would do, as its statement and in words. It writes nothing. */
+export async function rehearseClose(options: CloseOptions): Promise<{ statement: Statement; summary: string }> {
+  const store = await openExistingStore(options);
+  const sender = await statementSender(store, options);
+  const { current, settled } = await asClosed(store, await requestOf(options, sender));
+  const { statement, policy } = settled ?? current.run;
+  const month = formatMonth(options.month);
+  if (!settled) return { statement, summary: `${month} is closed already. Nothing was written.` };
+  const addressed = sender.stack?.policy ?? policy;
+  const readers = statementHeaders(mailedAs(statement), addressed, sender).flatMap(({ audience }) =>
+    addressesOf(addressed, audience),
+  );
+  const journal =
+    statement.mode === "chargeback" &&
+    journalFor([{ statement, policy, deployment: statement.deployment, toCome: null }], false);
+  const summary = present([
+    `Nothing was written. Without --dry-run, ${month} would be closed for good at ${formatUsd(statement.total)}, by ${statement.closed?.by}.`,
+    statement.closed?.forcedBecause != null && "It would be closed by force, and the statement would show the reason.",
+    ...(journal
+      ? journal.entries.map(
+          ({ id, currency, rate }) =>
+            `Its journal would be ${id}, in ${currency}${rate === 1 ? "" : ` at ${rate} to the dollar`}.`,
+        )
+      : []),
+    policy.hub === undefined && `Statements would go to ${listed([...new Set(readers)]) || "no address"}.`,
+    ...hubNote(policy),
+  ]);
+  // Only a close may call a statement closed.
+  return { statement: { ...statement, status: "provisional", closed: undefined }, summary: summary.join("\n") };
+}
+
+function hubNote({ hub }: Policy): string[] {
+  return hub === undefined
+    ? []
+    : [`The hub, ${hub}, sends the statements with its first run after all deployments have closed.`];
+}
+
+/** On a stack, AWS vouches for who it is. In a folder, only the machine does. */
+async function requestOf({ month, asOf, force, by }: CloseOptions, { stack }: StatementSender): Promise<FreezeRequest> {
+  const caller = stack
+    ? await (await import("../adapters/aws/caller.js")).callerArn(stack.deployment.region)
+    : undefined;
+  const who =
+    by && caller
+      ? `${by} (${caller})`
+      : (by ?? caller ?? process.env.USER ?? process.env.USERNAME ?? `user ${process.getuid?.()}`);
+  return { month, asOf, force, by: printable(who), policy: stack?.policy };
+}
+
 /** Closes a month in a folder or a bucket, and sends its statements the way that this store's go. */
 export async function closeMonth(options: CloseOptions): Promise<ClosedMonth> {
   const { month, asOf, force } = options;
   const store = await openExistingStore(options);
   const sender = await statementSender(store, { store: options.store, asOf });
-  const closed = await close(store, { month, asOf, force, policy: sender.stack?.policy, now: sender.now });
+  const closed = await close(store, { ...(await requestOf(options, sender)), now: sender.now });
   const policy = sender.stack?.policy ?? closed.run.policy;
   const delivery = await sendStatements(sender, policy, `${month} is closed, and its documents are written.`);
   const mail = describeDelivery(sender, delivery);
@@ -31,7 +91,10 @@ export async function closeMonth(options: CloseOptions): Promise<ClosedMonth> {
     ...(force && closed.wasOpen && !closed.run.statement.closed?.forcedBecause
       ? ["Nothing blocked it, so --force was not needed, and the statement does not show the reason."]
       : []),
-    ...(mail.length > 0 ? mail : ["No mail was due. `gpuledger send` sends a statement again."]),
+    ...(closed.run.policy.hub === undefined && mail.length === 0
+      ? ["No mail was due. `gpuledger send` sends a statement again."]
+      : mail),
+    ...hubNote(closed.run.policy),
     `Finance's statement, with all other documents beside it: ${financePage}`,
   ];
   return { ...closed, financePage, summary: summary.join("\n") };

@@ -6,7 +6,9 @@ import { VERSION } from "../core/version.js";
 
 /** The files of `commands/`, in the order of `--help`. */
 const COMMANDS =
-  "demo init reconcile watch close send explain advise compare verify collect doctor selftest report".split(" ");
+  "demo init reconcile watch close send costs journal explain advise compare verify collect doctor selftest report".split(
+    " ",
+  );
 
 /** Runs the command line, and sets the process's exit code when it fails. */
 export async function main(argv: readonly string[]): Promise<void> {

@@ -1,13 +1,16 @@
 import { readFile, stat } from "node:fs/promises";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { addCommand } from "../adapters/command-line.js";
 import { readNamedFile } from "../adapters/local/named-file.js";
 import { isS3Url, openStore } from "../adapters/open-store.js";
 import { InputError } from "../core/errors.js";
 import { decodeText } from "../core/input/decode.js";
 import type { Month } from "../core/time.js";
+import { capitalized, listed } from "../core/words.js";
 import { costGroupsOf } from "../domain/bill/aws/cost-explorer.js";
-import type { Policy } from "../domain/policy/schema.js";
+import { deploymentName } from "../domain/policy/fields.js";
+import { withKeys } from "../domain/policy/parse.js";
+import { deploymentsNamed, lacksEntity, type Policy } from "../domain/policy/schema.js";
 import type { CostExplorer, UnitFiles } from "../pipeline/ports.js";
 import { reconcile } from "../pipeline/reconcile/reconcile.js";
 import { unitsIn, unitsText } from "../pipeline/reconcile/units.js";
@@ -18,6 +21,7 @@ import { policyOrDefaults } from "./policy.js";
 
 export interface ReconcileOptions extends StoredMonthOptions, Locations, BillFlags {
   readonly policy?: string;
+  readonly deployment?: string;
   readonly costExplorer?: string;
   readonly units?: string;
 }
@@ -29,8 +33,35 @@ export function addReconcileCommand(program: Command, name: string, description:
     .requiredOption("--exports <dir>", "the clusters' hourly exports: a folder or an s3:// URL")
     .addOption(storeOption())
     .option("--policy <file>", "the allocation rules (default: platform pays for idle GPUs)")
+    .option(
+      "--deployment <name>",
+      "which deployment this store is, where one policy serves several",
+      deploymentArgument,
+    )
     .option("--cost-explorer <file>", "a saved GetCostAndUsage response to check the total against")
     .option("--units <path>", "CSV of requests or tokens: a file, a folder or an s3:// URL");
+}
+
+function deploymentArgument(text: string): string {
+  const [refusal] = deploymentName.safeParse(text).error?.issues ?? [];
+  if (refusal) throw new InvalidArgumentError(`${capitalized(refusal.message)}.`);
+  return text;
+}
+
+/** Without a name, an entry that is another deployment's would be booked here too. */
+export function policyOf({ policy: path, deployment }: Pick<ReconcileOptions, "policy" | "deployment">): Policy {
+  const policy = withKeys(policyOrDefaults(path), { deployment });
+  const named = deploymentsNamed(policy);
+  if (policy.deployment !== undefined && lacksEntity(policy, policy.deployment)) {
+    throw new InputError(
+      path ?? "",
+      `\`statements.journal.entity\` has none for ${policy.deployment}.`,
+      "Give every deployment one.",
+    );
+  }
+  if (policy.deployment !== undefined || named.length === 0) return policy;
+  const mend = "Say which deployment this store is, with --deployment NAME.";
+  throw new InputError(path ?? "", `some entries are for the deployment ${listed(named)} alone.`, mend);
 }
 
 /**
@@ -40,7 +71,7 @@ export function addReconcileCommand(program: Command, name: string, description:
  */
 export async function reconcileLocally(options: ReconcileOptions, whatIf?: Policy): Promise<RunInStore> {
   const { month, asOf, store, exports, scratch } = options;
-  const policy = whatIf ?? policyOrDefaults(options.policy);
+  const policy = whatIf ?? policyOf(options);
   await requireInputs(options, "Copy the report with `aws s3 sync`, and name the copy.");
   const costExplorer = options.costExplorer ? savedCostExplorer(options.costExplorer, month) : undefined;
   const units = options.units ? await unitFiles(options.units) : undefined;

@@ -4,14 +4,15 @@ import { decodeText } from "../core/input/decode.js";
 import { parseSettings } from "../core/input/settings.js";
 import { parsePolicy } from "../domain/policy/parse.js";
 import type { Policy } from "../domain/policy/schema.js";
-import { findOverlap, findScopeMistake } from "./scopes.js";
-import { configSchema, type DeploymentEntry } from "./settings.js";
+import { findGroupMistake, findOverlap, findScopeMistake, findUnmailed } from "./scopes.js";
+import { configSchema, type DeploymentEntry, type Group } from "./settings.js";
 
 export const DEFAULT_CONFIG = "config/deployment.yaml";
 
 export interface ConfiguredDeployment extends Omit<DeploymentEntry, "policy"> {
   readonly name: string;
   readonly policy: Policy;
+  readonly group?: Group;
 }
 
 /** Reads the config file and the policies that it names. A mistake names its file, line and mend. */
@@ -35,7 +36,21 @@ export function readConfig(path: string): ConfiguredDeployment[] {
     const wrong = findScopeMistake(deployment) ?? findOverlap(deployment, deployments.slice(0, index));
     if (wrong) throw mistake([...at, ...wrong.path], wrong.problem, wrong.mend);
   }
-  return deployments;
+  const places = Object.fromEntries(deployments.map(({ name, account = "", region }) => [name, { account, region }]));
+  const group = deployments.length > 1 ? { deployments: places, hub: value.hub } : undefined;
+  const hub = deployments.find(({ name }) => name === value.hub);
+  for (const { name, policy } of deployments) {
+    const wrong =
+      findGroupMistake(name, policy, { deployments: places, hub: value.hub }) ??
+      (hub && findUnmailed(policy, hub.policy));
+    if (wrong)
+      throw mistake(
+        wrong.path[0] === "hub" ? wrong.path : ["deployments", name, ...wrong.path],
+        wrong.problem,
+        wrong.mend,
+      );
+  }
+  return deployments.map((deployment) => ({ ...deployment, group }));
 }
 
 export function readPolicy(path: string): Policy {

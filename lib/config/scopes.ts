@@ -1,8 +1,10 @@
 // Decides whose usage a deployment books, and refuses two that would book the same dollar.
 
+import { own } from "../core/collections.js";
 import type { Path } from "../core/input/settings.js";
-import type { Policy } from "../domain/policy/schema.js";
-import type { DeploymentSettings } from "./settings.js";
+import { listed } from "../core/words.js";
+import { deploymentsNamed, lacksEntity, type Policy } from "../domain/policy/schema.js";
+import type { DeploymentSettings, Group } from "./settings.js";
 
 export interface Scoped extends Pick<DeploymentSettings, "covers" | "capacityBlocks" | "clusters"> {
   readonly name: string;
@@ -45,6 +47,43 @@ export function findScopeMistake(deployment: Scoped): ScopeMistake | undefined {
   return undefined;
 }
 
+/** A name that is no deployment's would leave a cost unbooked, or a statement unsent. */
+export function findGroupMistake(name: string, policy: Policy, group: Group | undefined): ScopeMistake | undefined {
+  const names = [...new Set([name, ...Object.keys(group?.deployments ?? {})])];
+  const mend = `The deployments are: ${names.join(", ")}.`;
+  if (group?.hub !== undefined && !Object.hasOwn(group.deployments, group.hub)) {
+    return { path: ["hub"], problem: `there is no deployment ${group.hub}`, mend };
+  }
+  const stray = deploymentsNamed(policy).find((each) => !names.includes(each));
+  if (stray !== undefined)
+    return { path: ["policy"], problem: `it names the deployment ${stray}, and there is none`, mend };
+  if (names.length > 1 && lacksEntity(policy, name)) {
+    return {
+      path: ["policy"],
+      problem: `\`statements.journal.entity\` has none for ${name}`,
+      mend: "Give every deployment one.",
+    };
+  }
+  if (policy.hub === undefined && (policy.deployment ?? name) === name) return undefined;
+  const problem = "it sets `hub`, or another `deployment`, which a stack takes from the config";
+  return { path: ["policy"], problem, mend: "Remove that key from the policy." };
+}
+
+/** A hub mails and judges by its own policy, so a reader whom only a member's policy knows would hear nothing. */
+export function findUnmailed(member: Policy, hub: Policy): ScopeMistake | undefined {
+  const lacking = [
+    ...(member.finance.email && !hub.finance.email ? ["finance.email"] : []),
+    ...Object.entries(member.teams).flatMap(([team, entry]) =>
+      (["email", "budget"] as const).flatMap((key) =>
+        entry[key] !== undefined && own(hub.teams, team)?.[key] === undefined ? `teams.${team}.${key}` : [],
+      ),
+    ),
+  ];
+  if (lacking.length === 0) return undefined;
+  const mend = "Add that to the hub's policy: the hub alone mails statements and judges budgets.";
+  return { path: ["policy"], problem: `it has ${listed(lacking, 6)}, which the hub's policy lacks`, mend };
+}
+
 /** A way in which this deployment and an earlier one would book the same dollar. */
 export function findOverlap(deployment: Scoped, earlier: readonly Scoped[]): ScopeMistake | undefined {
   for (const other of earlier) {
@@ -58,7 +97,8 @@ export function findOverlap(deployment: Scoped, earlier: readonly Scoped[]): Sco
     const charge = sharedCharge(deployment.policy, other.policy);
     if (charge !== undefined) {
       const problem = `this and the deployment ${other.name} would both book ${charge}`;
-      const mend = "Give each deployment its own `policy` file, with that entry in only one of them.";
+      const mend =
+        "Give that entry a `deployment` (a block an `account`), or give each deployment its own `policy` file.";
       return { path: ["policy"], problem, mend };
     }
   }
@@ -77,8 +117,10 @@ function sharedAccounts(a: Scoped, b: Scoped): string | undefined {
 /** These come from the policy and not from any account's bill, so no scope keeps them apart. */
 function sharedCharge(a: Policy, b: Policy): string | undefined {
   const chargesOf = ({ fixedCosts, corrections, capacityBlocks }: Policy): string[] => [
-    ...fixedCosts.map(({ name }) => `the fixed cost "${name}"`),
-    ...corrections.map(({ month, reason }) => `the correction "${reason}" of ${month}`),
+    ...fixedCosts.filter((each) => each.deployment === undefined).map(({ name }) => `the fixed cost "${name}"`),
+    ...corrections
+      .filter((each) => each.deployment === undefined)
+      .map(({ month, reason }) => `the correction "${reason}" of ${month}`),
     ...capacityBlocks
       .filter(({ fee, account }) => fee !== undefined && account === undefined)
       .map(({ id }) => `the Capacity Block ${id}, which has a \`fee\` and no \`account\``),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { InputError } from "../core/errors.js";
-import { account, email } from "../domain/policy/fields.js";
+import { account, deploymentName, email } from "../domain/policy/fields.js";
 
 function arn(service: string, resource: RegExp, kind: string): z.ZodString {
   const region = service === "iam" ? "" : "[a-z0-9-]+";
@@ -26,10 +26,6 @@ export function requireRegion(name: string | undefined, mend: string): void {
 const roleArn = arn("iam", /role\/[\w+=,.@/-]+/, "an IAM role");
 const glueName = z.string().regex(/^[a-z0-9_-]{1,255}$/, "expected a Glue name: lower case, digits, _ and -");
 const kubernetesName = z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, "expected a Kubernetes name");
-
-export const deploymentName = z
-  .string()
-  .regex(/^[a-z][a-z0-9-]{0,29}$/, "expected a name of up to 30 lower-case letters, digits and hyphens");
 
 /** The days of a run. A new account may run only ten Lambdas at once. */
 export const FUNCTIONS_AT_ONCE = 8;
@@ -106,6 +102,13 @@ export const settingsSchema = z.strictObject({
   memoryMb: z.int().min(512).max(10_240).default(2048),
 });
 
+/** The deployments of one company, where there are several. The config file gives it to each of them. */
+export const groupSchema = z.strictObject({
+  deployments: z.record(deploymentName, z.strictObject({ account, region })),
+  hub: deploymentName.optional(),
+});
+export type Group = z.output<typeof groupSchema>;
+
 export type SettingsInput = z.input<typeof settingsSchema>;
 export type DeploymentSettings = z.output<typeof settingsSchema>;
 export type ClusterSettings = z.output<typeof cluster>;
@@ -123,6 +126,8 @@ const deployment = settingsSchema.extend({
 export const configSchema = z.strictObject({
   /** Relative to the config file. */
   policy: z.string().min(1).default("policy.yaml"),
+  /** The deployment that adds the others up, and mails the statements of all. */
+  hub: deploymentName.optional(),
   deployments: z
     .record(deploymentName, deployment)
     .refine((each) => Object.keys(each).length > 0, "needs at least one deployment"),

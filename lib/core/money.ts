@@ -205,3 +205,11 @@ function divideRounded(dividend: bigint, divisor: bigint): bigint {
 export function withCents<T>(items: readonly T[], amountOf: (item: T) => Money, total: Money): [T, Money][] {
   return zip(items, roundToward(items.map(amountOf), total));
 }
+
+/** Rounds parts to cents that add up to a total which was rounded elsewhere. The largest part takes any odd cent. */
+export function roundOnto(parts: readonly Money[], target: Money): Money[] {
+  const cents = roundTogether(parts);
+  const odd = minus(target, roundToCents(sum(parts)));
+  const largest = parts.reduce((best, part, index) => (abs(part) > abs(at(parts, best)) ? index : best), 0);
+  return cents.map((each, index) => (index === largest ? plus(each, odd) : each));
+}

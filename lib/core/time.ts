@@ -92,6 +92,19 @@ export function addMonths(month: Month, count: number): Month {
   return monthOf(date.getTime() / 1000);
 }
 
+export function addDays(day: Day, count: number): Day {
+  return dayOf(startOf(day) + count * DAY);
+}
+
+/** 0 for Monday, and 6 for Sunday. */
+export function weekdayOf(day: Day): number {
+  return (new Date(day).getUTCDay() + 6) % 7;
+}
+
+export function dayInterval(day: Day): Interval {
+  return { start: startOf(day), end: startOf(day) + DAY };
+}
+
 /** Both inclusive. */
 export function monthsFrom(first: Month, last: Month): Month[] {
   const months: Month[] = [];

@@ -38,7 +38,9 @@ export function counted(quantity: number, noun: string, format = roughNumber): s
 export function formatPercent(share: number | null, decimals = 0): string {
   if (share === null) return UNKNOWN;
   const steps = Math.round(share * 100 * 10 ** decimals);
-  return share > 0 && steps === 0 ? `<${1 / 10 ** decimals}%` : `${formatNumber(steps / 10 ** decimals, decimals)}%`;
+  return share > 0 && steps === 0
+    ? `<${1 / 10 ** decimals}%`
+    : `${formatNumber((steps || 0) / 10 ** decimals, decimals)}%`;
 }
 
 /** `+4.2%` for 0.042. */

@@ -108,8 +108,8 @@ function weeklyBlocks(summary: WeeklySummary, week: string): string[][] {
   return [[printable(`Team ${team}, ${week}`), ...present(figures)], inBrief("Idle now:", ranked, 10)];
 }
 
-function progressText({ budget, spent, forecast }: BudgetProgress): string {
+function progressText({ budget, spent, forecast, scope }: BudgetProgress): string {
   const outlook = forecast === null ? "" : `, on course for ${roughUsd(forecast)}`;
   const standing = budget !== undefined && (forecast ?? spent) > budget ? "over" : "within";
-  return `${roughUsd(spent)} so far${outlook}${budget === undefined ? "" : `, ${standing} its budget of ${roughUsd(budget)}`}`;
+  return `${roughUsd(spent)} so far${outlook}${budget === undefined ? "" : `, ${standing} its budget of ${roughUsd(budget)} (counting ${scope})`}`;
 }

@@ -1,8 +1,10 @@
+import { Document, visit } from "yaml";
 import { present } from "../core/collections.js";
-import { atLeastZero, formatUsd, type Money, signedUsd, sumBy } from "../core/money.js";
+import { atLeastZero, formatUsd, type Money, signedUsd, sumBy, toDollars } from "../core/money.js";
 import { formatMonth } from "../core/time.js";
 import { listed, signedPercent } from "../core/words.js";
 import type { Comparison, TeamComparison } from "../domain/advice/comparison.js";
+import type { Corrections } from "../domain/advice/corrections.js";
 import type { Statement } from "../domain/statement/statement.js";
 import { paragraphs, wrap } from "./columns.js";
 import { type TerminalStyle, tableWithTotal } from "./terminal.js";
@@ -61,4 +63,20 @@ function teamTable({ teams, inputsChanged }: Comparison, style: TerminalStyle): 
 function relativeChange({ change, changeShare }: TeamComparison): string {
   if (change === 0n) return "";
   return changeShare === null ? "new" : signedPercent(changeShare);
+}
+
+/** YAML for the policy, with all else as comments. */
+export function renderCorrections({ month }: Statement, { entries, unmoved }: Corrections): string {
+  const document = new Document({ corrections: entries.map((each) => ({ ...each, amount: toDollars(each.amount) })) });
+  visit(document, { Map: (key, node) => void Object.assign(node, { flow: typeof key === "number" }) });
+  const comments = present([
+    entries.length > 0
+      ? `Add these to the policy's corrections to put ${formatMonth(month)} right. Nothing was written.`
+      : `No cost of ${formatMonth(month)} is left to move.`,
+    unmoved !== 0n &&
+      `The total would differ by ${signedUsd(unmoved)}. Corrections only move cost, so that much stays as it was closed.`,
+  ]);
+  return (
+    comments.map((line) => `# ${line}\n`).join("") + (entries.length > 0 ? document.toString({ lineWidth: 0 }) : "")
+  );
 }

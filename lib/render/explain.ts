@@ -20,13 +20,14 @@ const ADDED_TO_ROWS = [
 
 /** @param store As the user named it, for the commands that go further. */
 export function renderExplanation(explanation: Explanation, store: string, style: TerminalStyle): string {
-  const { kinds, workloads, pods, periods, lines, selection } = explanation;
+  const { kinds, teams, workloads, pods, periods, lines, selection } = explanation;
   const byWorkload = selection.pod === undefined ? workloads : null;
   const periodName = (period: string): string => (selection.day ? minute(period) : period);
   return paragraphs([
     heading(explanation, style),
     kinds.length > 0 ? byKind(explanation, style) : [],
     ruleWorkings(kinds, style),
+    breakdownTable(["Team"], teams, style, (row) => [row.team]),
     breakdownTable(["Namespace", "Workload"], byWorkload, style, (row) => [row.namespace, row.workload ?? "(none)"]),
     breakdownTable(["Namespace", "Pod"], pods, style, (row) => [row.namespace, row.pod]),
     breakdownTable([selection.day ? "Hour" : "Day"], periods, style, (row) => [periodName(row.period)]),
@@ -37,9 +38,13 @@ export function renderExplanation(explanation: Explanation, store: string, style
 
 function heading(explanation: Explanation, { paint, width }: TerminalStyle): string[] {
   const { team, month, status, total, amount, selection, lineCount, kinds } = explanation;
-  const title = `${paint("bold", `${printable(team)}, ${formatMonth(month)}: ${formatUsd(total)}`)} (${status})`;
+  const title = `${paint("bold", `${printable(team ?? "All teams")}, ${formatMonth(month)}: ${formatUsd(total)}`)} (${status})`;
   const flags = flagsOf(selection);
-  if (kinds.length === 0) return [title, flags ? `No ledger line matches ${flags}.` : "The team has no charge."];
+  if (kinds.length === 0)
+    return [
+      title,
+      flags ? `No ledger line matches ${flags}.` : `${team === null ? "The month" : "The team"} has no charge.`,
+    ];
   const lines = counted(lineCount, "hourly ledger line");
   return flags ? [title, ...wrap(`Selected by ${flags}: ${formatUsd(amount)}, with ${lines}.`, width)] : [title];
 }
@@ -160,6 +165,7 @@ function nextCommands(explanation: Explanation, store: string, { paint }: Termin
     Object.entries(more).every(([flag, value]) => value !== null && !(flag in selection)) &&
     flagsOf({ team, ...selection, ...more });
   const all: [shows: string, flags: string | false | undefined][] = [
+    ["a team, with its shares", team === null && narrower({ team: explanation.teams?.rows[0]?.team ?? null })],
     ["a workload, by pod and day", line && !selection.pod && narrower({ workload: line.workload })],
     ["a day, by hour", line && !selection.hour && narrower({ day: line.hour.slice(0, 10) })],
     ["a pod or node, by day", line && !selection.hour && narrower(line.pod ? { pod: line.pod } : { node: line.node })],

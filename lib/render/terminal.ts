@@ -6,7 +6,7 @@ import { counted, formatHours, formatNumber, formatPercent, formatRate } from ".
 import { poolTitle } from "../domain/activity/pool-months.js";
 import { costOfKinds } from "../domain/activity/roll-ups.js";
 import { KINDS, type Kind } from "../domain/ledger/line.js";
-import type { Finding, Statement, TeamStatement } from "../domain/statement/statement.js";
+import { type Finding, isRunning, type Statement, type TeamStatement } from "../domain/statement/statement.js";
 import { alignColumns, paragraphs, wrap } from "./columns.js";
 import { usdOrBlank } from "./documents/words.js";
 
@@ -46,7 +46,8 @@ export function renderTerminal(statement: Statement, style: TerminalStyle): stri
 
 function heading(statement: Statement, { paint }: TerminalStyle): string[] {
   const { month, status, mode, total, previousTotal, closed } = statement;
-  const change = previousTotal === null ? null : minus(total, previousTotal);
+  // Part of a month is not compared with a whole one.
+  const change = previousTotal === null || isRunning(statement) ? null : minus(total, previousTotal);
   const versus = change === null ? "" : `, ${change < 0n ? "" : "+"}${formatUsd(change)} on the month before`;
   return [
     `${paint("bold", `GPU cost for ${formatMonth(month)}: ${formatUsd(total)}`)}${versus} (${status}, ${mode})`,

@@ -15,7 +15,7 @@ import type { ITopic } from "aws-cdk-lib/aws-sns";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
 import type { Policy } from "../domain/policy/schema.js";
-import { addressOf, recipientKey } from "../pipeline/mail/notifier.js";
+import { addressesOf, recipientKey } from "../pipeline/mail/notifier.js";
 import { SELFTEST_ALARM } from "../store/deployment.js";
 import { LAST_RUN_KEY, SELFTEST_ALARM_KEY, SELFTEST_PREFIX } from "../store/layout.js";
 import { allow } from "./allow.js";
@@ -65,8 +65,8 @@ export class Alarms extends Construct {
     // In the environment, so that an alarm about an unreadable bucket still gets through.
     this.#relay.lambda.addEnvironment("GPULEDGER_ALERTS_TOPIC", alerts.topicArn);
     allow(this.#relay.role, ["sns:Publish"], [alerts.topicArn]);
-    const platform = addressOf(policy, { kind: "platform" });
-    if (platform) this.#relay.lambda.addEnvironment("GPULEDGER_RECIPIENT", recipientKey(platform));
+    const platform = addressesOf(policy, { kind: "platform" }).map(recipientKey).join();
+    if (platform) this.#relay.lambda.addEnvironment("GPULEDGER_RECIPIENT", platform);
     // The alarms name this function, so its role cannot name them.
     const anyAlarm = { service: "cloudwatch", resource: "alarm:*" };
     allow(this.#relay.role, ["cloudwatch:DescribeAlarms"], [Stack.of(this).formatArn(anyAlarm)]);

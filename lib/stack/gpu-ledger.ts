@@ -2,11 +2,12 @@ import { Annotations, RemovalPolicy, Stack, Token } from "aws-cdk-lib";
 import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { StateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
-import { findScopeMistake } from "../config/scopes.js";
+import { findGroupMistake, findScopeMistake } from "../config/scopes.js";
 import {
   type DeploymentSettings,
-  deploymentName,
   fullName,
+  type Group,
+  groupSchema,
   requireRegion,
   type SettingsInput,
   settingsSchema,
@@ -15,6 +16,7 @@ import { mapValues } from "../core/collections.js";
 import { InputError } from "../core/errors.js";
 import { parseSettings } from "../core/input/settings.js";
 import { VERSION } from "../core/version.js";
+import { deploymentName } from "../domain/policy/fields.js";
 import type { Policy } from "../domain/policy/schema.js";
 import { Alarms } from "./alarms.js";
 import { readerRoleName } from "./block-reader.js";
@@ -27,6 +29,7 @@ import { LedgerBucket } from "./ledger-bucket.js";
 import { Probes } from "./probes.js";
 import { ReconcileMachine } from "./reconcile-machine.js";
 import { Stages } from "./stages.js";
+import { recordedGroup, SummaryReader } from "./summary-reader.js";
 import { Topics } from "./topics.js";
 import { Watch } from "./watch.js";
 
@@ -39,6 +42,8 @@ export interface GpuLedgerProps extends SettingsInput {
    * @default "main"
    */
   readonly name?: string;
+  /** Where there are several deployments: all of them, and which one is the hub. Give each the same. */
+  readonly group?: Group;
 }
 
 /** A whole deployment: the bill, the store, the scheduled runs, the mail and the alarms. */
@@ -55,7 +60,7 @@ export class GpuLedger extends Construct {
     super(scope, id);
     const { policy } = props;
     for (const warning of policy.warnings) Annotations.of(this).addWarningV2("gpuledger:policy", warning);
-    const { name: shortName, ...settings } = checkedProps(this, props);
+    const { name: shortName, group, ...settings } = checkedProps(this, props);
     const name = fullName(shortName);
     const { account, partition, region, stackName } = Stack.of(this);
 
@@ -82,7 +87,19 @@ export class GpuLedger extends Construct {
     const blockReaders = capacityBlocks.accounts
       .filter((member) => member !== account)
       .map((member) => `arn:${partition}:iam::${member}:role/${readerRoleName(shortName)}`);
-    const stages = new Stages(this, "Stages", { ...settings, name: shortName, host, report, topics, blockReaders });
+    const recorded = recordedGroup(this, shortName, group);
+    const members = recorded?.members.map(({ role }) => role) ?? [];
+    const hub = Object.entries(group?.deployments ?? {}).find(([other]) => other === group?.hub && other !== shortName);
+    if (hub) new SummaryReader(this, "SummaryReader", { name: shortName, bucket, hub: { name: hub[0], ...hub[1] } });
+    const stages = new Stages(this, "Stages", {
+      ...settings,
+      name: shortName,
+      host,
+      report,
+      topics,
+      blockReaders,
+      members,
+    });
     const machine = new ReconcileMachine(this, "Reconcile", { stages, statementDay });
     this.stateMachine = machine.stateMachine;
 
@@ -104,6 +121,8 @@ export class GpuLedger extends Construct {
       format: 2,
       version: VERSION,
       stack: stackName,
+      name: shortName,
+      group: recorded,
       account,
       region,
       accounts: covers === "organization" ? null : covers === "account" ? [account] : covers,
@@ -133,10 +152,12 @@ export class GpuLedger extends Construct {
   }
 }
 
-function checkedProps(scope: Construct, { policy, ...given }: GpuLedgerProps): DeploymentSettings & { name: string } {
+type CheckedProps = DeploymentSettings & { name: string; group?: Group };
+
+function checkedProps(scope: Construct, { policy, ...given }: GpuLedgerProps): CheckedProps {
   const place = `the props of ${scope.node.path}`;
-  const schema = settingsSchema.extend({ name: deploymentName.default("main") });
-  let value: DeploymentSettings & { name: string };
+  const schema = settingsSchema.extend({ name: deploymentName.default("main"), group: groupSchema.optional() });
+  let value: CheckedProps;
   try {
     value = parseSettings(JSON.stringify(given), place, schema, "docs/deploy.md").value;
   } catch (error) {
@@ -147,7 +168,9 @@ function checkedProps(scope: Construct, { policy, ...given }: GpuLedgerProps): D
   // A stack that is bound to no region goes to the one that the CDK's command line is set to.
   const target = Token.isUnresolved(region) ? process.env.CDK_DEFAULT_REGION : region;
   requireRegion(target, "Deploy it to a commercial region.");
-  const wrong = findScopeMistake({ ...value, policy, account: Token.isUnresolved(account) ? undefined : account });
+  const wrong =
+    findScopeMistake({ ...value, policy, account: Token.isUnresolved(account) ? undefined : account }) ??
+    findGroupMistake(value.name, policy, value.group);
   if (wrong) throw new InputError(place, `${wrong.path.join(".")}: ${wrong.problem}.`, wrong.mend);
   return value;
 }

@@ -2,27 +2,34 @@ import { Construct } from "constructs";
 import type { DeploymentSettings } from "../config/settings.js";
 import {
   BLOCKS_KEY,
+  CONSOLIDATED_PREFIX,
   COST_EXPLORER_PREFIX,
+  DEPLOYMENT_KEY,
   EXPORTS_PREFIX,
   FIRST_WAIT_KEY,
   LAST_RUN_KEY,
   LEDGER_PREFIX,
+  MEMBERS_KEY,
+  MEMBERS_PREFIX,
+  PERIODS_PREFIX,
   RECEIPTS_PREFIX,
   RESTATEMENTS_PREFIX,
   RUNS_PREFIX,
   SHOWBACK_PREFIX,
   STATEMENTS_PREFIX,
+  SUMMARIES_PREFIX,
   UNITS_PREFIX,
 } from "../store/layout.js";
 import { allow } from "./allow.js";
 import { allowReadingBlocks, readingRolePath } from "./block-reader.js";
 import type { DeployedBill } from "./deployed-bill.js";
 import { type FunctionHost, LedgerFunction, type LedgerFunctionProps } from "./ledger-function.js";
+import { hubRolePath } from "./summary-reader.js";
 import type { Topics } from "./topics.js";
 
 /** The prefixes that reading any month's current run needs. */
 export const RUN_PREFIXES = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX, RECEIPTS_PREFIX];
-const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX];
+const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX, SUMMARIES_PREFIX];
 
 export interface StagesProps extends Pick<DeploymentSettings, "costExplorer" | "sender"> {
   readonly name: string;
@@ -31,6 +38,8 @@ export interface StagesProps extends Pick<DeploymentSettings, "costExplorer" | "
   readonly topics: Topics;
   /** The ARNs of the Capacity Block readers in other accounts. */
   readonly blockReaders: string[];
+  /** For a hub: the ARNs of the roles that read the other deployments' summaries. */
+  readonly members: string[];
 }
 
 /** The functions of a run, each with what it alone needs. Only `commit` and `conclude` can move a month's manifest. */
@@ -48,7 +57,7 @@ export class Stages extends Construct {
 
   constructor(scope: Construct, id: string, props: StagesProps) {
     super(scope, id);
-    const { name, host, report, topics, costExplorer, sender, blockReaders } = props;
+    const { name, host, report, topics, costExplorer, sender, blockReaders, members } = props;
     const stage = (entry: string, own: Omit<LedgerFunctionProps, "host">): LedgerFunction =>
       new LedgerFunction(this, entry, { host, ...own });
 
@@ -105,11 +114,18 @@ export class Stages extends Construct {
     });
     topics.allowQueueing(this.conclude.role, "statements");
 
+    const addedUp = [PERIODS_PREFIX, ...(members.length > 0 ? [CONSOLIDATED_PREFIX, MEMBERS_PREFIX] : [])];
     this.publish = stage("publish", {
       description: "Sends the statements that are due, and any that still wait",
       large: true,
-      access: { read: [...RUN_PREFIXES, ...DOCUMENTS], write: published, delete: DOCUMENTS },
+      access: {
+        read: [...RUN_PREFIXES, ...DOCUMENTS, ...addedUp, MEMBERS_PREFIX, DEPLOYMENT_KEY],
+        write: [...published, ...addedUp, MEMBERS_KEY],
+        delete: [...DOCUMENTS, ...addedUp],
+      },
+      rolePath: members.length > 0 ? hubRolePath(name) : undefined,
     });
+    allow(this.publish.role, ["sts:AssumeRole"], members);
     topics.allowDelivery(this.publish.role, "statements");
     if (sender !== undefined) allowSendingAs(this.publish, sender);
 

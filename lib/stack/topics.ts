@@ -10,7 +10,7 @@ import {
 } from "../config/subscriptions.js";
 import { InputError } from "../core/errors.js";
 import type { Policy } from "../domain/policy/schema.js";
-import { addressOf, mailboxesOf, recipientKey, roomOf } from "../pipeline/mail/notifier.js";
+import { addressesOf, hasAddress, mailboxesOf, recipientKey, roomOf } from "../pipeline/mail/notifier.js";
 import { roomsOf } from "../pipeline/watch/messages.js";
 import { deliveriesPrefix } from "../store/layout.js";
 import type { Topic as TopicName } from "../store/messages.js";
@@ -108,15 +108,17 @@ export class Topics extends Construct {
     const { policy } = this.props;
     const warn = (id: string, text: string): void => Annotations.of(this).addWarningV2(`gpuledger:${id}`, text);
     for (const { address, audiences } of mailboxesOf(policy)) {
-      const other = audiences.map((audience) => addressOf(policy, audience)).find((each) => each !== address);
+      const other = audiences
+        .flatMap((audience) => addressesOf(policy, audience))
+        .find((each) => each !== address && recipientKey(each) === recipientKey(address));
       if (!other) continue;
       const risk = "If their order changes, its owner must confirm again. Write it everywhere as";
       warn("address-spelling", `The policy has both ${address} and ${other}. ${risk} ${address}.`);
     }
-    if (!addressOf(policy, { kind: "finance" })) {
+    if (!hasAddress(policy, { kind: "finance" })) {
       warn("finance-address", "The policy has no finance.email, so nobody is subscribed to finance's statement.");
     }
-    if (!addressOf(policy, { kind: "platform" })) {
+    if (!hasAddress(policy, { kind: "platform" })) {
       warn("platform-address", `The policy has no teams.${policy.idle.to}.email, so nobody is subscribed to alarms.`);
     }
   }

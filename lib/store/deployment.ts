@@ -25,6 +25,15 @@ const deploymentSchema = z.object({
   format: z.literal([1, 2]),
   version: z.string(),
   stack: z.string(),
+  /** As the config has it. Absent in a record that an earlier version wrote. */
+  name: z.string().optional(),
+  /** Set where there are several deployments. `members` is the hub's: each other one, and the role that reads it. */
+  group: z
+    .object({
+      hub: z.string().optional(),
+      members: z.array(z.object({ name: z.string(), region: z.string(), role: z.string() })),
+    })
+    .optional(),
   account: z.string(),
   region: z.string(),
   /** Whose usage counts; null for the whole organization. */
@@ -65,6 +74,9 @@ export type Deployment = z.infer<typeof deploymentSchema>;
 export type BillSettings = Deployment["bill"];
 export type BlockSettings = Deployment["capacityBlocks"];
 export type Resources = z.infer<typeof resourcesSchema>;
+
+/** The SSM parameter in which a hub's member names its store. */
+export const storeParameterOf = (name: string): string => `/gpuledger/${name}/store`;
 
 /** Each of the stack's tables has a twin over the self-test's prefix. */
 export const twinOf = (table: "report" | "ledger"): string => `selftest_${table}`;

@@ -9,7 +9,7 @@ import type { Run } from "./schemas/run.js";
 const keys = z.array(text).readonly();
 
 /** The store keys of one reader's documents. */
-const documentSet = z.object({
+export const documentSet = z.object({
   page: text,
   /** Null until the index is `complete`. */
   pdf: textOrNull,
@@ -33,10 +33,12 @@ const documentIndex = z.object({
   statement: text,
   ...each(documentSet, "finance", "platform", "rules"),
   teams: listOf({ team: text, ...documentSet.shape }),
-  /** Null in showback mode. */
+  /** Null in showback mode. Where it comes in several files, this is the first, and finance has all. */
   journal: textOrNull,
   /** Every line of the month, in as many parts as it takes. */
   ...each(keys, "ledger", "focus"),
+  /** For an auditor, once the month is closed. */
+  evidence: text.optional(),
 });
 export type DocumentIndex = z.infer<typeof documentIndex>;
 
@@ -50,18 +52,18 @@ export const RECEIPT = new Format(z.object({ month, documents: z.array(fileRef) 
 });
 
 /** The index of a run's pages and small tables. */
-export function pagesIndex({ statement, generation }: Run): DocumentIndex {
-  const { month, status, mode, teams } = statement;
+export function pagesIndex({ statement, generation }: Run, journalFiles: number): DocumentIndex {
+  const { month, status, teams } = statement;
   const key = documentKeys(statement);
-  const journal = mode === "chargeback" ? key.journal : null;
-  const set = (page: string, ...csv: (string | null)[]): DocumentSet => ({ page, pdf: null, csv: present(csv) });
+  const journals = Array.from({ length: journalFiles }, (_, part) => key.journal(part));
+  const set = (page: string, ...csv: string[]): DocumentSet => ({ page, pdf: null, csv });
   return {
     ...{ format: 1, month, status, generation, complete: false, statement: key.statement },
-    finance: set(key.page("finance"), key.charges, journal),
+    finance: set(key.page("finance"), key.charges, ...journals),
     platform: set(key.page("platform"), key.idle),
     rules: set(key.page("rules")),
     teams: teams.map(({ name }) => ({ team: name, ...set(key.teamPage(name)) })),
-    ...{ journal, ledger: [], focus: [] },
+    ...{ journal: journals[0] ?? null, ledger: [], focus: [] },
   };
 }
 
@@ -90,5 +92,5 @@ export async function storedDocuments(store: ObjectStore, run: Run): Promise<Doc
 export function keysOf(index: DocumentIndex): string[] {
   const sets = [index.finance, index.platform, index.rules, ...index.teams];
   const documents = sets.flatMap(({ page, pdf, csv }) => [page, ...(pdf === null ? [] : [pdf]), ...csv]);
-  return [index.statement, ...documents, ...index.ledger, ...index.focus];
+  return [index.statement, ...documents, ...index.ledger, ...index.focus, ...present([index.evidence])];
 }

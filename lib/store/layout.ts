@@ -11,6 +11,12 @@ export const RESTATEMENTS_PREFIX = "restatements/";
 export const STATEMENTS_PREFIX = "statements/";
 export const SHOWBACK_PREFIX = "showback/";
 export const RECEIPTS_PREFIX = "closes/";
+export const SUMMARIES_PREFIX = "summaries/";
+export const PERIODS_PREFIX = "periods/";
+export const CONSOLIDATED_PREFIX = "consolidated/";
+/** A hub's copies of the other deployments' summaries. */
+export const MEMBERS_PREFIX = "members/";
+export const MEMBERS_KEY = `${MEMBERS_PREFIX}index.json`;
 export const WATCH_PREFIX = "alerts/";
 export const WATCH_STATE_KEY = `${WATCH_PREFIX}state.json.gz`;
 export const OUTBOX_PREFIX = "outbox/";
@@ -65,11 +71,13 @@ export function generationOfKey(key: string): number {
 
 export const stageOutputKey = (ref: RunRef, name: string): string => `${attemptFolder(ref)}work/${name}.json.gz`;
 
-export type DayFileName = "scan" | "slice" | "related" | "ledger" | "summary" | "activity";
+export type DayFileName = "scan" | "slice" | "related" | "ledger" | "summary" | "activity" | "costs";
+
+const ENDINGS: Partial<Record<DayFileName, string>> = { ledger: "parquet", costs: "json" };
 
 /** The name holds the file's hash, so that a late repeat of a stage cannot change what a run names. */
 export function dayFileKey(ref: RunRef, day: Day, name: DayFileName, hash: string): string {
-  return `${attemptFolder(ref)}${day}.${hash.slice(0, 12)}.${name}.${name === "ledger" ? "parquet" : "json.gz"}`;
+  return `${attemptFolder(ref)}${day}.${hash.slice(0, 12)}.${name}.${ENDINGS[name] ?? "json.gz"}`;
 }
 
 /** How the key of a run's transfers ends. Its folder is named by the hash of the run's own document. */
@@ -77,6 +85,23 @@ export const transfersSuffix = (runHash: string): string => `${runHash.slice(0, 
 
 /** A run's document lies beside its transfers, so a list of Parquet files is enough to find it. */
 export const runKeyBeside = (transfersKey: string): string => transfersKey.replace(/[^/]+$/, "run.json.gz");
+
+export const memberPrefix = (name: string): string => `${MEMBERS_PREFIX}${name}/`;
+
+export const periodFolder = (period: string): string => `${PERIODS_PREFIX}${period}/`;
+
+/** A month's final consolidated statement. Deployments that close after it has gone out get a further one. */
+export function consolidatedFolder(month: Month, edition: number): string {
+  return `${CONSOLIDATED_PREFIX}${month}${edition > 1 ? `-${edition}` : ""}/`;
+}
+
+export const summaryFolder = (month: Month): string => `${SUMMARIES_PREFIX}${month}/`;
+export const summaryKey = (month: Month): string => `${summaryFolder(month)}summary.json.gz`;
+
+/** Named by its hash, so that a table which has not changed is neither written nor copied again. */
+export function costTableKey(month: Month, name: string, hash: string): string {
+  return `${summaryFolder(month)}${name}.${hash.slice(0, 12)}.json`;
+}
 
 type MonthAndStatus = Pick<Statement, "month" | "status">;
 
@@ -87,17 +112,22 @@ export function documentsFolder({ month, status }: MonthAndStatus): string {
 
 /** A month's documents. Those with no ending are tables that may come in parts: see `tablePartKey`. */
 export function documentKeys(of: MonthAndStatus) {
-  const folder = documentsFolder(of);
+  return documentKeysIn(documentsFolder(of));
+}
+
+export function documentKeysIn(folder: string) {
   return {
+    evidence: `${folder}evidence.json`,
     index: `${folder}index.json`,
     statement: `${folder}statement.json`,
     charges: `${folder}charges.csv`,
     idle: `${folder}idle.csv`,
-    journal: `${folder}journal.csv`,
+    journal: (part = 0) => `${folder}journal${part > 0 ? `-${String(part + 1).padStart(3, "0")}` : ""}.csv`,
     ledger: `${folder}ledger`,
     focus: `${folder}focus`,
     page: (name: "finance" | "platform" | "rules") => `${folder}${name}.html`,
     teamPage: (team: string) => `${folder}teams/${teamSlug(team)}/statement.html`,
+    teamCosts: (team: string) => `${folder}teams/${teamSlug(team)}/costs.csv`,
     teamLines: (team: string) => `${folder}teams/${teamSlug(team)}/lines`,
   };
 }
@@ -111,7 +141,7 @@ export function tablePartKey(table: string, part?: number): string {
 
 /** Matches the documents that one run may have and the next lack, and nothing that a person has saved beside them. */
 export const OPTIONAL_DOCUMENT =
-  /^\w+\/[\d-]+\/(teams\/[^/]+\/(statement\.(html|pdf)|lines(-\d+)?\.csv(\.gz)?)|(finance|platform|rules)\.pdf|(journal|ledger|focus)(-\d+)?\.csv(\.gz)?)$/;
+  /^\w+\/[\w-]+\/(teams\/[^/]+\/(statement\.(html|pdf)|costs\.csv|lines(-\d+)?\.csv(\.gz)?)|(finance|platform|rules)\.pdf|(journal|ledger|focus)(-\d+)?\.csv(\.gz)?)$/;
 
 const PLAIN_NAME = /^[a-z0-9-]{1,128}$/;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/;

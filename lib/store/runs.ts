@@ -67,7 +67,7 @@ export function keyOfLink(link: string, month: Month): string {
 }
 
 export function filesOfDay(day: DayFiles): FileRef[] {
-  return [day.slice, day.related, day.ledger, day.summary, day.activity];
+  return [day.slice, day.related, day.ledger, day.summary, day.activity, ...(day.costs ? [day.costs] : [])];
 }
 
 export function filesOf(run: Run): FileRef[] {

@@ -7,7 +7,9 @@ test("the demo catches its idle notebook, closes its month and gives advice, and
   const store = join(scratchFolder(), "demo");
   const { status, tieOut, costs, products, owned, demo } = JSON.parse(cli("demo", "--store", store, "--json").stdout);
   expect([status, tieOut.costExplorer.ok]).toEqual(["closed", true]);
-  expect(Object.keys(costs)).toEqual(expect.arrayContaining(["gpu", "idle", "unused", "unobserved"]));
+  expect(Object.keys(costs)).toEqual(expect.arrayContaining(["gpu", "idle", "unused", "unobserved", "adjustment"]));
+  const quarter = JSON.parse(cli("costs", "--store", store, "--period", "FY2027-Q3", "--by", "month", "--json").stdout);
+  expect([quarter.provisional, quarter.rows.length]).toEqual([false, 3]);
   expect([products[0].unitCost > 0, owned.length > 0]).toEqual([true, true]);
   expect(demo.alerts).toContainEqual(
     expect.objectContaining({ kind: "idle-gpu", title: expect.stringMatching(/jupyter.* idle for 60 minutes/) }),

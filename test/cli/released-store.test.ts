@@ -37,6 +37,19 @@ describe("a store that 0.1.0 wrote", () => {
     expect(await run("report", [], "--month", "2026-11")).toMatchObject({ complete: true });
   });
 
+  test("gives its costs from its ledger, and the same from the summaries that it then gets", async () => {
+    skipPdfLayout();
+    const run = opened();
+    const ask = async () => (await run("costs", [], "--period", "2026-10", "--by", "day,team,workload")).rows;
+    const rows = await ask();
+    expect(rows.map(({ team, cost }) => [team, cost])).toEqual([
+      ["search", "60.00"],
+      ["platform", "20.00"],
+    ]);
+    await run("report", [], "--month", "2026-10");
+    expect(await ask()).toEqual(rows);
+  });
+
   test("goes on: its restatement is carried once, its mail is not sent again, and its alert stays open", async () => {
     const run = opened();
     const november = await run("reconcile", ["cur", "exports", "policy"], "--month", "2026-11");

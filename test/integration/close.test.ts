@@ -136,6 +136,7 @@ test("with a sender, a close by hand and a scheduled send go through SES with th
 
   const closed = await deployed.cli("close", "--month", "2026-09", "--store", deployed.stack.outputs.StoreUrl);
   expect(closed.json).toMatchObject({ status: "closed", total: "1920.00" });
+  expect(closed.json.closed.by).toBe("arn:aws:sts::123456789012:assumed-role/Controller/laptop");
   expect(mailTo("finance@example.com").attachments.map(({ filename }) => filename)).toContain(
     "gpu-2026-09-journal.csv",
   );

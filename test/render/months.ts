@@ -1,6 +1,6 @@
 import { gunzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
-import { statementMessages } from "../../lib/pipeline/mail/statement-messages.js";
+import { NO_NOTICES, statementMessages } from "../../lib/pipeline/mail/statement-messages.js";
 import { writeDocuments, writePages } from "../../lib/pipeline/publish/pages.js";
 import { Fleet, hours } from "../support/fleet.js";
 import { recordedBill } from "../support/recorded-bill.js";
@@ -109,7 +109,9 @@ export function documentsOf(store, index, run?) {
       return (await extractText(new Uint8Array(await bytes(pdf)))).text.map(squeezed);
     },
     mailTo: async (audience) => {
-      const [{ body, mail }] = await statementMessages(store, { run, index, reasons: [] }, [{ id: "mail", audience }]);
+      const [{ body, mail }] = await statementMessages(store, { run, index, notices: NO_NOTICES }, [
+        { id: "mail", audience },
+      ]);
       return { text: body, html: mail.html };
     },
     rows: async (...keys) =>

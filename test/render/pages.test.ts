@@ -43,7 +43,7 @@ describe("the finance statement", () => {
     expectAll(await page(index.finance), [
       "Up $400.00 (+100.0%) on September",
       "alpha | $400.00 | | $400.00 | +$200.00",
-      "Teams with no charge this month | | | $0.00 | -$100.00",
+      "Teams with no charge this time | | | $0.00 | -$100.00",
       "Total | $600.00 | $200.00 | $800.00 | +$400.00",
     ]);
   });
@@ -52,7 +52,10 @@ describe("the finance statement", () => {
     const september = await wholeRun(twoTeams({}, { month: "2026-09", cost: 40 }));
     const { page, index } = await published(twoTeams(), { store: september.store, asOf: startOf("2026-10-02") });
     const text = await page(index.finance);
-    expectAll(text, ["Total so far $800.00 All of September: $400.00", "billed GPUs up to Oct 1, 2026, 10:00 UTC"]);
+    expectAll(text, [
+      "Total so far $800.00 Too little is billed to compare with September",
+      "billed GPUs up to Oct 1, 2026, 10:00 UTC",
+    ]);
     expect(text).not.toContain("+100");
   });
 

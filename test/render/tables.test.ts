@@ -6,7 +6,7 @@ import { writeLedgerTables } from "../../lib/pipeline/publish/ledger-tables.js";
 import { writePages } from "../../lib/pipeline/publish/pages.js";
 import { textCell } from "../../lib/render/tables/csv.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
-import { LATER } from "../support/fleet.js";
+import { instanceId, LATER } from "../support/fleet.js";
 import { inMemory } from "../support/memory-fleet.js";
 import { skipPdfLayout } from "../support/pdfs.js";
 import { reconciled } from "../support/two-nodes.js";
@@ -87,7 +87,9 @@ describe("the FOCUS export", () => {
   const NEVER_NULL =
     `BilledCost EffectiveCost ListCost ContractedCost BillingAccountId BillingCurrency BillingPeriodStart
     BillingPeriodEnd ChargePeriodStart ChargePeriodEnd ChargeCategory InvoiceIssuerName ServiceProviderName
-    HostProviderName ServiceCategory ServiceName`.split(/\s+/);
+    HostProviderName ServiceCategory ServiceName ProviderName PublisherName ChargeFrequency ServiceSubcategory`.split(
+      /\s+/,
+    );
   const NULLABLE = ["BillingAccountName", "ChargeClass", "ChargeDescription", "PricingQuantity", "PricingUnit"];
   const ratioOf = (row) => JSON.parse(row.AllocatedMethodDetails).Elements[0].AllocatedRatio;
 
@@ -102,7 +104,8 @@ describe("the FOCUS export", () => {
       ["try", 0.125, 10, 12.5],
     ]);
     const train = hour.find((row) => row.AllocatedResourceName === "train");
-    expect(train).toMatchObject({ ResourceId: "i-00000000000000061", PricingQuantity: "3", RegionId: "us-east-2" });
+    expect(train).toMatchObject({ ResourceId: "i-00000000000000061", RegionId: "us-east-2", x_GpuHours: "3" });
+    expect(train).toMatchObject({ PricingQuantity: "0.375", PricingUnit: "Hours", InvoiceId: "555000111" });
     expect(JSON.parse(train.AllocatedTags)).toEqual({ project: "atlas", "gpuledger/team": "alpha" });
   });
 
@@ -113,12 +116,42 @@ describe("the FOCUS export", () => {
     for (const row of all) {
       expect(NEVER_NULL.filter((column) => row[column] === "")).toEqual([]);
       expect(row.AllocatedResourceName === "").toBe(row.AllocatedResourceId === "");
+      if (row.ChargeCategory === "Usage") expect([row.PricingQuantity, row.PricingUnit]).not.toContain("");
       if (row.AllocatedMethodId === "") expect(row.AllocatedResourceId + row.AllocatedTags).toBe("");
     }
     const split = all.filter((row) => row.AllocatedMethodId !== "");
     const nodeHours = groupBy(split, (row) => row.ResourceId + row.ChargePeriodStart);
     expect(nodeHours.size).toBe(20);
     for (const some of nodeHours.values()) expect(some.map(ratioOf).reduce((a, b) => a + b)).toBeCloseTo(1, 7);
+  });
+
+  test("gives storage and transfer in the bill's own units, divided as their cost is", async () => {
+    const fleet = twoTeams()
+      .row({ resource: instanceId("a"), usageType: "USE2-DataTransfer-Out-Bytes", amount: 300, cost: 27 })
+      .row({
+        resource: "vol-1",
+        usageType: "USE2-EBS:VolumeUsage.gp3",
+        amount: 1.5,
+        cost: 0.12,
+        tags: { user_kubernetes_cluster: "prod" },
+      });
+    const { rows, index } = await published(fleet, { all: true, sql: true });
+    const related = (await rows(...index.focus)).filter((row) => ["storage", "transfer"].includes(row.x_Kind));
+    expect(related.map((row) => [row.x_Team, row.PricingQuantity, row.PricingUnit]).toSorted()).toEqual([
+      ["alpha", "200", "GB"],
+      ["bravo", "100", "GB"],
+      ["platform", "1.5", "GB-Months"],
+    ]);
+  });
+
+  test("gives no quantity for transfer whose amount was not stored, and still calls it usage", async () => {
+    const fleet = twoTeams().row({ resource: instanceId("a"), usageType: "USE2-DataTransfer-Out-Bytes", cost: 27 });
+    const { rows, index } = await published(fleet, { all: true });
+    const transfer = (await rows(...index.focus)).filter((row) => row.x_Kind === "transfer");
+    expect(transfer.map((row) => [+row.EffectiveCost, row.PricingQuantity, row.ChargeFrequency]).toSorted()).toEqual([
+      [18, "", "Usage-Based"],
+      [9, "", "Usage-Based"],
+    ]);
   });
 
   test("gives a restatement as a correction of the month that it is for", async () => {

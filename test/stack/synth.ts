@@ -124,13 +124,18 @@ export class ResolvedStack {
   /** The statements of every policy on the role. */
   statementsOf(roleArn: string) {
     const role = this.all("AWS::IAM::Role").find(({ arn }) => arn === roleArn);
-    const attached = this.all("AWS::IAM::Policy").filter(({ properties }) => properties.Roles.includes(role.ref));
+    // The CDK moves what would not fit an inline policy into a managed one.
+    const attached = [...this.all("AWS::IAM::Policy"), ...this.all("AWS::IAM::ManagedPolicy")].filter(
+      ({ properties }) => properties.Roles.includes(role.ref),
+    );
     const policies = [...attached.map(({ properties }) => properties), ...(role.properties.Policies ?? [])];
     return policies.flatMap(({ PolicyDocument }) => PolicyDocument.Statement);
   }
 
-  #names(id: string): { ref: string; arn: string } {
-    const { Type, Properties = {} } = this.artifact.template.Resources[id];
+  #names(logicalId: string): { ref: string; arn: string } {
+    const { Type, Properties = {} } = this.artifact.template.Resources[logicalId];
+    // Two deployments have the same logical ids, and CloudFormation gives them different names.
+    const id = logicalId + (this.artifact.stackName ?? "").replace(/^gpuledger-(main)?|-/g, "");
     const arn = (service: string, resource: string) => `arn:aws:${service}:${this.region}:${this.account}:${resource}`;
     switch (Type) {
       case "AWS::S3::Bucket":

@@ -47,6 +47,9 @@ export class AlertedFleet extends Fleet {
     return asPrinted(changes.map(alertEntry)).filter((each) => kind === undefined || each.kind === kind);
   }
 
+  /** The other deployments, as a hub's watch is given them. */
+  members = [];
+
   async watch(hour) {
     const [now, policy] = [this.instant(hour), parsePolicy(this.policyText)];
     const rules = { policy, owners: ownership(policy), accounts: new Map() };
@@ -58,7 +61,7 @@ export class AlertedFleet extends Fleet {
     const clusters = [...this.#histories.values()];
     const bill = this.#settled?.bills.length ? billFacts(this.#settled, now) : null;
     const verdict = evaluateRules({
-      ...{ now, policy, clusters, bill, startedAt: this.#startedAt, expectedClusters: [] },
+      ...{ now, policy, clusters, bill, startedAt: this.#startedAt, expectedClusters: [], members: this.members },
       prices: new Prices(clusters, bill?.rates ?? [], policy, now),
       statements: this.#settled ? [this.#settled.statement] : [],
     });

@@ -6,6 +6,7 @@ import {
   PutObjectCommand,
   paginateListObjectsV2,
   S3Client,
+  type S3ClientConfig,
   S3ServiceException,
 } from "@aws-sdk/client-s3";
 import {
@@ -23,9 +24,9 @@ const CONFLICT_TRIES = 5;
 const DELETE_BATCH = 1000;
 
 /** Without a timeout, a connection that goes silent would hold its caller for ever. */
-export function s3Client(region?: string): S3Client {
+export function s3Client(region?: string, credentials?: S3ClientConfig["credentials"]): S3Client {
   const requestHandler = { connectionTimeout: 10_000, socketTimeout: 60_000 };
-  return new S3Client({ region, followRegionRedirects: true, maxAttempts: 8, requestHandler });
+  return new S3Client({ region, credentials, followRegionRedirects: true, maxAttempts: 8, requestHandler });
 }
 
 /** A prefix of a bucket. */

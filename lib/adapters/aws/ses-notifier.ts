@@ -1,5 +1,5 @@
 import { SESv2Client, SESv2ServiceException, SendEmailCommand } from "@aws-sdk/client-sesv2";
-import { addressOf, type Notifier } from "../../pipeline/mail/notifier.js";
+import { addressesOf, type Notifier } from "../../pipeline/mail/notifier.js";
 import type { Deployment } from "../../store/deployment.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { clock } from "../clock.js";
@@ -37,15 +37,17 @@ export function statementNotifier(store: ObjectStore, deployment: Deployment, wa
   const inTurn = paced(GAP_MILLISECONDS);
   return {
     async send(topic, message) {
-      const to = addressOf(policy, message.audience);
-      if (message.channel !== "text" || !message.mail || !to) return sns.send(topic, message);
+      const to = addressesOf(policy, message.audience);
+      if (message.channel !== "text" || !message.mail || to.length === 0) return sns.send(topic, message);
       const Data = await composeMail(store, message, { from, to, topic, date: clock() });
-      const request = { FromEmailAddress: from, Destination: { ToAddresses: [to] }, Content: { Raw: { Data } } };
+      const request = { FromEmailAddress: from, Destination: { ToAddresses: to }, Content: { Raw: { Data } } };
       try {
         await inTurn(() => ses.send(new SendEmailCommand(request)));
       } catch (error) {
         if (!(error instanceof SESv2ServiceException && REFUSALS.includes(error.name))) throw error;
-        warn(`SES refused the mail from ${from} to ${to}, so it goes as text on the topic: ${error.message}`);
+        warn(
+          `SES refused the mail from ${from} to ${to.join(", ")}, so it goes as text on the topic: ${error.message}`,
+        );
         await sns.send(topic, message);
       }
     },

@@ -2,7 +2,14 @@ import { type MessageAttributeValue, PublishCommand, SNSClient } from "@aws-sdk/
 import { own } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { addressOf, audienceKey, type Notifier, roomOf, Unreachable } from "../../pipeline/mail/notifier.js";
+import {
+  addressesOf,
+  audienceKey,
+  type Notifier,
+  recipientKey,
+  roomOf,
+  Unreachable,
+} from "../../pipeline/mail/notifier.js";
 import type { Deployment } from "../../store/deployment.js";
 import { fileNameOf } from "../../store/layout.js";
 import type { ChatMessage, Message, TextMessage, Topic } from "../../store/messages.js";
@@ -42,19 +49,25 @@ export class SnsNotifier implements Notifier {
   /** SNS accepts a message that nobody subscribes to. A statement, or an alert with an address, must instead wait. */
   async #publishText(topic: Topic, message: TextMessage): Promise<PublishCommand> {
     const topicArn = this.arns.topics[topic];
-    const addressee = addresseeOf(message.audience, addressOf(this.policy, message.audience));
-    if (topic === "statements" || addressee.recipient) {
-      this.#subscriptions[topic] ??= await subscriptionsOf(this.#client, topicArn);
-      if (!reaches(this.#subscriptions[topic], addressee)) {
-        throw new Unreachable(`${topicArn} has no confirmed subscription for ${addressee.audience}.`);
+    const addresses = addressesOf(this.policy, message.audience);
+    if (topic === "statements" || addresses.length > 0) {
+      const subscriptions = this.#subscriptions[topic] ?? (await subscriptionsOf(this.#client, topicArn));
+      this.#subscriptions[topic] = subscriptions;
+      // One address of a list that has not confirmed must not hold up the others. `doctor` names it.
+      const readers = (addresses.length > 0 ? addresses : [undefined]).map((each) =>
+        addresseeOf(message.audience, each),
+      );
+      if (!readers.some((reader) => reaches(subscriptions, reader))) {
+        throw new Unreachable(`${topicArn} has no confirmed subscription for ${audienceKey(message.audience)}.`);
       }
     }
-    return publishText(topicArn, message, addressee.recipient);
+    return publishText(topicArn, message, addresses.map(recipientKey));
   }
 }
 
 /** The request that publishes a message, cut to SNS's limits. */
-export function publishText(topicArn: string, message: TextMessage, recipient = ""): PublishCommand {
+export function publishText(topicArn: string, message: TextMessage, recipients: string[] = []): PublishCommand {
+  const recipient = recipients.length > 1 ? recipients : recipients.join();
   const { id, audience } = message;
   const attributes = { ...message.attributes, id: fileNameOf(id), audience: audienceKey(audience), recipient };
   return new PublishCommand({

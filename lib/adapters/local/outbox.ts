@@ -1,6 +1,6 @@
 import type { Instant } from "../../core/time.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { addressOf, type Notifier } from "../../pipeline/mail/notifier.js";
+import { addressesOf, type Notifier } from "../../pipeline/mail/notifier.js";
 import { outboxKey } from "../../store/layout.js";
 import type { Message, Topic } from "../../store/messages.js";
 import type { ObjectStore } from "../../store/object-store.js";
@@ -19,7 +19,7 @@ export class Outbox implements Notifier {
   ) {}
 
   async send(topic: Topic, message: Message): Promise<void> {
-    const envelope = { from: SENDER, to: addressOf(this.policy, message.audience), topic, date: this.now };
+    const envelope = { from: SENDER, to: addressesOf(this.policy, message.audience), topic, date: this.now };
     const body = message.channel === "chat" ? message.body : await composeMail(this.store, message, envelope);
     await this.store.put(outboxKey(message), body);
   }

@@ -8,13 +8,17 @@ import { inTemporaryFolder } from "../../adapters/local/temporary.js";
 import { isS3Url } from "../../adapters/open-store.js";
 import { InputError } from "../../core/errors.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
+import { periodNamed } from "../../domain/costs/period.js";
+import { openSummaries } from "../../pipeline/costs/read.js";
 import { readReview } from "../../pipeline/inspect/advise.js";
+import { writePeriodDocuments } from "../../pipeline/publish/period-documents.js";
 import { alertEntry } from "../../render/alert-json.js";
 import { OUTBOX_PREFIX } from "../../store/layout.js";
 import { closedRun } from "../../store/months.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { closeMonth } from "../closing.js";
-import { CLOSED_AT, MONTH, WATCHED_AT } from "../demo/fleet.js";
+import { closeEarlierMonths, monthIn } from "../demo/earlier-months.js";
+import { MONTH, QUARTER, WATCHED_AT } from "../demo/fleet.js";
 import { type DemoInputs, demoInputsIn, writeDemoInputs, writeFile } from "../demo/inputs.js";
 import { renderTour } from "../demo/tour.js";
 import { requireFolder } from "../locations.js";
@@ -25,23 +29,40 @@ import { watchLocally } from "../watching.js";
 const MARKER = ".gpuledger-demo";
 
 export function register(program: Command): void {
-  addCommand(program, "demo", "write a sample month of inputs, then watch, reconcile and close it")
+  addCommand(program, "demo", "write a sample quarter of inputs, then watch, reconcile and close it")
     .option("--store <dir>", "a new folder, or that of an earlier demo", "gpuledger-demo")
     .action(async (options: CommonOptions & { readonly store: string }) => {
       const { store } = options;
       await claimFolder(store);
       const ledger = new FolderStore(store);
-      const month = { store, month: MONTH, asOf: CLOSED_AT };
-      const inputs = await announced("Writing a month of bills and cluster exports", () => inputsOf(store));
+      const month = monthIn(store, MONTH);
+      const inputs = await announced("Writing a quarter of bills and cluster exports", () => inputsOf(store));
       const alerts = await announced("Watching for idle GPUs", () => idleAlerts(store, inputs));
       if (!(await closedRun(ledger, MONTH))) {
+        await announced("Closing the months before", () => closeEarlierMonths(store, inputs));
         await announced("Reconciling", () => reconcileLocally({ ...inputs, ...month }));
       }
       const { run, wasOpen, financePage: page } = await announced("Closing the month", () => closeMonth(month));
       const review = await readReview(ledger, run);
       const { statement } = run;
-      const tour = { statement, alerts, review, inputs, store, page, isRerun: !wasOpen, program: programName() };
-      const demo = { page, alerts: alerts.map(alertEntry) };
+      const period = periodNamed(QUARTER, month.asOf, 2);
+      const quarter = await announced("Adding up the quarter", async () =>
+        writePeriodDocuments(ledger, await openSummaries([ledger]), period),
+      );
+      const quarterPage = ledger.locate(quarter.index.finance.page);
+      const tour = {
+        statement,
+        quarter: quarter.statement,
+        quarterPage,
+        alerts,
+        review,
+        inputs,
+        store,
+        page,
+        isRerun: !wasOpen,
+        program: programName(),
+      };
+      const demo = { page, quarterPage, alerts: alerts.map(alertEntry) };
       print(options, { ...statementJson(statement), demo }, (style) => renderTour(tour, style));
     });
 }

@@ -1,23 +1,23 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { timeArgument } from "../../adapters/command-line.js";
 import { InputError } from "../../core/errors.js";
-import { type Day, dayOf, hourStart, monthInterval, overlapSeconds, parseTime } from "../../core/time.js";
+import { hourStart, monthInterval, overlapSeconds } from "../../core/time.js";
 import { MAX_GROUPS } from "../../domain/explain/costliest-groups.js";
 import { periodOf, type Selection } from "../../domain/explain/selection.js";
 import { KINDS } from "../../domain/ledger/line.js";
 import { explain } from "../../pipeline/inspect/explain.js";
 import { renderExplanation } from "../../render/explain.js";
-import { addMonthCommand, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
+import { addMonthCommand, dayArgument, openStoredMonth, type StoredMonthOptions } from "../open-month.js";
 import { print } from "../print.js";
 
 interface ExplainOptions extends StoredMonthOptions, Selection {
-  readonly team: string;
+  readonly team?: string;
   readonly limit: number;
 }
 
 export function register(program: Command): void {
-  addMonthCommand(program, "explain", "show the arithmetic behind a team's charge, down to the bill")
-    .requiredOption("--team <name>", "the team, by its name or an alias")
+  addMonthCommand(program, "explain", "show the arithmetic behind a month's cost or a team's charge, down to the bill")
+    .option("--team <name>", "only this team, by its name or an alias")
     .addOption(new Option("--kind <kind>", "only this kind of cost").choices(KINDS))
     .option("--cluster <name>", "only this cluster")
     .option("--pool <name>", "only this pool, as NAME or CLUSTER/NAME")
@@ -38,12 +38,6 @@ export function register(program: Command): void {
       const explanation = await explain(store, run, { team, selection, limit });
       print(options, explanation, (style) => renderExplanation(explanation, location, style));
     });
-}
-
-function dayArgument(text: string): Day {
-  const instant = parseTime(text);
-  if (instant === undefined) throw new InvalidArgumentError("Write a day such as 2026-10-17.");
-  return dayOf(instant);
 }
 
 function limitArgument(text: string): number {

@@ -1,7 +1,7 @@
 import { BUILT_IN_CATALOG, specOf } from "../../core/catalog.js";
 import { groupBy, keyOf, total } from "../../core/collections.js";
 import { addMonths, DAY, formatTime, HOUR, type Instant, monthOf, startOf } from "../../core/time.js";
-import { BLOCK, MONTH } from "./fleet.js";
+import { BLOCK, MONTH, RESTATED } from "./fleet.js";
 import { ACCOUNTS, CLUSTERS, type DemoCluster, type DemoNode } from "./scene.js";
 
 /** A row of a CUR 2.0 report. */
@@ -29,7 +29,7 @@ function row(hour: Instant, cluster: DemoCluster, cells: Cells) {
   const { lineType = "Usage", cost, planCost, list = cost } = cells;
   const money = (dollars: number | undefined): string => dollars?.toFixed(10) ?? "";
   return {
-    bill_invoice_id: monthOf(hour) === MONTH ? "2381140627" : "2340719885",
+    bill_invoice_id: `23811406${monthOf(hour).slice(5)}`,
     bill_bill_type: lineType === "Fee" ? "Purchase" : "Anniversary",
     bill_billing_period_start_date: formatTime(startOf(monthOf(hour))),
     line_item_usage_account_id: ACCOUNTS[cluster],
@@ -103,6 +103,17 @@ function instanceRows(hour: Instant, node: DemoNode, random: () => number): Repo
     case "owned":
       return [];
   }
+}
+
+/** AWS had billed half a month of the single H100s at too high a price. */
+export function revised(billed: ReportRow): ReportRow {
+  const isWrong =
+    billed.line_item_usage_type.endsWith(":p5.4xlarge") && billed.line_item_usage_start_date >= `${RESTATED}-15`;
+  const lowered = (cost: string): string => (Number(cost) * 0.75).toFixed(10);
+  const { line_item_unblended_cost: gross, line_item_net_unblended_cost: net } = billed;
+  return isWrong
+    ? { ...billed, line_item_unblended_cost: lowered(gross), line_item_net_unblended_cost: lowered(net) }
+    : billed;
 }
 
 /** What Cost Explorer would answer for these rows. */

@@ -1,5 +1,4 @@
-import { cut } from "../../collector/intervals.js";
-import { formatTime, HOUR, type Instant, type Interval } from "../../core/time.js";
+import { formatTime, type Interval } from "../../core/time.js";
 import type { ExportKind } from "../../domain/usage/records.js";
 import { hexOf } from "./random.js";
 import type { DemoNode, DemoPod } from "./scene.js";
@@ -11,7 +10,6 @@ const NODE_GROUPS = ["inference", "evals"];
 
 /** One cluster's four files for an hour, as its collector would write them. */
 export function exportRecords(
-  hour: Instant,
   cluster: DemoNode["cluster"],
   fleet: { readonly nodes: readonly DemoNode[]; readonly pods: readonly DemoPod[] },
   random: () => number,
@@ -21,7 +19,7 @@ export function exportRecords(
   return {
     nodes: nodes.map(nodeRecord),
     pods: pods.map(podRecord),
-    dcgm: nodes.flatMap((node) => dcgmRecords(hour, node, pods, random)),
+    dcgm: nodes.flatMap((node) => dcgmRecords(node, pods, random)),
     quotas: Object.entries(QUOTAS[cluster]).map(([namespace, gpus]) => ({ namespace, gpus })),
   };
 }
@@ -68,27 +66,24 @@ function podRecord(pod: DemoPod): object {
   };
 }
 
-/** Each device has a row for each half hour, held or not. */
-function dcgmRecords(hour: Instant, node: DemoNode, pods: readonly DemoPod[], random: () => number): object[] {
+/** Each device has a row, held or not. */
+function dcgmRecords(node: DemoNode, pods: readonly DemoPod[], random: () => number): object[] {
   const holders = pods.flatMap((pod) => Array.from({ length: pod.node === node ? pod.cards : 0 }, () => pod));
-  return cut(node.span ?? { start: hour, end: hour + HOUR }, [hour + HOUR / 2]).flatMap((window) => {
-    const span = startAndEnd(window);
-    return Array.from({ length: node.mig ? 7 : node.cards }, (_, device) => {
-      const pod = holders[device];
-      const busy = Math.min(100, Math.round((pod?.busy ?? 0) * (0.88 + 0.24 * random())));
-      const used = Math.round(node.memoryMib * (pod?.memory ?? 0));
-      return {
-        node: node.name,
-        uuid: `GPU-${node.id.slice(3, 11)}-${node.mig ? 0 : device}`,
-        ...(node.mig ? { mig_id: String(device + 7) } : { gpu_util: busy }),
-        ...(pod && { namespace: pod.team, pod: podName(pod) }),
-        gr_engine_active: busy / 100,
-        sm_active: Math.round(busy * 0.8) / 100,
-        fb_used_mib: used,
-        fb_free_mib: node.memoryMib - used,
-        power_w: 65 + 3 * busy,
-        ...span,
-      };
-    });
+  return Array.from({ length: node.mig ? 7 : node.cards }, (_, device) => {
+    const pod = holders[device];
+    const busy = Math.min(100, Math.round((pod?.busy ?? 0) * (0.88 + 0.24 * random())));
+    const used = Math.round(node.memoryMib * (pod?.memory ?? 0));
+    return {
+      node: node.name,
+      uuid: `GPU-${node.id.slice(3, 11)}-${node.mig ? 0 : device}`,
+      ...(node.mig ? { mig_id: String(device + 7) } : { gpu_util: busy }),
+      ...(pod && { namespace: pod.team, pod: podName(pod) }),
+      gr_engine_active: busy / 100,
+      sm_active: Math.round(busy * 0.8) / 100,
+      fb_used_mib: used,
+      fb_free_mib: node.memoryMib - used,
+      power_w: 65 + 3 * busy,
+      ...startAndEnd(node.span),
+    };
   });
 }

@@ -1,8 +1,13 @@
 import { covers } from "../../collector/intervals.js";
-import { DAY, HOUR, type Instant, type Interval, MINUTE, startOf } from "../../core/time.js";
+import { DAY, HOUR, type Instant, type Interval, MINUTE, type Month, monthInterval, startOf } from "../../core/time.js";
 import { type DemoHardware, type DemoNode, Scene, type Team } from "./scene.js";
 
 export const MONTH = "2026-10";
+/** The third quarter of a fiscal year that starts in February. Its first two months are a pilot, two days a week. */
+export const QUARTER = "FY2027-Q3";
+export const EARLIER_MONTHS = ["2026-08", "2026-09"] as const;
+/** AWS revises this one after its close. */
+export const RESTATED = EARLIER_MONTHS[1];
 const timeOn = (day: number, hour = 0): Instant => startOf(MONTH) + (day - 1) * DAY + hour * HOUR;
 
 export const BLOCK = {
@@ -15,8 +20,8 @@ export const BLOCK = {
 export const IDLE_NOTEBOOK: Interval = { start: timeOn(9, 17), end: timeOn(20, 17) };
 /** The hourly watch that first sees the notebook idle. */
 export const WATCHED_AT: Instant = IDLE_NOTEBOOK.start + HOUR + 15 * MINUTE;
-/** AWS has finalized the bill by then. */
-export const CLOSED_AT: Instant = timeOn(36, 9);
+/** AWS has finalized a month's bill by then. */
+export const closedAt = (month: Month): Instant => monthInterval(month).end + 4 * DAY + 9 * HOUR;
 /** The serving cluster's collector was down. */
 export const EXPORT_GAP: Interval = { start: timeOn(22, 3), end: timeOn(22, 9) };
 
@@ -30,8 +35,10 @@ const OWNED_A100: DemoHardware = { type: null, cards: 8, memoryMib: 81_920 };
 /** The nodes and pods of one hour. */
 export function fleetAt(hour: Instant): Scene {
   const scene = new Scene(hour);
-  for (const part of [training, capacityBlock, notebooks, evaluation, lab, inference, speech, preview, batch])
-    part(scene);
+  const isPilotHour = scene.isOfficeHour && [2, 3].includes(scene.weekday);
+  const pilot = hour < startOf(RESTATED) ? [inference] : [inference, speech];
+  const whole = [training, capacityBlock, notebooks, evaluation, lab, inference, speech, preview, batch];
+  for (const part of hour >= startOf(MONTH) ? whole : isPilotHour ? pilot : []) part(scene);
   return scene;
 }
 

@@ -3,12 +3,12 @@ import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { stringify } from "csv-stringify/sync";
 import { covers } from "../../collector/intervals.js";
-import { addMonths, daysOf, HOUR, type Month, monthInterval } from "../../core/time.js";
+import { daysOf, HOUR, type Month, monthInterval } from "../../core/time.js";
 import { EXPORT_KINDS } from "../../domain/usage/records.js";
 import { exportKey } from "../../store/export-keys.js";
-import { blockFeeRow, costExplorerResponse, type ReportRow, reportRows } from "./bill.js";
+import { blockFeeRow, costExplorerResponse, type ReportRow, reportRows, revised } from "./bill.js";
 import { exportRecords } from "./exports.js";
-import { EXPORT_GAP, fleetAt, MONTH } from "./fleet.js";
+import { EARLIER_MONTHS, EXPORT_GAP, fleetAt, MONTH, RESTATED } from "./fleet.js";
 import { DEMO_POLICY } from "./policy.js";
 import { seededRandom } from "./random.js";
 import { CLUSTERS } from "./scene.js";
@@ -36,33 +36,52 @@ export function demoInputsIn(folder: string) {
   };
 }
 
-/** Writes a synthetic month as the files that AWS and the clusters would. It is the same every time. */
-export function writeDemoInputs({ cur, exports, policy, units, costExplorer }: DemoInputs): void {
+/** The report as AWS first issued it, before it revised a closed month. */
+export function firstReportOf({ cur }: DemoInputs): string {
+  return `${cur}-before-revision`;
+}
+
+/** Writes a synthetic quarter as the files that AWS and the clusters would. It is the same every time. */
+export function writeDemoInputs(inputs: DemoInputs): void {
+  const { cur, exports, policy, units, costExplorer } = inputs;
   const random = seededRandom(2026);
+  const report = (folder: string, month: Month, rows: ReportRow[]): string =>
+    writeFile(
+      join(folder, `data/BILLING_PERIOD=${month}/gpu-00001.csv.gz`),
+      gzipSync(stringify(rows, { header: true })),
+    );
+  for (const month of [MONTH, ...EARLIER_MONTHS]) {
+    const rows = writeMonth(exports, month, random);
+    if (month === MONTH) writeFile(costExplorer, JSON.stringify(costExplorerResponse(rows), null, 2));
+    if (month === RESTATED) report(firstReportOf(inputs), month, [blockFeeRow(), ...rows]);
+    report(cur, month, month === RESTATED ? [blockFeeRow(), ...rows.map(revised)] : rows);
+  }
+  writeFile(policy, DEMO_POLICY);
+  writeFile(units, unitsCsv(random));
+}
+
+/** Writes a month's exports, and returns the rows of its bill. */
+function writeMonth(exports: string, month: Month, random: () => number): ReportRow[] {
   const rows: ReportRow[] = [];
-  const { start, end } = monthInterval(MONTH);
+  const { start, end } = monthInterval(month);
+  const clusters = month === MONTH ? CLUSTERS : (["serving"] as const);
   for (let hour = start; hour < end; hour += HOUR) {
     const fleet = fleetAt(hour);
+    if (fleet.nodes.length === 0) continue;
     rows.push(...reportRows(hour, fleet.nodes, random));
-    for (const cluster of CLUSTERS) {
+    for (const cluster of clusters) {
       if (cluster === "serving" && covers(EXPORT_GAP, hour)) continue;
-      const records = exportRecords(hour, cluster, fleet, random);
+      const records = exportRecords(cluster, fleet, random);
       for (const kind of EXPORT_KINDS)
         writeFile(join(exports, exportKey(cluster, hour, kind)), gzipLines(records[kind]));
     }
   }
-  const report = (month: Month, some: ReportRow[]): string =>
-    writeFile(join(cur, `data/BILLING_PERIOD=${month}/gpu-00001.csv.gz`), gzipSync(stringify(some, { header: true })));
-  report(addMonths(MONTH, -1), [blockFeeRow()]);
-  report(MONTH, rows);
-  writeFile(policy, DEMO_POLICY);
-  writeFile(units, unitsCsv(random));
-  writeFile(costExplorer, JSON.stringify(costExplorerResponse(rows), null, 2));
+  return rows;
 }
 
 function unitsCsv(random: () => number): string {
   const about = (count: number): number => Math.round(count * (0.85 + 0.3 * random()));
-  const rows = daysOf(MONTH).flatMap((date) => [
+  const rows = [...EARLIER_MONTHS, MONTH].flatMap(daysOf).flatMap((date) => [
     { date, product: "search-api", team: "search", metric: "requests", quantity: about(1.4e6) },
     { date, product: "chat", team: "assistant", metric: "tokens", quantity: about(3.6e8) },
   ]);

@@ -4,14 +4,14 @@ import { BLOCK } from "./fleet.js";
 export const DEMO_POLICY = `# A made-up company's rules. Change one, and see who would pay what with \`gpuledger compare\`.
 mode: chargeback
 finance: { email: finance@example.com }
-statements: { organization: Example Corp }
+statements: { organization: Example Corp, fiscalYearStarts: 2 }
 
 teams:
-  assistant: { costCenter: CC-4100, unit: Product, email: assistant@example.com, budget: 46000 }
-  recommendations: { costCenter: CC-4200, unit: Product, email: recommendations@example.com, budget: 22000 }
-  search: { costCenter: CC-4300, unit: Product, email: search@example.com, budget: 15000 }
-  vision: { costCenter: CC-5100, unit: Research, email: vision@example.com, budget: 7000 }
-  research: { costCenter: CC-5200, unit: Research, email: research@example.com, budget: 20000 }
+  assistant: { costCenter: CC-4100, unit: Product, email: assistant@example.com, budget: [{ amount: 46000, from: 2026-10-01 }] }
+  recommendations: { costCenter: CC-4200, unit: Product, email: recommendations@example.com, budget: [{ amount: 22000, from: 2026-10-01 }] }
+  search: { costCenter: CC-4300, unit: Product, email: search@example.com, budget: [{ amount: 15000, from: 2026-10-01 }] }
+  vision: { costCenter: CC-5100, unit: Research, email: vision@example.com, budget: [{ amount: 7000, from: 2026-10-01 }] }
+  research: { costCenter: CC-5200, unit: Research, email: research@example.com, budget: [{ amount: 20000, from: 2026-10-01 }] }
   platform: { costCenter: CC-9000, unit: Engineering, email: platform@example.com }
 
 idle: { to: platform } # try { spread: proportional }

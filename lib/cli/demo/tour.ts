@@ -1,15 +1,16 @@
 import { formatUsd } from "../../core/money.js";
-import { DAY, formatMinute } from "../../core/time.js";
+import { DAY, formatMinute, formatMonth } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import type { Review } from "../../domain/advice/review.js";
 import { command } from "../../domain/advice/snippets.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
+import type { PeriodStatement } from "../../domain/costs/period-statement.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { renderAlerts } from "../../render/alert-terminal.js";
 import { paragraphs, wrap } from "../../render/columns.js";
 import { renderTerminal, type TerminalStyle } from "../../render/terminal.js";
 import { OUTBOX_PREFIX } from "../../store/layout.js";
-import { IDLE_NOTEBOOK, WATCHED_AT } from "./fleet.js";
+import { IDLE_NOTEBOOK, QUARTER, WATCHED_AT } from "./fleet.js";
 import type { DemoInputs } from "./inputs.js";
 
 const ADVICE_SHOWN = 4;
@@ -18,6 +19,8 @@ const AMOUNT_WIDTH = 12;
 /** What the demo's run gave. */
 export interface Tour {
   readonly statement: Statement;
+  readonly quarter: PeriodStatement;
+  readonly quarterPage: string;
   readonly alerts: readonly AlertChange[];
   readonly review: Review;
   readonly inputs: DemoInputs;
@@ -32,11 +35,21 @@ export function renderTour(tour: Tour, style: TerminalStyle): string {
   return paragraphs([
     wrap("A made-up company with two clusters, run through the real pipeline.", style.width),
     [renderTerminal(tour.statement, style).trimEnd()],
+    quarterSection(tour, style),
     idleNotebookSection(tour, style),
     savingsSection(tour, style),
     nextStepsSection(tour, style),
     endingSection(tour, style),
   ]);
+}
+
+function quarterSection({ quarter, quarterPage }: Tour, { paint, width }: TerminalStyle): string[] {
+  const months = quarter.parts.map(({ month, total }) => `${formatMonth(month)} ${formatUsd(total)}`);
+  return [
+    paint("bold", `The fiscal quarter ${quarter.period.name}: ${formatUsd(quarter.total)}`),
+    ...wrap(`${months.join(", ")}. The first two were a pilot.`, width),
+    `Its statement: ${quarterPage}`,
+  ];
 }
 
 function idleNotebookSection({ alerts }: Tour, style: TerminalStyle): string[] {
@@ -63,6 +76,9 @@ function nextStepsSection({ statement: { month }, store, inputs, program }: Tour
   const { cur, exports, units, policy } = inputs;
   return [
     paint("bold", "Try next"),
+    `  ${command(...program, "costs", "--period", QUARTER, "--store", store, "--by", "team,month")}`,
+    `  ${command(...program, "costs", "--period", month, "--store", store, "--compare", "previous")}`,
+    line("journal", "--preset", "xero"),
     line("advise"),
     line("explain", "--team", "vision"),
     paint("dim", `  # change a rule in ${policy}, and see who would pay what:`),

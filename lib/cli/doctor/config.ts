@@ -14,7 +14,7 @@ import { type ConfiguredDeployment, DEFAULT_CONFIG, readConfig } from "../../con
 import { fullName } from "../../config/settings.js";
 import { mapLimited, present } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
-import { addressOf } from "../../pipeline/mail/notifier.js";
+import { hasAddress } from "../../pipeline/mail/notifier.js";
 import { findDeployment } from "../../store/deployment.js";
 import { checkBootstrap, checkLakeFormation, checkLambda, findBootstrap } from "./account.js";
 import { checkExportQuota, checkTags } from "./billing.js";
@@ -38,8 +38,8 @@ function checkPolicy({ policy }: ConfiguredDeployment): Check[] {
     warning("policy", `The policy has no ${key}, so nobody gets ${loss}.`, "Add it.");
   return present([
     ...policy.warnings.map((text) => warning("policy", text, "Correct it, unless it is meant.")),
-    !addressOf(policy, { kind: "finance" }) && unaddressed("finance.email", "finance's statement"),
-    !addressOf(policy, { kind: "platform" }) && unaddressed(`teams.${policy.idle.to}.email`, "the alarms"),
+    !hasAddress(policy, { kind: "finance" }) && unaddressed("finance.email", "finance's statement"),
+    !hasAddress(policy, { kind: "platform" }) && unaddressed(`teams.${policy.idle.to}.email`, "the alarms"),
   ]);
 }
 

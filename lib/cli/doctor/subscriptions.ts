@@ -13,7 +13,7 @@ import {
 import { type Check, examine, ok, problem, warning } from "../../checks/check.js";
 import { listed } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { addressOf, audienceKey, type Mailbox, mailboxesOf, recipientKey } from "../../pipeline/mail/notifier.js";
+import { audienceKey, hasAddress, type Mailbox, mailboxesOf, recipientKey } from "../../pipeline/mail/notifier.js";
 import type { Deployment } from "../../store/deployment.js";
 import { type Audience, TOPICS, type Topic } from "../../store/messages.js";
 
@@ -43,7 +43,7 @@ export function checkSubscriptions(
 ): Check[] {
   const checks: Check[] = [];
   const essential = ESSENTIAL[topic];
-  if (!addressOf(policy, essential) && !reaches(subscriptions, addresseeOf(essential, undefined))) {
+  if (!hasAddress(policy, essential) && !reaches(subscriptions, addresseeOf(essential, undefined))) {
     const key = essential.kind === "finance" ? "finance.email" : `teams.${policy.idle.to}.email`;
     const message = `Nobody receives the ${topic} for ${essential.kind}.`;
     checks.push(problem("subscriptions", message, `Set ${key} in the policy, and deploy again.`));

@@ -1,22 +1,9 @@
 // Adds up the parts of a month that the documents show as one row, in cents that add up to the statement's.
 
-import { entry, groupBy, keyOf } from "../../core/collections.js";
-import {
-  abs,
-  atLeastZero,
-  CENT,
-  type Money,
-  minus,
-  roundToCents,
-  sumBy,
-  toDollars,
-  withCents,
-} from "../../core/money.js";
-import { daysOf, type Month } from "../../core/time.js";
+import { groupBy, keyOf } from "../../core/collections.js";
+import { abs, atLeastZero, CENT, type Money, minus, roundToCents, sumBy, withCents } from "../../core/money.js";
 import type { Kind } from "../ledger/line.js";
-import type { Cell, DaySummary } from "../ledger/summary.js";
 import type { CostsByKind, Movement, Statement, TeamStatement } from "../statement/statement.js";
-import { addAt } from "./day-evidence.js";
 
 export function costOfKinds(costs: CostsByKind, kinds: readonly Kind[]): Money {
   return sumBy(kinds, (kind) => costs[kind] ?? 0n);
@@ -59,23 +46,4 @@ export function roundedMovements({ movements, costs }: TeamStatement): [Movement
 function roundedToLine<T>(items: readonly T[], amountOf: (item: T) => Money, line: Money = 0n): [T, Money][] {
   const isWholeLine = abs(minus(sumBy(items, amountOf), line)) < 2n * CENT;
   return isWholeLine ? withCents(items, amountOf, line) : items.map((item) => [item, roundToCents(amountOf(item))]);
-}
-
-/** Dollars on each day of the month, under the name that each cell is given. Credits are left out. */
-export function dailyCosts<Name>(
-  month: Month,
-  summaries: readonly DaySummary[],
-  nameOf: (cell: Cell) => Name | undefined,
-): Map<Name, number[]> {
-  const days = daysOf(month);
-  const costs = new Map<Name, number[]>();
-  for (const { day, cells } of summaries) {
-    for (const cell of cells) {
-      const name = cell.kind === "credit" ? undefined : nameOf(cell);
-      if (name === undefined) continue;
-      const dollars = entry(costs, name, () => days.map(() => 0));
-      addAt(dollars, days.indexOf(day), toDollars(cell.cost));
-    }
-  }
-  return costs;
 }

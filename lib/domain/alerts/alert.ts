@@ -2,6 +2,7 @@ import type { Money } from "../../core/money.js";
 import { HOUR, hourStart, type Instant } from "../../core/time.js";
 import type { AlertKind } from "../policy/alerts.js";
 import type { Policy } from "../policy/schema.js";
+import type { CostToCome } from "../statement/postings.js";
 import type { Statement } from "../statement/statement.js";
 import type { BillFacts } from "./bill-facts.js";
 import type { ClusterHistory } from "./history/cluster.js";
@@ -49,6 +50,12 @@ export interface AlertInputs {
   readonly prices: Prices;
   /** Of the latest reconciled months, oldest first. */
   readonly statements: readonly Statement[];
+  /** A hub's: each other deployment's month. It has no statement until the hub has read one. */
+  readonly members: readonly {
+    readonly name: string;
+    readonly statement?: Statement;
+    readonly toCome?: CostToCome | null;
+  }[];
   /** When this store was first watched. */
   readonly startedAt: Instant;
   /** Clusters that are set up to export, whether or not they have. */

@@ -1,10 +1,14 @@
 // Decides what a team has spent this month, and where the month will end.
 
 import { range } from "d3-array";
-import { own, total } from "../../core/collections.js";
-import { type Money, plus, sum, sumBy, times } from "../../core/money.js";
+import { total } from "../../core/collections.js";
+import { type Money, sum, sumBy, times } from "../../core/money.js";
 import { DAY, HOUR, hourStart, hoursIn, type Instant, monthInterval, monthOf } from "../../core/time.js";
+import { listed } from "../../core/words.js";
 import { FORECAST_DAYS, type PastDay, projectedCost } from "../activity/forecast.js";
+import { ownership } from "../policy/ownership.js";
+import { isMember } from "../policy/schema.js";
+import { budgetIn } from "../policy/teams.js";
 import type { Statement } from "../statement/statement.js";
 import type { AlertInputs } from "./alert.js";
 import type { ClusterHistory } from "./history/cluster.js";
@@ -13,7 +17,10 @@ import { type GpuTime, type NodeClassKey, sumTime, timeOf } from "./history/node
 
 /** How a team's month is going. */
 export interface BudgetProgress {
+  /** Undefined too in a member of a hub, which alone judges budgets. */
   readonly budget: Money | undefined;
+  /** Which accounts the figures cover, in words. */
+  readonly scope: string;
   readonly spent: Money;
   /** Null until there are two days to go by. */
   readonly forecast: Money | null;
@@ -26,7 +33,7 @@ type StartOfClass = (key: NodeClassKey) => Instant;
 
 const MIN_PACE_HOURS = 48;
 
-/** The statement as far as it reaches, then the exports, then the pace of the last seven days. */
+/** The statement as far as it reaches, then the exports, then the pace of the last seven days. A hub adds the other deployments' statements and forecasts. */
 export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgress {
   const { policy, clusters, prices } = inputs;
   const now = hourStart(inputs.now);
@@ -36,7 +43,16 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
   const from = (key: NodeClassKey): Instant =>
     statement ? statementReach(statement, prices.nodeClass(key)?.ec2 ?? true) : month.start;
   const unbilled = sumTime(clusters.map((cluster) => heldBetween(cluster, team, from, now)));
-  const spent = plus(charged?.total ?? 0n, prices.cost(unbilled));
+  const { team: nameNow } = ownership(policy);
+  const elsewhere = sumBy(
+    inputs.members.flatMap(({ statement }) => statement?.teams ?? []),
+    ({ name, total }) => (nameNow(name) === team ? total : 0n),
+  );
+  const toComeElsewhere = sumBy(
+    inputs.members.flatMap(({ toCome }) => toCome?.teams ?? []),
+    (each) => (nameNow(each.team) === team ? each.amount : 0n),
+  );
+  const spent = sum([charged?.total ?? 0n, prices.cost(unbilled), elsewhere]);
 
   // Idle, overhead and shared costs go on as the statement has had them so far. Adjustments and credits do not recur.
   const { gpu: _, adjustment: __, credit: ___, ...recurring } = charged?.costs ?? {};
@@ -49,9 +65,10 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
   const known = weeks.filter((days) => total(days, (day) => day.hours) >= MIN_PACE_HOURS);
   const toCome = sumBy(known, (days) => projectedCost(days, (month.end - now) / HOUR));
   return {
-    budget: own(policy.teams, team)?.budget,
+    budget: isMember(policy) ? undefined : (budgetIn(policy, team, monthOf(now)) ?? undefined),
+    scope: scopeOf(inputs),
     spent,
-    forecast: known.length === 0 ? null : sum([spent, others, toCome]),
+    forecast: known.length === 0 && toComeElsewhere === 0n ? null : sum([spent, others, toCome, toComeElsewhere]),
     reconciled: statement !== undefined,
   };
 }
@@ -88,4 +105,10 @@ function lastWeekOf(cluster: ClusterHistory, team: string, { now, prices }: Aler
 
 function observedHours({ start, hours }: DayUse): Instant[] {
   return hoursIn(hours).map((hour) => start + hour * HOUR);
+}
+
+function scopeOf({ members }: AlertInputs): string {
+  if (members.length === 0) return "this account only";
+  const lacking = members.flatMap(({ name, statement }) => (statement ? [] : name));
+  return `all deployments${lacking.length > 0 ? ` but ${listed(lacking)}, with no statement of this month yet` : ""}`;
 }

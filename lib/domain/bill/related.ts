@@ -17,6 +17,8 @@ export interface RelatedRow {
   /** The index of the policy's `storage` entry that the row matches. */
   readonly storageTag: number | null;
   readonly costs: Costs;
+  /** How much was used in each hour, in the unit of its usage type. Earlier versions did not store it. */
+  readonly quantity?: number;
 }
 
 /** What ties a row to the GPU platform. */

@@ -1,5 +1,5 @@
-import { at, keyOf, sortedBy, total, zip } from "../../core/collections.js";
-import { abs, type Money, minus, plus, roundToCents, roundTogether, sum, sumBy } from "../../core/money.js";
+import { at, groupBy, keyOf, largestFirst, sortedBy, total, zip } from "../../core/collections.js";
+import { abs, type Money, minus, roundOnto, roundTogether, sum, sumBy } from "../../core/money.js";
 import { DAY, dayOf, formatTime, type Month } from "../../core/time.js";
 import { KINDS, type Kind, type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
 import { gpuHours, tidy } from "../statement/figures.js";
@@ -42,10 +42,11 @@ export interface Explanation {
   readonly format: 1;
   readonly month: Month;
   readonly status: Statement["status"];
-  readonly team: string;
+  /** Null for all teams together. */
+  readonly team: string | null;
   /** The team that idle GPUs and overhead are booked to before they are spread. */
   readonly platform: string;
-  /** The team's total on the statement. */
+  /** The team's total on the statement, or the whole statement's. */
   readonly total: Money;
   readonly selection: Omit<Selection, "hour"> & { readonly hour?: string };
   /** What the selection comes to, and its kinds add up to. */
@@ -53,6 +54,8 @@ export interface Explanation {
   /** How many hourly ledger lines it holds. */
   readonly lineCount: number;
   readonly kinds: readonly KindExplanation[];
+  /** With no team: the selection by team. What a monthly rule moved counts only if whole kinds are selected. */
+  readonly teams: Breakdown<{ readonly team: string }> | null;
   /** These two cover the kinds that pods incur: `gpu` and `host`. */
   readonly workloads: Breakdown<Pick<LedgerLine, "namespace" | "workload">>;
   readonly pods: Breakdown<Pick<LedgerLine, "namespace" | "pod">> | null;
@@ -69,6 +72,7 @@ export class Explainer {
   /** The lines to trace, which are all of one hour. */
   examples: readonly LedgerLine[] = [];
   readonly #places = new Map(KINDS.map((kind) => [kind, new CostliestGroups(placeKey)]));
+  readonly #teams = new CostliestGroups((line) => line.team);
   readonly #workloads = podLinesBy("workload");
   readonly #pods: CostliestGroups | null = null;
   readonly #periods: CostliestGroups | null = null;
@@ -88,7 +92,7 @@ export class Explainer {
   }
 
   add(line: LedgerLine): void {
-    for (const grouping of [this.#places.get(line.kind), this.#workloads, this.#pods, this.#periods])
+    for (const grouping of [this.#places.get(line.kind), this.#teams, this.#workloads, this.#pods, this.#periods])
       grouping?.add(line);
     if (this.#recounting) return;
     this.#lineCount++;
@@ -101,13 +105,13 @@ export class Explainer {
   /** True if the lines must be added a second time. */
   startRecount(): boolean {
     this.#recounting = true;
-    const groupings = [...this.#places.values(), this.#workloads, this.#pods, this.#periods];
+    const groupings = [...this.#places.values(), this.#teams, this.#workloads, this.#pods, this.#periods];
     return groupings.map((grouping) => grouping?.startRecount()).includes(true);
   }
 
   finish(statement: Statement, facts: RuleFacts, lines: readonly LineTrace[]): Explanation {
     const { hour, ...selection } = this.selection;
-    const team = statement.teams.find(({ name }) => name === facts.team);
+    const team = facts.team === null ? allTeams(statement) : statement.teams.find(({ name }) => name === facts.team);
     const kinds = this.#kinds(team, facts);
     const placed = (some: readonly Kind[]): Money =>
       sumBy(kinds, ({ kind, places }) => (some.includes(kind) ? places.total.amount : 0n));
@@ -124,6 +128,7 @@ export class Explainer {
       amount: sumBy(kinds, (each) => each.amount),
       lineCount: this.#lineCount,
       kinds,
+      teams: facts.team === null ? this.#byTeam(statement, placed(KINDS)) : null,
       workloads: ofPods(this.#workloads, ({ namespace, workload }) => ({ namespace, workload })),
       pods: this.#pods && ofPods(this.#pods, ({ namespace, pod }) => ({ namespace, pod })),
       periods: this.#periods && this.#byPeriod(this.#periods, placed(KINDS)),
@@ -132,7 +137,7 @@ export class Explainer {
   }
 
   /** Whole kinds take the statement's own cents, so that the two never differ by a rounding. */
-  #kinds(team: TeamStatement | undefined, facts: RuleFacts): KindExplanation[] {
+  #kinds(team: Charged | undefined, facts: RuleFacts): KindExplanation[] {
     const whole = coversWholeKinds(this.selection);
     const parts = [...this.#places].flatMap(([kind, grouping]) => {
       const chosen = whole && (this.selection.kind ?? kind) === kind;
@@ -154,11 +159,37 @@ export class Explainer {
     });
   }
 
+  #byTeam({ teams }: Statement, placed: Money): Breakdown<{ team: string }> {
+    const { kind } = this.selection;
+    if (!coversWholeKinds(this.selection)) return breakdown(this.#teams, placed, this.limit, ({ team }) => ({ team }));
+    const amountOnly = (amount: Money): Subtotal => ({ gpuHours: 0, ratePerGpuHour: null, amount });
+    const rows = teams.flatMap(({ name, total, costs }) => {
+      const amount = kind ? costs[kind] : total;
+      return amount === undefined ? [] : { team: name, ...amountOnly(amount) };
+    });
+    const all = amountOnly(sumBy(rows, ({ amount }) => amount));
+    return { rows: largestFirst(rows, ({ amount }) => amount), others: null, total: all };
+  }
+
   #byPeriod(grouping: CostliestGroups, amount: Money): Breakdown<{ period: string }> {
     const nameOf = ({ hour }: LedgerLine) => ({ period: this.selection.day ? formatTime(hour) : dayOf(hour) });
     const periods = breakdown(grouping, amount, Infinity, nameOf);
     return { ...periods, rows: sortedBy(periods.rows, (row) => row.period) };
   }
+}
+
+type Charged = Pick<TeamStatement, "total" | "costs" | "movements">;
+
+/** Only what adds to the month is left of the monthly rules: all else moves between teams, and cancels out. */
+function allTeams({ total, costs, teams }: Statement): Charged {
+  const adding = teams
+    .flatMap(({ movements }) => movements)
+    .filter(({ rule }) => rule === "fixed-cost" || rule === "restatement");
+  const movements = [...groupBy(adding, ({ rule, subject }) => keyOf(rule, subject)).values()].map((some) => {
+    const [{ kind, rule, subject }] = some;
+    return { kind, rule, subject, amount: sumBy(some, ({ amount }) => amount) };
+  });
+  return { total, costs, movements };
 }
 
 function podLinesBy(name: "workload" | "pod"): CostliestGroups {
@@ -203,12 +234,4 @@ function breakdown<Name>(
 function subtotal({ cost, gpuSeconds }: LineTotals, amount: Money): Subtotal {
   const rate = gpuSeconds < 1e-6 ? null : ratePerGpuHour(cost, gpuSeconds);
   return { gpuHours: gpuHours(gpuSeconds), ratePerGpuHour: tidy(rate), amount };
-}
-
-/** Rounds parts to cents that add up to a total which was rounded elsewhere. The largest part takes any odd cent. */
-function roundOnto(parts: readonly Money[], target: Money): Money[] {
-  const cents = roundTogether(parts);
-  const odd = minus(target, roundToCents(sum(parts)));
-  const largest = parts.reduce((best, part, index) => (abs(part) > abs(at(parts, best)) ? index : best), 0);
-  return cents.map((each, index) => (index === largest ? plus(each, odd) : each));
 }

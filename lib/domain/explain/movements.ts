@@ -9,7 +9,8 @@ import { type Movement, SHARED_BY } from "../statement/statement.js";
 import { count, type Figure, type Step, step, USD, usd } from "./steps.js";
 
 export interface RuleFacts {
-  readonly team: string;
+  /** Null for all teams together. */
+  readonly team: string | null;
   readonly policy: Policy;
   readonly carries: readonly Carry[];
 }
@@ -69,10 +70,10 @@ function restatementStep(month: string, amount: Figure, { team, carries }: RuleF
   const name = `Restatement of ${formatMonth(month)}`;
   const carry = carries.find((each) => each.month === month);
   if (!carry) return step(name, [], amount);
-  const changes = carry.changes.filter((each) => !carry.perTeam || each.team === team);
+  const changes = carry.changes.filter((each) => !carry.perTeam || each.team === (team ?? each.team));
   const figure = (field: "latest" | "closed" | "carried"): Figure => usd(sumBy(changes, (each) => each[field]));
   const whose = carry.perTeam
-    ? "The team's total for that month now, less the closed one, less what was carried before."
+    ? `${team === null ? "The" : "The team's"} total for that month now, less the closed one, less what was carried before.`
     : "That month's total now, less the closed one, less what was carried before. " +
       "No team moved by more than the tolerance, so the platform team takes all of it.";
   const terms = [figure("latest"), ["-", figure("closed")], ["-", figure("carried")]] as const;

@@ -29,13 +29,13 @@ export function periodOf({ day, hour }: Selection): Interval {
   };
 }
 
-export function selector(team: string, selection: Selection): (line: LedgerLine) => boolean {
+export function selector(team: string | null, selection: Selection): (line: LedgerLine) => boolean {
   const { kind, cluster, pool, node, namespace, workload, pod } = selection;
   const { start, end } = periodOf(selection);
   const isWorkload = workloadMatcher(workload);
   const is = (wanted: string | undefined, value: string | null): boolean => wanted === undefined || wanted === value;
   return (line) =>
-    line.team === team &&
+    line.team === (team ?? line.team) &&
     line.hour >= start &&
     line.hour < end &&
     is(kind, line.kind) &&

@@ -1,5 +1,17 @@
 import * as z from "zod";
-import { account, dates, datesInOrder, dollars, fraction, labels, month, team, text, time } from "./fields.js";
+import {
+  account,
+  dates,
+  datesInOrder,
+  deploymentName,
+  dollars,
+  fraction,
+  labels,
+  month,
+  team,
+  text,
+  time,
+} from "./fields.js";
 
 const weights = z
   .record(z.string(), z.number().nonnegative().max(1e12))
@@ -7,6 +19,8 @@ const weights = z
     (each) => Object.values(each).some((value) => value >= 1e-9),
     "needs at least one team with a weight above 0",
   );
+
+const deployment = deploymentName.optional().describe("The one deployment that books it, where there are several.");
 
 export const idle = z
   .strictObject({
@@ -88,6 +102,7 @@ export const fixedCost = z
     monthly: dollars.describe("A month that the dates cover in part pays that part."),
     spread: z.enum(["proportional", "even"]).optional().describe("Proportional by default."),
     weights: weights.optional(),
+    deployment,
     ...dates,
   })
   .check(datesInOrder)
@@ -121,4 +136,12 @@ export const correction = z.strictObject({
   to: team.describe("Is charged."),
   amount: dollars,
   reason: text,
+  fromCostCenter: text.optional().describe("The cost center that is credited. By default, that of `from`."),
+  toCostCenter: text.optional().describe("The cost center that is charged. By default, that of `to`."),
+  deployment,
 });
+
+/** Whether a correction moves anything: between two teams, or between two cost centers of one. */
+export function movesCost({ from, to, fromCostCenter, toCostCenter }: z.output<typeof correction>): boolean {
+  return from !== to || fromCostCenter !== toCostCenter;
+}

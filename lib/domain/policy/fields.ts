@@ -40,6 +40,14 @@ export const fraction = z.number().min(0).max(1, "expected a fraction from 0 to 
 
 export const email = z.email();
 
+export const addresses = z.union([email, z.array(email).min(1).max(20)], {
+  error: "expected an email address, or a list such as [a@example.com, b@example.com]",
+});
+
+export const deploymentName = z
+  .string()
+  .regex(/^[a-z][a-z0-9-]{0,29}$/, "expected a name of up to 30 lower-case letters, digits and hyphens");
+
 /** An unquoted id is a YAML number, which has lost its leading zeros. */
 export const account = z
   .union([z.string().regex(/^\d{12}$/), z.int().min(1).max(999_999_999_999)], {

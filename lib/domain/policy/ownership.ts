@@ -1,6 +1,6 @@
 // Decides which team owns a pod: the first rule that matches, else the pod's label, else its namespace's.
 
-import { entry, own } from "../../core/collections.js";
+import { entry } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
 import { inForce, teamKey } from "./fields.js";
 import { type Labels, labelReader, labelsMatcher, matcher } from "./labels.js";
@@ -68,11 +68,4 @@ export function ownership(policy: Policy): Ownership {
   }
 
   return { platform: policy.idle.to, team, ownerOf };
-}
-
-/** The team's cost center at an instant, if the policy gives it one. */
-export function costCenterAt(policy: Policy, team: string, instant: Instant): string | null {
-  const centers = own(policy.teams, team)?.costCenter;
-  if (!Array.isArray(centers)) return centers ?? null;
-  return centers.find((center) => inForce(center, instant))?.id ?? null;
 }

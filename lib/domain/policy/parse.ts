@@ -1,6 +1,7 @@
+import { parseDocument } from "yaml";
 import { extendCatalog } from "../../core/catalog.js";
 import { entry, groupBy, keyOf } from "../../core/collections.js";
-import { parseSettings, type Settings, withDefaults } from "../../core/input/settings.js";
+import { keepLeadingZeros, parseSettings, type Settings, withDefaults } from "../../core/input/settings.js";
 import { teamKey } from "./fields.js";
 import { aliasesOf } from "./ownership.js";
 import { type Policy, type PolicyFields, policySchema } from "./schema.js";
@@ -17,6 +18,17 @@ export function parsePolicy(source: string, place = "policy"): Policy {
   checkProducts(policy, settings);
   checkBlocks(policy, settings);
   return { ...policy, warnings: warningsOf(policy, settings) };
+}
+
+/** The policy with some keys set, in its text too, which a run stores beside its values. */
+export function withKeys(policy: Policy, keys: Partial<Pick<Policy, "accounts" | "deployment" | "hub">>): Policy {
+  const given = Object.entries(keys).filter(([, value]) => value !== undefined);
+  if (given.length === 0) return policy;
+  const document = parseDocument(policy.source, { merge: true });
+  if (document.toJS() === null) document.contents = null;
+  keepLeadingZeros(document);
+  for (const [key, value] of given) document.set(key, value);
+  return parsePolicy(document.toString());
 }
 
 export function resolvePolicy(fields: PolicyFields, madeFrom: Pick<Policy, "source" | "values" | "catalog">): Policy {

@@ -6,11 +6,12 @@ import { alerts } from "./alerts.js";
 import * as charges from "./charges.js";
 import {
   account,
+  addresses,
   dates,
   datesInOrder,
+  deploymentName,
   dollars,
   duration,
-  email,
   fraction,
   labels,
   month,
@@ -20,15 +21,30 @@ import {
 } from "./fields.js";
 import { statements } from "./statements.js";
 
-const costCenter = z.union([text, z.array(z.strictObject({ id: text, ...dates }).check(datesInOrder)).min(1)], {
-  error: "expected a name, or a list such as [{ id: CC-1, until: 2026-10-15 }, { id: CC-2 }]",
+const datedName = (first: string, second: string) =>
+  z.union([text, z.array(z.strictObject({ id: text, ...dates }).check(datesInOrder)).min(1)], {
+    error: `expected a name, or a list such as [{ id: ${first}, until: 2026-10-15 }, { id: ${second} }]`,
+  });
+
+const datedBudget = z
+  .strictObject({ amount: dollars.optional(), id: dollars.optional().describe("The same as `amount`."), ...dates })
+  .check(datesInOrder)
+  .refine(({ amount, id }) => (amount === undefined) !== (id === undefined), {
+    path: ["amount"],
+    error: "give it once",
+  });
+
+const budget = z.union([dollars, z.array(datedBudget).min(1)], {
+  error: "expected dollars, or a list such as [{ amount: 9000, until: 2027-01-01 }, { amount: 12000 }]",
 });
 
 const teamEntry = z.strictObject({
-  costCenter: costCenter.optional().describe("A name, or a dated list of which the first in force counts."),
-  unit: text.optional().describe("The business unit that statements roll the team up to."),
-  email: email.optional(),
-  budget: dollars.optional().describe("Dollars a month."),
+  costCenter: datedName("CC-1", "CC-2")
+    .optional()
+    .describe("A name, or a dated list of which the first in force counts."),
+  unit: datedName("Ads", "Growth").optional().describe("The business unit that the team rolls up to, or a dated list."),
+  email: addresses.optional(),
+  budget: budget.optional().describe("Dollars a month, or a dated list."),
   aliases: z.array(team).default([]),
 });
 
@@ -64,8 +80,10 @@ export const policySchema = z.strictObject({
     .optional()
     .describe("Closed months whose change is carried even from incomplete inputs."),
   accounts: z.array(account).min(1).optional().describe("Whose usage counts. By default, all in the bill."),
+  deployment: deploymentName.optional().describe("This deployment's name, where there are several. A stack sets it."),
+  hub: deploymentName.optional().describe("The deployment that mails the statements of all. A stack sets it."),
   clusters: z.record(z.string(), cluster).default({}).describe("Where an export's name is not a unique EKS name."),
-  finance: z.strictObject({ email: email.optional() }).default({}),
+  finance: z.strictObject({ email: addresses.optional() }).default({}),
   teamLabel: text.default("team").describe("The pod label, namespace label and cost tag that names a team."),
   labels: z.array(text).max(20).default(["project", "environment"]).describe("Pod labels to break statements down by."),
   teams: z.record(z.string(), teamEntry.prefault({})).default({}),
@@ -116,6 +134,31 @@ export interface Policy extends PolicyFields {
 /** The settings alone, without what they were made from. */
 export function settingsOf({ source, values, catalog, warnings, ...settings }: Policy): PolicyFields {
   return settings;
+}
+
+/** Whether a correction or a fixed cost is this deployment's to book. One that names none is booked wherever it is. */
+export function isBookedHere(policy: Pick<Policy, "deployment">, { deployment }: { deployment?: string }): boolean {
+  return deployment === undefined || (policy.deployment ?? deployment) === deployment;
+}
+
+/** Whether another deployment is this one's hub. */
+export function isMember({ hub, deployment }: Policy): boolean {
+  return hub !== undefined && hub !== deployment;
+}
+
+export function isHub({ hub, deployment }: Policy): boolean {
+  return hub !== undefined && hub === deployment;
+}
+
+/** The deployments that the policy's corrections, fixed costs and entities name. */
+export function deploymentsNamed({ corrections, fixedCosts, statements: { journal } }: Policy): string[] {
+  const entities = typeof journal.entity === "object" ? Object.keys(journal.entity) : [];
+  return [...new Set([...[...corrections, ...fixedCosts].flatMap(({ deployment }) => deployment ?? []), ...entities])];
+}
+
+/** Whether the journal has an entity for other deployments, and none for this one. */
+export function lacksEntity({ statements: { journal } }: Policy, deployment: string): boolean {
+  return typeof journal.entity === "object" && !Object.hasOwn(journal.entity, deployment);
 }
 
 export function isBeforeStart({ startDate = 0 }: Policy, hour: Instant): boolean {

@@ -3,6 +3,7 @@
 import { isRecord, present } from "../../core/collections.js";
 import { nearestOf, type Path, type Settings } from "../../core/input/settings.js";
 import { exactNumber } from "../../core/words.js";
+import { movesCost } from "./charges.js";
 import { aliasesOf } from "./ownership.js";
 import type { Policy, PolicyFields } from "./schema.js";
 
@@ -77,13 +78,13 @@ function doubtfulShares({ tolerance, alerts, advice }: Policy): Warning[] {
 }
 
 function emptyCorrections({ corrections }: Policy): Warning[] {
-  return corrections.flatMap(({ from, to }, index): Warning[] =>
-    from === to
+  return corrections.flatMap((correction, index): Warning[] =>
+    !movesCost(correction)
       ? [
           [
             ["corrections", index],
-            `this moves cost from ${from} to itself, so it does nothing`,
-            "Correct `from` or `to`.",
+            `this moves cost from ${correction.from} to itself, so it does nothing`,
+            "Correct `from` or `to`, or name a `fromCostCenter`.",
           ],
         ]
       : [],

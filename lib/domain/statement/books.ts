@@ -13,7 +13,7 @@ export interface Transfer {
 }
 
 /** What a transfer is for. */
-export interface Reason extends Pick<Movement, "kind" | "rule" | "subject"> {
+export interface Reason extends Pick<Movement, "kind" | "rule" | "subject" | "costCenter"> {
   readonly cluster?: string | null;
 }
 

@@ -76,6 +76,7 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
   return {
     format: 1,
     month,
+    ...(policy.deployment && { deployment: policy.deployment }),
     currency: "USD",
     status: "provisional",
     mode: policy.mode,

@@ -2,6 +2,7 @@ import type { Money } from "../../core/money.js";
 import { type Instant, type Month, monthInterval } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
 import type { Kind, MonthlyRuleName } from "../ledger/line.js";
+import type { Booking } from "../policy/teams.js";
 
 // A month's statement. Its amounts are whole cents unless a field says otherwise, and `--json` writes them as text
 // with two decimals.
@@ -28,9 +29,13 @@ export interface Movement {
   readonly subject: string;
   /** Exact, to ten decimals; negative where the team is relieved. */
   readonly amount: Money;
+  /** Where a correction names the cost center that takes it. */
+  readonly costCenter?: string;
   /** For a share of something larger: amount = pot × share ÷ of. The pot is exact too. */
   readonly key?: { readonly pot: Money; readonly by: string; readonly share: number; readonly of: number };
 }
+
+export type BookedAmount = Booking & { readonly total: Money };
 
 export interface TeamStatement {
   readonly name: string;
@@ -45,9 +50,12 @@ export interface TeamStatement {
   readonly memoryUtilization: number | null;
   /** What the `gpu` kind would be on the usage basis. */
   readonly usageBasedCost: Money;
-  /** They add up to `total`. There are several only where the policy changes the cost center within the month. */
+  /** They add up to `total`. There are several where it changes within the month, or a correction names another. */
   readonly costCenters: readonly { readonly id: string | null; readonly total: Money }[];
+  /** The last one of the month. */
   readonly unit: string | null;
+  /** The total by cost center and unit together. It is there only where the unit changes within the month. */
+  readonly bookings?: readonly BookedAmount[];
   readonly budget: Money | null;
   /** The month before, if it has been reconciled. */
   readonly previousTotal: Money | null;
@@ -134,6 +142,8 @@ export interface OwnedFleet {
 export interface Statement {
   readonly format: 1;
   readonly month: Month;
+  /** Where there are several deployments, the one that it is of. */
+  readonly deployment?: string;
   readonly currency: string;
   readonly status: "provisional" | "closed";
   readonly mode: "showback" | "chargeback";
@@ -143,7 +153,7 @@ export interface Statement {
   readonly generatedAt: Instant;
   /** The end of the bill's last GPU hour. */
   readonly billedThrough: Instant | null;
-  readonly closed?: { readonly at: Instant; readonly forcedBecause: string | null };
+  readonly closed?: { readonly at: Instant; readonly forcedBecause: string | null; readonly by?: string };
   readonly total: Money;
   readonly previousTotal: Money | null;
   readonly costs: CostsByKind;
@@ -168,6 +178,11 @@ export interface Statement {
     readonly costExplorer: CostExplorerTieOut | null;
   };
   readonly findings: readonly Finding[];
+}
+
+/** A team's total by cost center and business unit. */
+export function bookingsOf({ bookings, costCenters, unit }: TeamStatement): readonly BookedAmount[] {
+  return bookings ?? costCenters.map(({ id, total }) => ({ costCenter: id, unit, total }));
 }
 
 /** Whether its bills have been invoiced. One with no bill has none to wait for. */

@@ -1,10 +1,12 @@
-import { at, groupBy, largestFirst, own, ratio, total, zip } from "../../core/collections.js";
-import { atLeastZero, type Money, roundToCents, roundTogether, splitCents, sum, sumBy } from "../../core/money.js";
-import { addMonths, daysOf, startOf } from "../../core/time.js";
+import { at, groupBy, largestFirst, ratio, total, zip } from "../../core/collections.js";
+import { type Money, roundToCents, roundTogether, sumBy } from "../../core/money.js";
+import { addMonths } from "../../core/time.js";
 import { KINDS, type Kind } from "../ledger/line.js";
 import type { DaySummary } from "../ledger/summary.js";
 import { meansOf, sumUse } from "../ledger/use.js";
-import { costCenterAt } from "../policy/ownership.js";
+import { ownership } from "../policy/ownership.js";
+import { budgetIn } from "../policy/teams.js";
+import { teamBookings } from "./bookings.js";
 import type { Books } from "./books.js";
 import type { MonthFacts } from "./facts.js";
 import { gpuHours, tidy } from "./figures.js";
@@ -19,9 +21,13 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
   const everyDay = facts.days.flatMap((day) => day.teams);
   const teamDays = groupBy(everyDay, (each) => each.team);
   const movements = groupBy(books.transfers, (transfer) => transfer.team);
-  const teams = books.teams().filter((name) => teamDays.has(name) || KINDS.some((kind) => books.costOf(name, kind)));
+  const isCharged = (name: string): boolean =>
+    KINDS.some((kind) => books.costOf(name, kind)) ||
+    !!movements.get(name)?.some(({ movement }) => movement.costCenter);
+  const teams = books.teams().filter((name) => teamDays.has(name) || isCharged(name));
   const totals = roundTogether(teams.map((name) => books.totalOf(name)));
   const previous = previousStatement(facts);
+  const { team: nameNow } = ownership(facts.policy);
 
   const statements = zip(teams, totals).map(([name, teamTotal]): TeamStatement => {
     const exact = KINDS.map((kind) => books.costOf(name, kind));
@@ -30,7 +36,7 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
     const days = teamDays.get(name) ?? [];
     const use = sumUse(days.map((day) => day.use));
     const means = meansOf(use);
-    const entry = own(facts.policy.teams, name);
+    const moved = (movements.get(name) ?? []).map((transfer) => transfer.movement);
     const usageCost = sumBy(days, (day) => day.usageCost);
     return {
       name,
@@ -42,11 +48,10 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
       smActive: tidy(means.smActive),
       memoryUtilization: tidy(means.memoryUtilization),
       usageBasedCost: usageCost === books.costOf(name, "gpu") ? (costs.gpu ?? 0n) : roundToCents(usageCost),
-      costCenters: costCenters(name, teamTotal, facts),
-      unit: entry?.unit ?? null,
-      budget: entry?.budget === undefined ? null : roundToCents(entry.budget),
-      previousTotal: previous ? (previous.teams.find((team) => team.name === name)?.total ?? 0n) : null,
-      movements: (movements.get(name) ?? []).map((transfer) => transfer.movement),
+      ...teamBookings({ name, total: teamTotal, movements: moved }, facts),
+      budget: budgetIn(facts.policy, name, facts.month),
+      previousTotal: previous ? sumBy(previous.teams, (team) => (nameNow(team.name) === name ? team.total : 0n)) : null,
+      movements: moved,
     };
   });
   return largestFirst(statements, (team) => team.total);
@@ -60,21 +65,4 @@ export function ownerCoverage(days: readonly DaySummary[]): number | null {
   const teams = days.flatMap((day) => day.teams);
   const held = total(teams, (team) => team.use.gpuSeconds);
   return tidy(ratio(held - total(teams, (team) => team.unownedSeconds), held));
-}
-
-/** Each cost center takes the part of the total that arose on its days; with no daily cost, its share of the days. */
-function costCenters(
-  team: string,
-  teamTotal: Money,
-  { policy, month, days }: MonthFacts,
-): TeamStatement["costCenters"] {
-  const centers = [...groupBy(daysOf(month), (day) => costCenterAt(policy, team, startOf(day)))];
-  if (centers.length === 1) return [{ id: at(centers, 0)[0], total: teamTotal }];
-  const direct = centers.map(([, own]) => {
-    const cells = days.flatMap(({ day, cells }) => (own.includes(day) ? cells : []));
-    return atLeastZero(sumBy(cells, (cell) => (cell.team === team ? cell.cost : 0n)));
-  });
-  const weights = sum(direct) > 0n ? direct : centers.map(([, own]) => BigInt(own.length));
-  const totals = splitCents(teamTotal, weights);
-  return centers.flatMap(([id], index) => (at(weights, index) > 0n ? [{ id, total: at(totals, index) }] : []));
 }

@@ -4,7 +4,7 @@ import { receiptKey } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import type { Run } from "../../store/schemas/run.js";
 import { enqueue } from "../mail/deliver.js";
-import { statementHeaders, statementMessages } from "../mail/statement-messages.js";
+import { mailedAs, NO_NOTICES, statementHeaders, statementMessages } from "../mail/statement-messages.js";
 import { withdrawProvisional } from "../mail/waiting-statements.js";
 import { writeDocuments } from "../publish/pages.js";
 import { receiptFor } from "../publish/published.js";
@@ -23,7 +23,7 @@ export interface Closed {
 }
 
 /**
- * Freezes a month, writes its documents and queues its statements for `sendWaiting`. Run again, it does only what
+ * Freezes a month, writes its documents and queues its statements for `sendWaiting`, unless a hub sends them. Run again, it does only what
  * is left to do, so a close that died at any point is finished by the next.
  *
  * @throws CannotClose
@@ -32,9 +32,14 @@ export async function close(store: ObjectStore, request: CloseRequest): Promise<
   const { run, wasOpen } = await freeze(store, request);
   const documents = await writeDocuments(store, run);
   if (!(await RECEIPT.find(store, receiptKey(run.month)))) {
-    const headers = statementHeaders(run.statement, request.policy ?? run.policy, { now: request.now ?? request.asOf });
-    await withdrawProvisional(store, run.month);
-    await enqueue(store, "statements", await statementMessages(store, { run, index: documents, reasons: [] }, headers));
+    if (run.policy.hub === undefined) {
+      const headers = statementHeaders(mailedAs(run.statement), request.policy ?? run.policy, {
+        now: request.now ?? request.asOf,
+      });
+      await withdrawProvisional(store, run.month);
+      const messages = await statementMessages(store, { run, index: documents, notices: NO_NOTICES }, headers);
+      await enqueue(store, "statements", messages);
+    }
     await store.put(receiptKey(run.month), await receiptFor(store, documents, []), { ifAbsent: true });
   }
   return { run, wasOpen, documents };

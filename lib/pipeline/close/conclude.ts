@@ -27,7 +27,7 @@ export interface Concluded {
  */
 export async function conclude(
   store: ObjectStore,
-  request: Unattended & { readonly month: Month; readonly isDue: boolean },
+  request: Unattended & { readonly month: Month; readonly isDue: boolean; readonly by?: string },
 ): Promise<Concluded> {
   const run = await openMonth(store, request.month);
   let obstacles: readonly Obstacle[] = [];

@@ -7,7 +7,7 @@ import { getFile } from "../../store/files.js";
 import { manifestKey } from "../../store/layout.js";
 import { notReconciled } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { currentRun, filesOf, putRun, restoreManifest, type Settled } from "../../store/runs.js";
+import { type CurrentRun, currentRun, filesOf, putRun, restoreManifest, type Settled } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
 import { switchTo } from "../reconcile/commit.js";
 import { otherMonthsOf } from "../reconcile/other-months.js";
@@ -41,6 +41,8 @@ export class CannotClose extends Refusal {
 export interface FreezeRequest {
   readonly month: Month;
   readonly asOf: Instant;
+  /** Who closes it, for the record. */
+  readonly by?: string;
   /** The reason for closing despite blocking findings. */
   readonly force?: string;
   /** The policy in force, where the host knows one. The month must have been reconciled under it. */
@@ -54,33 +56,46 @@ export interface FreezeRequest {
  * @throws CannotClose
  */
 export function freeze(store: ObjectStore, request: FreezeRequest): Promise<{ run: Run; wasOpen: boolean }> {
-  const { month, asOf, force } = request;
+  const { month } = request;
   return untilCommitted((token) =>
     unlessSuperseded(async () => {
-      const current = await currentRun(store, month);
-      if (!current) {
-        const message = await notReconciled(store, month);
-        throw new CannotClose(month, [obstacle("not-reconciled", message, "Reconcile it first.")]);
-      }
-      if (current.run.statement.status === "closed") {
+      const { current, settled } = await asClosed(store, request);
+      if (!settled) {
         await restoreManifest(store, current);
         return { run: current.run, wasOpen: false };
       }
-
-      const { settled, obstacles } = await closeObstacles(store, current.run, request);
-      const standing = obstacles.filter((each) => force === undefined || !each.canBeForced);
-      if (standing.length > 0) throw new CannotClose(month, standing);
-      // An open month can be reconciled afresh, but nothing brings back a file that a closed one has lost.
-      await mapLimited(filesOf(current.run), 4, async (file) => void (await getFile(store, file)));
-
-      const closed = { at: asOf, forcedBecause: obstacles.length > 0 ? (force ?? null) : null };
-      const statement = { ...settled.statement, status: "closed" as const, closed };
       const ref = { month, generation: current.run.generation + 1, token };
-      const run = await putRun(store, ref, { ...settled, statement });
+      const run = await putRun(store, ref, settled);
       await switchTo(store, { pointer: manifestKey(month), etag: current.etag }, run, [current.run]);
       return { run, wasOpen: true };
     }),
   );
+}
+
+/**
+ * The month as a close would store it, after every check. There is nothing to store for one that is closed already.
+ * It writes nothing.
+ *
+ * @throws CannotClose
+ */
+export async function asClosed(
+  store: ObjectStore,
+  request: FreezeRequest,
+): Promise<{ current: CurrentRun; settled?: Settled }> {
+  const { month, asOf, force, by } = request;
+  const current = await currentRun(store, month);
+  if (!current) {
+    const message = await notReconciled(store, month);
+    throw new CannotClose(month, [obstacle("not-reconciled", message, "Reconcile it first.")]);
+  }
+  if (current.run.statement.status === "closed") return { current };
+  const { settled, obstacles } = await closeObstacles(store, current.run, request);
+  const standing = obstacles.filter((each) => force === undefined || !each.canBeForced);
+  if (standing.length > 0) throw new CannotClose(month, standing);
+  // An open month can be reconciled afresh, but nothing brings back a file that a closed one has lost.
+  await mapLimited(filesOf(current.run), 4, async (file) => void (await getFile(store, file)));
+  const closed = { at: asOf, forcedBecause: obstacles.length > 0 ? (force ?? null) : null, ...(by && { by }) };
+  return { current, settled: { ...settled, statement: { ...settled.statement, status: "closed", closed } } };
 }
 
 /** An open month as it would close now, and what stands in the way. It writes nothing. */
@@ -98,7 +113,8 @@ export async function closeObstacles(
       obstacle("earlier-month-open", `${each} is still open.`, "Months close in order: close that one first."),
     ),
     ...settled.statement.findings.flatMap(({ code, message, action, blocksClose }) =>
-      blocksClose ? [{ code, message, action, canBeForced: true }] : [],
+      // A rate cannot be added to a closed month, so it would never have a journal.
+      blocksClose ? [{ code, message, action, canBeForced: code !== "no-exchange-rate" }] : [],
     ),
   ];
   return { settled, obstacles };

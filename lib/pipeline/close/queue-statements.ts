@@ -1,21 +1,27 @@
-import type { Instant } from "../../core/time.js";
+import { quote } from "shlex";
+import type { Instant, Month } from "../../core/time.js";
 import { shortened } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
-import { storedDocuments } from "../../store/documents.js";
+import { RECEIPT, storedDocuments } from "../../store/documents.js";
+import { receiptKey } from "../../store/layout.js";
 import type { Audience } from "../../store/messages.js";
 import { closedRun } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { currentRun } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
-import { enqueue, wasSent } from "../mail/deliver.js";
+import { enqueue } from "../mail/deliver.js";
 import { audienceKey } from "../mail/notifier.js";
 import {
+  type Mailed,
+  mailedAs,
+  NO_NOTICES,
+  type Notices,
   type Publication,
   type StatementHeader,
   statementHeaders,
   statementMessages,
 } from "../mail/statement-messages.js";
-import { notWaiting, withdrawProvisional } from "../mail/waiting-statements.js";
+import { stillDue, withdrawProvisional } from "../mail/waiting-statements.js";
 import { writeDocuments } from "../publish/pages.js";
 import { requireAsPublished } from "../publish/published.js";
 import { closeObstacles } from "./freeze.js";
@@ -39,14 +45,8 @@ export interface SendRequest extends Publication {
  * reader gets each of the two once. Returns all that were asked for, whether queued now or before.
  */
 export async function queueStatements(store: ObjectStore, run: Run, request: SendRequest): Promise<StatementHeader[]> {
-  const wanted = request.only?.map(audienceKey);
-  const messages = statementHeaders(run.statement, request.policy, request).filter(
-    ({ audience }) => wanted?.includes(audienceKey(audience)) ?? true,
-  );
-  const due = [];
-  for (const message of await notWaiting(store, messages)) {
-    if (!(await wasSent(store, "statements", message.id))) due.push(message);
-  }
+  const messages = headersAsked(mailedAs(run.statement), request);
+  const due = await stillDue(store, messages);
   if (due.length === 0) return messages;
 
   const isClosed = run.statement.status === "closed";
@@ -54,29 +54,42 @@ export async function queueStatements(store: ObjectStore, run: Run, request: Sen
   const latest = (await currentRun(store, run.month))?.run ?? run;
   // The text and the attachments must show the same figures.
   if (latest.generation !== run.generation) return queueStatements(store, latest, request);
-  const reasons = isClosed ? [] : await whyOpen(store, run, request);
-  const composed = await statementMessages(store, { run, index, reasons }, due);
-  const attached = composed.flatMap(({ mail }) => mail?.attachments.map(({ key }) => key) ?? []);
-  await requireAsPublished(store, run.month, new Set(attached));
+  const notices = isClosed ? NO_NOTICES : await whyOpen(store, run, request);
+  const composed = await statementMessages(store, { run, index, notices }, due);
+  await requireAsPublished(store, (await RECEIPT.find(store, receiptKey(run.month)))?.value.documents ?? [], composed);
   await enqueue(store, "statements", composed);
   if (!isClosed && (await closedRun(store, run.month))) await withdrawProvisional(store, run.month);
   return messages;
 }
 
-async function whyOpen(store: ObjectStore, run: Run, request: SendRequest): Promise<string[]> {
+export function headersAsked(mailed: Mailed, request: SendRequest): StatementHeader[] {
+  const wanted = request.only?.map(audienceKey);
+  const all = statementHeaders(mailed, request.policy, request);
+  return all.filter(({ audience }) => wanted?.includes(audienceKey(audience)) ?? true);
+}
+
+async function whyOpen(store: ObjectStore, run: Run, request: SendRequest): Promise<Notices> {
   const { asOf, policy, inForce, failures = [] } = request;
   const { obstacles } = await closeObstacles(store, run, { asOf, policy: inForce ? policy : undefined });
-  const reasons = [...failures, ...obstacles.map(({ message }) => message)];
-  if (policy.close === "manual") reasons.push("The policy leaves the close to a person.");
-  const command = `gpuledger close --month ${run.month} --store ${store.locate("")}`;
-  const next =
-    inForce && policy.close === "auto"
-      ? "The final statement follows by itself, with the first daily run that can close the month."
-      : `The final statement follows when it is closed with: ${command}`;
-
-  return [
+  const manual = policy.close === "manual" ? ["The policy leaves the close to a person."] : [];
+  const notice = (reasons: readonly string[], next: string): string[] => [
     reasons.length > 0 ? "Why the month is not closed yet:" : "Nothing stands in the way of closing the month.",
     ...reasons.map((reason) => `- ${shortened(reason.replaceAll("\n", " "), MAX_REASON_CHARS)}`),
-    next,
+    inForce && policy.close === "auto"
+      ? "The final statement follows by itself, with the first daily run that can close the month."
+      : next,
   ];
+  const failed = failures.length > 0 ? ["The figures could not be brought up to date."] : [];
+  const next = "The final statement follows when it is closed";
+  return {
+    finance: notice([...failed, ...obstacles.map(({ message }) => message), ...manual], `${next}.`),
+    platform: notice(
+      [...failures, ...obstacles.map(({ message, action }) => `${message} ${action}`), ...manual],
+      `${next} with: ${closeCommand(run.month, store.locate(""))}`,
+    ),
+  };
+}
+
+export function closeCommand(month: Month, store: string): string {
+  return `gpuledger close --month ${month} --store ${quote(store)}`;
 }

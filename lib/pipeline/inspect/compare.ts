@@ -14,7 +14,7 @@ export async function compare(
   stored: Run,
   other: Policy,
   under: (policy: Policy) => Promise<Run>,
-): Promise<{ statement: Statement; comparison: Comparison }> {
+): Promise<{ statement: Statement; baseline: Statement; comparison: Comparison }> {
   const run = await under(other);
   // Newer inputs would otherwise pass for an effect of the policy.
   const baseline = inputsOf(run) === inputsOf(stored) ? stored : await under(stored.policy);
@@ -25,7 +25,7 @@ export async function compare(
     policyChanges: changedKeys(stored.policy, other),
     teams,
   };
-  return { statement: run.statement, comparison };
+  return { statement: run.statement, baseline: baseline.statement, comparison };
 }
 
 function inputsOf({ version, billVersion, days, units, carries }: Run): string {
@@ -36,5 +36,5 @@ function changedKeys(before: Policy, after: Policy): string[] {
   const hashes = (policy: Policy) =>
     mapValues<string, unknown, string>(settingsOf(policy), (value) => hashOf(value ?? null));
   const [was, is, none] = [hashes(before), hashes(after), hashOf(null)];
-  return Object.keys({ ...was, ...is }).filter((key) => (was[key] ?? none) !== (is[key] ?? none));
+  return Object.keys({ ...was, ...is }).filter((key) => key !== "hub" && (was[key] ?? none) !== (is[key] ?? none));
 }

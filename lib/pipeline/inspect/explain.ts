@@ -20,7 +20,8 @@ import { RELATED, SLICE, SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
 
 export interface ExplainRequest {
-  readonly team: string;
+  /** By default, all teams together. */
+  readonly team?: string;
   readonly selection: Selection;
   /** The most rows that a table shows. */
   readonly limit: number;
@@ -36,7 +37,7 @@ const FIELDS = [
 export async function explain(store: ObjectStore, run: Run, request: ExplainRequest): Promise<Explanation> {
   const { selection, limit } = request;
   const { policy } = run;
-  const team = teamNamed(run.statement, policy, request.team);
+  const team = request.team === undefined ? null : teamNamed(run.statement, policy, request.team);
   const days = await daysWith(store, run, team, selection);
   const isSelected = selector(team, selection);
   const explainer = new Explainer(selection, limit);
@@ -64,13 +65,14 @@ export function teamNamed(statement: Statement, policy: Policy, name: string): s
   throw new InputError("--team", printable(problem), printable(mend));
 }
 
-async function daysWith(store: ObjectStore, run: Run, team: string, selection: Selection): Promise<DayFiles[]> {
+async function daysWith(store: ObjectStore, run: Run, team: string | null, selection: Selection): Promise<DayFiles[]> {
   const days: DayFiles[] = [];
   for (const files of run.days) {
     const start = startOf(files.day);
     if (overlapSeconds(periodOf(selection), { start, end: start + DAY }) === 0) continue;
     const { cells } = await SUMMARY.read(store, files.summary);
-    if (cells.some((cell) => cell.team === team && (selection.kind ?? cell.kind) === cell.kind)) days.push(files);
+    if (cells.some((cell) => cell.team === (team ?? cell.team) && (selection.kind ?? cell.kind) === cell.kind))
+      days.push(files);
   }
   return days;
 }

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { gzipSync } from "node:zlib";
-import { total } from "../../core/collections.js";
+import { present, total } from "../../core/collections.js";
+import type { Month } from "../../core/time.js";
 import type { DocumentIndex, DocumentSet } from "../../store/documents.js";
 import { getFile } from "../../store/files.js";
-import { documentsFolder, teamSlug } from "../../store/layout.js";
+import { teamSlug } from "../../store/layout.js";
 import type { Audience } from "../../store/messages.js";
 import type { ObjectStore } from "../../store/object-store.js";
 
@@ -17,14 +18,27 @@ interface File {
   readonly size: number;
 }
 
-/** Undefined for a team that is not on the month's statement. */
-export function documentsFor(index: DocumentIndex, audience: Audience): DocumentSet | undefined {
+/** The documents of a month, or of a consolidated statement. */
+export interface Attachable extends Pick<DocumentIndex, "finance" | "teams"> {
+  readonly platform?: DocumentSet;
+  readonly folder: string;
+  /** What the names of the attachments start with. */
+  readonly stem: string;
+}
+
+/** Where there are several deployments, a file's name says which one it is from. */
+export function stemOf(month: Month, deployment: string | undefined): string {
+  return present(["gpu", deployment, month]).join("-");
+}
+
+/** Undefined for a team that is not on the statement. */
+export function documentsFor(index: Attachable, audience: Audience): DocumentSet | undefined {
   return audience.kind === "team" ? index.teams.find(({ team }) => team === audience.team) : index[audience.kind];
 }
 
 /** Makes a function that picks as many of a reader's documents as a mail can carry. */
-export async function attachmentChooser(store: ObjectStore, index: DocumentIndex, platform: string) {
-  const sizes = new Map((await store.list(documentsFolder(index))).map(({ key, size }) => [key, size]));
+export async function attachmentChooser(store: ObjectStore, index: Attachable, platform: string) {
+  const sizes = new Map((await store.list(index.folder)).map(({ key, size }) => [key, size]));
   return async (audience: Audience): Promise<{ attachments: File[]; tooLarge: string[] }> => {
     const attachments: File[] = [];
     const tooLarge: string[] = [];
@@ -41,15 +55,13 @@ export async function attachmentChooser(store: ObjectStore, index: DocumentIndex
 }
 
 /** Most wanted first. The parts of one table stay together, since some of them would pass for the whole. */
-function filesFor(index: DocumentIndex, audience: Audience, platform: string): Omit<File, "size">[][] {
+function filesFor(index: Attachable, audience: Audience, platform: string): Omit<File, "size">[][] {
   const reader = audience.kind === "team" ? `-${teamSlug(audience.team)}` : "";
   const named = (prefix: string) => (key: string) => ({ key, name: `${prefix}-${posix.basename(key)}` });
   const own = documentsFor(index, audience);
-  const ownFiles = [own?.pdf ? [own.pdf] : [], own?.csv ?? []].map((keys) =>
-    keys.map(named(`gpu-${index.month}${reader}`)),
-  );
+  const ownFiles = [own?.pdf ? [own.pdf] : [], own?.csv ?? []].map((keys) => keys.map(named(index.stem + reader)));
   if (audience.kind !== "team" || audience.team !== platform) return ownFiles;
-  const idle = [index.platform.pdf ?? [], index.platform.csv].flat().map(named(`gpu-${index.month}`));
+  const idle = [index.platform?.pdf ?? [], index.platform?.csv ?? []].flat().map(named(index.stem));
   return [...ownFiles.slice(0, 1), idle, ...ownFiles.slice(1)];
 }
 

@@ -28,10 +28,23 @@ export function roomOf({ shared, audience }: Pick<ChatMessage, "shared" | "audie
   return shared ? "shared" : audienceKey(audience);
 }
 
-/** The platform audience is reached at the address of the policy's `idle.to` team. */
-export function addressOf(policy: Policy, audience: Audience): string | undefined {
-  if (audience.kind === "finance") return policy.finance.email;
-  return own(policy.teams, audience.kind === "team" ? audience.team : policy.idle.to)?.email;
+/** The platform audience is reached at the addresses of the policy's `idle.to` team. */
+export function addressesOf(policy: Policy, audience: Audience): string[] {
+  const reader =
+    audience.kind === "finance"
+      ? policy.finance
+      : own(policy.teams, audience.kind === "team" ? audience.team : policy.idle.to);
+  const written = [reader?.email ?? []].flat();
+  return [...groupBy(written, recipientKey).values()].map(([first]) => first);
+}
+
+export function hasAddress(policy: Policy, audience: Audience): boolean {
+  return addressesOf(policy, audience).length > 0;
+}
+
+/** Where there are several deployments, a subject says which one it is from. */
+export function subjectFrom(deployment: string | undefined, subject: string): string {
+  return deployment === undefined ? subject : `[${deployment}] ${subject}`;
 }
 
 /** The attribute `recipient`, on which an address's subscriptions filter. It depends on nothing that can change. */
@@ -49,10 +62,9 @@ export interface Mailbox {
 export function mailboxesOf(policy: Policy): Mailbox[] {
   const teams = Object.keys(policy.teams).map((team): Audience => ({ kind: "team", team }));
   const audiences: Audience[] = [{ kind: "finance" }, { kind: "platform" }, ...teams];
-  const addressed = audiences.flatMap((audience) => {
-    const address = addressOf(policy, audience);
-    return address === undefined ? [] : [{ audience, address }];
-  });
+  const addressed = audiences.flatMap((audience) =>
+    addressesOf(policy, audience).map((address) => ({ audience, address })),
+  );
   return [...groupBy(addressed, ({ address }) => recipientKey(address)).values()].map(([first, ...others]) => ({
     address: first.address,
     audiences: [first.audience, ...others.map(({ audience }) => audience)],

@@ -7,18 +7,21 @@ import { shortened } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { financePage } from "../../render/documents/finance.js";
+import { findingsSection } from "../../render/documents/frame.js";
+import { platformPage } from "../../render/documents/platform.js";
 import { teamPage } from "../../render/documents/team.js";
 import { renderMailHtml } from "../../render/page/mail-html.js";
 import type { Page } from "../../render/page/page.js";
 import { renderText } from "../../render/page/text.js";
 import type { DocumentIndex } from "../../store/documents.js";
+import { documentsFolder } from "../../store/layout.js";
 import type { Audience, TextMessage } from "../../store/messages.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import type { Run } from "../../store/schemas/run.js";
 import { readMonthView } from "../publish/month-view.js";
-import { attachmentChooser, documentsFor } from "./attachments.js";
+import { type Attachable, attachmentChooser, documentsFor, stemOf } from "./attachments.js";
 import { WORTH_SENDING } from "./deliver.js";
-import { addressOf, audienceKey } from "./notifier.js";
+import { audienceKey, hasAddress, subjectFrom } from "./notifier.js";
 
 export interface Publication {
   readonly now: Instant;
@@ -29,55 +32,93 @@ export interface Publication {
 /** A statement's message before its body is written, which takes reading the month. */
 export type StatementHeader = Omit<TextMessage, "body" | "mail">;
 
-/**
- * Finance's, and one for each team that has a charge and an address. Their ids make each go out once while the month
- * is provisional, and once more when it is closed.
- */
-export function statementHeaders(
-  statement: Statement,
-  policy: Policy,
-  { now, occasion }: Publication,
-): StatementHeader[] {
-  const { month, status } = statement;
-  const header = (audience: Audience, total: Money, whose = ""): StatementHeader => ({
-    id: present(["statement", month, status, audienceKey(audience), occasion]).join("/"),
-    channel: "text",
-    audience,
-    subject: printable(`GPU statement, ${formatMonth(month)}: ${formatUsd(total)} (${status})${whose}`),
-    attributes: { kind: "statement", month, status },
-    expires: now + WORTH_SENDING,
-  });
-  const teams = statement.teams.map(({ name, total }) =>
-    header({ kind: "team", team: name }, total, ` for ${shortened(name, 64)}`),
-  );
-  return [header({ kind: "finance" }, statement.total), ...teams.filter(({ audience }) => addressOf(policy, audience))];
+/** What the messages of one statement have in common. */
+export interface Mailed extends Pick<Statement, "month" | "status" | "total" | "platform" | "deployment"> {
+  readonly teams: readonly { readonly name: string; readonly total: Money }[];
+  /** Whether the platform team has anything to do about it. */
+  readonly needsOperator: boolean;
+  /** Tells a consolidated statement's messages from the hub's own. */
+  readonly series?: string;
+}
+
+export function mailedAs(statement: Statement): Mailed {
+  return { ...statement, needsOperator: statement.status !== "closed" || statement.findings.length > 0 };
 }
 
 /**
- * Gives each reader their page as text and as HTML, and as many of their documents as a mail can carry.
- *
- * @param reasons Why the month is not closed. They can name any team, so only finance is told.
+ * Finance's, and one for each team that has a charge and an address. The platform team has one with no charge too, if
+ * it has something to do. Their ids make each go out once while the month is provisional, and once more when it is closed.
  */
+export function statementHeaders(mailed: Mailed, policy: Policy, { now, occasion }: Publication): StatementHeader[] {
+  const { month, status, deployment, series, platform } = mailed;
+  const header = (audience: Audience, total: Money, whose = ""): StatementHeader => ({
+    id: present(["statement", month, status, series, audienceKey(audience), occasion]).join("/"),
+    channel: "text",
+    audience,
+    subject: printable(
+      subjectFrom(deployment, `GPU statement, ${formatMonth(month)}: ${formatUsd(total)} (${status})${whose}`),
+    ),
+    attributes: { kind: "statement", month, status, ...(deployment && { deployment }) },
+    expires: now + WORTH_SENDING,
+  });
+  const teams = mailed.teams.map(({ name, total }) =>
+    header({ kind: "team", team: name }, total, ` for ${shortened(name, 64)}`),
+  );
+  const isUncharged = mailed.needsOperator && !mailed.teams.some(({ name }) => name === platform);
+  const others = [...teams, ...(isUncharged ? [header({ kind: "platform" }, mailed.total, " in all")] : [])];
+  return [header({ kind: "finance" }, mailed.total), ...others.filter(({ audience }) => hasAddress(policy, audience))];
+}
+
+/** Why a month is not closed, each as a title and its lines. They can name any team, so no other reader is told. */
+export interface Notices {
+  readonly finance: readonly string[];
+  /** With what to do about it. */
+  readonly platform: readonly string[];
+}
+
+export const NO_NOTICES: Notices = { finance: [], platform: [] };
+
+/** The messages of one deployment's month. */
 export async function statementMessages(
   store: ObjectStore,
-  { run, index, reasons }: { run: Run; index: DocumentIndex; reasons: readonly string[] },
+  { run, index, notices }: { run: Run; index: DocumentIndex; notices: Notices },
   headers: readonly StatementHeader[],
 ): Promise<TextMessage[]> {
+  const { statement } = run;
   const view = await readMonthView(store, run);
-  const attachmentsFor = await attachmentChooser(store, index, run.statement.platform);
+  const documents = { ...index, folder: documentsFolder(index), stem: stemOf(run.month, statement.deployment) };
+  return composeMessages(store, documents, statement.platform, headers, (audience) => {
+    if (audience.kind === "finance") return withNotice(financePage(view), notices.finance);
+    if (audience.kind === "platform") return withNotice(platformPage(view), notices.platform);
+    const team = statement.teams.find(({ name }) => name === audience.team);
+    invariant(team, `${audience.team} is a team with no charge`);
+    const page = teamPage(view, team);
+    if (team.name !== statement.platform) return page;
+    const findings = statement.findings.length > 0 && findingsSection(statement, "platform");
+    return withNotice({ ...page, sections: present([findings, ...page.sections]) }, notices.platform);
+  });
+}
+
+/** Gives each reader their page as text and as HTML, and as many of their documents as a mail can carry. */
+export async function composeMessages(
+  store: ObjectStore,
+  documents: Attachable,
+  platform: string,
+  headers: readonly StatementHeader[],
+  pageFor: (audience: Audience) => Page,
+): Promise<TextMessage[]> {
+  const attachmentsFor = await attachmentChooser(store, documents, platform);
   return mapLimited(headers, 1, async (header) => {
-    const { audience } = header;
-    const team = run.statement.teams.find(({ name }) => audience.kind === "team" && name === audience.team);
-    invariant(team || audience.kind === "finance", `${header.id} is for a team with no charge`);
-    const page = team ? teamPage(view, team) : withNotice(financePage(view), reasons);
-    const { attachments, tooLarge } = await attachmentsFor(audience);
+    const page = pageFor(header.audience);
+    const { attachments, tooLarge } = await attachmentsFor(header.audience);
     const notAttached = tooLarge.map((key) => `Too large to attach: ${store.locate(key)}`);
     const html = renderMailHtml(withNotice(page, notAttached));
-    const where = `The page, with its PDF and CSV beside it: ${store.locate(documentsFor(index, audience)?.page ?? "")}`;
+    const stored = (documentsFor(documents, header.audience) ?? documents.finance).page;
+    const where = `The page, with its PDF and CSV beside it: ${store.locate(stored)}`;
     return { ...header, body: `${renderText(page)}\n${where}\n`, mail: { html, attachments } };
   });
 }
 
-function withNotice(page: Page, [title, ...lines]: readonly string[]): Page {
+export function withNotice(page: Page, [title, ...lines]: readonly string[]): Page {
   return title === undefined ? page : { ...page, lead: [{ type: "callout", title, lines }, ...page.lead] };
 }

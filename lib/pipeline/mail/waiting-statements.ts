@@ -3,6 +3,7 @@ import { unlessUnreadable } from "../../store/files.js";
 import { deliveriesPrefix, deliveryKey } from "../../store/layout.js";
 import { type TextMessage, WAITING } from "../../store/messages.js";
 import { keysUnder, type ObjectStore } from "../../store/object-store.js";
+import { wasSent } from "./deliver.js";
 import { audienceKey } from "./notifier.js";
 import type { StatementHeader } from "./statement-messages.js";
 
@@ -15,15 +16,19 @@ export async function withdrawProvisional(store: ObjectStore, month: Month): Pro
   await store.delete(provisional.map(({ id }) => deliveryKey("statements", "waiting", id)));
 }
 
-/** Leaves out those whose reader already has the same statement waiting, on whatever occasion. */
-export async function notWaiting(store: ObjectStore, headers: readonly StatementHeader[]): Promise<StatementHeader[]> {
+/** Leaves out those that were sent, and those whose reader has the same statement waiting, on whatever occasion. */
+export async function stillDue(store: ObjectStore, headers: readonly StatementHeader[]): Promise<StatementHeader[]> {
   const waiting = new Set((await waitingStatements(store)).map(statementIdentity));
-  return headers.filter((header) => !waiting.has(statementIdentity(header)));
+  const due = [];
+  for (const header of headers) {
+    if (!waiting.has(statementIdentity(header)) && !(await wasSent(store, "statements", header.id))) due.push(header);
+  }
+  return due;
 }
 
 /** Which statement a message holds, and for whom. */
 export function statementIdentity({ attributes, audience }: Pick<TextMessage, "attributes" | "audience">): string {
-  return [attributes?.month, attributes?.status, audienceKey(audience)].join("/");
+  return [attributes?.month, attributes?.status, attributes?.deployment, audienceKey(audience)].join("/");
 }
 
 async function waitingStatements(store: ObjectStore): Promise<TextMessage[]> {

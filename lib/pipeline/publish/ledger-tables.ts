@@ -5,6 +5,7 @@ import { asSeenByTeam, LEDGER_HEADER, ledgerRow } from "../../render/tables/ledg
 import { documentKeys } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { readLedger } from "../../store/parquet.js";
+import { RELATED } from "../../store/schemas/day.js";
 import type { Run } from "../../store/schemas/run.js";
 import { CsvParts, PART_LIMITS, type PartLimits } from "./csv-parts.js";
 
@@ -43,7 +44,8 @@ export async function writeLedgerTables(
     ]);
   };
   for (const day of run.days) {
-    for await (const lines of readLedger(store, day.ledger)) await add(lines, focusExport.hourly(lines));
+    const related = await RELATED.read(store, day.related);
+    for await (const lines of readLedger(store, day.ledger)) await add(lines, focusExport.hourly(lines, related));
   }
   for await (const lines of readLedger(store, run.transfers)) await add(lines, focusExport.transfers(lines));
 

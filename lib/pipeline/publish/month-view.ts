@@ -1,30 +1,64 @@
+import { at, mapLimited, present } from "../../core/collections.js";
 import { hashOf } from "../../core/hash.js";
+import { addMonths, type Day } from "../../core/time.js";
+import type { TeamHours } from "../../domain/activity/day-activity.js";
 import { poolMonths } from "../../domain/activity/pool-months.js";
-import { addActivity, type TeamMonth } from "../../domain/activity/team-months.js";
+import { monthPeriod } from "../../domain/costs/period.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
 import { aliasesOf } from "../../domain/policy/ownership.js";
 import { type Policy, settingsOf } from "../../domain/policy/schema.js";
 import type { MonthView } from "../../render/documents/month-view.js";
+import { journalFor } from "../../render/tables/journal.js";
+import { unlessUnreadable } from "../../store/files.js";
+import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import type { Run } from "../../store/schemas/run.js";
+import { deploymentOf } from "../costs/read.js";
+import { writeSummary } from "../costs/summarize.js";
 import { readReview } from "../inspect/advise.js";
+import { readCostView } from "./cost-view.js";
 
-/** Reads what the pages show from the days' summaries and activity. The ledger itself is not read. */
+/** Reads what the pages show from summaries and the days' activity. It stores the month's summary if that is missing. */
 export async function readMonthView(store: ObjectStore, run: Run): Promise<MonthView> {
-  const { statement, policy } = run;
+  const { month, statement, policy } = run;
   const days: DaySummary[] = [];
-  const activity = new Map<string, TeamMonth>();
-  const review = await readReview(store, run, (summary, dayActivity) => {
+  const hours = new Map<Day, readonly TeamHours[]>();
+  const review = await readReview(store, run, (summary, activity) => {
     days.unshift(summary);
-    addActivity(activity, dayActivity);
+    hours.set(summary.day, activity.teams);
   });
-  const pools = poolMonths(statement, days);
-  return { review, statement, policy, days, pools, activity, rulesVersion: rulesVersion(policy) };
+  await writeSummary(store, run, review);
+  const earlier = await readMonths(store, (all) => all.filter((each) => each < month && each >= addMonths(month, -12)));
+  // A month before whose files are damaged is not compared with, and holds up no later month's pages.
+  const readable = await mapLimited(earlier, 1, async (other) => {
+    if (other.month !== addMonths(month, -1)) return other;
+    return writeSummary(store, other).then(() => other, unlessUnreadable);
+  });
+  const own = deploymentOf(store, [...present(readable), run]);
+  const toCome = await at(own.months, own.months.length - 1).open(async ({ summary }) => summary.toCome);
+  const source = { statement, policy, toCome, deployment: statement.deployment };
+  return {
+    ...(await readCostView([own], monthPeriod(month))),
+    ...{ review, statement, policy, days, hours, store: own.store, rulesVersion: rulesVersion(policy) },
+    pools: poolMonths(statement, days),
+    journal: statement.mode === "chargeback" ? journalFor([source], statement.status !== "closed") : undefined,
+  };
 }
 
 /** A new address, budget, alert or settled dispute is no change to the rules that were signed. */
 function rulesVersion(policy: Policy): string {
-  const { alerts, advice, finance, corrections, acceptRestatements, labels, teams, statements, ...rules } =
-    settingsOf(policy);
+  const {
+    alerts,
+    advice,
+    finance,
+    corrections,
+    acceptRestatements,
+    labels,
+    teams,
+    statements,
+    deployment,
+    hub,
+    ...rules
+  } = settingsOf(policy);
   return hashOf([rules, aliasesOf(policy), statements.disputes]).slice(0, 8);
 }

@@ -7,7 +7,7 @@ import { rulesPage } from "../../render/documents/rules.js";
 import { teamPage } from "../../render/documents/team.js";
 import { renderHtml } from "../../render/page/html.js";
 import type { Page } from "../../render/page/page.js";
-import { journalCsv } from "../../render/tables/journal.js";
+import { journalFiles } from "../../render/tables/journal.js";
 import { chargesCsv, idleCsv } from "../../render/tables/summaries.js";
 import {
   type DocumentIndex,
@@ -18,12 +18,14 @@ import {
   storedDocuments,
   storedIndex,
 } from "../../store/documents.js";
-import { MissingFile } from "../../store/files.js";
+import { MissingFile, unlessUnreadable } from "../../store/files.js";
 import { documentKeys, documentsFolder, OPTIONAL_DOCUMENT, pdfKey } from "../../store/layout.js";
 import { keysUnder, type ObjectStore } from "../../store/object-store.js";
 import { currentRun } from "../../store/runs.js";
 import type { Run } from "../../store/schemas/run.js";
 import { statementJson } from "../../store/schemas/statement.js";
+import { writeSummary } from "../costs/summarize.js";
+import { withEvidence } from "./evidence.js";
 import { writeLedgerTables } from "./ledger-tables.js";
 import { readMonthView } from "./month-view.js";
 import { completeDocuments } from "./published.js";
@@ -54,7 +56,7 @@ async function putDocuments(store: ObjectStore, current: Run): Promise<DocumentI
   for (const { key, page } of pagesOf(view)) await store.put(pdfKey(key), await renderPdf(page()));
   const { ledger, focus, teams } = await writeLedgerTables(store, current);
   const withPdf = <T extends DocumentSet>(set: T): T => ({ ...set, pdf: pdfKey(set.page) });
-  return putIndex(store, {
+  const index = {
     ...pages,
     complete: true,
     finance: withPdf(pages.finance),
@@ -63,7 +65,11 @@ async function putDocuments(store: ObjectStore, current: Run): Promise<DocumentI
     teams: pages.teams.map((set) => ({ ...withPdf(set), csv: teams.get(set.team) ?? [] })),
     ledger,
     focus,
-  });
+  };
+  return putIndex(
+    store,
+    current.statement.closed ? await withEvidence(store, current, index, view.rulesVersion) : index,
+  );
 }
 
 /** Whoever writes last looks again afterwards, so a slow writer cannot leave an older run's documents in place. */
@@ -91,6 +97,8 @@ async function whileCurrent(
       missed = written.message;
       continue;
     }
+    // A month that an earlier version closed has its documents already, and no summary.
+    await writeSummary(store, run).catch(unlessUnreadable);
     if (run.statement.status === "closed") {
       const provisional = await keysUnder(store, documentsFolder({ month: run.month, status: "provisional" }));
       if (provisional.length > 0) await store.delete(provisional);
@@ -100,9 +108,10 @@ async function whileCurrent(
 }
 
 async function putPages(store: ObjectStore, run: Run, view: MonthView): Promise<DocumentIndex> {
-  const { statement, policy, pools } = view;
+  const { statement, pools } = view;
+  const journals = view.journal ? journalFiles(view.journal) : [];
   const keys = documentKeys(statement);
-  const index = pagesIndex(run);
+  const index = pagesIndex(run, journals.length);
   // Listed before the index is read: a run's PDFs and lines follow its index, so none of these can be this run's.
   const before = await keysUnder(store, documentsFolder(statement));
   const known = await storedIndex(store, run);
@@ -111,7 +120,7 @@ async function putPages(store: ObjectStore, run: Run, view: MonthView): Promise<
     { key: keys.statement, body: () => `${jsonWithAmounts(statementJson(statement))}\n` },
     { key: keys.charges, body: () => chargesCsv(statement) },
     { key: keys.idle, body: () => idleCsv(pools) },
-    ...(index.journal === null ? [] : [{ key: index.journal, body: () => journalCsv(statement, policy) }]),
+    ...journals.map((csv, part) => ({ key: keys.journal(part), body: () => csv })),
   ];
   await mapLimited(files, 8, ({ key, body }) => store.put(key, body()));
   if (known) return index;

@@ -2,10 +2,10 @@
 
 import { mapLimited } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
-import type { Month } from "../../core/time.js";
 import { type DocumentIndex, keysOf, RECEIPT, storedDocuments } from "../../store/documents.js";
 import { type FileRef, getFile } from "../../store/files.js";
 import { documentsFolder, receiptKey } from "../../store/layout.js";
+import type { TextMessage } from "../../store/messages.js";
 import { keysUnder, type ObjectStore } from "../../store/object-store.js";
 import type { Run } from "../../store/schemas/run.js";
 
@@ -25,10 +25,15 @@ export async function completeDocuments(
   return index;
 }
 
-/** @throws UnreadableFile if one of these documents is not as the close's receipt records it. */
-export async function requireAsPublished(store: ObjectStore, month: Month, keys: ReadonlySet<string>): Promise<void> {
-  for (const file of (await RECEIPT.find(store, receiptKey(month)))?.value.documents ?? []) {
-    if (keys.has(file.key)) await getFile(store, file, "Restore it, or delete it and it is written again.");
+/** @throws UnreadableFile if an attachment is not as a receipt records it. */
+export async function requireAsPublished(
+  store: ObjectStore,
+  documents: readonly FileRef[],
+  messages: readonly TextMessage[],
+): Promise<void> {
+  const attached = new Set(messages.flatMap(({ mail }) => mail?.attachments.map(({ key }) => key) ?? []));
+  for (const file of documents) {
+    if (attached.has(file.key)) await getFile(store, file, "Restore it, or delete it and it is written again.");
   }
 }
 
@@ -38,10 +43,17 @@ export async function receiptFor(
   index: DocumentIndex,
   recorded: readonly FileRef[],
 ): Promise<Uint8Array> {
-  const documents = await mapLimited(keysOf(index), 2, async (key) => {
+  return RECEIPT.encode({ month: index.month, documents: await hashesOf(store, keysOf(index), recorded) });
+}
+
+export function hashesOf(
+  store: ObjectStore,
+  keys: readonly string[],
+  recorded: readonly FileRef[] = [],
+): Promise<FileRef[]> {
+  return mapLimited(keys, 2, async (key) => {
     return recorded.find((each) => each.key === key) ?? { key, sha256: sha256(await getFile(store, key)) };
   });
-  return RECEIPT.encode({ month: index.month, documents });
 }
 
 /** The store, with some keys neither written nor deleted: a later gpuledger would lay those documents out anew. */

@@ -1,6 +1,7 @@
 import { invariant } from "../../core/errors.js";
 import type { Day } from "../../core/time.js";
 import { ActivityRecorder } from "../../domain/activity/day-activity.js";
+import { CostRecorder } from "../../domain/costs/day-costs.js";
 import { DayLedger } from "../../domain/ledger/day-ledger.js";
 import { DayScanner } from "../../domain/usage/membership.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
@@ -8,6 +9,7 @@ import { hashOfExports, type ListedExport, listExports, readHours } from "../../
 import type { RunRef } from "../../store/layout.js";
 import { LedgerWriter } from "../../store/parquet.js";
 import { ACTIVITY } from "../../store/schemas/activity.js";
+import { COST_TABLE } from "../../store/schemas/cost-table.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../store/schemas/day.js";
 import type { DayPorts } from "../ports.js";
 import { dayKey, scanKey } from "./cache-keys.js";
@@ -40,12 +42,14 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
     const slice = await SLICE.read(store, inputs.slice);
     const ledger = new DayLedger(slice, await RELATED.read(store, inputs.related), policy);
     const activity = new ActivityRecorder(day, policy);
+    const costs = new CostRecorder(day);
     const writer = new LedgerWriter();
     let lines = 0;
     const refused = new Set<ListedExport>();
     for await (const { hour, clusters } of readHours(exports, day, files, refused)) {
       const hourLedger = ledger.allocate(hour, clusters);
       activity.add(hourLedger);
+      costs.add(hourLedger.lines);
       writer.add(hourLedger.lines);
       lines += hourLedger.lines.length;
     }
@@ -58,6 +62,7 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
       lines,
       summary: await putDayFile(day, "summary", SUMMARY.encode(ledger.finish())),
       activity: await putDayFile(day, "activity", ACTIVITY.encode(activity.finish())),
+      costs: await putDayFile(day, "costs", COST_TABLE.encode(costs.finish())),
     });
   });
 }

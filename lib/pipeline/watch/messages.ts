@@ -10,7 +10,7 @@ import { digestMail, type Mail, weeklyMail } from "../../render/alert-text.js";
 import { WATCH_ID_PREFIX } from "../../store/layout.js";
 import type { Audience, ChatMessage, Message, TextMessage } from "../../store/messages.js";
 import { WORTH_SENDING } from "../mail/deliver.js";
-import { addressOf, audienceKey, roomOf } from "../mail/notifier.js";
+import { addressesOf, audienceKey, hasAddress, recipientKey, roomOf, subjectFrom } from "../mail/notifier.js";
 
 /** A chat message is for now. */
 const CHAT_SECONDS = 3 * DAY;
@@ -44,7 +44,7 @@ export function digests(changes: readonly AlertChange[], policy: Policy, now: In
       team: distinct(open.map(({ team }) => team)),
       cluster: distinct(open.flatMap(({ cluster }) => cluster ?? [])),
     };
-    return [email(audience, "digest", { ...mail, attributes }, now)];
+    return [email(audience, "digest", { ...mail, attributes }, policy, now)];
   });
   const chats = roomsOf(policy).flatMap((room) => {
     const own = changes.filter(({ alert }) => room.shared || isRoomOf(alert.team, room, policy));
@@ -56,7 +56,7 @@ export function digests(changes: readonly AlertChange[], policy: Policy, now: In
 export function weeklies(summaries: readonly WeeklySummary[], policy: Policy, now: Instant): Message[] {
   const mails = byRecipient(summaries, policy, ({ team }) => [mailedTo(team, policy)]).map(({ audience, items }) => {
     const attributes = { kind: ["weekly-summary"], team: distinct(items.map(({ team }) => team)) };
-    return email(audience, "week", { ...weeklyMail(items), attributes }, now);
+    return email(audience, "week", { ...weeklyMail(items), attributes }, policy, now);
   });
   const chats = roomsOf(policy).flatMap((room) => {
     const own = summaries.find(({ team }) => isRoomOf(team, room, policy));
@@ -76,28 +76,43 @@ function isRoomOf(team: string, room: Room, policy: Policy): boolean {
 /** Platform stands in for a team that neither mail nor a room of its own would reach. */
 function mailedTo(team: string, policy: Policy): Audience {
   const audience = audienceOf(team, policy);
-  const isReached =
-    addressOf(policy, audience) !== undefined || roomsOf(policy).some((room) => isRoomOf(team, room, policy));
+  const isReached = hasAddress(policy, audience) || roomsOf(policy).some((room) => isRoomOf(team, room, policy));
   return isReached ? audience : { kind: "platform" };
 }
 
-/** Audiences that share an address share a subscription, so one message to the first of them serves all. */
+/** Audiences that share their addresses share subscriptions, so one message to the first of them serves all. */
 function byRecipient<T>(
   items: readonly T[],
   policy: Policy,
   audiencesOf: (item: T) => Audience[],
 ): { audience: Audience; items: [T, ...T[]] }[] {
   const pairs = items.flatMap((item) => audiencesOf(item).map((audience) => ({ item, audience })));
-  const groups = groupBy(pairs, ({ audience }) => addressOf(policy, audience)?.toLowerCase() ?? audienceKey(audience));
+  const groups = groupBy(
+    pairs,
+    ({ audience }) => addressesOf(policy, audience).map(recipientKey).sort().join() || audienceKey(audience),
+  );
   return [...groups.values()].map(([first, ...others]) => ({
     audience: first.audience,
     items: [first.item, ...new Set(others.map(({ item }) => item).filter((item) => item !== first.item))],
   }));
 }
 
-function email(audience: Audience, what: string, mail: Mail & Pick<TextMessage, "attributes">, now: Instant): Message {
+function email(
+  audience: Audience,
+  what: string,
+  mail: Mail & Pick<TextMessage, "attributes">,
+  policy: Policy,
+  now: Instant,
+): Message {
   const id = idOf(now, what, audienceKey(audience), mail.body);
-  return { id, audience, channel: "text", ...mail, expires: now + WORTH_SENDING };
+  return {
+    id,
+    audience,
+    channel: "text",
+    ...mail,
+    subject: subjectFrom(policy.deployment, mail.subject),
+    expires: now + WORTH_SENDING,
+  };
 }
 
 function chat(room: Room, what: string, body: string, now: Instant): Message {

@@ -1,5 +1,5 @@
 import { Refusal } from "../../core/errors.js";
-import { DAY, dayOf, type Instant } from "../../core/time.js";
+import { DAY, dayOf, type Instant, monthOf } from "../../core/time.js";
 import type { AlertInputs } from "../../domain/alerts/alert.js";
 import type { BillFacts } from "../../domain/alerts/bill-facts.js";
 import { evaluateRules } from "../../domain/alerts/evaluate.js";
@@ -8,10 +8,11 @@ import { type AlertChange, advanceAlerts } from "../../domain/alerts/lifecycle.j
 import { Prices } from "../../domain/alerts/prices.js";
 import { lastWeek, weeklySummaries } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
-import type { Policy } from "../../domain/policy/schema.js";
+import { isHub, type Policy } from "../../domain/policy/schema.js";
 import { deliveriesPrefix, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../../store/layout.js";
 import { keysUnder, type ObjectStore, Superseded } from "../../store/object-store.js";
 import type { WatchState } from "../../store/schemas/watch.js";
+import { membersIn } from "../../store/summaries.js";
 import { StateFile } from "../../store/watch-state.js";
 import { type Delivery, enqueue, sendWaiting } from "../mail/deliver.js";
 import type { Notifier } from "../mail/notifier.js";
@@ -128,7 +129,18 @@ async function loadAlertInputs(
   const bill = (await recent?.facts(clusters)) ?? (expected?.bill ? NO_BILL : null);
   const prices = new Prices(clusters, bill?.rates ?? [], policy, now);
   const statements = (await recentRuns(store, now)).map(({ statement }) => statement);
-  return { now, policy, clusters, bill, prices, statements, startedAt, expectedClusters: expected?.clusters ?? [] };
+  const members = isHub(policy) ? await membersIn(store, monthOf(now)) : [];
+  return {
+    now,
+    policy,
+    clusters,
+    bill,
+    prices,
+    statements,
+    members,
+    startedAt,
+    expectedClusters: expected?.clusters ?? [],
+  };
 }
 
 function evaluateAlerts(state: WatchState, inputs: AlertInputs): WatchResult {

@@ -9,6 +9,7 @@ import type { Review } from "../../domain/advice/review.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { type Callout, mailed, note, type Section, section, text } from "../page/page.js";
 import { amountColumn, type Column, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
+import type { MonthView } from "./month-view.js";
 import { date } from "./words.js";
 
 const SHOWN = { platform: 5, team: 3 };
@@ -16,11 +17,12 @@ const MAX_SNIPPET_LINES = 24;
 const COSTLIEST_RUNS = 5;
 
 /** The largest savings: one team's, or with no team the whole fleet's. */
-export function adviceSection({ advice, gaps, month }: Review, team?: string): Section | undefined {
+export function adviceSection({ review, store }: MonthView, team?: string): Section | undefined {
+  const { advice, gaps, month } = review;
   const all = advice.filter((each) => team === undefined || each.team === team);
   const shown = all.slice(0, team === undefined ? SHOWN.platform : SHOWN.team);
   const savings = all.map(({ monthlySaving }) => monthlySaving).filter((saving) => saving > 0n);
-  const command = `gpuledger advise --month ${month}${team === undefined ? "" : ` --team ${quote(team)}`}`;
+  const command = `gpuledger advise --month ${month} --store ${quote(store)}${team === undefined ? "" : ` --team ${quote(team)}`}`;
   const more = all.length > shown.length && `The first ${shown.length} are below, and \`${command}\` lists all.`;
   const together = `Together, ${counted(savings.length, "change")} would take about ${formatUsd(sum(savings))} a month off the bill.`;
   const opening = present([savings.length > 1 && together, more]).join(" ");
@@ -87,11 +89,17 @@ export function purposeSection({ purposes, trainingRuns: runs }: Review): Sectio
       usdColumn("Cost", ({ cost }) => cost, "main"),
     ]),
     titledTable(runsTitle, runs.costliest.slice(0, COSTLIEST_RUNS), [
-      { title: "Run", cell: ({ workload, start }) => ({ text: workload, note: `From ${date(start)}` }) },
+      {
+        title: "Run",
+        cell: ({ workload, start, runs }) => ({
+          text: workload,
+          note: runs > 1 ? `The mean of ${runs} runs, from ${date(start)}` : `From ${date(start)}`,
+        }),
+      },
       { title: "Team", holds: "text", cell: ({ team }) => team },
-      { title: "GPU-hours", cell: ({ gpuHours }) => formatHours(gpuHours) },
+      { title: "GPU-hours", cell: ({ gpuHours, runs }) => formatHours(gpuHours / runs) },
       { title: "Used", cell: ({ utilization }) => formatPercent(utilization) },
-      amountColumn("Cost", ({ cost }) => cost),
+      amountColumn("Cost", ({ costPerRun }) => costPerRun),
     ]),
   ]);
 }

@@ -1,31 +1,60 @@
-import { type Money, withCents } from "../../core/money.js";
-import { formatPercent } from "../../core/words.js";
-import { costliestWithRest, type NamedCost } from "../../domain/activity/team-months.js";
+import type { Money } from "../../core/money.js";
+import { counted, formatPercent } from "../../core/words.js";
+import { costOf } from "../../domain/costs/costs.js";
+import type { Dimension } from "../../domain/costs/dimensions.js";
+import type { CostRow, Key } from "../../domain/costs/table.js";
 import { ratePerGpuHour } from "../../domain/ledger/line.js";
-import { meansOf, sumUse } from "../../domain/ledger/use.js";
-import type { Table } from "../page/page.js";
+import { meansOf, sumUse, type Use } from "../../domain/ledger/use.js";
+import type { Phrase, Table } from "../page/page.js";
 import { amountColumn, type Column, tableOf } from "../page/table.js";
+import { type CostView, heldBy } from "./cost-view.js";
 import { gpuRate } from "./fleet-tables.js";
 import { asGpuHours } from "./words.js";
 
 const MAX_ROWS = 15;
 
-/** The costliest costs and the rest as one, in cents that add up to the team's charge for GPUs. */
-export function breakdown(heading: string, all: Iterable<NamedCost>, charge: Money, { withRate = false } = {}): Table {
-  const costs = costliestWithRest(all, MAX_ROWS);
-  const rows = withCents(costs, ({ cost }) => cost, charge).map(([each, cents]) => ({ ...each, cents }));
-  return tableOf(rows, [
-    { title: heading, cell: ({ name, place }) => ({ text: name || "(not set)", note: place }) },
+interface NamedCost {
+  readonly name: Phrase;
+  readonly cost: Money;
+  readonly use: Use;
+}
+
+/** The costliest rows, and the rest as one. If only one would be left over, it keeps its own name. */
+export function breakdown<D extends Dimension>(
+  heading: string,
+  rows: readonly CostRow<D>[],
+  nameOf: (key: Key<D>) => Phrase,
+  { withRate = false } = {},
+): Table {
+  const shown: NamedCost[] = rows.map(({ key, cost, use }) => ({ name: nameOf(key), cost, use }));
+  if (shown.length > MAX_ROWS + 1) {
+    const rest = shown.splice(MAX_ROWS);
+    shown.push({
+      name: { text: counted(rest.length, "other") },
+      cost: costOf(rest),
+      use: sumUse(rest.map(({ use }) => use)),
+    });
+  }
+  return tableOf(shown, [
+    { title: heading, cell: ({ name }) => name },
     withRate && { title: "Per GPU-hour", cell: ({ cost, use }) => gpuRate(ratePerGpuHour(cost, use.gpuSeconds)) },
-    ...utilizationColumns(costs),
-    amountColumn("Cost", ({ cents }) => cents, charge),
+    ...utilizationColumns(shown),
+    amountColumn("Cost", ({ cost }) => cost, costOf(rows)),
   ]);
 }
 
+export function workloadName({ cluster, namespace, workload }: Key<"cluster" | "namespace" | "workload">): Phrase {
+  return { text: workload ?? "(not set)", note: `${cluster ?? ""}/${namespace ?? ""}` };
+}
+
+export function workloadsTable(view: CostView, team: string): Table {
+  return breakdown("Workload", heldBy(view, ["cluster", "namespace", "workload"], team), workloadName);
+}
+
 /** A signal that none of the rows has gets no column. */
-export function utilizationColumns(rows: readonly NamedCost[]): Column<NamedCost>[] {
+export function utilizationColumns(rows: readonly { readonly use: Use }[]): Column<{ readonly use: Use }>[] {
   const whole = sumUse(rows.map(({ use }) => use));
-  const mean = (title: string, signal: keyof ReturnType<typeof meansOf>): Column<NamedCost> => ({
+  const mean = (title: string, signal: keyof ReturnType<typeof meansOf>): Column<{ readonly use: Use }> => ({
     title,
     cell: ({ use }) => formatPercent(meansOf(use)[signal]),
     sum: formatPercent(meansOf(whole)[signal]),

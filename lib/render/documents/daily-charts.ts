@@ -1,11 +1,12 @@
-import { at, largestFirst, total } from "../../core/collections.js";
+import { at, entry, largestFirst, total } from "../../core/collections.js";
 import { toDollars } from "../../core/money.js";
 import { daysOf, HOURS_OF_DAY } from "../../core/time.js";
 import { counted } from "../../core/words.js";
-import { dailyCosts } from "../../domain/activity/roll-ups.js";
+import { addAt } from "../../domain/activity/day-evidence.js";
 import { WASTE_KINDS } from "../../domain/activity/waste.js";
 import { clockTime } from "../../domain/advice/words.js";
-import type { Kind } from "../../domain/ledger/line.js";
+import { exactCosts, is } from "../../domain/costs/costs.js";
+import { KINDS, type Kind } from "../../domain/ledger/line.js";
 import { meanUtilization } from "../../domain/usage/busy.js";
 import { KIND_NAMES } from "../kinds.js";
 import { AMBERS, BLUES, COLORS, dailyBars, heatMap, SERIES_COLORS, type Series } from "../page/charts.js";
@@ -18,23 +19,23 @@ const KIND_COLORS: Partial<Record<Kind, string>> = { idle: COLORS.idle, unobserv
 
 type Uncolored = Omit<Series, "color"> & { readonly color?: string };
 
-export function costByTeamChart({ statement: { month }, days }: MonthView): Chart | undefined {
+export function costByTeamChart(view: MonthView): Chart | undefined {
   const apart = [
     { label: "Idle and unused", color: COLORS.idle, kinds: WASTE_KINDS },
     { label: "No usage data", color: COLORS.unknown, kinds: ["unobserved"] },
   ];
-  const costs = dailyCosts(month, days, ({ kind, team }) => apart.find(({ kinds }) => kinds.includes(kind)) ?? team);
+  const costs = dailyCosts(view, undefined, (kind, team) => apart.find(({ kinds }) => kinds.includes(kind)) ?? team);
   const teams = [...costs].flatMap(([label, values]) => (typeof label === "string" ? [{ label, values }] : []));
-  return dailyBars("Daily cost by team", daysOf(month), [
+  return dailyBars("Daily cost by team", daysOf(view.statement.month), [
     ...largestSeries(teams, "other team"),
     ...apart.map((each) => ({ ...each, values: costs.get(each) ?? [] })),
   ]);
 }
 
-export function teamCostChart({ statement: { month }, days }: MonthView, team: string): Chart | undefined {
-  const costs = dailyCosts(month, days, (cell) => (cell.team === team ? cell.kind : undefined));
+export function teamCostChart(view: MonthView, team: string): Chart | undefined {
+  const costs = dailyCosts(view, team, (kind) => kind);
   const kinds = [...costs].map(([kind, values]) => ({ label: KIND_NAMES[kind], color: KIND_COLORS[kind], values }));
-  return dailyBars("Daily cost", daysOf(month), largestSeries(kinds, "other kind"));
+  return dailyBars("Daily cost", daysOf(view.statement.month), largestSeries(kinds, "other kind"));
 }
 
 export function idleByPoolChart({ statement, pools }: MonthView): Chart | undefined {
@@ -70,17 +71,40 @@ export function teamsHeatMap({ statement, days: summaries }: MonthView): Chart |
   return heatMap({ title, days, rows, ramp: BLUES, nothing: "None seen held" });
 }
 
-export function hoursHeatMap({ statement, activity }: MonthView, team: string): Chart | undefined {
+export function hoursHeatMap({ statement, hours }: MonthView, team: string): Chart | undefined {
   const days = daysOf(statement.month);
   const rows = HOURS_OF_DAY.map((hour) => ({
     label: clockTime(hour),
     shares: days.map((day) => {
-      const held = activity.get(team)?.hours.get(day)?.hours[hour];
+      const held = hours.get(day)?.find((each) => each.team === team)?.hours[hour];
       return held?.gpuSeconds ? meanUtilization(held) : undefined;
     }),
   }));
   const title = "Utilization of held GPUs, by hour (UTC)";
   return heatMap({ title, days, rows, ramp: BLUES, nothing: "None seen held", labelEvery: 6 });
+}
+
+/** Dollars on each day of the month, under the name that each kind and team is given. */
+function dailyCosts<Name>(
+  view: MonthView,
+  team: string | undefined,
+  nameOf: (kind: Kind, team: string) => Name,
+): Map<Name, number[]> {
+  const { summaries, period, statement } = view;
+  const days = daysOf(statement.month);
+  const costs = new Map<Name, number[]>();
+  for (const { key, cost } of exactCosts(summaries, {
+    period,
+    by: ["day", "kind", "team"],
+    where: is("team", team),
+    beside: "nothing",
+  })) {
+    const kind = KINDS.find((each) => each === key.kind);
+    if (!kind || kind === "credit" || kind === "adjustment") continue;
+    const dollars = entry(costs, nameOf(kind, key.team ?? ""), () => days.map(() => 0));
+    addAt(dollars, days.indexOf(key.day ?? ""), toDollars(cost));
+  }
+  return costs;
 }
 
 function rowsLeftOut(count: number, nouns: string): string {

@@ -1,14 +1,10 @@
 import { present } from "../../core/collections.js";
-import { atLeastZero, formatUsd, type Money, signedUsd, times } from "../../core/money.js";
+import { formatUsd, type Money, signedUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { capitalized } from "../../core/words.js";
-import { totalsById } from "../../domain/activity/roll-ups.js";
-import { journalOf } from "../../domain/statement/journal.js";
 import type { NamedAmount, Statement } from "../../domain/statement/statement.js";
 import { type Headline, note, type Section, section, type Table, text } from "../page/page.js";
-import { type Column, tableOf, titledTable, usdColumn } from "../page/table.js";
-import type { MonthView } from "./month-view.js";
-import { date, usdOrBlank } from "./words.js";
+import { titledTable } from "../page/table.js";
 
 type Row = Table["rows"][number];
 
@@ -98,20 +94,5 @@ export function tieOutSection(statement: Statement): Section | undefined {
       { title: "Cause", holds: "text", cell: ({ cause }) => capitalized(cause) },
       { title: "Carried here", holds: "main", cell: ({ amount }) => signedUsd(amount) },
     ]),
-  ]);
-}
-
-export function journalSection({ statement, policy }: MonthView): Section | undefined {
-  const [entry, reversal] = statement.mode === "chargeback" ? journalOf(statement, policy) : [];
-  if (!entry) return undefined;
-  const accounts = totalsById(entry.postings.map(({ account, amount }) => ({ id: account, total: amount })));
-  const side = (title: string, sign: 1 | -1): Column<{ total: Money }> => {
-    const part = ({ total }: { total: Money }): Money => atLeastZero(times(total, sign));
-    return { ...usdColumn(title, part), cell: (account) => usdOrBlank(part(account)) };
-  };
-  const when = `${entry.id} is dated ${date(entry.date)}${reversal ? ` and reverses on ${date(reversal.date)}` : ""}`;
-  return section(reversal ? "Accrual" : "Journal entry", [
-    text(`${when}. The journal file has a line for each team and cost center.`),
-    tableOf(accounts, [{ title: "Account", cell: ({ id }) => id }, side("Debit", 1), side("Credit", -1)]),
   ]);
 }

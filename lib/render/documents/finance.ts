@@ -5,8 +5,9 @@ import { counted } from "../../core/words.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { type Block, mailed, note, type Page, section } from "../page/page.js";
 import { forecastSentence } from "./advice.js";
+import { changeNote, changeSection } from "./changes.js";
 import { costByTeamChart, teamsHeatMap } from "./daily-charts.js";
-import { bridgeSection, journalSection, tieOutHeadline, tieOutSection } from "./finance-bill.js";
+import { bridgeSection, tieOutHeadline, tieOutSection } from "./finance-bill.js";
 import { chargesTable, kindsTable, rollUps, utilizationTable } from "./finance-teams.js";
 import {
   ownedSection,
@@ -16,20 +17,22 @@ import {
   utilizationHeadline,
   wasteHeadline,
 } from "./fleet-tables.js";
-import { changeNote, findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
+import { findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
+import { journalSection } from "./journal.js";
 import type { MonthView } from "./month-view.js";
 import { movementsTable } from "./movements.js";
 import { rulesOf } from "./rules.js";
+import { trendSection, yearToDateSection } from "./trend.js";
 
 export function financePage(view: MonthView): Page {
   const { statement } = view;
   const total = {
     label: isRunning(statement) ? "Total so far" : "Total",
     text: formatUsd(statement.total),
-    note: changeNote(statement, statement),
+    note: changeNote(view),
   };
   const daily = costByTeamChart(view);
-  const findings = findingsSection(statement);
+  const findings = findingsSection(statement, "finance");
   const blockers = statement.findings.filter(({ blocksClose }) => blocksClose).length;
   const headlines = [total, tieOutHeadline(statement), wasteHeadline(statement), utilizationHeadline(view)];
   const forced = statement.closed?.forcedBecause;
@@ -54,18 +57,20 @@ export function financePage(view: MonthView): Page {
     sections: present([
       mailed(
         section("Charges by team", [
-          chargesTable(statement),
+          chargesTable(view, statement),
           daily,
-          daily &&
-            note("Days are shown as the cost arose, before credits and before the month's rules share anything out."),
+          daily && note("Days are shown as the cost arose, without credits and adjustments."),
         ]),
       ),
       blockers > 0 && findings,
+      changeSection(view),
+      yearToDateSection(view),
+      trendSection(view),
       section("What the total is made of", [kindsTable(statement, statement.teams), movementsTable(statement)]),
       section("Roll-ups", rollUps(statement)),
       bridgeSection(statement),
       tieOutSection(statement),
-      journalSection(view),
+      journalSection(view.journal),
       blockers === 0 && findings,
       section("Use beside the charge", [
         utilizationTable(statement),

@@ -38,7 +38,7 @@ const CAPACITY: readonly { label: string; color: string; hours(pool: PoolMonth):
   { label: "Idle", color: COLORS.idle, hours: ({ pool }) => pool.idleGpuHours },
 ];
 
-export function wasteHeadline({ costs, total: whole }: Statement): Headline {
+export function wasteHeadline({ costs, total: whole }: Pick<Statement, "costs" | "total">): Headline {
   const waste = wasteOf((kind) => costs[kind]);
   const share = shareOf(waste, whole);
   const unknown = costs.unobserved ? `; ${formatUsd(costs.unobserved)} more has no usage data` : "";

@@ -1,37 +1,40 @@
 import { present } from "../../core/collections.js";
-import { abs, formatUsd, minus } from "../../core/money.js";
-import { addMonths, formatTime, monthInterval } from "../../core/time.js";
-import { capitalized, dateFormat, formatHours } from "../../core/words.js";
-import { isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
-import { type Callout, mailed, type Page, type Section, section } from "../page/page.js";
+import { formatTime, monthInterval } from "../../core/time.js";
+import { capitalized, formatHours } from "../../core/words.js";
+import { isRunning, type Statement } from "../../domain/statement/statement.js";
+import { type Callout, mailed, type Page, type Phrase, type Section, section } from "../page/page.js";
 import type { MonthView } from "./month-view.js";
-import { date, dateAndTime, growth } from "./words.js";
+import { date, dateAndTime } from "./words.js";
 
 /** The head and foot that all of a month's documents share. */
 type Frame = Omit<Page, "kind" | "title" | "lead" | "sections">;
 
-const monthName = dateFormat({ month: "long" });
+export const AMOUNTS_NOTE = "Amounts are in USD, net of discounts, amortized and before tax. A dash means not known.";
 
 export function frame({ statement, policy, rulesVersion }: MonthView): Frame {
-  const { month, mode, closed, generatedAt, currency } = statement;
+  const { month, mode, closed, generatedAt } = statement;
   const { start, end } = monthInterval(month);
   return {
     organization: policy.statements.organization,
-    badges: [
-      closed ? { text: "Closed", tone: "good" } : { text: "Provisional", tone: "warning" },
-      { text: capitalized(mode) },
-    ],
+    badges: [statusBadge(statement), { text: capitalized(mode) }],
     facts: [
       `${date(start)} to ${date(end - 1)}, UTC`,
-      closed ? `Closed on ${date(closed.at)}` : `As of ${dateAndTime(generatedAt)}`,
+      ...(statement.deployment ? [`Deployment ${statement.deployment}`] : []),
+      closed
+        ? `Closed on ${date(closed.at)}${closed.by ? ` by ${closed.by}` : ""}`
+        : `As of ${dateAndTime(generatedAt)}`,
       mode === "showback"
         ? "For information: no money moves"
         : `Charged to cost centers${closed ? "" : " at the close"}`,
     ],
-    footer: `Amounts are in ${currency}, net of discounts, amortized and before tax. A dash means not known. Prepared by gpuledger under rules version ${rulesVersion}.`,
+    footer: `${AMOUNTS_NOTE} Prepared by gpuledger under rules version ${rulesVersion}.`,
     paper: policy.statements.paper,
     date: formatTime(generatedAt),
   };
+}
+
+export function statusBadge({ status }: Pick<Statement, "status">): Phrase {
+  return status === "closed" ? { text: "Closed", tone: "good" } : { text: "Provisional", tone: "warning" };
 }
 
 export function provisionalNotice(statement: Statement, more: readonly (string | false)[] = []): Callout | undefined {
@@ -47,30 +50,14 @@ export function pendingHours({ pending }: Statement): string | false {
   return `Another ${formatHours(pending.gpuHours)} GPU-hours have run and are not yet in any total.`;
 }
 
-/** `September` */
-export function previousMonthName({ month }: Statement): string {
-  return monthName(addMonths(month, -1));
-}
-
-/** Part of a month is not compared with a whole one. */
-export function changeNote(statement: Statement, { total, previousTotal }: Statement | TeamStatement): string {
-  const before = previousMonthName(statement);
-  if (previousTotal === null) return `No statement for ${before} to compare with`;
-  if (isRunning(statement)) return `All of ${before}: ${formatUsd(previousTotal)}`;
-  const change = minus(total, previousTotal);
-  const percent = growth(total, previousTotal);
-  return change === 0n
-    ? `The same as ${before}`
-    : `${change > 0n ? "Up" : "Down"} ${formatUsd(abs(change))}${percent ? ` (${percent})` : ""} on ${before}`;
-}
-
-export function findingsSection({ findings, closed }: Statement): Section | undefined {
+/** @param reader What to do about a finding is for the platform team alone. */
+export function findingsSection({ findings, closed }: Statement, reader: "finance" | "platform"): Section | undefined {
   const blocking = closed ? "Overruled at the close" : "Blocks the close";
   const callouts: Callout[] = findings.map(({ code, message, action, blocksClose }) => ({
     type: "callout",
     tone: blocksClose ? "bad" : "warning",
     title: `${blocksClose ? blocking : "For attention"}: ${code.replaceAll("-", " ")}`,
-    lines: [message, action],
+    lines: reader === "platform" ? [message, action] : [message],
   }));
   const none: Callout = { type: "callout", tone: "good", title: "No open findings", lines: [] };
   return mailed(section("Findings", callouts.length > 0 ? callouts : [none]));

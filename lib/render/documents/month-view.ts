@@ -1,19 +1,25 @@
+import type { Day } from "../../core/time.js";
+import type { TeamHours } from "../../domain/activity/day-activity.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
-import type { TeamMonth } from "../../domain/activity/team-months.js";
 import type { Review } from "../../domain/advice/review.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
+import type { Journal } from "../tables/journal.js";
+import type { CostView } from "./cost-view.js";
 
 /** All that a month's pages are made from. */
-export interface MonthView {
+export interface MonthView extends CostView {
   readonly statement: Statement;
   readonly policy: Policy;
   readonly days: readonly DaySummary[];
   readonly pools: readonly PoolMonth[];
-  /** Of the teams that held GPUs. */
-  readonly activity: ReadonlyMap<string, TeamMonth>;
+  readonly hours: ReadonlyMap<Day, readonly TeamHours[]>;
   readonly review: Review;
+  /** Undefined in showback mode, and while the month has no exchange rate. */
+  readonly journal: Journal | undefined;
+  /** Where the month is, for the commands that go further. */
+  readonly store: string;
   /** Tells one version of the policy from another, so that a statement can be matched to the rules that were signed. */
   readonly rulesVersion: string;
 }

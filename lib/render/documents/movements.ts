@@ -1,4 +1,4 @@
-import { formatUsd, fromDollars, type Money } from "../../core/money.js";
+import { formatUsd, fromDollars, type Money, negated } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { exactNumber, formatPercent } from "../../core/words.js";
 import { movedByRule, roundedMovements } from "../../domain/activity/roll-ups.js";
@@ -33,14 +33,20 @@ export function movementsTable(statement: Statement): Table {
 
 /** The arithmetic behind each of a team's month-level amounts. */
 export function sharesTable(statement: Statement, team: TeamStatement): Table {
-  return tableOf(roundedMovements(team), [
-    { title: "What", cell: ([{ rule, subject }]) => NAMES[rule](subject) },
-    { title: "How it was worked out", holds: "text", cell: ([movement]) => workings(movement, statement) },
-    amountColumn("Amount", ([, amount]) => amount),
+  const rows = roundedMovements(team).flatMap(([movement, amount]) => {
+    const row = { what: NAMES[movement.rule](movement.subject), how: workings(movement, statement), amount };
+    // What a team passes on is netted within its kind, so without its debit the credit would look like a refund.
+    const isPassedOn = amount < 0n && !movement.key && ["idle", "overhead", "storage"].includes(movement.rule);
+    return isPassedOn ? [{ ...row, how: "Booked to you as it arose", amount: negated(amount) }, row] : [row];
+  });
+  return tableOf(rows, [
+    { title: "What", cell: ({ what }) => what },
+    { title: "How it was worked out", holds: "text", cell: ({ how }) => how },
+    amountColumn("Amount", ({ amount }) => amount),
   ]);
 }
 
-function workings({ rule, subject, amount, key }: Movement, { restatements }: Statement): string {
+function workings({ rule, subject, amount, key, costCenter }: Movement, { restatements }: Statement): string {
   if (key) return shareInWords(key);
   const isRelief = amount < 0n;
   switch (rule) {
@@ -51,7 +57,7 @@ function workings({ rule, subject, amount, key }: Movement, { restatements }: St
     case "restatement":
       return `After that month closed, ${restatements.find(({ month }) => month === subject)?.cause ?? "its inputs changed"}`;
     case "correction":
-      return isRelief ? "Credited as agreed" : "Charged as agreed";
+      return `${isRelief ? "Credited" : "Charged"}${costCenter ? ` to ${costCenter}` : ""} as agreed`;
     case "fixed-cost":
       return "No team held GPUs to share it by";
     default:

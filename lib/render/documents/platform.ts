@@ -1,13 +1,14 @@
-import { present, ratio, total } from "../../core/collections.js";
-import { formatUsd, fromDollars } from "../../core/money.js";
+import { largestFirst, present, ratio, total } from "../../core/collections.js";
+import { CENT, formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { formatHours, formatPercent } from "../../core/words.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
-import { leastUsed } from "../../domain/activity/team-months.js";
+import { unusedCost } from "../../domain/activity/waste.js";
 import { type Block, type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
 import { amountColumn, tableOf } from "../page/table.js";
 import { adviceSection, forecastSentence, outlookSection, purposeSection } from "./advice.js";
-import { utilizationColumns } from "./breakdowns.js";
+import { utilizationColumns, workloadName } from "./breakdowns.js";
+import { heldBy } from "./cost-view.js";
 import { idleByPoolChart, idleHeatMap, teamsHeatMap } from "./daily-charts.js";
 import { ownedSection, poolsTable, ratesTable, utilizationHeadline, wasteHeadline } from "./fleet-tables.js";
 import { findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
@@ -29,7 +30,7 @@ export function platformPage(view: MonthView): Page {
     ]),
     sections: present([
       mailed(section("Idle GPUs by pool", [poolsTable(view)])),
-      adviceSection(review),
+      adviceSection(view),
       section("Idle GPUs by day", [
         idleByPoolChart(view),
         idleHeatMap(view),
@@ -41,7 +42,7 @@ export function platformPage(view: MonthView): Page {
       outlookSection(review, statement),
       section("What the capacity cost", [ratesTable(view)]),
       ownedSection(statement),
-      statement.findings.length > 0 && findingsSection(statement),
+      statement.findings.length > 0 && findingsSection(statement, "platform"),
     ]),
   };
 }
@@ -74,18 +75,25 @@ function poolDays({ name, pool, days }: PoolMonth): Block {
 }
 
 function leastUsedSection(view: MonthView): Section | undefined {
-  const worst = leastUsed(view.activity).slice(0, LEAST_USED);
+  const held = heldBy(view, ["team", "cluster", "namespace", "workload"]).map((row) => ({
+    ...row,
+    unused: unusedCost(row),
+  }));
+  const worst = largestFirst(
+    held.filter(({ unused }) => unused >= CENT),
+    ({ unused }) => unused,
+  ).slice(0, LEAST_USED);
   return section("Held and not used", [
     worst.length > 0 &&
       text(
         "The workloads whose GPUs cost most while they were not busy. Their teams pay for this time: it is not part of idle.",
       ),
     tableOf(worst, [
-      { title: "Workload", cell: ({ name, place }) => ({ text: name, note: place }) },
-      { title: "Team", holds: "text", cell: ({ team }) => team },
+      { title: "Workload", cell: ({ key }) => workloadName(key) },
+      { title: "Team", holds: "text", cell: ({ key }) => key.team ?? "" },
       ...utilizationColumns(worst).map((column) => ({ ...column, sum: undefined })),
       { title: "Cost", cell: ({ cost }) => formatUsd(cost) },
-      amountColumn("Not used", ({ unused }) => fromDollars(unused)),
+      amountColumn("Not used", ({ unused }) => unused),
     ]),
     teamsHeatMap(view),
   ]);

@@ -2,7 +2,7 @@ import { own, present } from "../../core/collections.js";
 import { formatUsd } from "../../core/money.js";
 import { capitalized, counted, exactNumber, listed } from "../../core/words.js";
 import type { Labels } from "../../domain/policy/labels.js";
-import type { Policy } from "../../domain/policy/schema.js";
+import { isBookedHere, type Policy } from "../../domain/policy/schema.js";
 import type { Reader } from "./rules-reader.js";
 import { during } from "./words.js";
 
@@ -65,7 +65,7 @@ export function relatedCosts(policy: Policy, reader: Reader): string[] {
       ({ tag, value, team }) =>
         `Storage tagged ${tag}${value === undefined ? "" : `=${value}`} goes to the team in its “${policy.teamLabel}” tag, else to ${team ?? reader.platform}.`,
     );
-  const fixed = reader.current(policy.fixedCosts).map((cost) => {
+  const fixed = reader.current(policy.fixedCosts.filter((cost) => isBookedHere(policy, cost))).map((cost) => {
     const how = cost.weights
       ? reader.shares(cost.weights)
       : `among the teams that held GPUs, ${SPREADS[cost.spread ?? "proportional"]}`;

@@ -3,6 +3,7 @@ import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
 import { counted, formatPercent } from "../../core/words.js";
 import type { Policy } from "../../domain/policy/schema.js";
+import { correctionsIn } from "../../domain/statement/rules/corrections.js";
 import { type Page, section } from "../page/page.js";
 import { frame } from "./frame.js";
 import type { MonthView } from "./month-view.js";
@@ -65,17 +66,19 @@ function closing({ close, tolerance }: Policy, reader: Reader): string[] {
   ];
 }
 
-function disputes({ statements, corrections }: Policy, reader: Reader): string[] {
-  const { days, contact, decidedBy, wording } = statements.disputes;
+function disputes(policy: Policy, reader: Reader): string[] {
+  const { days, contact, decidedBy, wording } = policy.statements.disputes;
   const standard =
     `Raise a dispute with ${contact} within ${counted(days, "working day")} of the close, naming the lines in question. ` +
     `If you cannot agree, ${decidedBy} decides. The outcome is booked as an adjustment in an open month.`;
-  const settled = corrections.filter(({ month, from, to }) => month === reader.month && reader.sees(from, to));
+  const settled = correctionsIn(policy, reader.month).filter(({ from, to }) => reader.sees(from, to));
+  const named = (team: string, center?: string): string =>
+    reader.name(team) + (center && reader.sees(team) ? ` in ${center}` : "");
   return [
     wording ?? standard,
     ...settled.map(
-      ({ from, to, amount, reason }) =>
-        `Settled this month: ${formatUsd(amount)} moves from ${reader.name(from)} to ${reader.name(to)} (${reason}).`,
+      ({ from, to, amount, reason, fromCostCenter, toCostCenter }) =>
+        `Settled this month: ${formatUsd(amount)} moves from ${named(from, fromCostCenter)} to ${named(to, toCostCenter)} (${reason}).`,
     ),
   ];
 }

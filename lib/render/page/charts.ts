@@ -22,7 +22,7 @@ export const BLUES = ["#dbe9f7", "#a9cbec", "#6ba3d9", "#3572b5", "#173f75"];
 export const AMBERS = ["#fdf0d5", "#f9d590", "#eea63a", "#c9740f", "#874606"];
 
 export interface Series extends Swatch {
-  /** Dollars on each day. */
+  /** Dollars in each period. */
   readonly values: readonly number[];
 }
 
@@ -31,21 +31,31 @@ const USD = { style: "currency", currency: "USD" } as const;
 const DOLLARS = new Intl.NumberFormat("en-US", USD);
 const COMPACT_DOLLARS = new Intl.NumberFormat("en-US", { ...USD, notation: "compact", maximumSignificantDigits: 3 });
 
-/** Stacked bars of dollars a day. Undefined if there is nothing above zero to draw. */
 export function dailyBars(title: string, days: readonly Day[], all: readonly Series[]): Chart | undefined {
+  const chart = stackedBars(title, days, all);
+  return chart && { ...chart, xLabels: dayLabels(days) };
+}
+
+/** A bar of dollars for each period. Undefined if there is nothing above zero to draw. */
+export function stackedBars(
+  title: string,
+  periods: readonly string[],
+  all: readonly Series[],
+  labelEvery = 1,
+): Chart | undefined {
   const series = all.filter(({ values }) => values.some((value) => value > 0));
   const heightOf = (some: readonly Series[], index: number): number =>
     total(some, ({ values }) => Math.max(0, at(values, index)));
   if (series.length === 0) return undefined;
-  const [, top] = nice(0, Math.max(...days.map((_, index) => heightOf(series, index))), 4);
+  const [, top] = nice(0, Math.max(...periods.map((_, index) => heightOf(series, index))), 4);
   const marks = series.flatMap(({ label, color, values }, level) =>
-    days.map((day, index) => ({
-      x: (index + (1 - BAR_WIDTH) / 2) / days.length,
+    periods.map((period, index) => ({
+      x: (index + (1 - BAR_WIDTH) / 2) / periods.length,
       y: 1 - heightOf(series.slice(0, level + 1), index) / top,
-      width: BAR_WIDTH / days.length,
+      width: BAR_WIDTH / periods.length,
       height: at(values, index) / top,
       color,
-      label: `${day}, ${label}: ${DOLLARS.format(at(values, index))}`,
+      label: `${period}, ${label}: ${DOLLARS.format(at(values, index))}`,
     })),
   );
   return {
@@ -53,7 +63,7 @@ export function dailyBars(title: string, days: readonly Day[], all: readonly Ser
     title,
     height: 190,
     marks: marks.filter((mark) => mark.height > 0),
-    xLabels: dayLabels(days),
+    xLabels: axisLabels(periods, labelEvery),
     yLabels: ticks(0, top, 4).map((value) => ({ at: 1 - value / top, text: COMPACT_DOLLARS.format(value) })),
     ruled: true,
     legend: series.map(({ label, color }) => ({ label, color })),
@@ -114,5 +124,9 @@ export function heatMap({ title, days, rows, ramp, nothing, labelEvery = 1 }: He
 }
 
 function dayLabels(days: readonly Day[]): AxisLabel[] {
-  return days.flatMap((day, index) => (index % 7 ? [] : { at: (index + 0.5) / days.length, text: shortDay(day) }));
+  return axisLabels(days.map(shortDay), 7);
+}
+
+function axisLabels(names: readonly string[], every: number): AxisLabel[] {
+  return names.flatMap((text, index) => (index % every ? [] : { at: (index + 0.5) / names.length, text }));
 }

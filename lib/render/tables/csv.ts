@@ -29,7 +29,7 @@ export function csvRow(cells: readonly string[]): string {
 export function csvOf<T>(items: readonly T[], columns: Readonly<Record<string, (item: T) => string>>): string {
   const cells = Object.values(columns);
   const rows = items.map((item) => csvRow(cells.map((cell) => cell(item))));
-  const text = csvRow(Object.keys(columns)) + rows.join("");
+  const text = csvRow(Object.keys(columns).map(textCell)) + rows.join("");
   // Importers can take the mark for part of the first column's name, so it is there only when it is needed.
   return /\P{ASCII}/u.test(text) ? BYTE_ORDER_MARK + text : text;
 }

@@ -1,22 +1,24 @@
-import { groupBy, keyOf, total } from "../../core/collections.js";
-import { formatExact, toDollars } from "../../core/money.js";
+import { formatExact } from "../../core/money.js";
 import { HOUR, type Interval, monthInterval } from "../../core/time.js";
-import { type Kind, type LedgerLine, NODE_KINDS, transferSubject } from "../../domain/ledger/line.js";
-import { costCenterAt } from "../../domain/policy/ownership.js";
+import type { RelatedRow } from "../../domain/bill/related.js";
+import { type Kind, type LedgerLine, transferSubject } from "../../domain/ledger/line.js";
 import type { Policy } from "../../domain/policy/schema.js";
+import { bookingAt } from "../../domain/policy/teams.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { KIND_NAMES } from "../kinds.js";
 import { csvRow, numberCell, remembered, textCell } from "./csv.js";
+import { resourceOf, type Share, sharesOf } from "./focus-quantities.js";
 import { timeCell } from "./ledger-csv.js";
 
+const NO_SHARE: Share = { ratio: null, priced: null };
 const COMMITTED: ReadonlySet<LedgerLine["purchaseOption"]> = new Set(["reserved", "savings-plan", "mixed"]);
 
-interface FocusCharge {
+interface FocusCharge extends Share {
   readonly line: LedgerLine;
   readonly period: Interval;
   readonly service: Service;
-  /** Its share of its node-hour; null for a line that is no part of a split. */
-  readonly ratio: number | null;
+  /** Where a correction names one. */
+  readonly costCenter?: string;
   /** A transfer is made by a month-level rule, and a correction is a transfer that restates a closed month. */
   readonly source: "hourly" | "transfer" | "correction";
 }
@@ -24,50 +26,79 @@ interface FocusCharge {
 interface Service {
   readonly provider: string;
   readonly category: string;
+  readonly subcategory: string;
   readonly name: string;
 }
 
-const aws = (category: string, name: string): Service => ({ provider: "AWS", category, name });
-const EC2 = aws("Compute", "Amazon Elastic Compute Cloud");
+const aws = (category: string, subcategory: string, name: string): Service => ({
+  provider: "AWS",
+  category,
+  subcategory,
+  name,
+});
+const EC2 = aws("Compute", "Virtual Machines", "Amazon Elastic Compute Cloud");
 const RELATED: Partial<Record<Kind, Service>> = {
-  storage: aws("Storage", "Storage for GPU workloads"),
-  transfer: aws("Networking", "AWS Data Transfer"),
-  overhead: aws("Compute", "Amazon Elastic Kubernetes Service"),
+  storage: aws("Storage", "Other (Storage)", "Storage for GPU workloads"),
+  transfer: aws("Networking", "Other (Networking)", "AWS Data Transfer"),
+  overhead: aws("Compute", "Containers", "Amazon Elastic Kubernetes Service"),
 };
 
-/** Writes a month's lines in the columns of FOCUS 1.4, with those for split cost allocation. */
+/** Writes a month's lines in the columns of FOCUS 1.2 to 1.4, with those for split cost allocation. */
 export class FocusExport {
   readonly header: string;
   readonly #cells: readonly ((charge: FocusCharge) => string)[];
   readonly #month: Interval;
   readonly #self: string;
 
-  constructor(statement: Statement, policy: Policy) {
+  constructor(
+    private readonly statement: Statement,
+    private readonly policy: Policy,
+  ) {
     this.#month = monthInterval(statement.month);
     this.#self = policy.statements.organization ?? "Internal";
-    const columns = { ...this.#billing(statement, policy), ...CHARGE, ...allocation(policy), ...custom(policy) };
+    const columns = {
+      ...this.#billing(statement, policy),
+      ...CHARGE,
+      ...allocation(policy),
+      ...custom(policy),
+      ...later(statement),
+    };
     this.header = csvRow(Object.keys(columns));
     this.#cells = Object.values(columns);
   }
 
   /** @param lines Whole hours of a day's ledger. */
-  hourly(lines: readonly LedgerLine[]): string[] {
-    const ratios = splitRatios(lines);
-    const owned = { provider: this.#self, category: "Compute", name: "GPUs on a rate card" };
+  hourly(lines: readonly LedgerLine[], related: readonly RelatedRow[]): string[] {
+    const shares = sharesOf(lines, related, this.policy.catalog);
+    const owned = {
+      provider: this.#self,
+      category: "Compute",
+      subcategory: "Other (Compute)",
+      name: "GPUs on a rate card",
+    };
     return lines.map((line) => {
       const period = { start: line.hour, end: line.hour + HOUR };
       const service = RELATED[line.kind] ?? (line.purchaseOption === "rate-card" ? owned : EC2);
-      return this.#row({ line, period, service, ratio: ratios.get(line) ?? null, source: "hourly" });
+      return this.#row({ line, period, service, ...(shares.get(line) ?? NO_SHARE), source: "hourly" });
     });
   }
 
   transfers(lines: readonly LedgerLine[]): string[] {
-    const service = { provider: this.#self, category: "Other", name: "GPU cost allocation" };
+    const service = {
+      provider: this.#self,
+      category: "Other",
+      subcategory: "Other (Other)",
+      name: "GPU cost allocation",
+    };
     return lines.map((line) => {
       const restated = transferSubject(line, "restatement");
       const period = restated === undefined ? this.#month : monthInterval(restated);
       const source = restated === undefined ? "transfer" : "correction";
-      return this.#row({ line, period, service, ratio: null, source });
+      const movements = this.statement.teams.find(({ name }) => name === line.team)?.movements;
+      const movement = movements?.find(
+        ({ rule, subject, amount }) => amount === line.cost && transferSubject(line, rule) === subject,
+      );
+      return this.#row({ line, period, service, ...NO_SHARE, source, costCenter: movement?.costCenter });
     });
   }
 
@@ -106,8 +137,8 @@ const CHARGE: Columns = {
   ListCost: ({ line }) => formatExact(line.listCost),
   // FOCUS means the price before commitment discounts, and for covered hours the ledger has only the list price.
   ContractedCost: ({ line }) => formatExact(COMMITTED.has(line.purchaseOption) ? line.listCost : line.cost),
-  PricingQuantity: ({ line }) => (line.gpuSeconds > 0 ? numberCell(line.gpuSeconds / HOUR) : ""),
-  PricingUnit: ({ line }) => (line.gpuSeconds > 0 ? "GPU-Hours" : ""),
+  PricingQuantity: ({ priced }) => numberCell(priced?.quantity ?? null),
+  PricingUnit: ({ priced }) => priced?.unit ?? "",
   SubAccountId: ({ line }) => textCell(line.account),
   RegionId: ({ line }) => textCell(line.region),
   ResourceId: ({ line }) => textCell(resourceOf(line)),
@@ -138,7 +169,7 @@ function allocation({ basis }: Policy): Columns {
 function custom(policy: Policy): Columns {
   return {
     x_Team: ({ line }) => textCell(line.team),
-    x_CostCenter: ({ line }) => textCell(costCenterAt(policy, line.team, line.hour)),
+    x_CostCenter: ({ line, costCenter }) => textCell(costCenter ?? bookingAt(policy, line.team, line.hour).costCenter),
     x_Kind: ({ line }) => line.kind,
     x_Cluster: ({ line }) => textCell(line.cluster),
     x_Pool: ({ line }) => textCell(line.pool),
@@ -150,21 +181,25 @@ function custom(policy: Policy): Columns {
   };
 }
 
-function resourceOf({ resourceId, cluster, node }: LedgerLine): string | null {
-  return resourceId ?? (node && `${cluster}/${node}`);
-}
-
-/** Each line's share of its node-hour: by cost, else by card time, else in equal parts. */
-function splitRatios(lines: readonly LedgerLine[]): Map<LedgerLine, number> {
-  const ratios = new Map<LedgerLine, number>();
-  const onNodes = lines.filter(({ kind }) => NODE_KINDS.includes(kind));
-  for (const parts of groupBy(onNodes, (line) => keyOf(line.hour, resourceOf(line))).values()) {
-    const dollars = total(parts, ({ cost }) => toDollars(cost));
-    const seconds = total(parts, ({ gpuSeconds }) => gpuSeconds);
-    for (const line of parts) {
-      if (dollars !== 0) ratios.set(line, toDollars(line.cost) / dollars);
-      else ratios.set(line, seconds > 0 ? line.gpuSeconds / seconds : 1 / parts.length);
-    }
-  }
-  return ratios;
+/** These follow the others, for programs that read columns by their place. FOCUS 1.2 requires the first two. */
+function later({ bridge: { invoices } }: Statement): Columns {
+  const provider = ({ service }: FocusCharge): string => textCell(service.provider);
+  // The ledger does not keep a line's invoice, so it is known only where the month has one.
+  const invoice = invoices.length === 1 ? textCell(invoices[0]?.id) : "";
+  const gpuHours = ({ gpuSeconds }: LedgerLine): number | null => (gpuSeconds > 0 ? gpuSeconds / HOUR : null);
+  return {
+    ProviderName: provider,
+    PublisherName: provider,
+    ChargeFrequency: ({ line, source }) =>
+      source === "hourly" && line.kind !== "credit"
+        ? "Usage-Based"
+        : transferSubject(line, "fixed-cost")
+          ? "Recurring"
+          : "One-Time",
+    InvoiceId: ({ service }) => (service.provider === "AWS" ? invoice : ""),
+    ServiceSubcategory: ({ service }) => service.subcategory,
+    ConsumedQuantity: ({ line, priced }) => numberCell(priced && (gpuHours(line) ?? priced.quantity)),
+    ConsumedUnit: ({ line, priced }) => (priced && gpuHours(line) ? "GPU-Hours" : (priced?.unit ?? "")),
+    x_GpuHours: ({ line }) => numberCell(gpuHours(line)),
+  };
 }

@@ -1,11 +1,33 @@
 import { formatCents, type Money } from "../../core/money.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
 import { costCenterIds } from "../../domain/activity/roll-ups.js";
+import type { PeriodStatement, PeriodTeam } from "../../domain/costs/period-statement.js";
 import { KINDS } from "../../domain/ledger/line.js";
 import { gpuHours, tidy } from "../../domain/statement/figures.js";
-import type { Statement, TeamStatement } from "../../domain/statement/statement.js";
+import { type BookedAmount, bookingsOf, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
 import { meanUtilization } from "../../domain/usage/busy.js";
 import { csvOf, numberCell, textCell } from "./csv.js";
+
+const CHARGES: Readonly<Record<string, (team: TeamStatement | PeriodTeam) => string>> = {
+  cost_center: (team) => textCell(costCenterIds(team).join(" / ")),
+  total: ({ total }) => formatCents(total),
+  ...Object.fromEntries(
+    KINDS.map((kind) => [kind, ({ costs }: Pick<PeriodTeam, "costs">) => formatCents(costs[kind] ?? 0n)]),
+  ),
+  gpu_hours: (team) => numberCell(team.gpuHours),
+  utilization: ({ utilization }) => numberCell(utilization),
+};
+
+export function periodChargesCsv({ period, status, teams }: PeriodStatement): string {
+  return csvOf<PeriodTeam>(teams, {
+    period: () => period.name,
+    status: () => status,
+    team: ({ name }) => textCell(name),
+    business_unit: ({ bookings }) => unitsCell(bookings),
+    ...CHARGES,
+    budget: ({ budget }) => amountCell(budget),
+  });
+}
 
 /** A row for each team. Every kind has its column every month, so that a spreadsheet built on it keeps working. */
 export function chargesCsv({ month, status, teams }: Statement): string {
@@ -13,12 +35,8 @@ export function chargesCsv({ month, status, teams }: Statement): string {
     month: () => month,
     status: () => status,
     team: ({ name }) => textCell(name),
-    business_unit: ({ unit }) => textCell(unit),
-    cost_center: (team) => textCell(costCenterIds(team).join(" / ")),
-    total: ({ total }) => formatCents(total),
-    ...Object.fromEntries(KINDS.map((kind) => [kind, ({ costs }: TeamStatement) => formatCents(costs[kind] ?? 0n)])),
-    gpu_hours: (team) => numberCell(team.gpuHours),
-    utilization: ({ utilization }) => numberCell(utilization),
+    business_unit: (team) => unitsCell(bookingsOf(team)),
+    ...CHARGES,
     usage_based_cost: ({ usageBasedCost }) => formatCents(usageBasedCost),
     budget: ({ budget }) => amountCell(budget),
     previous_total: ({ previousTotal }) => amountCell(previousTotal),
@@ -45,4 +63,8 @@ export function idleCsv(pools: readonly PoolMonth[]): string {
 
 function amountCell(amount: Money | null): string {
   return amount === null ? "" : formatCents(amount);
+}
+
+function unitsCell(bookings: readonly BookedAmount[]): string {
+  return textCell([...new Set(bookings.flatMap(({ unit }) => unit ?? []))].join(" / "));
 }

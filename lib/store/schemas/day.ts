@@ -72,6 +72,7 @@ function relatedCells({ kind, account, region, resource, cluster, costs, ...row 
     ...{ kind, account, region, resource, cluster, hours: String(row.hours), usage_type: row.usageType },
     ...{ team_tag: row.teamTag, claim_namespace: row.claimNamespace, storage_tag: row.storageTag?.toString() ?? null },
     ...{ cost: String(costs.cost), list: String(costs.listCost), billed: String(costs.billedCost) },
+    amount: row.quantity === undefined ? null : String(Math.round(row.quantity * 1e10)),
   };
 }
 

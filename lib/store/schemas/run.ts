@@ -23,6 +23,8 @@ export const dayFiles = z.object({
   /** A hash of the names and versions of the day's export files. */
   exports: text,
   ...each(fileRef, "slice", "related", "ledger", "summary", "activity"),
+  /** Absent in a day that an earlier version wrote. */
+  costs: fileRef.optional(),
   lines: number,
 });
 export type DayFiles = z.infer<typeof dayFiles>;

@@ -32,9 +32,11 @@ const teams = listOf({
   usageBasedCost: amount,
   costCenters: listOf({ id: textOrNull, total: amount }),
   unit: textOrNull,
+  bookings: listOf({ ...each(textOrNull, "costCenter", "unit"), total: amount }).optional(),
   ...each(amount.nullable(), "budget", "previousTotal"),
   movements: listOf({
     ...{ kind, rule: z.enum(MONTHLY_RULES), subject: text, amount: exactText },
+    costCenter: text.optional(),
     key: z.object({ pot: exactText, by: text, share: number, of: number }).optional(),
   }),
 });
@@ -63,6 +65,7 @@ const compared = z.object({ amount, report: amount, difference: amount, ok: z.bo
 export const statementSchema: z.ZodType<Statement, Json> = z.object({
   format: z.literal(1),
   month,
+  deployment: text.optional(),
   currency: text,
   status: z.enum(["provisional", "closed"]),
   mode: z.enum(["showback", "chargeback"]),
@@ -83,7 +86,7 @@ export const statementSchema: z.ZodType<Statement, Json> = z.object({
   }),
   tieOut: z.object({ ...each(amount, "billed", "rateCards", "adjustments"), costExplorer: compared.nullable() }),
   findings: listOf({ code: text, message: text, action: text, blocksClose: z.boolean() }),
-  closed: z.object({ at: timeText, forcedBecause: textOrNull }).optional(),
+  closed: z.object({ at: timeText, forcedBecause: textOrNull, by: text.optional() }).optional(),
 });
 
 export function statementJson(statement: Statement): Json {

@@ -37,7 +37,11 @@ export function fakeEc2(shownTo: (request: AwsRequest) => Reservations): Answer 
 
 /** Credentials whose access key is what `keyOf` makes of the role. */
 export function fakeSts(keyOf: (roleArn: string) => string): Answer {
-  return ({ input }) => {
+  return ({ operation, input }) => {
+    if (operation === "GetCallerIdentity") {
+      const GetCallerIdentityResult = { Arn: "arn:aws:sts::123456789012:assumed-role/Controller/laptop" };
+      return { body: xml({ GetCallerIdentityResponse: { GetCallerIdentityResult } }) };
+    }
     const Credentials = {
       AccessKeyId: keyOf(input.RoleArn),
       SecretAccessKey: "test",

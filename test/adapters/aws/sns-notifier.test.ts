@@ -71,3 +71,11 @@ test.each([
       expect(Object.values(published()[0].input)).toEqual(expect.arrayContaining(["finance", ...OWN.recipient]));
   }
 });
+
+test("a list of addresses gets one message, as soon as any of them has confirmed", async () => {
+  const { published } = await world(["pending", OWN]);
+  const policy = parsePolicy("finance: { email: [new@example.com, finance@example.com] }");
+  await new SnsNotifier({ topics: TOPICS }, policy).send("statements", to(FINANCE));
+  const recipients = JSON.stringify([recipientKey("new@example.com"), ...OWN.recipient]);
+  expect(published().map(({ input }) => Object.values(input).includes(recipients))).toEqual([true]);
+});

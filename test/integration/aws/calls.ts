@@ -32,6 +32,8 @@ export function callsOf(request: AwsRequest, { account, workGroup }: Setting): C
         context,
       }));
     }
+    case "ssm":
+      return on(arn(`parameter${input.Name}`));
     case "sts":
       return on(input.RoleArn);
     case "monitoring":

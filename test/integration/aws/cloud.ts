@@ -89,6 +89,12 @@ export class Cloud {
         // moto leaves out an empty list here, on which Trino fails.
         return json({ UnprocessedKeys: [], ...JSON.parse(reply.body.toString()) }, reply.status);
       },
+      ssm: ({ input }) => {
+        const { properties } = stacks
+          .flatMap((stack) => stack.all("AWS::SSM::Parameter"))
+          .find(({ ref }) => ref === input.Name);
+        return json({ Parameter: { Value: properties.Value } });
+      },
       sts: fakeSts((roleArn) => this.keyOf(roleArn)),
     };
   }
@@ -152,7 +158,7 @@ export class Cloud {
   #refusal(request: AwsRequest, key: string) {
     const { role, stack } = this.#roles[Number(key.replace("role", ""))];
     const statements = stack.statementsOf(role.arn);
-    const [workGroup] = this.#workGroups.keys();
+    const workGroup = stack.all("AWS::Athena::WorkGroup")[0]?.ref;
     const checked = callsOf(request, { account: ACCOUNT, workGroup }).map((call) => {
       const assumed = this.#roles.find((each) => each.role.arn === call.resource)?.role;
       const trusted = call.action !== "sts:AssumeRole" || (assumed !== undefined && trusts(assumed, role.arn));

@@ -34,26 +34,37 @@ export interface Mail {
  * A test fails if any role was refused a call during it.
  */
 export function useDeployments(): (options?: DeployOptions) => Promise<DeployedStack> {
+  const deploy = useConfigs();
+  return async ({ settings, ...options } = {}) => (await deploy(oneDeployment(settings), options))[0];
+}
+
+/** The same for a whole config file. Each deployment's stack is in moto's one account. */
+export function useConfigs(): (config: string, options: DeployOptions) => Promise<DeployedStack[]> {
   let cloud: Cloud;
   let stepFunctions;
-  let current: DeployedStack | undefined;
+  let current: DeployedStack[] = [];
+  const stop = () => {
+    for (const { lambdas } of current) lambdas.stop();
+  };
   beforeAll(async () => {
     cloud = await Cloud.start();
     stepFunctions = await startStepFunctions();
   });
   afterEach(() => expect(cloud.refused()).toEqual([]));
   afterAll(async () => {
-    current?.lambdas.stop();
+    stop();
     await stepFunctions?.stop();
     await cloud?.stop();
     removeTemporaryFolders();
   });
-  return async ({ settings, policy, unconfirmed = [] } = {}) => {
-    current?.lambdas.stop();
-    const stacks = synthesize(oneDeployment(settings), policy);
+  return async (config, { policy, unconfirmed = [] }) => {
+    stop();
+    const stacks = synthesize(config, policy);
     await cloud.reset(stacks);
-    current = new DeployedStack(cloud, stacks[0], stepFunctions);
-    await current.create(unconfirmed);
+    current = stacks
+      .filter(({ outputs }) => outputs.StoreUrl)
+      .map((stack) => new DeployedStack(cloud, stack, stepFunctions));
+    for (const deployed of current) await deployed.create(unconfirmed);
     return current;
   };
 }
@@ -79,7 +90,8 @@ export class DeployedStack {
     const { stack, cloud } = this;
     const { s3, sns, glue, scheduler, cloudWatch } = cloud.clients();
     for (const { ref } of stack.all("AWS::S3::Bucket")) await s3.send(new CreateBucketCommand({ Bucket: ref }));
-    for (const { id } of stack.all("AWS::SNS::Topic")) await sns.send(new CreateTopicCommand({ Name: id }));
+    for (const { ref } of stack.all("AWS::SNS::Topic"))
+      await sns.send(new CreateTopicCommand({ Name: ref.split(":").at(-1) }));
     for (const { properties } of stack.all("AWS::Glue::Database"))
       await glue.send(new CreateDatabaseCommand(properties));
     for (const { properties } of stack.all("AWS::Glue::Table")) await glue.send(new CreateTableCommand(properties));

@@ -60,7 +60,10 @@ describe("a close", () => {
       await close(next, request);
       expect(readers(await post(next)), stage).toEqual(["finance"]);
       expect((await verify(next, OCT)).problems, stage).toEqual([]);
-      expect(String(next.objects.get("closes/2026-10.json"))).toBe(String(whole.objects.get("closes/2026-10.json")));
+      // The evidence names the files of the attempt that closed the month.
+      const hashes = ({ objects }) =>
+        JSON.parse(objects.get("closes/2026-10.json")).documents.filter(({ key }) => !key.endsWith("evidence.json"));
+      expect(hashes(next)).toEqual(hashes(whole));
     }
   });
 

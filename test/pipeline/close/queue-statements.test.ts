@@ -25,20 +25,31 @@ describe("an open month's statements", () => {
     });
   };
 
-  test("tell finance why, and tell no team what concerns another", async () => {
+  test("tell finance why, tell platform what to do, and tell no team what concerns another", async () => {
     const fleet = await openOctober({
       mode: "chargeback",
       finance: ADDRESSED.finance,
-      teams: { search: ADDRESSED.teams.search, platform: {} },
+      teams: { search: ADDRESSED.teams.search, platform: { email: "platform@example.com" } },
     });
     await queue(fleet, { failures: ["Athena said <no> to $& and $1."] });
     const sent = await post(fleet.store);
-    const { body, mail } = to(sent, "finance");
+    const finance = to(sent, "finance").body;
+    expect(finance).toMatch(
+      /not closed yet:\n- The figures could not be brought up to date\.\n- .*ads.*\n- The policy leaves/,
+    );
+    expect(finance).not.toMatch(/Athena|gpuledger [a-z]+ --|Add each/);
+    const { body, mail } = to(sent, "team:platform");
     expect(body).toMatch(
-      /Why the month is not closed yet:\n- Athena said <no> to \$& and \$1\.\n- .*ads.*\n- The policy leaves the close to a person\./,
+      /- Athena said <no> to \$& and \$1\.\n- .*ads\. Add each .*gpuledger close --month 2026-10 --store \S/s,
     );
     expect(mail.html).toContain("Athena said &lt;no> to $&amp; and $1.");
     expect(JSON.stringify(to(sent, "team:search"))).not.toMatch(/\bads\b|Athena/);
+  });
+
+  test("reach the platform team even when it has no charge", async () => {
+    const fleet = await openOctober({ ...ADDRESSED, close: "manual", idle: { spread: "even" } });
+    await queue(fleet);
+    expect(to(await post(fleet.store), "platform").body).toContain("gpuledger close --month 2026-10");
   });
 
   test("go once, and the final ones after them", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { total } from "../../../lib/core/collections.js";
 import { amountOf } from "../../../lib/core/money.js";
-import { statementHeaders, statementMessages } from "../../../lib/pipeline/mail/statement-messages.js";
+import { NO_NOTICES, statementHeaders, statementMessages } from "../../../lib/pipeline/mail/statement-messages.js";
 import { published } from "../../render/months.js";
 import { Fleet, LATER } from "../../support/fleet.js";
 import { wholeRun } from "../../support/whole-run.js";
@@ -21,18 +21,20 @@ async function messagesOf(world, replaced = (_statement) => ({})) {
   const statement = { ...run.statement, ...replaced(run.statement) };
   const addressed = { [statement.teams[0].name]: POLICY.teams.search };
   const headers = statementHeaders(statement, { ...run.policy, teams: addressed }, { now: LATER }).slice(0, 2);
-  const [finance, team] = await statementMessages(store, { run: { ...run, statement }, index, reasons: [] }, headers);
+  const [finance, team] = await statementMessages(
+    store,
+    { run: { ...run, statement }, index, notices: NO_NOTICES },
+    headers,
+  );
   return { finance, team };
 }
 
 test("a team's message gives its charge, use and share of idle, and names no other team", async () => {
-  const { team } = await messagesOf(fleet(), ({ teams: [search, ...others] }) => ({
-    teams: [{ ...search, previousTotal: amountOf("75.00") }, ...others],
-  }));
+  const { team } = await messagesOf(fleet());
   const { subject, body } = team;
   expect(subject).toBe("GPU statement, October 2026: $60.00 (provisional) for search");
-  expect(body).toContain("Your cost: $60.00 (Down $15.00 (-20.0%) on September)\n");
-  expect(body).toContain("Budget: $40.00 under (60% of $100.00)");
+  expect(body).toContain("Your cost: $60.00 (No statement for September to compare with)\n");
+  expect(body).toContain("Budget: $40.00 under (60% of $100.00; covers this account only)");
   expect(body).toContain("3 GPU-hours: 12% used");
   expect(body).toContain("- Idle GPUs in prod: $30.00; How it was worked out 75% of $40.00");
   expect(body).not.toMatch(/\bads\b|https?:/);

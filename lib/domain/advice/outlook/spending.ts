@@ -51,7 +51,7 @@ export interface TrainingRuns {
   readonly count: number;
   readonly cost: Money;
   readonly medianCost: Money | null;
-  /** Up to a hundred. */
+  /** Up to a hundred, by the cost of one run. */
   readonly costliest: readonly TrainingRun[];
 }
 
@@ -99,7 +99,7 @@ export class Spending {
   }
 
   trainingRuns(purposes: readonly PurposeCost[]): TrainingRuns {
-    const all = largestFirst(this.#runs.values(), (run) => run.cost);
+    const all = largestFirst(this.#runs.values(), (run) => perUnit(run.cost, runsOf(run)));
     const costs = all.flatMap((run) => Array<Money>(runsOf(run)).fill(perUnit(run.cost, runsOf(run))));
     const middle = median(costs, toDollars);
     return {

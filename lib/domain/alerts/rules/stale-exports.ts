@@ -14,7 +14,7 @@ export function staleExports(inputs: AlertInputs): Verdict {
     team: policy.idle.to,
     cluster,
     since,
-    nextStep: "Check the collector's pod and its logs, then backfill with `gpuledger collect --from … --until …`.",
+    nextStep: "Check the collector's pod and its logs, then backfill with `gpuledger collect` and its --from.",
   });
   const consequence = "Until it exports, its GPUs raise no alert, and platform pays for them as unobserved.";
   const reason = (history: ClusterHistory | undefined): string =>

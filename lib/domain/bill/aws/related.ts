@@ -61,5 +61,6 @@ export function relatedRowOf(row: BillRow): RelatedRow {
     claimNamespace: textIn(row, "claim_namespace"),
     storageTag: row.storage_tag ? Number(row.storage_tag) : null,
     costs: { cost: moneyIn(row, "cost"), listCost: moneyIn(row, "list"), billedCost: moneyIn(row, "billed") },
+    ...(row.amount && { quantity: Number(row.amount) / 1e10 }),
   };
 }

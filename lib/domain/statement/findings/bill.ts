@@ -45,7 +45,7 @@ export const BILL_FINDINGS = {
     const types = notes("unknown-instance-type");
     return when(types.length > 0, true, {
       message: `The catalog does not know ${subjects(types)}, billed at ${formatUsd(amountIn(types))}. That cost is in the total.`,
-      action: `Add it to the policy, as in: instanceTypes: { ${types[0]?.subject}: { gpus: <cards> } }`,
+      action: `Add ${types[0]?.subject} to the policy's \`instanceTypes\`, with its number of \`gpus\`.`,
     });
   },
 

@@ -5,7 +5,10 @@ import { nearestOf } from "../../../core/input/settings.js";
 import { formatUsd } from "../../../core/money.js";
 import { formatPercent } from "../../../core/words.js";
 import { teamKey } from "../../policy/fields.js";
+import { ownership } from "../../policy/ownership.js";
+import { exchangeRate } from "../exchange.js";
 import type { MonthFacts } from "../facts.js";
+import { correctionsIn } from "../rules/corrections.js";
 import { type FindingRules, list, sentences, when } from "./rule.js";
 
 /** The share of held GPU-hours that must have a named owner before teams are charged. */
@@ -54,17 +57,24 @@ export const BOOK_FINDINGS = {
   },
 
   "late-correction": ({ facts: { policy, earlier } }) => {
-    const late = policy.corrections.filter(({ month, from, to, amount }) => {
-      if (from === to || amount === 0n) return false;
-      const statement = earlier.find((each) => each.month === month && each.status === "closed");
-      const movements = statement?.teams.find(({ name }) => name === to)?.movements ?? [];
-      return statement && !movements.some((each) => each.rule === "correction" && each.amount === amount);
-    });
+    const late = earlier.flatMap(({ month, status, teams }) =>
+      correctionsIn(policy, month).filter(({ to, amount }) => {
+        const movements = teams.flatMap((team) => (ownership(policy).team(team.name) === to ? team.movements : []));
+        const isBooked = movements.some((each) => each.rule === "correction" && each.amount === amount);
+        return status === "closed" && amount !== 0n && !isBooked;
+      }),
+    );
     return when(late.length > 0, false, {
       message: `A closed month cannot book these corrections: ${list(late.map(({ month, amount }) => `${formatUsd(amount)} in ${month}`))}.`,
       action: "Set their `month` to an open one.",
     });
   },
+
+  "no-exchange-rate": ({ facts: { policy, month } }) =>
+    when(exchangeRate(policy, month) === undefined, policy.mode === "chargeback", {
+      message: `The journal is kept in ${policy.statements.currency?.code}, and the policy has no rate for ${month}, so there is no journal.`,
+      action: `Add ${month} to \`statements.currency.rates\`. The close freezes it.`,
+    }),
 
   "repeated-units": ({ facts: { units } }) => {
     const repeated = units.filter((row) => row.repeated);

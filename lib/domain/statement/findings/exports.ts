@@ -7,7 +7,7 @@ import { counted, formatNumber } from "../../../core/words.js";
 import { sumUse } from "../../ledger/use.js";
 import { amountIn, durationOf, type FindingRules, hoursOf, list, sentences, subjects, when } from "./rule.js";
 
-const BACKFILL = "Backfill those hours with `gpuledger collect --from … --until …`.";
+const BACKFILL = "Backfill those hours with `gpuledger collect`, giving it --from and --until.";
 const RETIRE = "If nodes on a rate card are gone, end the card with `until`.";
 
 export const EXPORT_FINDINGS = {

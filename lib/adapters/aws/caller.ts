@@ -1,0 +1,6 @@
+import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+
+/** Whose credentials these are. It needs no permission. */
+export async function callerArn(region: string): Promise<string | undefined> {
+  return (await new STSClient({ region, maxAttempts: 5 }).send(new GetCallerIdentityCommand({}))).Arn;
+}

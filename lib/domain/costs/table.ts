@@ -1,0 +1,140 @@
+// Cost added up by where it arose. A table keeps it in columns, so that a question reads only those that it asks about.
+import { entry, TotalsByName } from "../../core/collections.js";
+import { fromUnits, type Money, plus } from "../../core/money.js";
+import { addUse, type Use } from "../ledger/use.js";
+
+/** From the coarsest to the finest, which is the order in which they are quickest to look up. */
+export const FIELDS = [
+  ...(["day", "provider", "account", "cluster", "pool", "instanceType", "purchaseOption"] as const),
+  ...(["kind", "team", "costCenter", "unit", "namespace", "labels", "workload"] as const),
+];
+export type Field = (typeof FIELDS)[number];
+
+export interface Quantities extends Use {
+  /** Card time that was paid for and not seen held: idle, reserved, unused, unobserved or outside any cluster. */
+  otherSeconds: number;
+}
+export type Quantity = keyof Quantities;
+
+/** Written out, since an object that is made by a spread is much slower to make and to read. */
+function noQuantities(): Quantities {
+  return {
+    gpuSeconds: 0,
+    readSeconds: 0,
+    usedSeconds: 0,
+    smReadSeconds: 0,
+    smSeconds: 0,
+    memoryReadSeconds: 0,
+    memorySeconds: 0,
+    otherSeconds: 0,
+  };
+}
+
+export const CARD_TIME: readonly Quantity[] = ["gpuSeconds", "otherSeconds", "readSeconds", "usedSeconds"];
+export const QUANTITIES: readonly Quantity[] = [
+  ...CARD_TIME,
+  ...(["smReadSeconds", "smSeconds", "memoryReadSeconds", "memorySeconds"] as const),
+];
+
+/** Null means that it does not apply or is not known. */
+export type Key<K extends string> = Readonly<Record<K, string | null>>;
+
+export interface CostRow<K extends string = Field> {
+  readonly key: Key<K>;
+  cost: Money;
+  readonly use: Quantities;
+}
+
+/** Each row's value is `values[codes[row]]`. */
+export interface Column {
+  readonly values: readonly (string | null)[];
+  readonly codes: Uint32Array;
+}
+
+export interface CostTable {
+  readonly length: number;
+  /** Undefined for a field that the table lacks. */
+  column(field: string): Column | undefined;
+  costs(): BigInt64Array;
+  quantities(name: Quantity): Float64Array;
+}
+
+/** Adds rows up by some of their keys. */
+export class CostSums<K extends string> {
+  readonly #rows = new TotalsByName<CostRow<K>>();
+
+  constructor(private readonly by: readonly K[]) {}
+
+  get rows(): CostRow<K>[] {
+    return this.#rows.values;
+  }
+
+  /** The running row of a key, whose other fields are ignored. */
+  of(key: Partial<Key<K>>): CostRow<K> {
+    return this.#of(this.by.map((name) => key[name] ?? null));
+  }
+
+  add(rows: Iterable<CostRow<K>>): this {
+    for (const { key, cost, use } of rows) addTo(this.of(key), cost, use);
+    return this;
+  }
+
+  /** @param indexes The rows to add; by default, all. */
+  addTable(
+    table: CostTable,
+    columnOf: (name: K) => Column | undefined = (name) => table.column(name),
+    quantities = QUANTITIES,
+    indexes: readonly number[] = allRows(table),
+  ): this {
+    if (indexes.length === 0) return this;
+    const columns = this.by.map(columnOf);
+    const costs = table.costs();
+    const read = quantities.map((name) => ({ name, values: table.quantities(name) }));
+    const use = noQuantities();
+    for (const index of indexes) {
+      for (const { name, values } of read) use[name] = values[index] ?? 0;
+      addTo(this.#of(columns.map((column) => valueAt(column, index))), fromUnits(costs[index] ?? 0n), use);
+    }
+    return this;
+  }
+
+  #of(values: readonly (string | null)[]): CostRow<K> {
+    return this.#rows.of(values, () => {
+      const key = Object.fromEntries(this.by.map((name, index) => [name, values[index]])) as Key<K>;
+      return { key, cost: 0n, use: noQuantities() };
+    });
+  }
+}
+
+function addTo(row: Omit<CostRow, "key">, cost: Money, use: Quantities): void {
+  row.cost = plus(row.cost, cost);
+  addUse(row.use, use);
+  row.use.otherSeconds += use.otherSeconds;
+}
+
+export function allRows({ length }: CostTable): number[] {
+  const indexes = [];
+  for (let index = 0; index < length; index++) indexes.push(index);
+  return indexes;
+}
+
+function valueAt(column: Column | undefined, index: number): string | null {
+  return column?.values[column.codes[index] ?? -1] ?? null;
+}
+
+export function costTable(rows: readonly (Omit<CostRow, "key"> & { readonly key: Partial<Key<Field>> })[]): CostTable {
+  const columns = new Map<string, Column>();
+  for (const field of FIELDS) {
+    const known = new Map<string | null, number>();
+    const codes = new Uint32Array(rows.map(({ key }) => entry(known, key[field] ?? null, () => known.size)));
+    if (known.size > Number(known.has(null))) columns.set(field, { values: [...known.keys()], codes });
+  }
+  const costs = BigInt64Array.from(rows, ({ cost }) => cost);
+  const quantities = new Map(QUANTITIES.map((name) => [name, new Float64Array(rows.map(({ use }) => use[name]))]));
+  return {
+    length: rows.length,
+    column: (field) => columns.get(field),
+    costs: () => costs,
+    quantities: (name) => quantities.get(name) ?? new Float64Array(rows.length),
+  };
+}
