@@ -10,10 +10,11 @@ import { addMonths, daysOf, type Month, startOf } from "../lib/core/time.js";
 import { writeSummary } from "../lib/pipeline/costs/summarize.js";
 import { alignColumns } from "../lib/render/columns.js";
 import { attemptFiles } from "../lib/store/attempts.js";
+import { getFile } from "../lib/store/files.js";
 import { manifestKey } from "../lib/store/layout.js";
 import { openMonth } from "../lib/store/months.js";
 import { manifestOf, putRun } from "../lib/store/runs.js";
-import { COST_TABLE } from "../lib/store/schemas/cost-table.js";
+import { decodeCostTable, encodeCostTable } from "../lib/store/schemas/cost-table.js";
 import { DAYS, MONTH, writeBill, writeExports } from "./fleet.js";
 import { measure } from "./measure.js";
 
@@ -60,9 +61,9 @@ async function copyMonth(store: FolderStore, month: Month): Promise<void> {
   const days = await mapLimited([...source.days.entries()], 1, async ([index, files]) => {
     // In a shorter month the last days fall together, so that every month is as large.
     const day = daysOf(month)[index] ?? `${month}-28`;
-    const table = await COST_TABLE.read(store, files.costs ?? "");
+    const table = decodeCostTable(await getFile(store, files.costs ?? ""), files.day);
     const dates = { values: [day], codes: new Uint32Array(table.length) };
-    const moved = COST_TABLE.encode({ ...table, column: (field) => (field === "day" ? dates : table.column(field)) });
+    const moved = encodeCostTable({ ...table, column: (field) => (field === "day" ? dates : table.column(field)) });
     return { ...files, day, costs: await attemptFiles(store, ref).putDayFile(day, "costs", moved) };
   });
   const statement = { ...source.statement, month, generatedAt: startOf("2027-02") };

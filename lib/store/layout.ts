@@ -73,7 +73,7 @@ export const stageOutputKey = (ref: RunRef, name: string): string => `${attemptF
 
 export type DayFileName = "scan" | "slice" | "related" | "ledger" | "summary" | "activity" | "costs";
 
-const ENDINGS: Partial<Record<DayFileName, string>> = { ledger: "parquet", costs: "json" };
+const ENDINGS: Partial<Record<DayFileName, string>> = { ledger: "parquet", costs: "table" };
 
 /** The name holds the file's hash, so that a late repeat of a stage cannot change what a run names. */
 export function dayFileKey(ref: RunRef, day: Day, name: DayFileName, hash: string): string {
@@ -100,7 +100,7 @@ export const summaryKey = (month: Month): string => `${summaryFolder(month)}summ
 
 /** Named by its hash, so that a table which has not changed is neither written nor copied again. */
 export function costTableKey(month: Month, name: string, hash: string): string {
-  return `${summaryFolder(month)}${name}.${hash.slice(0, 12)}.json`;
+  return `${summaryFolder(month)}${name}.${hash.slice(0, 12)}.table`;
 }
 
 type MonthAndStatus = Pick<Statement, "month" | "status">;

@@ -1,5 +1,5 @@
 // Answers "what did it cost, by these dimensions, over this period, where…". Every sum over months comes from here.
-import { at, groupBy, keyOf, largestFirst, sortedBy, zip } from "../../core/collections.js";
+import { groupBy, keyOf, largestFirst, sortedBy, zip } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
 import { type Money, roundToCents, roundTogether, sumBy } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
@@ -111,8 +111,8 @@ function rowsOf(table: CostTable, { period, where = [] }: CostQuery, context: Ta
     const passes = (value: string | null): boolean => filters.some((filter) => filter.passes(value));
     const column = indexes.length > 0 ? columnOf(table, filters[0].dimension, context) : undefined;
     if (!column) return passes(null) ? indexes : [];
-    const passing = column.values.map(passes);
-    return indexes.filter((index) => passing[at(column.codes, index)]);
+    const [passing, codes] = [column.values.map(passes), column.codes];
+    return indexes.filter((index) => passing[codes[index] ?? -1]);
   }, allRows(table));
 }
 

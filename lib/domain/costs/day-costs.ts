@@ -1,3 +1,4 @@
+import { sortedBy } from "../../core/collections.js";
 import { plus } from "../../core/money.js";
 import { type Day, startOf } from "../../core/time.js";
 import type { LedgerLine } from "../ledger/line.js";
@@ -55,8 +56,9 @@ export class CostRecorder {
     }
   }
 
+  /** A workload's rows are kept together, so that a question about one unpacks little of the stored table. */
   finish(): CostTable {
-    return costTable(this.#sums.rows);
+    return costTable(sortedBy(this.#sums.rows, ({ key }) => key.workload ?? ""));
   }
 }
 

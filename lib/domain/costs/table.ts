@@ -55,8 +55,9 @@ export interface CostTable {
   readonly length: number;
   /** Undefined for a field that the table lacks. */
   column(field: string): Column | undefined;
-  costs(): BigInt64Array;
-  quantities(name: Quantity): Float64Array;
+  /** @param rows The only ones that the caller will read. */
+  costs(rows?: readonly number[]): BigInt64Array;
+  quantities(name: Quantity, rows?: readonly number[]): Float64Array;
 }
 
 /** Adds rows up by some of their keys. */
@@ -88,8 +89,9 @@ export class CostSums<K extends string> {
   ): this {
     if (indexes.length === 0) return this;
     const columns = this.by.map(columnOf);
-    const costs = table.costs();
-    const read = quantities.map((name) => ({ name, values: table.quantities(name) }));
+    const rows = indexes.length < table.length ? indexes : undefined;
+    const costs = table.costs(rows);
+    const read = quantities.map((name) => ({ name, values: table.quantities(name, rows) }));
     const use = noQuantities();
     for (const index of indexes) {
       for (const { name, values } of read) use[name] = values[index] ?? 0;

@@ -10,7 +10,7 @@ import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
 import { memberPrefix, summaryKey } from "../../store/layout.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { COST_TABLE } from "../../store/schemas/cost-table.js";
+import { decodeCostTable } from "../../store/schemas/cost-table.js";
 import type { Run } from "../../store/schemas/run.js";
 import { MONTH_SUMMARY, membersOf, SUMMARY_MEND, summarizedMonths } from "../../store/summaries.js";
 import { type OpenSummary, summarize } from "./summarize.js";
@@ -103,7 +103,7 @@ export function withTables(
     const needing = (grain: Grain) => asking.filter((query) => grainFor(query, month.statement.month) === grain);
     if (needing("statement").length === asking.length) return month;
     const tables = await month.open(async ({ summary, bytesOf }) => {
-      const read = async (file: FileRef) => prepare(COST_TABLE.decode(await bytesOf(file), file.key));
+      const read = async (file: FileRef) => prepare(decodeCostTable(await bytesOf(file), file.key));
       const moves = await read(summary.tables.moves);
       const whole = async (grain: "byDay" | "byWorkload") =>
         needing(grain).length > 0 ? [await read(summary.tables[grain]), moves] : undefined;

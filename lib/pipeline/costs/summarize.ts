@@ -3,6 +3,7 @@ import { sha256 } from "../../core/hash.js";
 import type { Review } from "../../domain/advice/review.js";
 import { CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
 import { MonthTablesBuilder } from "../../domain/costs/month-tables.js";
+import { CARD_TIME, type CostTable } from "../../domain/costs/table.js";
 import { costToCome } from "../../domain/costs/to-come.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
@@ -10,7 +11,7 @@ import { costTableKey } from "../../store/layout.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { readLedger } from "../../store/parquet.js";
-import { COST_TABLE, withCardTimeOnly } from "../../store/schemas/cost-table.js";
+import { decodeCostTable, encodeCostTable } from "../../store/schemas/cost-table.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { hasSummaryOf, putSummary, type StoredSummary } from "../../store/summaries.js";
@@ -37,9 +38,10 @@ export async function summarize(store: ObjectStore, run: Run, review?: Review): 
     run.days.filter(({ lines }) => lines > 0),
     1,
     async (each) => {
-      const [bytes, place] = [await dayTable(store, each), store.locate((each.costs ?? each.ledger).key)];
-      builder.addDay(withBookings(COST_TABLE.decode(bytes, place), each.day, policy));
-      return { day: each.day, table: keep(each.day, withCardTimeOnly(bytes, place)) };
+      const table = await dayTable(store, each);
+      builder.addDay(withBookings(table, each.day, policy));
+      // Half the size. GPU memory and SM activity are asked only of whole months.
+      return { day: each.day, table: keep(each.day, encodeCostTable(table, CARD_TIME)) };
     },
   );
   const summaries = await mapLimited(policy.allowance ? run.days : [], 8, (day) => SUMMARY.read(store, day.summary));
@@ -50,17 +52,17 @@ export async function summarize(store: ObjectStore, run: Run, review?: Review): 
   const summary = {
     ...{ run: run.transfers, statement, policy, days },
     toCome: forecast ? costToCome(run, tables, forecast.total) : null,
-    tables: mapValues(tables, (table, name) => keep(name, COST_TABLE.encode(table))),
+    tables: mapValues(tables, (table, name) => keep(name, encodeCostTable(table))),
   };
   return { summary, bytesOf: async (file) => files.get(file.key) ?? getFile(store, file) };
 }
 
 /** A day that an earlier version wrote has no table, so its ledger is read. */
-async function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): Promise<Uint8Array> {
-  if (costs) return getFile(store, costs);
+async function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): Promise<CostTable> {
+  if (costs) return decodeCostTable(await getFile(store, costs), store.locate(costs.key));
   const recorder = new CostRecorder(day);
   for await (const lines of readLedger(store, ledger, RECORDED_FIELDS)) recorder.add(lines);
-  return COST_TABLE.encode(recorder.finish());
+  return recorder.finish();
 }
 
 /** Stores a run's summary, unless it is there. */

@@ -9,7 +9,7 @@ import { hashOfExports, type ListedExport, listExports, readHours } from "../../
 import type { RunRef } from "../../store/layout.js";
 import { LedgerWriter } from "../../store/parquet.js";
 import { ACTIVITY } from "../../store/schemas/activity.js";
-import { COST_TABLE } from "../../store/schemas/cost-table.js";
+import { encodeCostTable } from "../../store/schemas/cost-table.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../store/schemas/day.js";
 import type { DayPorts } from "../ports.js";
 import { dayKey, scanKey } from "./cache-keys.js";
@@ -62,7 +62,7 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
       lines,
       summary: await putDayFile(day, "summary", SUMMARY.encode(ledger.finish())),
       activity: await putDayFile(day, "activity", ACTIVITY.encode(activity.finish())),
-      costs: await putDayFile(day, "costs", COST_TABLE.encode(costs.finish())),
+      costs: await putDayFile(day, "costs", encodeCostTable(costs.finish())),
     });
   });
 }

@@ -1,60 +1,85 @@
-// A table of costs. Each column is a little-endian array, deflated on its own, so that only those asked for are unpacked.
+// A table of costs: one line of JSON, and after it the arrays whose places that line gives. An array is little-endian,
+// and is deflated in blocks of rows, so that only the columns and the rows asked for are unpacked.
 import { deflateSync, inflateSync } from "node:zlib";
 import * as z from "zod";
-import { own } from "../../core/collections.js";
-import { CARD_TIME, type CostTable, FIELDS, QUANTITIES } from "../../domain/costs/table.js";
+import { at, own } from "../../core/collections.js";
+import { type Column, type CostTable, FIELDS, QUANTITIES } from "../../domain/costs/table.js";
 import { Format } from "../files.js";
-import { mapped, text, textOrNull } from "./fields.js";
+import { text } from "./fields.js";
 
-const stored = z.object({
-  length: z.int().nonnegative(),
-  columns: z.record(text, z.object({ values: z.array(textOrNull).readonly(), codes: text })),
-  costs: text,
-  quantities: z.record(text, text),
-});
+/** Part of the format. */
+const BLOCK_ROWS = 2048;
+const LINE_END = 0x0a;
 
-const packed = (array: NodeJS.ArrayBufferView): string => deflateSync(array, { level: 1 }).toString("base64");
-/** A copy, since a typed array must start at a multiple of its items' size. */
-const unpacked = (base64: string): ArrayBuffer =>
-  new Uint8Array(inflateSync(Buffer.from(base64, "base64"), { chunkSize: 2 ** 18 })).buffer;
+/** Where each block of an array starts, and then where the last ends, counted from the end of the line. */
+const offsets = z.array(z.int().nonnegative());
+type Offsets = z.infer<typeof offsets>;
 
-function read({ length, columns, costs, quantities }: z.output<typeof stored>): CostTable {
+/** Checked in one step, since a year holds a million of them. */
+const names = z.custom<Column["values"]>(
+  (list) => Array.isArray(list) && list.every((name) => name === null || typeof name === "string"),
+);
+
+const HEADER = new Format(
+  z.object({
+    length: z.int().nonnegative(),
+    columns: z.record(text, z.object({ values: names, codes: offsets })),
+    costs: offsets,
+    quantities: z.record(text, offsets),
+  }),
+  { format: 1 },
+);
+
+type Numbers = Uint32Array | BigInt64Array | Float64Array;
+
+/** @param quantities Those to keep. The others read as zero. */
+export function encodeCostTable(table: CostTable, quantities = QUANTITIES): Uint8Array {
+  const blocks: Uint8Array[] = [];
+  let size = 0;
+  const pack = (array: Numbers): Offsets => {
+    const places = [size];
+    for (let row = 0; row < array.length; row += BLOCK_ROWS) {
+      const block = deflateSync(array.subarray(row, row + BLOCK_ROWS), { level: 1 });
+      blocks.push(block);
+      size += block.length;
+      places.push(size);
+    }
+    return places;
+  };
+  const columns = FIELDS.flatMap((field) => {
+    const column = table.column(field);
+    return column ? [[field, { values: column.values, codes: pack(column.codes) }] as const] : [];
+  });
+  const header = HEADER.encode({
+    length: table.length,
+    columns: Object.fromEntries(columns),
+    costs: pack(table.costs()),
+    quantities: Object.fromEntries(quantities.map((name) => [name, pack(table.quantities(name))])),
+  });
+  return Buffer.concat([header, Uint8Array.of(LINE_END), ...blocks]);
+}
+
+/** @throws UnreadableFile */
+export function decodeCostTable(bytes: Uint8Array, place: string): CostTable {
+  const start = bytes.indexOf(LINE_END) + 1;
+  const { length, columns, costs, quantities } = HEADER.decode(bytes.subarray(0, start), place);
+  const unpack = <A extends Numbers>(array: A, places: Offsets, rows?: readonly number[]): A => {
+    const wanted = rows && new Set(rows.map((row) => Math.floor(row / BLOCK_ROWS)));
+    const blockBytes = BLOCK_ROWS * array.BYTES_PER_ELEMENT;
+    for (let block = 0; block < places.length - 1; block++) {
+      if (wanted?.has(block) === false) continue;
+      const packed = bytes.subarray(start + at(places, block), start + at(places, block + 1));
+      new Uint8Array(array.buffer).set(inflateSync(packed, { chunkSize: blockBytes + 1 }), block * blockBytes);
+    }
+    return array;
+  };
   return {
     length,
     column(field) {
       const column = own(columns, field);
-      return column && { values: column.values, codes: new Uint32Array(unpacked(column.codes)) };
+      return column && { values: column.values, codes: unpack(new Uint32Array(length), column.codes) };
     },
-    costs: () => new BigInt64Array(unpacked(costs)),
-    quantities(name) {
-      const values = own(quantities, name);
-      return values === undefined ? new Float64Array(length) : new Float64Array(unpacked(values));
-    },
+    costs: (rows) => unpack(new BigInt64Array(length), costs, rows),
+    quantities: (name, rows) => unpack(new Float64Array(length), own(quantities, name) ?? [], rows),
   };
-}
-
-function write(table: CostTable): z.output<typeof stored> {
-  const columns = FIELDS.flatMap((field) => {
-    const column = table.column(field);
-    return column ? [[field, { values: column.values, codes: packed(column.codes) }] as const] : [];
-  });
-  const quantities = QUANTITIES.map((name) => [name, packed(table.quantities(name))]);
-  const { length } = table;
-  return {
-    length,
-    columns: Object.fromEntries(columns),
-    costs: packed(table.costs()),
-    quantities: Object.fromEntries(quantities),
-  };
-}
-
-export const COST_TABLE = new Format(mapped(stored, read, write), { format: 1 });
-
-const PACKED = new Format(stored, { format: 1 });
-
-/** The same table at half the size. GPU memory and SM activity are asked only of whole months. */
-export function withCardTimeOnly(bytes: Uint8Array, place: string): Uint8Array {
-  const table = PACKED.decode(bytes, place);
-  const kept = Object.entries(table.quantities).filter(([name]) => CARD_TIME.some((each) => each === name));
-  return PACKED.encode({ ...table, quantities: Object.fromEntries(kept) });
 }
