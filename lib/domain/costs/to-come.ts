@@ -1,6 +1,6 @@
 // Decides who is expected to pay for the rest of a running month: the teams, as they paid for its last week.
 
-import { zip } from "../../core/collections.js";
+import { largestFirst, sortedBy, zip } from "../../core/collections.js";
 import { atLeastZero, type Money, minus, splitCents, sumBy } from "../../core/money.js";
 import { addDays, monthInterval } from "../../core/time.js";
 import { bookingAt } from "../policy/teams.js";
@@ -26,7 +26,9 @@ export function costToCome(
   });
   const amount = atLeastZero(minus(forecast, statement.total));
   const sharesBy = (field: "team" | "provider") => {
-    const rows = new CostSums([field]).add(recent).rows.filter(({ cost }) => cost > 0n);
+    const paying = new CostSums([field]).add(recent).rows.filter(({ cost }) => cost > 0n);
+    const byName = sortedBy(paying, ({ key }) => key[field] ?? "");
+    const rows = largestFirst(byName, ({ cost }) => cost);
     const cents =
       rows.length > 0
         ? splitCents(
