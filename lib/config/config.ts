@@ -37,12 +37,10 @@ export function readConfig(path: string): ConfiguredDeployment[] {
     if (wrong) throw mistake([...at, ...wrong.path], wrong.problem, wrong.mend);
   }
   const places = Object.fromEntries(deployments.map(({ name, account = "", region }) => [name, { account, region }]));
-  const group = deployments.length > 1 ? { deployments: places, hub: value.hub } : undefined;
+  const group = { deployments: places, hub: value.hub };
   const hub = deployments.find(({ name }) => name === value.hub);
   for (const { name, policy } of deployments) {
-    const wrong =
-      findGroupMistake(name, policy, { deployments: places, hub: value.hub }) ??
-      (hub && findUnmailed(policy, hub.policy));
+    const wrong = findGroupMistake(name, policy, group) ?? (hub && findUnmailed(policy, hub.policy));
     if (wrong)
       throw mistake(
         wrong.path[0] === "hub" ? wrong.path : ["deployments", name, ...wrong.path],
@@ -50,7 +48,7 @@ export function readConfig(path: string): ConfiguredDeployment[] {
         wrong.mend,
       );
   }
-  return deployments.map((deployment) => ({ ...deployment, group }));
+  return deployments.map((deployment) => ({ ...deployment, group: deployments.length > 1 ? group : undefined }));
 }
 
 export function readPolicy(path: string): Policy {

@@ -31,6 +31,11 @@ export interface ObjectStore {
   delete(keys: readonly string[]): Promise<void>;
 }
 
+/** The store itself, as `--store` takes it. */
+export function locationOf(store: ObjectStore): string {
+  return store.locate("").replace(/(?<=.)\/$/, "");
+}
+
 export async function keysUnder(store: ObjectStore, prefix: string): Promise<string[]> {
   return (await store.list(prefix)).map(({ key }) => key);
 }

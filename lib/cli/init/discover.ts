@@ -5,7 +5,7 @@ import { observedHoursIn } from "../../collector/hour-files.js";
 import { entry, groupBy, largestFirst, sortedBy, total } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
-import { DAY, type Day, dayOf, hoursIn, startOf } from "../../core/time.js";
+import { addDays, type Day, hoursIn, startOf } from "../../core/time.js";
 import { billGroupOf, gpuRowOf } from "../../domain/bill/aws/rows.js";
 import { billScope } from "../../domain/bill/aws/scope.js";
 import { ownership } from "../../domain/policy/ownership.js";
@@ -95,7 +95,7 @@ export async function lookInExports(exports: ObjectStore, policy: Policy): Promi
     const instances = entry(instancesOf, printable(cluster), () => new Set());
     for (const first of days.slice(0, 1)) {
       const isWhole = observedHoursIn(await listExports(exports, [cluster], first)).has(startOf(first));
-      starts.push(isWhole ? first : dayOf(startOf(first) + DAY));
+      starts.push(isWhole ? first : addDays(first, 1));
     }
     for (const day of days.slice(-LOOKS_AT.days)) {
       const files = (await listExports(exports, [cluster], day)).filter(

@@ -1,10 +1,10 @@
 // Decides which corrections would turn a closed month's charges into those of another policy.
 import { entry, keyOf, largestFirst } from "../../core/collections.js";
 import { abs, larger, type Money, minus, negated, plus, sumBy } from "../../core/money.js";
-import { formatMonth, type Month, monthInterval } from "../../core/time.js";
+import { formatMonth, type Month, startOf } from "../../core/time.js";
 import { ownership } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
-import { bookingAt } from "../policy/teams.js";
+import { bookingAt, lastBookingIn } from "../policy/teams.js";
 import type { Statement } from "../statement/statement.js";
 
 export interface Corrections {
@@ -37,10 +37,8 @@ export function correctionsBetween(
   const add = (name: string, center: string | null | undefined, amount: Money): void => {
     const team = nameNow(name);
     // A cost center is named only where the month that books it would not choose the same by itself.
-    const usual = [monthInterval(month).start, monthInterval(month).end - 1].map(
-      (at) => bookingAt(right, team, at).costCenter,
-    );
-    const costCenter = usual.every((each) => each === center) ? undefined : (center ?? undefined);
+    const usual = [bookingAt(right, team, startOf(month)), lastBookingIn(right, team, month)];
+    const costCenter = usual.every((each) => each.costCenter === center) ? undefined : (center ?? undefined);
     const sums = entry(owing, keyOf(team, costCenter), (): Owing => ({ team, costCenter, amount: 0n }));
     sums.amount = plus(sums.amount, amount);
   };

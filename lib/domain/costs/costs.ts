@@ -1,7 +1,7 @@
 // Answers "what did it cost, by these dimensions, over this period, where…". Every sum over months comes from here.
-import { groupBy, keyOf, largestFirst, sortedBy, zip } from "../../core/collections.js";
+import { groupBy, keyOf, largestFirst, sortedBy } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
-import { type Money, roundToCents, roundTogether, sumBy } from "../../core/money.js";
+import { type Money, roundToCents, sumBy, withCents } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
 import { columnOf, type Dimension, fieldOf, type TableContext, TIME_DIMENSIONS } from "./dimensions.js";
 import { statementTable, WORKLOAD_FIELDS } from "./month-tables.js";
@@ -48,16 +48,8 @@ export function costsOf<D extends Dimension>(summaries: Summaries, query: CostQu
   const outer = query.by.filter((dimension) => OF_STATEMENT.includes(dimension));
   const ordered = sortedBy(exact, ({ key }) => keyOf(...Object.values<string | null>(key)));
   const groups = [...groupBy(ordered, ({ key }) => keyOf(...outer.map((dimension) => key[dimension]))).values()];
-  const rows = zip(groups, roundTogether(groups.map(costOf), total))
-    .flatMap(([group, cents]) =>
-      zip(
-        group,
-        roundTogether(
-          group.map(({ cost }) => cost),
-          cents,
-        ),
-      ),
-    )
+  const rows = withCents(groups, costOf, total)
+    .flatMap(([group, cents]) => withCents(group, ({ cost }) => cost, cents))
     .map(([row, cost]) => ({ ...row, cost }))
     .filter(({ cost, use }) => cost !== 0n || use.gpuSeconds + use.otherSeconds > NO_SECONDS);
   const times = query.by.filter((dimension) => TIME_DIMENSIONS.includes(dimension));

@@ -4,7 +4,7 @@ import { entry, groupBy, keyOf } from "../../core/collections.js";
 import { atLeastZero, type Money, plus, shareOf, splitAmong, sumBy } from "../../core/money.js";
 import { type Day, dayInterval, dayOf, daysOf, monthInterval } from "../../core/time.js";
 import { type LedgerLine, MONTHLY_RULES, type MonthlyRuleName, transferSubject } from "../ledger/line.js";
-import { bookingAt } from "../policy/teams.js";
+import { lastBookingIn } from "../policy/teams.js";
 import { bookingWeights } from "../statement/bookings.js";
 import type { MonthFacts } from "../statement/facts.js";
 import { allowancesTaken } from "../statement/rules/allowance.js";
@@ -57,7 +57,7 @@ export function movedRows(month: SettledMonth, hourly: readonly CostRow[]): Cost
         pot > 0n
           ? splitAmong(amount, places, ({ cost }) => atLeastZero(cost))
           : [[lastDay(statement), amount] as const];
-      const named = costCenter && { ...bookingAt(policy, team, monthInterval(statement.month).end - 1), costCenter };
+      const named = costCenter && { ...lastBookingIn(policy, team, statement.month), costCenter };
       const bookings = named ? [{ booking: named, weight: 1n }] : bookingsOf(team);
       for (const [{ key, use, cost: whole }, share] of shares) {
         for (const [{ booking }, cost] of splitAmong(share, bookings, ({ weight }) => weight)) {

@@ -77,8 +77,8 @@ export function periodsEndingWith(month: Month, fiscalYearStarts = 1): Period[] 
 }
 
 /** Those that it has any day of. */
-export function monthsOf({ from, until }: Period): Month[] {
-  return monthsFrom(from.slice(0, 7), monthOf(startOf(until) - 1));
+export function monthsOf(period: Period): Month[] {
+  return monthsFrom(period.from.slice(0, 7), lastMonthOf(period));
 }
 
 export function lastMonthOf({ until }: Period): Month {

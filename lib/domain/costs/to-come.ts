@@ -2,8 +2,8 @@
 
 import { largestFirst, sortedBy, zip } from "../../core/collections.js";
 import { atLeastZero, type Money, minus, splitCents, sumBy } from "../../core/money.js";
-import { addDays, monthInterval } from "../../core/time.js";
-import { bookingAt } from "../policy/teams.js";
+import { addDays } from "../../core/time.js";
+import { lastBookingIn } from "../policy/teams.js";
 import type { CostToCome } from "../statement/postings.js";
 import type { MonthTables } from "./month-tables.js";
 import { type MonthSummary, reachOf } from "./summaries.js";
@@ -38,10 +38,9 @@ export function costToCome(
         : [];
     return zip(rows, cents).map(([{ key }, amount]) => ({ name: key[field] ?? "", amount }));
   };
-  const lastHour = monthInterval(statement.month).end - 1;
   const teams = sharesBy("team").map(({ name, amount }) => ({
     team: name,
-    ...bookingAt(policy, name, lastHour),
+    ...lastBookingIn(policy, name, statement.month),
     amount,
   }));
   const rateCards = sumBy(sharesBy("provider"), ({ name, amount }) => (name === "owned" ? amount : 0n));

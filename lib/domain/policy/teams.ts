@@ -1,7 +1,7 @@
 // Decides a team's cost center, business unit and budget, each of which can change with time.
 import { own } from "../../core/collections.js";
 import { type Money, perUnit, roundToCents, sumBy } from "../../core/money.js";
-import { dayStart, daysOf, type Instant, type Month, startOf } from "../../core/time.js";
+import { dayStart, daysOf, type Instant, type Month, monthInterval, startOf } from "../../core/time.js";
 import { inForce } from "./fields.js";
 import type { Policy } from "./schema.js";
 
@@ -18,6 +18,11 @@ export function bookingAt({ teams }: Policy, team: string, instant: Instant): Bo
     return (Array.isArray(names) ? names.find((each) => inForce(each, dayStart(instant)))?.id : names) ?? null;
   };
   return { costCenter: nameOf("costCenter"), unit: nameOf("unit") };
+}
+
+/** The cost center and the unit with which a team ends a month. */
+export function lastBookingIn(policy: Policy, team: string, month: Month): Booking {
+  return bookingAt(policy, team, monthInterval(month).end - 1);
 }
 
 /** A budget that changes within the month counts by its days. Null where none is in force on any of them. */

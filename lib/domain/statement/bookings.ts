@@ -2,8 +2,8 @@
 // days; with no daily cost, its share of the days. A correction that names a cost center goes to that one.
 import { groupBy, keyOf, zip } from "../../core/collections.js";
 import { atLeastZero, type Money, minus, roundToCents, splitCents, sum, sumBy } from "../../core/money.js";
-import { type Day, daysOf, monthInterval, startOf } from "../../core/time.js";
-import { type Booking, bookingAt } from "../policy/teams.js";
+import { type Day, daysOf, startOf } from "../../core/time.js";
+import { type Booking, bookingAt, lastBookingIn } from "../policy/teams.js";
 import type { MonthFacts } from "./facts.js";
 import type { BookedAmount, TeamStatement } from "./statement.js";
 
@@ -15,7 +15,7 @@ export function teamBookings(
   team: Charged,
   facts: MonthFacts,
 ): Pick<TeamStatement, "costCenters" | "unit" | "bookings"> {
-  const { unit } = bookingAt(facts.policy, team.name, monthInterval(facts.month).end - 1);
+  const { unit } = lastBookingIn(facts.policy, team.name, facts.month);
   const named = team.movements.flatMap(({ costCenter, amount }) =>
     costCenter === undefined ? [] : [{ costCenter, unit, total: roundToCents(amount) }],
   );

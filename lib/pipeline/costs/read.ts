@@ -9,7 +9,7 @@ import { findDeployment } from "../../store/deployment.js";
 import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
 import { memberPrefix, summaryKey } from "../../store/layout.js";
 import { readMonths } from "../../store/months.js";
-import type { ObjectStore } from "../../store/object-store.js";
+import { locationOf, type ObjectStore } from "../../store/object-store.js";
 import { decodeCostTable } from "../../store/schemas/cost-table.js";
 import type { Run } from "../../store/schemas/run.js";
 import { MONTH_SUMMARY, membersOf, SUMMARY_MEND, summarizedMonths } from "../../store/summaries.js";
@@ -45,7 +45,7 @@ export function deploymentOf(
   runs: readonly Run[],
   name?: string,
 ): DeploymentSummaries<StoredMonth> {
-  const location = store.locate("").replace(/(?<=.)\/$/, "");
+  const location = locationOf(store);
   const months = runs.map((run): StoredMonth => {
     const stored = async (): Promise<OpenSummary | undefined> => {
       const summary = (await MONTH_SUMMARY.find(store, summaryKey(run.month)))?.value;

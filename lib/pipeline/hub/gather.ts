@@ -3,7 +3,7 @@ import { messageOf } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { getFile, unlessUnreadable } from "../../store/files.js";
 import { MEMBERS_KEY, memberPrefix, summaryKey } from "../../store/layout.js";
-import type { ObjectStore } from "../../store/object-store.js";
+import { locationOf, type ObjectStore } from "../../store/object-store.js";
 import {
   hasSummaryOf,
   MEMBERS,
@@ -31,7 +31,7 @@ export async function gather(hub: ObjectStore, ports: readonly MemberPort[]): Pr
       const store = await open();
       // The member may replace a summary while it is copied.
       await copySummaries(store, hub, name).catch(() => copySummaries(store, hub, name));
-      return { name, store: store.locate("").replace(/\/$/, "") };
+      return { name, store: locationOf(store) };
     } catch (error) {
       return {
         name,

@@ -3,7 +3,7 @@ import { own } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { Notes } from "../../core/notes.js";
-import { DAY, dayOf, hasHour, overlapSeconds, startOf } from "../../core/time.js";
+import { dayInterval, dayOf, hasHour, overlapSeconds } from "../../core/time.js";
 import { listed } from "../../core/words.js";
 import { priceDay } from "../../domain/bill/providers.js";
 import { combinedBill } from "../../domain/bill/summary.js";
@@ -68,8 +68,7 @@ export function teamNamed(statement: Statement, policy: Policy, name: string): s
 async function daysWith(store: ObjectStore, run: Run, team: string | null, selection: Selection): Promise<DayFiles[]> {
   const days: DayFiles[] = [];
   for (const files of run.days) {
-    const start = startOf(files.day);
-    if (overlapSeconds(periodOf(selection), { start, end: start + DAY }) === 0) continue;
+    if (overlapSeconds(periodOf(selection), dayInterval(files.day)) === 0) continue;
     const { cells } = await SUMMARY.read(store, files.summary);
     if (cells.some((cell) => cell.team === (team ?? cell.team) && (selection.kind ?? cell.kind) === cell.kind))
       days.push(files);

@@ -5,13 +5,13 @@ import { capitalized, dateFormat, listed } from "../../core/words.js";
 import { type Change, changesOf } from "../../domain/costs/changes.js";
 import { costsOf, is } from "../../domain/costs/costs.js";
 import { isWholeMonths, monthsOf, type Period, periodTitle } from "../../domain/costs/period.js";
+import { shortDay } from "../page/charts.js";
 import { mailed, type Section, section, text } from "../page/page.js";
 import { type Column, tableOf, titledTable } from "../page/table.js";
 import { type CostView, totalIn } from "./cost-view.js";
 import { growth } from "./words.js";
 
 const monthName = dateFormat({ month: "long" });
-const shortDay = dateFormat({ month: "short", day: "numeric" });
 
 export const CAUSES: Readonly<Record<"volume" | "rate" | "rest", string>> = {
   volume: "More or fewer GPU-hours, at the earlier rates",

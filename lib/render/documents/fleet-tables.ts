@@ -1,7 +1,7 @@
 import { ratio, total } from "../../core/collections.js";
 import { abs, formatUsd, minus, shareOf } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
-import { dateFormat, exactNumber, formatHours, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
+import { exactNumber, formatHours, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
 import { type PoolMonth, poolTitle } from "../../domain/activity/pool-months.js";
 import { wasteOf } from "../../domain/activity/waste.js";
 import type { PurchaseOption } from "../../domain/bill/priced-hour.js";
@@ -12,9 +12,7 @@ import { COLORS } from "../page/charts.js";
 import { type Bar, type Headline, note, type Phrase, type Section, section, type Table } from "../page/page.js";
 import { amountColumn, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
-import { asGpuHours, growth } from "./words.js";
-
-const shortMonth = dateFormat({ month: "short", year: "numeric" });
+import { asGpuHours, growth, shortMonth } from "./words.js";
 
 const OPTION_NAMES: Readonly<Record<PurchaseOption, string>> = {
   "on-demand": "On-demand",

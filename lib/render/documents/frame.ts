@@ -7,7 +7,7 @@ import type { MonthView } from "./month-view.js";
 import { date, dateAndTime } from "./words.js";
 
 /** The head and foot that all of a month's documents share. */
-type Frame = Omit<Page, "kind" | "title" | "lead" | "sections">;
+export type Frame = Omit<Page, "kind" | "title" | "lead" | "sections">;
 
 export const AMOUNTS_NOTE = "Amounts are in USD, net of discounts, amortized and before tax. A dash means not known.";
 

@@ -8,10 +8,10 @@ import { monthsWithin } from "../../domain/costs/summaries.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { missingSentences } from "../coverage.js";
-import type { Callout, Page, Section } from "../page/page.js";
+import type { Callout, Section } from "../page/page.js";
 import type { Journal } from "../tables/journal.js";
 import type { CostView } from "./cost-view.js";
-import { AMOUNTS_NOTE, findingsSection, statusBadge } from "./frame.js";
+import { AMOUNTS_NOTE, type Frame, findingsSection, statusBadge } from "./frame.js";
 import { date, dateAndTime } from "./words.js";
 
 export interface PeriodView extends CostView {
@@ -32,12 +32,7 @@ export function findingsSections({ summaries, period }: CostView, reader: "finan
   });
 }
 
-export function periodFrame({
-  statement,
-  policy,
-  summaries,
-  period,
-}: PeriodView): Omit<Page, "kind" | "title" | "lead" | "sections"> {
+export function periodFrame({ statement, policy, summaries, period }: PeriodView): Frame {
   const months = monthsWithin(summaries, period);
   const asOf = Math.max(...months.map((month) => month.statement.generatedAt));
   const modes = new Set(months.map((month) => month.statement.mode));

@@ -2,7 +2,7 @@
 import { groupBy, present } from "../../core/collections.js";
 import { formatUsd, type Money, minus, negated, shareOf, sumBy, toDollars } from "../../core/money.js";
 import { addMonths, formatMonth, type Month, monthsFrom } from "../../core/time.js";
-import { counted, dateFormat, formatPercent, listed, UNKNOWN } from "../../core/words.js";
+import { counted, formatPercent, listed, UNKNOWN } from "../../core/words.js";
 import { type AgainstBudget, budgetsOf } from "../../domain/costs/budgets.js";
 import { costsOf, is } from "../../domain/costs/costs.js";
 import { lastMonthOf, monthPeriod, monthsOf, ofMonths, periodTitle, yearStart } from "../../domain/costs/period.js";
@@ -13,7 +13,7 @@ import { type Block, type Headline, mailed, type Phrase, type Section, section, 
 import { tableOf, usdColumn } from "../page/table.js";
 import { type CostView, totalIn } from "./cost-view.js";
 
-const shortMonth = dateFormat({ month: "short", year: "numeric" });
+import { shortMonth } from "./words.js";
 
 /** It starts with the first month that any store holds. */
 export function trendSection(view: CostView, team?: string): Section | undefined {

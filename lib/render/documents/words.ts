@@ -7,6 +7,9 @@ import type { Dated } from "../../domain/policy/fields.js";
 
 const mediumDate = dateFormat({ dateStyle: "medium" });
 
+/** `Oct 2026` */
+export const shortMonth = dateFormat({ month: "short", year: "numeric" });
+
 /** `Oct 17, 2026` */
 export function date(when: Instant | string): string {
   return mediumDate(typeof when === "number" ? when * 1000 : when);

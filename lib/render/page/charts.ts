@@ -4,7 +4,8 @@ import type { Day } from "../../core/time.js";
 import { dateFormat, formatPercent } from "../../core/words.js";
 import type { AxisLabel, Chart, Mark, Swatch } from "./page.js";
 
-const shortDay = dateFormat({ month: "short", day: "numeric" });
+/** `Oct 17` */
+export const shortDay = dateFormat({ month: "short", day: "numeric" });
 
 /** Neighbours differ in lightness as well as hue, for readers who are colour-blind and for printing in grey. */
 export const SERIES_COLORS = ["#1f4e8c", "#56a8dc", "#17795e", "#8fd0b0", "#7a4fa3", "#d49ac8", "#8c6d46"];
