@@ -1,5 +1,5 @@
 // Cost added up by where it arose. A table keeps it in columns, so that a question reads only those that it asks about.
-import { entry, TotalsByName } from "../../core/collections.js";
+import { entry, remembered, TotalsByName } from "../../core/collections.js";
 import { fromUnits, type Money, plus } from "../../core/money.js";
 import { addUse, type Use } from "../ledger/use.js";
 
@@ -112,6 +112,12 @@ function addTo(row: Omit<CostRow, "key">, cost: Money, use: Quantities): void {
   row.cost = plus(row.cost, cost);
   addUse(row.use, use);
   row.use.otherSeconds += use.otherSeconds;
+}
+
+/** For a stored table that is read many times over: each column is unpacked once. */
+export function keptUnpacked({ length, column, costs, quantities }: CostTable): CostTable {
+  const amounts = costs();
+  return { length, column: remembered(column), costs: () => amounts, quantities: remembered(quantities) };
 }
 
 export function allRows({ length }: CostTable): number[] {

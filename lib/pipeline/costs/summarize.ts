@@ -3,7 +3,7 @@ import { sha256 } from "../../core/hash.js";
 import type { Review } from "../../domain/advice/review.js";
 import { CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
 import { MonthTablesBuilder } from "../../domain/costs/month-tables.js";
-import { CARD_TIME, type CostTable } from "../../domain/costs/table.js";
+import { CARD_TIME, type CostTable, keptUnpacked } from "../../domain/costs/table.js";
 import { costToCome } from "../../domain/costs/to-come.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
@@ -59,7 +59,7 @@ export async function summarize(store: ObjectStore, run: Run, review?: Review): 
 
 /** A day that an earlier version wrote has no table, so its ledger is read. */
 async function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): Promise<CostTable> {
-  if (costs) return decodeCostTable(await getFile(store, costs), store.locate(costs.key));
+  if (costs) return keptUnpacked(decodeCostTable(await getFile(store, costs), store.locate(costs.key)));
   const recorder = new CostRecorder(day);
   for await (const lines of readLedger(store, ledger, RECORDED_FIELDS)) recorder.add(lines);
   return recorder.finish();

@@ -39,9 +39,10 @@ export async function readPeriodView(
   requireMonths(summaries, period);
   const view = await readCostView(withoutOverlaps(summaries), period);
   const statement = periodStatement(view.summaries, period);
-  const last = monthsWithin(summaries, period).at(-1)?.statement.month;
+  const months = monthsWithin(summaries, period);
+  const last = months.at(-1)?.statement.month;
   const { policy } = at(
-    monthsWithin(summaries, period).filter((each) => each.statement.month === last),
+    months.filter((each) => each.statement.month === last),
     0,
   );
   const sources = monthsOf(period).length === 1 ? await journalSources(summaries, lastMonthOf(period)) : [];

@@ -73,10 +73,11 @@ export function teamsHeatMap({ statement, days: summaries }: MonthView): Chart |
 
 export function hoursHeatMap({ statement, hours }: MonthView, team: string): Chart | undefined {
   const days = daysOf(statement.month);
+  const own = days.map((day) => hours.get(day)?.find((each) => each.team === team));
   const rows = HOURS_OF_DAY.map((hour) => ({
     label: clockTime(hour),
-    shares: days.map((day) => {
-      const held = hours.get(day)?.find((each) => each.team === team)?.hours[hour];
+    shares: own.map((day) => {
+      const held = day?.hours[hour];
       return held?.gpuSeconds ? meanUtilization(held) : undefined;
     }),
   }));

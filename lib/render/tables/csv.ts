@@ -33,14 +33,3 @@ export function csvOf<T>(items: readonly T[], columns: Readonly<Record<string, (
   // Importers can take the mark for part of the first column's name, so it is there only when it is needed.
   return /\P{ASCII}/u.test(text) ? BYTE_ORDER_MARK + text : text;
 }
-
-/** Remembers a function's results, for cells that repeat down a day's lines. */
-export function remembered<K, V>(make: (key: K) => V): (key: K) => V {
-  const known = new Map<K, V>();
-  return (key) => {
-    const value = known.get(key) ?? make(key);
-    if (known.size > 50_000) known.clear();
-    known.set(key, value);
-    return value;
-  };
-}

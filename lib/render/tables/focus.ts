@@ -1,3 +1,4 @@
+import { remembered } from "../../core/collections.js";
 import { formatExact } from "../../core/money.js";
 import { HOUR, type Interval, monthInterval } from "../../core/time.js";
 import type { RelatedRow } from "../../domain/bill/related.js";
@@ -6,7 +7,7 @@ import type { Policy } from "../../domain/policy/schema.js";
 import { bookingAt } from "../../domain/policy/teams.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { KIND_NAMES } from "../kinds.js";
-import { csvRow, numberCell, remembered, textCell } from "./csv.js";
+import { csvRow, numberCell, textCell } from "./csv.js";
 import { resourceOf, type Share, sharesOf } from "./focus-quantities.js";
 import { timeCell } from "./ledger-csv.js";
 

@@ -1,9 +1,10 @@
+import { remembered } from "../../core/collections.js";
 import { formatExact, isMoney } from "../../core/money.js";
 import { formatTime } from "../../core/time.js";
 import { billDetail } from "../../domain/bill/priced-hour.js";
 import { LEDGER_COLUMNS } from "../../domain/ledger/columns.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
-import { csvRow, numberCell, remembered, textCell } from "./csv.js";
+import { csvRow, numberCell, textCell } from "./csv.js";
 
 export const LEDGER_HEADER = csvRow(LEDGER_COLUMNS.map(({ name }) => name));
 

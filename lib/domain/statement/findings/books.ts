@@ -57,9 +57,10 @@ export const BOOK_FINDINGS = {
   },
 
   "late-correction": ({ facts: { policy, earlier } }) => {
+    const { team: nameNow } = ownership(policy);
     const late = earlier.flatMap(({ month, status, teams }) =>
       correctionsIn(policy, month).filter(({ to, amount }) => {
-        const movements = teams.flatMap((team) => (ownership(policy).team(team.name) === to ? team.movements : []));
+        const movements = teams.flatMap((team) => (nameNow(team.name) === to ? team.movements : []));
         const isBooked = movements.some((each) => each.rule === "correction" && each.amount === amount);
         return status === "closed" && amount !== 0n && !isBooked;
       }),
