@@ -22,13 +22,13 @@ export function muteTest(policy: Policy, now: Instant): (alert: Alert) => boolea
 type Place<Name> = Partial<Readonly<Record<"cluster" | "pool" | "namespace" | "workload", Name>>>;
 
 /** What an alert or a piece of advice is about. */
-export type Subject = Place<string | null>;
+export type Subject = Place<string | null> & { readonly controllers?: readonly string[] };
 
 /** Whether a subject has every name that a mute, or an entry of `advice.ignore`, gives a pattern for. */
 export function matchesPlace(patterns: Place<string>, subject: Subject): boolean {
   const names = ["cluster", "pool", "namespace"] as const;
   return (
     names.every((name) => matcher(patterns[name])(subject[name])) &&
-    workloadMatcher(patterns.workload)(subject.workload)
+    workloadMatcher(patterns.workload)(subject.workload, ...(subject.controllers ?? []))
   );
 }

@@ -23,7 +23,9 @@ export function deviceWindows(
 ): Map<string, [DeviceWindow, ...DeviceWindow[]]> {
   const windows = rows.flatMap((row) => {
     const activity = Math.max(utilizationOf(row, underMig) ?? -1, row.grEngineActive ?? -1, row.smActive ?? -1);
-    return activity < 0 ? [] : [{ row, activity }];
+    const video = Math.max(row.encUtil ?? 0, row.decUtil ?? 0) / 100;
+    // Quiet video engines say nothing of the rest of the card.
+    return activity < 0 && video === 0 ? [] : [{ row, activity: Math.max(activity, video) }];
   });
   return groupBy(windows, ({ row }) => keyOf(row.uuid, row.migId));
 }

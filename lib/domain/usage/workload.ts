@@ -13,10 +13,13 @@ export function workloadOf(holder: { readonly workload: string | null; readonly 
   return holder.workload ?? `Pod/${holder.pod}`;
 }
 
-/** Makes a test for a workload's name or pattern, written with its kind or without: `Deployment/ranker` or `ranker`. */
-export function workloadMatcher(pattern: string | undefined): (workload: string | null | undefined) => boolean {
+/**
+ * Makes a test for a workload's name or pattern, written with its kind or without: `Deployment/ranker` or `ranker`.
+ * It takes the workload and its pods' controllers, and any of them may match.
+ */
+export function workloadMatcher(pattern: string | undefined): (...names: (string | null | undefined)[]) => boolean {
   const matches = matcher(pattern);
-  return (workload) => matches(workload) || matches(workload?.slice(workload.indexOf("/") + 1));
+  return (...names) => names.some((name) => matches(name) || matches(name?.slice(name.indexOf("/") + 1)));
 }
 
 /** What the runs of one job have in common: `Job/train-20261017-x7k2p` is a run of `Job/train`. */
