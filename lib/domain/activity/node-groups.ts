@@ -13,6 +13,16 @@ const karpenterPool = labelReader("karpenter.sh/nodepool");
 const nodeGroup = labelReader("eks.amazonaws.com/nodegroup");
 const capacityType = labelReader("karpenter.sh/capacity-type");
 
+/** Each follows "paid for through". */
+export const COMMITMENT_WORDS: Readonly<Record<Commitment, string>> = {
+  reserved: "Reserved Instances",
+  "savings-plan": "a Savings Plan",
+  "capacity-block": "a Capacity Block",
+  "capacity-reservation": "a capacity reservation",
+  mixed: "a commitment that covers part of each hour",
+  "rate-card": "a rate card",
+};
+
 export function groupKey({ cluster, pool, instanceType }: Pick<Origin, "cluster" | "pool" | "instanceType">): string {
   return keyOf(cluster, pool, instanceType);
 }

@@ -4,6 +4,7 @@ import { DAY, daysOf, HOUR, type HourMask, hoursIn, type Instant, type Month, st
 import type { DayActivity } from "../activity/day-activity.js";
 import type { BoughtNodes, GroupDay, QuotaDay, UnusedDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
+import { WEEK_HOURS } from "../activity/schedule.js";
 import { heldIdleCost, wasteOf } from "../activity/waste.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
 import { type Kind, poolKey } from "../ledger/line.js";
@@ -11,7 +12,7 @@ import type { DaySummary } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
 import { NodeGroup } from "./node-group.js";
 import { Spending } from "./outlook/spending.js";
-import { DAY_HOURS, LOOKBACK, Period, WEEK_HOURS } from "./period.js";
+import { DAY_HOURS, LOOKBACK, Period } from "./period.js";
 import { addWorkloadDay, finishWorkloads, type Workload } from "./workloads.js";
 
 /** `offset` is the hour of the period at which a day starts. */

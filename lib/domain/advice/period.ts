@@ -9,7 +9,6 @@ import type { Policy } from "../policy/schema.js";
 /** The least that advice looks back, into the month before if it must. */
 export const LOOKBACK = 30 * DAY;
 export const DAY_HOURS = 24;
-export const WEEK_HOURS = 168;
 
 /** The hours that advice is drawn from. They are numbered from `origin`, a midnight. */
 export class Period {

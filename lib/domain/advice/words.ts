@@ -1,6 +1,8 @@
 import { counted, listedBriefly } from "../../core/words.js";
 import type { WorkloadName } from "./advice.js";
 
+export { clockTime } from "../activity/schedule.js";
+
 /** `30 hours`, `12.5 days` */
 export function hoursOrDays(hours: number): string {
   return hours < 48 ? counted(hours, "hour") : counted(hours / 24, "day");
@@ -8,11 +10,6 @@ export function hoursOrDays(hours: number): string {
 
 export function workloadTitle({ namespace, workload }: WorkloadName): string {
   return `${workload} in ${namespace}`;
-}
-
-/** `09:00` */
-export function clockTime(hour: number): string {
-  return `${String(hour).padStart(2, "0")}:00`;
 }
 
 /** `a, b and c`, each name once. */

@@ -6,23 +6,16 @@ import { formatUsd, perUnit, plus, times } from "../../../core/money.js";
 import { formatMinute } from "../../../core/time.js";
 import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import type { Commitment } from "../../activity/day-evidence.js";
+import { COMMITMENT_WORDS } from "../../activity/node-groups.js";
 import { poolTitle } from "../../activity/pool-months.js";
+import { WEEK_HOURS } from "../../activity/schedule.js";
 import { type Advice, adviceOf, type Draft } from "../advice.js";
 import type { NodeGroup, Removal } from "../node-group.js";
-import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
+import { DAY_HOURS, type Period } from "../period.js";
 
 /** Any autoscaler leaves some slack. Less than this share of a pool's cost is not a fault. */
 const SLACK = 0.1;
 const LAST_HOURS = 3;
-
-const COMMITMENTS: Readonly<Record<Commitment, string>> = {
-  reserved: "Reserved Instances",
-  "savings-plan": "a Savings Plan",
-  "capacity-block": "a Capacity Block",
-  "capacity-reservation": "a capacity reservation",
-  mixed: "a commitment that covers part of each hour",
-  "rate-card": "a rate card",
-};
 
 /** `prod/training`, with the instance type where the pool has several. */
 export function groupTitle(group: NodeGroup): string {
@@ -91,7 +84,7 @@ export function commitmentsOf(group: NodeGroup, period: Period): string {
 
 export function describeCommitment(kind: Commitment, instanceType: string | null, period: Period): string {
   const end = kind === "capacity-block" ? blockEnd(instanceType, period) : undefined;
-  return COMMITMENTS[kind] + (end === undefined ? "" : ` that runs until ${formatMinute(end)}`);
+  return COMMITMENT_WORDS[kind] + (end === undefined ? "" : ` that runs until ${formatMinute(end)}`);
 }
 
 export function blockEnd(instanceType: string | null, period: Period): number | undefined {

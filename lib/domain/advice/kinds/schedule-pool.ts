@@ -1,36 +1,29 @@
 // Advises on a pool of fixed size whose demand keeps office hours.
 
 import { groupBy } from "../../../core/collections.js";
-import { DAY, HOUR, HOURS_OF_DAY } from "../../../core/time.js";
 import { counted } from "../../../core/words.js";
+import {
+  bestSchedule,
+  hourOfWeek,
+  isOpen,
+  type Schedule,
+  scheduleInWords,
+  WEEK_HOURS,
+} from "../../activity/schedule.js";
 import type { Advice, Snippet } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
-import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
+import { DAY_HOURS, type Period } from "../period.js";
 import { canBeSized, command, nodeGroupFlags, regionFlag, shell } from "../snippets.js";
-import { clockTime } from "../words.js";
 import { countedNodes, groupTitle, poolAdvice, savingArithmetic } from "./pool-facts.js";
 
-/** Cron's days, from Sunday. East of UTC, the working week begins on what is still Sunday there. */
-const WEEKS = [
-  { name: "every day", firstDay: "Sunday", days: [0, 1, 2, 3, 4, 5, 6] },
-  { name: "Monday to Friday", firstDay: "Monday", days: [1, 2, 3, 4, 5] },
-  { name: "Sunday to Thursday", firstDay: "Sunday", days: [0, 1, 2, 3, 4] },
-] as const;
 /** Nodes take minutes to boot and pull their images. */
 const LEAD_MINUTES = 15;
 /** A schedule is advised only if the extra nodes were needed on at least this share of its days. */
 const REGULAR = 0.7;
 
-/** The hours of the week in which a pool runs at full size. */
-interface Schedule {
-  readonly week: (typeof WEEKS)[number];
-  readonly from: number;
-  readonly hours: number;
-}
-
 export function schedulePool(group: NodeGroup, period: Period): Advice | undefined {
   if (group.scaler === "karpenter" || group.hours.length < WEEK_HOURS) return undefined;
-  const slotOf = (hour: number): number => (period.instantOf(hour) / HOUR + (4 * DAY) / HOUR) % WEEK_HOURS;
+  const slotOf = (hour: number): number => hourOfWeek(period.instantOf(hour));
   const peak = group.mostNeeded();
   const bySlot = groupBy(group.hours, slotOf);
   // An hour of the week that was never observed may be as busy as any.
@@ -50,7 +43,7 @@ export function schedulePool(group: NodeGroup, period: Period): Advice | undefin
   const full = Math.max(peak, kept);
   return poolAdvice(group, period, removal, {
     kind: "schedule-pool",
-    message: `Run ${groupTitle(group)} on a schedule: ${countedNodes(group, full)} ${inWords(schedule)}, and ${kept} otherwise.`,
+    message: `Run ${groupTitle(group)} on a schedule: ${countedNodes(group, full)} ${scheduleInWords(schedule)}, and ${kept} otherwise.`,
     evidence: [
       low === 0 ? "No pod ran outside those hours." : `Outside those hours they always fit on ${counted(low, "node")}.`,
       savingArithmetic(removal, period),
@@ -60,36 +53,10 @@ export function schedulePool(group: NodeGroup, period: Period): Advice | undefin
   });
 }
 
-function isOpen({ week, from, hours }: Schedule, slot: number): boolean {
-  const since = (slot - from + WEEK_HOURS) % WEEK_HOURS;
-  return since % 24 < hours && week.days.some((day) => day === Math.floor(since / 24));
-}
-
-/** The schedule that saves most node-hours, and the nodes that the rest of the week needs. */
-function bestSchedule(needs: readonly number[], peak: number): { schedule: Schedule; low: number } | undefined {
-  let best: { schedule: Schedule; low: number; gain: number } | undefined;
-  for (const week of WEEKS) {
-    for (const from of HOURS_OF_DAY) {
-      for (let hours = 1; hours <= 24; hours++) {
-        const schedule = { week, from, hours };
-        const low = needs.reduce((most, need, slot) => (need > most && !isOpen(schedule, slot) ? need : most), 0);
-        const gain = (peak - low) * (WEEK_HOURS - hours * week.days.length);
-        if (gain > (best?.gain ?? 0)) best = { schedule, low, gain };
-      }
-    }
-  }
-  return best;
-}
-
 function isRegular(group: NodeGroup, schedule: Schedule, low: number, slotOf: (hour: number) => number): boolean {
   const open = group.hours.filter((hour) => isOpen(schedule, slotOf(hour)));
   const days = [...groupBy(open, (hour) => Math.floor((hour - schedule.from) / 24)).values()];
   return days.filter((hours) => group.mostNeeded(hours) > low).length >= REGULAR * days.length;
-}
-
-function inWords({ week, from, hours }: Schedule): string {
-  if (hours === 24) return `for the five days from ${week.firstDay} ${clockTime(from)} UTC`;
-  return `from ${clockTime(from)} to ${clockTime(from + hours > 24 ? from + hours - 24 : from + hours)} UTC ${week.name}`;
 }
 
 function scheduledActions(group: NodeGroup, period: Period, schedule: Schedule, full: number, kept: number): Snippet {

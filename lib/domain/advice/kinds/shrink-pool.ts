@@ -1,9 +1,10 @@
 // Advises on a pool with more nodes than its busiest hour needs.
 
 import { counted, listedBriefly } from "../../../core/words.js";
+import { WEEK_HOURS } from "../../activity/schedule.js";
 import type { Advice } from "../advice.js";
 import type { NodeGroup } from "../node-group.js";
-import { DAY_HOURS, type Period, WEEK_HOURS } from "../period.js";
+import { DAY_HOURS, type Period } from "../period.js";
 import { resizeOrRepack } from "../snippets.js";
 import { countedNodes, groupTitle, isLatest, poolAdvice, savingArithmetic, steadyNodes } from "./pool-facts.js";
 

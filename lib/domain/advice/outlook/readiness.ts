@@ -4,6 +4,7 @@ import { groupBy, keyOf, present, total } from "../../../core/collections.js";
 import { type Money, plus, roundToCents, shareOf, sumBy, times } from "../../../core/money.js";
 import { DAY, HOUR, startOf } from "../../../core/time.js";
 import { counted, formatPercent, listed } from "../../../core/words.js";
+import { WEEK_HOURS } from "../../activity/schedule.js";
 import { isBeforeStart, type Policy } from "../../policy/schema.js";
 import { tidy } from "../../statement/figures.js";
 import { MIN_OWNER_COVERAGE } from "../../statement/findings/books.js";
@@ -11,7 +12,7 @@ import { isRunning, type Statement } from "../../statement/statement.js";
 import { steadyNodes } from "../kinds/pool-facts.js";
 import type { Lookback } from "../lookback.js";
 import type { NodeGroup } from "../node-group.js";
-import { LOOKBACK, type Period, WEEK_HOURS } from "../period.js";
+import { LOOKBACK, type Period } from "../period.js";
 
 const MONTHS_OF_SHOWBACK = 2;
 const MOST_WASTE = 0.15;

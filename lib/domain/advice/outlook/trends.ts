@@ -1,10 +1,10 @@
 // Decides how fast each pool's demand is growing.
 
 import { groupBy, ratio, total } from "../../../core/collections.js";
+import { WEEK_HOURS } from "../../activity/schedule.js";
 import { poolKey } from "../../ledger/line.js";
 import { tidy } from "../../statement/figures.js";
 import type { Lookback } from "../lookback.js";
-import { WEEK_HOURS } from "../period.js";
 
 /** Whole weeks, so that weekends weigh the same in each. */
 export interface PoolTrend {
