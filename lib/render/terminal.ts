@@ -87,6 +87,11 @@ function otherCosts(statement: Statement, style: TerminalStyle): string[] {
 }
 
 function pools(statement: Statement, style: TerminalStyle): string[] {
+  const broken = statement.pools.flatMap(({ unavailableGpuHours: hours, unavailableCost: cost = 0n, ...pool }) =>
+    hours
+      ? `${poolTitle(pool)} had ${counted(hours, "GPU-hour", formatHours)} out of service, which cost ${formatUsd(cost)}.`
+      : [],
+  );
   const rows = statement.pools.map((pool) => [
     poolTitle(pool),
     pool.instanceTypes.length > 2 ? counted(pool.instanceTypes.length, "type") : pool.instanceTypes.join(", "),
@@ -96,7 +101,8 @@ function pools(statement: Statement, style: TerminalStyle): string[] {
     formatPercent(pool.idleShare),
     formatUsd(pool.idleCost),
   ]);
-  return table([["Pool", "Type", "Per GPU-hour", "GPU-hours", "Used", "Idle", "Idle cost"], ...rows], style, 2);
+  const header = ["Pool", "Type", "Per GPU-hour", "GPU-hours", "Used", "Idle", "Idle cost"];
+  return [...table([header, ...rows], style, 2), ...broken.flatMap((sentence) => wrap(sentence, style.width))];
 }
 
 function owned(statement: Statement, style: TerminalStyle): string[] {

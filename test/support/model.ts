@@ -32,14 +32,33 @@ function hostParts({ cards, cpu, gib }, host) {
   return { cpu: new Fraction(cpu * 9, tenths), gib: new Fraction(gib, tenths) };
 }
 
+/** Second by second through the billed time: the broken cards that no pod holds, and for how long that is all. */
+function brokenHours({ broken = 0, size, part, pods }, hour) {
+  const seconds = Array.from({ length: broken > 0 ? Math.round(part * 3600) : 0 }, (_, index) => hour * 3600 + index);
+  const unheld = seconds.map((second) => {
+    const running = pods.filter(({ from, seconds }) => from <= second && second < from + seconds);
+    return Math.max(0, Math.min(broken, size.cards - running.reduce((all, pod) => all + pod.cards, 0)));
+  });
+  return {
+    gpuHours: new Fraction(
+      unheld.reduce((all, cards) => all + cards, 0),
+      3600,
+    ),
+    allCards: new Fraction(unheld.filter((cards) => cards === size.cards).length, 3600),
+  };
+}
+
 function nodeCharges(node, hour, policy, platform) {
   const { cluster, pool, size, part, pods, capacity } = node;
   const where = { cluster, pool, hour };
   const parts = hostParts(size, policy.host);
+  const outOfService = brokenHours(node, hour);
   const host = ["cpu", "gib"].flatMap((resource) => {
     const requested = (pod) => hoursRun(pod, hour).mul(pod[resource]);
     const [cost, room] = [node.cost.mul(parts[resource]), most(exact(part).mul(size[resource]), sum(pods, requested))];
     const paid = pods.map((pod) => ({ team: pod.team, kind: "host", cost: cost.mul(requested(pod)).div(room) }));
+    const down = least(outOfService.allCards.mul(size[resource]), room.sub(sum(pods, requested)));
+    paid.push({ team: platform, kind: "unavailable", cost: cost.mul(down).div(room) });
     return [...paid, { team: platform, kind: "idle", cost: cost.sub(costOf(paid)), gpuHours: ZERO, isHost: true }];
   });
 
@@ -54,8 +73,13 @@ function nodeCharges(node, hour, policy, platform) {
   const held = prorated(least(capacity, sum(pods, wanted)), pods, wanted).map(([{ team, util, isTrial }, gpuHours]) => {
     return { team, kind: "gpu", util, isTrial, ...priced(gpuHours) };
   });
-  const idle = { team: platform, kind: "idle", ...priced(capacity.sub(hoursOf(held))) };
-  return [...host, ...held, idle, ...transferCharges(node, held, platform)].map((each) => ({ ...where, ...each }));
+  const unheld = capacity.sub(hoursOf(held));
+  const broken = { team: platform, kind: "unavailable", ...priced(least(unheld, outOfService.gpuHours)) };
+  const idle = { team: platform, kind: "idle", ...priced(unheld.sub(broken.gpuHours)) };
+  return [...host, ...held, broken, idle, ...transferCharges(node, held, platform)].map((each) => ({
+    ...where,
+    ...each,
+  }));
 }
 
 function transferCharges({ transfer = 0 }, held, platform) {

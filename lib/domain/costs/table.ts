@@ -11,7 +11,7 @@ export const FIELDS = [
 export type Field = (typeof FIELDS)[number];
 
 export interface Quantities extends Use {
-  /** Card time that was paid for and not seen held: idle, reserved, unused, unobserved or outside any cluster. */
+  /** Card time that was paid for and not seen held: idle, reserved, unavailable, unused, unobserved or outside any cluster. */
   otherSeconds: number;
 }
 export type Quantity = keyof Quantities;

@@ -10,7 +10,7 @@ export function hostShare(line: LedgerLine, host: Money): Step {
   const note =
     line.kind === "host"
       ? "The pod's CPU and memory requests × time, over the node's capacity."
-      : "The CPU and memory that no pod requested.";
+      : `The CPU and memory that no pod requested${line.kind === "unavailable" ? " while every card was out of service" : ""}.`;
   return partOf("Charge", host, line.cost, note);
 }
 

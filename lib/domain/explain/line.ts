@@ -72,6 +72,7 @@ function whyOwned({ teamLabel, idle }: Policy, line: LedgerLine): string {
       ? "The policy's capacityBlocks give the block to this team."
       : `The resource's \`${teamLabel}\` tag, or the policy's storage entry for it, names this team.`;
   }
+  if (line.kind === "unavailable") return "The platform team pays for what is out of service, and it is never spread.";
   if (line.kind === "unobserved") {
     return `Its use is not known (${line.detail ?? "the cluster has no exports for this hour"}), so the platform team pays.`;
   }

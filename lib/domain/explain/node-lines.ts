@@ -37,14 +37,16 @@ function gpuSteps(facts: HourFacts, line: LedgerLine, node: readonly LedgerLine[
   const capacity = gpuTime(secondsOf(node));
   const cards = specOf(facts.policy.catalog, line.instanceType)?.gpus ?? 0;
   const rate = perGpuHour(line.rate);
-  const held = secondsOf(node.filter((each) => each.kind !== "idle"));
+  const held = secondsOf(node.filter(({ kind }) => kind === "gpu" || kind === "reserved"));
+  const broken = secondsOf(node.filter(({ kind }) => kind === "unavailable"));
+  const lessBroken = broken > 0 ? [["-", count(broken / HOUR, "out of service")] as const] : [];
   const own = gpuTime(line.gpuSeconds);
   const gpuCost = usd(minus(cost, host));
   return present([
     host !== 0n && step("GPUs", [usd(cost), ["-", usd(host)]], gpuCost),
     cards > 0 && step("Capacity", [count(cards, "GPUs"), ["*", count(capacity.value / cards, "hours")]], capacity),
     step("Rate", [gpuCost, ["/", capacity]], rate),
-    line.kind === "idle" && step("Idle", [capacity, ["-", count(held / HOUR, "held or reserved")]], own),
+    line.kind === "idle" && step("Idle", [capacity, ["-", count(held / HOUR, "held or reserved")], ...lessBroken], own),
     ...(line.kind === "reserved" ? reservationSteps(facts, line) : []),
     step("Charge", [own, ["*", rate]], usd(line.cost), holdingNote(facts.policy, line)),
   ]);
@@ -53,6 +55,7 @@ function gpuSteps(facts: HourFacts, line: LedgerLine, node: readonly LedgerLine[
 function holdingNote({ basis }: Policy, { kind, sharing, detail }: LedgerLine): string | null {
   if (kind === "idle")
     return detail === DETAIL.billedNotListed ? "The node was billed while the cluster did not list it." : null;
+  if (kind === "unavailable") return "The node's cards out of service × the time for which no pod held them.";
   if (kind !== "gpu") return null;
   const byBasis = {
     requests: "",

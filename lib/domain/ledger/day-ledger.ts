@@ -24,6 +24,7 @@ import { blendPoolRates } from "./rules/pool-rate.js";
 import { priceByRateCards, rateCardTotal } from "./rules/rate-cards.js";
 import { chargeRelated } from "./rules/related-lines.js";
 import { chargeReservations } from "./rules/reservations.js";
+import { findUnavailable } from "./rules/unavailable.js";
 import { setAsideUnknownResources } from "./rules/unknown-resources.js";
 import { noteUnlistedHolders } from "./rules/unlisted-holders.js";
 import { chargeUnobserved } from "./rules/unobserved.js";
@@ -37,6 +38,7 @@ const HOURLY_RULES: readonly HourlyRule[] = [
   setAsideUnknownResources,
   findHoldings,
   addUnrequested,
+  findUnavailable,
   noteUnlistedHolders,
   blendPoolRates,
   chargeHostShare,

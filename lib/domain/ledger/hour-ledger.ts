@@ -20,6 +20,8 @@ export interface ObservedNode {
   readonly pods: readonly PodHour[];
   /** What is left to divide by card time. It starts as the node's own cost. */
   costs: Costs;
+  /** The card time that was out of service and not held, and the seconds for which that was every card. */
+  readonly unavailable: { gpuSeconds: number; downSeconds: number };
 }
 
 /** One hour while the rules work on it. */

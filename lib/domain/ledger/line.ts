@@ -12,6 +12,7 @@ export const KINDS = [
   "host",
   "idle",
   "reserved",
+  "unavailable",
   "unused",
   "unobserved",
   "outside",
@@ -26,7 +27,7 @@ export const KINDS = [
 export type Kind = (typeof KINDS)[number];
 
 /** The kinds into which an observed node-hour is divided. */
-export const NODE_KINDS: readonly Kind[] = ["gpu", "host", "idle", "reserved"];
+export const NODE_KINDS: readonly Kind[] = ["gpu", "host", "idle", "reserved", "unavailable"];
 
 /** What the hourly rules write as a line's detail. Stored ledgers hold these texts, so they never change. */
 export const DETAIL = {

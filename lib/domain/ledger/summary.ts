@@ -45,6 +45,8 @@ export interface PoolDay {
   reservedSeconds: number;
   idleSeconds: number;
   idleCost: Money;
+  unavailableSeconds: number;
+  unavailableCost: Money;
 }
 
 export interface NamespaceDay {
@@ -144,6 +146,10 @@ export class Summarizer {
       const pool = this.#poolOf(line);
       pool.idleSeconds += line.gpuSeconds;
       pool.idleCost = plus(pool.idleCost, cost);
+    } else if (kind === "unavailable") {
+      const pool = this.#poolOf(line);
+      pool.unavailableSeconds += line.gpuSeconds;
+      pool.unavailableCost = plus(pool.unavailableCost, cost);
     } else if (kind === "reserved") {
       this.#poolOf(line).reservedSeconds += line.gpuSeconds;
     } else if (kind === "storage" && line.ownerSource === "namespace") {
@@ -166,7 +172,7 @@ export class Summarizer {
       allowed.cost = plus(allowed.cost, cost);
     }
     for (const { team: owner, tests, sum } of this.#products) {
-      if (owner === team && tests.some((matches) => matches(workload))) sum.cost = plus(sum.cost, cost);
+      if (owner === team && tests.some((matches) => matches(workload, pod.controller))) sum.cost = plus(sum.cost, cost);
     }
   }
 
@@ -184,6 +190,8 @@ export class Summarizer {
       reservedSeconds: 0,
       idleSeconds: 0,
       idleCost: 0n,
+      unavailableSeconds: 0,
+      unavailableCost: 0n,
     }));
   }
 

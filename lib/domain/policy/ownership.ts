@@ -19,6 +19,8 @@ export interface Ownable {
   readonly namespace: string;
   readonly labels: Labels;
   readonly namespaceLabels: Labels;
+  readonly user?: string | null;
+  readonly queue?: string | null;
 }
 
 export interface Whereabouts {
@@ -50,14 +52,16 @@ export function ownership(policy: Policy): Ownership {
     rule,
     namespace: matcher(rule.namespace),
     cluster: matcher(rule.cluster),
+    user: matcher(rule.user),
+    queue: matcher(rule.queue),
     labels: labelsMatcher(rule.labels ?? {}),
   }));
 
   function ownerOf(pod: Ownable, where: Whereabouts): Owner {
-    for (const { rule, namespace, cluster, labels } of rules) {
+    for (const { rule, namespace, cluster, user, queue, labels } of rules) {
       const account = rule.account === undefined || rule.account === where.account;
       if (account && inForce(rule, where.hour) && namespace(pod.namespace) && cluster(where.cluster)) {
-        if (labels(pod.labels)) return { team: rule.team, source: "rule" };
+        if (user(pod.user) && queue(pod.queue) && labels(pod.labels)) return { team: rule.team, source: "rule" };
       }
     }
     const onPod = teamLabel(pod.labels);

@@ -53,6 +53,8 @@ const ownerRule = z
     team,
     namespace: text.optional().describe("A name or a pattern with *."),
     cluster: text.optional().describe("A name or a pattern with *."),
+    user: text.optional().describe("Who submitted the pod: a name or a pattern with *."),
+    queue: text.optional().describe("The pod's queue: a name or a pattern with *."),
     account: account.optional(),
     labels: labels.optional().describe("Pod labels that must all match."),
     ...dates,

@@ -8,20 +8,26 @@ import type { PoolDay } from "../ledger/summary.js";
 import { meansOf, sumUse } from "../ledger/use.js";
 import type { MonthFacts } from "./facts.js";
 import { gpuHours, tidy } from "./figures.js";
-import type { OwnedFleet, PoolStatement } from "./statement.js";
+import type { CostsByKind, OwnedFleet, PoolStatement } from "./statement.js";
 
 const costOf = (days: readonly PoolDay[]): Money => sumBy(days, (day) => day.cost);
 const capacityOf = (days: readonly PoolDay[]): number => total(days, (day) => day.capacitySeconds);
 
-/** @param idleTotal The statement's idle cost, which the pools' should add up to. */
-export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStatement[] {
+/** @param totals The statement's, which the pools' idle and unavailable cost should add up to. */
+export function poolStatements(facts: MonthFacts, totals: CostsByKind): PoolStatement[] {
   const poolDays = facts.days.flatMap((day) => day.pools);
   const pools = sortedGroups(poolDays, poolKey).map(([, days]) => days);
   const costs = roundTogether(pools.map(costOf));
   const idleCostOf = (days: readonly PoolDay[]): Money => sumBy(days, (day) => day.idleCost);
-  return withCents(pools, idleCostOf, idleTotal).map(([days, idleCost], index) => {
+  const unavailableCosts = withCents(
+    pools,
+    (days) => sumBy(days, (day) => day.unavailableCost),
+    totals.unavailable ?? 0n,
+  );
+  return withCents(pools, idleCostOf, totals.idle ?? 0n).map(([days, idleCost], index) => {
     const held = sumUse(days.map((day) => day.held));
     const idleSeconds = total(days, (day) => day.idleSeconds);
+    const unavailableSeconds = total(days, (day) => day.unavailableSeconds);
     const options = sortedGroups(days, (day) => day.purchaseOption);
     const cost = at(costs, index);
     return {
@@ -35,6 +41,10 @@ export function poolStatements(facts: MonthFacts, idleTotal: Money): PoolStateme
       idleShare: tidy(ratio(idleSeconds, capacityOf(days))),
       cost,
       idleCost,
+      ...(unavailableSeconds > 0 && {
+        unavailableGpuHours: gpuHours(unavailableSeconds),
+        unavailableCost: at(unavailableCosts, index)[1],
+      }),
       ratePerGpuHour: tidy(ratePerGpuHour(costOf(days), capacityOf(days))),
       utilization: tidy(meansOf(held).utilization),
       rates: withCents(options, ([, some]) => costOf(some), cost).map(([[purchaseOption, some], cost]) => {

@@ -88,7 +88,7 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
     previousTotal: previousStatement(facts)?.total ?? null,
     costs,
     teams,
-    pools: poolStatements(facts, costs.idle ?? 0n),
+    pools: poolStatements(facts, costs),
     accounts: accountTotals(books),
     products: productStatements(books, facts),
     owned: ownedFleets(facts),

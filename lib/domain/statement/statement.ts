@@ -62,7 +62,7 @@ export interface TeamStatement {
   readonly movements: readonly Movement[];
 }
 
-/** Observed hours only. Capacity is held + reserved + idle. */
+/** Observed hours only. Capacity is held + reserved + idle + unavailable. */
 export interface PoolStatement {
   readonly cluster: string;
   readonly pool: string;
@@ -74,6 +74,9 @@ export interface PoolStatement {
   readonly idleShare: number | null;
   readonly cost: Money;
   readonly idleCost: Money;
+  /** Cards out of service that nobody held. These two are there only for a pool that had any. */
+  readonly unavailableGpuHours?: number;
+  readonly unavailableCost?: Money;
   readonly ratePerGpuHour: number | null;
   readonly utilization: number | null;
   readonly rates: readonly {

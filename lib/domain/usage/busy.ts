@@ -3,10 +3,12 @@
 import { groupBy, keyOf, ratio } from "../../core/collections.js";
 import type { DcgmRecord } from "./records.js";
 
-/** From 0 to 1. Under MIG `gpu_util` is absent or a false zero. */
+/** That of the busiest engine, from 0 to 1. `gpu_util` misses video work, and under MIG is absent or a false zero. */
 export function utilizationOf(row: DcgmRecord, underMig: boolean): number | null {
-  if (underMig || row.migId !== null) return row.grEngineActive;
-  return row.gpuUtil === null ? null : row.gpuUtil / 100;
+  const compute = underMig || row.migId !== null ? row.grEngineActive : row.gpuUtil === null ? null : row.gpuUtil / 100;
+  const video = Math.max(row.encUtil ?? 0, row.decUtil ?? 0) / 100;
+  // Quiet video engines say nothing of the rest of the card.
+  return video > 0 ? Math.max(compute ?? 0, video) : compute;
 }
 
 /** A device in one window, with its busiest signal. It is idle only if that is low: all signals must agree. */
@@ -23,9 +25,7 @@ export function deviceWindows(
 ): Map<string, [DeviceWindow, ...DeviceWindow[]]> {
   const windows = rows.flatMap((row) => {
     const activity = Math.max(utilizationOf(row, underMig) ?? -1, row.grEngineActive ?? -1, row.smActive ?? -1);
-    const video = Math.max(row.encUtil ?? 0, row.decUtil ?? 0) / 100;
-    // Quiet video engines say nothing of the rest of the card.
-    return activity < 0 && video === 0 ? [] : [{ row, activity: Math.max(activity, video) }];
+    return activity < 0 ? [] : [{ row, activity }];
   });
   return groupBy(windows, ({ row }) => keyOf(row.uuid, row.migId));
 }

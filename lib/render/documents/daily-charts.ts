@@ -15,13 +15,18 @@ import type { MonthView } from "./month-view.js";
 
 const MAX_HEAT_ROWS = 24;
 /** Kinds whose colour means the same in every chart. */
-const KIND_COLORS: Partial<Record<Kind, string>> = { idle: COLORS.idle, unobserved: COLORS.unknown };
+const KIND_COLORS: Partial<Record<Kind, string>> = {
+  idle: COLORS.idle,
+  unavailable: COLORS.unavailable,
+  unobserved: COLORS.unknown,
+};
 
 type Uncolored = Omit<Series, "color"> & { readonly color?: string };
 
 export function costByTeamChart(view: MonthView): Chart | undefined {
   const apart = [
     { label: "Idle and unused", color: COLORS.idle, kinds: WASTE_KINDS },
+    { label: "Out of service", color: COLORS.unavailable, kinds: ["unavailable"] },
     { label: "No usage data", color: COLORS.unknown, kinds: ["unobserved"] },
   ];
   const costs = dailyCosts(view, undefined, (kind, team) => apart.find(({ kinds }) => kinds.includes(kind)) ?? team);

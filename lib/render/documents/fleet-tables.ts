@@ -1,4 +1,4 @@
-import { ratio, total } from "../../core/collections.js";
+import { present, ratio, total } from "../../core/collections.js";
 import { abs, formatUsd, minus, shareOf } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
 import { exactNumber, formatHours, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
@@ -34,16 +34,21 @@ const CAPACITY: readonly { label: string; color: string; hours(pool: PoolMonth):
   },
   { label: "Reserved", color: COLORS.reserved, hours: ({ pool }) => pool.reservedGpuHours },
   { label: "Idle", color: COLORS.idle, hours: ({ pool }) => pool.idleGpuHours },
+  { label: "Out of service", color: COLORS.unavailable, hours: ({ pool }) => pool.unavailableGpuHours ?? 0 },
 ];
 
 export function wasteHeadline({ costs, total: whole }: Pick<Statement, "costs" | "total">): Headline {
   const waste = wasteOf((kind) => costs[kind]);
   const share = shareOf(waste, whole);
-  const unknown = costs.unobserved ? `; ${formatUsd(costs.unobserved)} more has no usage data` : "";
+  const notes = present([
+    `${formatPercent(share)} of the total`,
+    !!costs.unavailable && `${formatUsd(costs.unavailable)} more was out of service`,
+    !!costs.unobserved && `${formatUsd(costs.unobserved)} more has no usage data`,
+  ]);
   return {
     label: "Idle and unused",
     text: formatUsd(waste),
-    note: share === null ? undefined : `${formatPercent(share)} of the total${unknown}`,
+    note: share === null ? undefined : notes.join("; "),
   };
 }
 
@@ -61,6 +66,7 @@ export function utilizationHeadline({ pools }: MonthView): Headline {
 export function poolsTable({ pools }: MonthView): Table {
   const types = (all: readonly string[]): string => all.slice(0, 4).join(", ") + (all.length > 4 ? ", …" : "");
   const hasReserved = pools.some(({ pool }) => pool.reservedGpuHours > 0);
+  const hasUnavailable = pools.some(({ pool }) => pool.unavailableGpuHours);
   const table = tableOf(pools, [
     { title: "Pool", cell: ({ name, pool }) => ({ text: name, note: types(pool.instanceTypes) }) },
     { title: "Share of capacity", holds: "bar", cell: (pool) => capacityBar([pool]), sum: capacityBar(pools) },
@@ -68,6 +74,7 @@ export function poolsTable({ pools }: MonthView): Table {
     hoursColumn("Held", ({ pool }) => pool.heldGpuHours),
     hasReserved && hoursColumn("Reserved", ({ pool }) => pool.reservedGpuHours),
     hoursColumn("Idle", ({ pool }) => pool.idleGpuHours),
+    hasUnavailable && hoursColumn("Out of service", ({ pool }) => pool.unavailableGpuHours ?? 0),
     usdColumn("Cost", ({ pool }) => pool.cost),
     usdColumn("Idle cost", ({ pool }) => pool.idleCost, "main"),
   ]);

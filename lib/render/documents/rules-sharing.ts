@@ -15,9 +15,11 @@ export function owners(policy: Policy, reader: Reader): string[] {
   const listedRules = rules
     .filter(({ team }) => reader.sees(team))
     .map((rule) => {
-      const { namespace, cluster, account, labels, team } = rule;
+      const { namespace, cluster, user, queue, account, labels, team } = rule;
       const conditions = present([
         labels && `labelled ${labelled(labels)}`,
+        user && `of user ${user}`,
+        queue && `from queue ${queue}`,
         namespace && `in namespace ${namespace}`,
         cluster && `in cluster ${cluster}`,
         account && `in account ${account}`,
@@ -39,7 +41,7 @@ export function owners(policy: Policy, reader: Reader): string[] {
 export function idle({ idle: { spread, weights } }: Policy, reader: Reader): string[] {
   const pays = capitalized(reader.platform);
   const rest =
-    "unused commitments, hours with no usage data and untagged instances outside any cluster, and keeps AWS's credits.";
+    "GPUs out of service, unused commitments, hours with no usage data and untagged instances outside any cluster, and keeps AWS's credits.";
   if (weights) return [`GPUs that no pod holds are paid for ${reader.shares(weights)}. ${pays} pays for ${rest}`];
   if (!spread) return [`${pays} pays for GPUs that no pod holds. It also pays for ${rest}`];
   return [

@@ -14,6 +14,7 @@ export const COLORS = {
   held: "#9cc2e8",
   reserved: "#7a4fa3",
   idle: "#eea63a",
+  unavailable: "#b3372f",
   unknown: "#b9c0ca",
   others: "#66727f",
   nothing: "#f4f6f9",

@@ -12,6 +12,7 @@ import { resourceOf, type Share, sharesOf } from "./focus-quantities.js";
 import { timeCell } from "./ledger-csv.js";
 
 const NO_SHARE: Share = { ratio: null, priced: null };
+const REMAINDERS: readonly Kind[] = ["idle", "unavailable"];
 const COMMITTED: ReadonlySet<LedgerLine["purchaseOption"]> = new Set(["reserved", "savings-plan", "mixed"]);
 
 interface FocusCharge extends Share {
@@ -152,9 +153,9 @@ function allocation({ basis }: Policy): Columns {
     const [, labels, team] = /^([^\n]*)\n(.*)$/s.exec(key) ?? [];
     return textCell(JSON.stringify({ ...JSON.parse(labels || "{}"), "gpuledger/team": team }));
   });
-  // The idle line is the remainder of its node-hour, which FOCUS leaves without a target.
+  // Idle and unavailable lines are the remainder of their node-hour, which FOCUS leaves without a target.
   const target = (cell: (line: LedgerLine) => string) => (charge: FocusCharge) =>
-    charge.ratio === null || charge.line.kind === "idle" ? "" : cell(charge.line);
+    charge.ratio === null || REMAINDERS.includes(charge.line.kind) ? "" : cell(charge.line);
   return {
     AllocatedMethodId: ({ ratio }) => (ratio === null ? "" : `gpuledger-${basis}`),
     AllocatedMethodDetails: ({ ratio }) =>

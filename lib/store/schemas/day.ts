@@ -90,6 +90,7 @@ export const SUMMARY = new Format<DaySummary>(
       ...{ cluster: text, pool: text, instanceType: textOrNull, model: textOrNull, purchaseOption, held: use },
       ...each(number, "capacitySeconds", "reservedSeconds", "idleSeconds"),
       ...each(money, "cost", "listCost", "idleCost"),
+      ...{ unavailableSeconds: number.default(0), unavailableCost: money.default(0n) },
     }),
     namespaces: listOf({ cluster: textOrNull, namespace: text, team: text, gpuSeconds: number, unownedStorage: money }),
     allowance: listOf({ team: text, hour: number, gpuSeconds: number, cost: money }),

@@ -49,6 +49,7 @@ const pools = listOf({
   ...each(number, "capacityGpuHours", "heldGpuHours", "reservedGpuHours", "idleGpuHours"),
   idleShare: numberOrNull,
   ...each(amount, "cost", "idleCost"),
+  ...{ unavailableGpuHours: number.optional(), unavailableCost: amount.optional() },
   ...each(numberOrNull, "ratePerGpuHour", "utilization"),
   rates: listOf({ purchaseOption, ...rate, listRatePerGpuHour: numberOrNull }),
 });

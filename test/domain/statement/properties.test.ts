@@ -62,6 +62,7 @@ describe("who pays", () => {
     ),
     ...{ cluster, pool: fc.constantFrom("main", "main", "other"), hours: fc.subarray(HOURS, { minLength: 1 }) },
     ...{ cost: dollars, part: fc.constantFrom(1, 1, 0.35), transfer: optional(dollars) },
+    broken: fc.constantFrom(0, 0, 0, 1, 3, 8),
     pods: fc.array(pod, { maxLength: 4 }),
   });
   // Mostly one team's, and small, so that several often meet with idle GPUs to spare.
@@ -98,12 +99,12 @@ describe("who pays", () => {
   function fleetOfScene({ nodes, missing, controlPlane, tokens, policy }) {
     const fleet = new Fleet(policy);
     fleet.units = Object.entries(tokens).map(([consumer, count]) => ["2026-10-01", "c", consumer, "tokens", count]);
-    for (const [index, { size, cluster, pool, hours, cost, part, transfer, pods }] of nodes.entries()) {
+    for (const [index, { size, cluster, pool, hours, cost, part, transfer, broken, pods }] of nodes.entries()) {
       const [name, { type }] = [`n${index}`, size];
       const listed = hours.filter((hour) => !missing.some((gap) => gap.cluster === cluster && gap.hour === hour));
       const capacity = { [GPU]: size.cards, cpu: size.cpu, memory: `${size.gib}Gi` };
       fleet.bill(name, { type, hours, cost, amount: part, tags: { aws_eks_cluster_name: cluster } });
-      fleet.list(name, { type, hours: listed, cluster, pool, capacity });
+      fleet.list(name, { type, hours: listed, cluster, pool, capacity, unavailable_gpus: broken });
       for (const hour of transfer ? hours : []) {
         fleet.row({ hour, usageType: "USE2-DataTransfer-Out-Bytes", resource: instanceId(name), cost: transfer });
       }
@@ -149,7 +150,7 @@ describe("who pays", () => {
     });
     await fc.assert(property, { seed: 4, numRuns: 200 * RUNS });
     expect([...kinds].sort().join(" ")).toBe(
-      "adjustment allowance gpu host idle overhead reserved shared transfer unobserved",
+      "adjustment allowance gpu host idle overhead reserved shared transfer unavailable unobserved",
     );
   });
 });

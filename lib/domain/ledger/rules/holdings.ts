@@ -21,6 +21,6 @@ export function findHoldings(ledger: HourLedger): void {
       notes.add("unlisted-instance", `${origin.resourceId} in ${usage.cluster}`, 1, costs.cost);
     }
     const pods = podHours(holdings, owners, { cluster: usage.cluster, account: origin.account, hour });
-    return { placement, readings: usage.readings, pods, costs };
+    return { placement, readings: usage.readings, pods, costs, unavailable: { gpuSeconds: 0, downSeconds: 0 } };
   });
 }

@@ -1,5 +1,6 @@
 // Decides, where the policy sets `host`, what part of a node-hour is for CPU and memory, and charges it to the pods by
-// their requests. A part whose size is unknown stays with the GPUs.
+// their requests. A part whose size is unknown stays with the GPUs. What nobody requests is idle, or unavailable while
+// every card of the node is.
 
 import { at, total } from "../../../core/collections.js";
 import { weight } from "../../../core/money.js";
@@ -30,15 +31,19 @@ export function chargeHostShare({ hour, policy: { host }, owners, nodes, lines, 
 
     const byRequests = (costs: Costs, capacity: number, requested: (pod: PodRecord) => number): Divided => {
       const held = pods.map(({ holdings }) => total(holdings, ({ pod }) => requested(pod) * (pod.end - pod.start)));
-      return divideByTime(costs, capacity * placement.seconds, held);
+      const unrequested = Math.max(0, capacity * placement.seconds - total(held, Number));
+      const down = Math.min(unrequested, capacity * node.unavailable.downSeconds);
+      return divideByTime(costs, capacity * placement.seconds, [...held, down]);
     };
     const cpu = byRequests(at(parts, 1), cores, (pod) => pod.requests.cpu ?? 0);
     const memory = byRequests(at(parts, 2), gibs, (pod) => (pod.requests.memory ?? 0) / GIB);
-    const requested = pods.map((holder, index) =>
-      podLine(holder, "host", addCosts(at(cpu.shares, index), at(memory.shares, index)), placement.origin),
-    );
-    const rest = ledgerLine(hour, owners.platform, "idle", addCosts(cpu.rest, memory.rest), placement.origin);
-    rest.detail = DETAIL.unrequestedHost;
-    for (const line of [...requested, rest]) if (hasCost(line)) lines.push(line);
+    const shareAt = (index: number): Costs => addCosts(at(cpu.shares, index), at(memory.shares, index));
+    const requested = pods.map((holder, index) => podLine(holder, "host", shareAt(index), placement.origin));
+    const rest = [
+      ledgerLine(hour, owners.platform, "unavailable", shareAt(pods.length), placement.origin),
+      ledgerLine(hour, owners.platform, "idle", addCosts(cpu.rest, memory.rest), placement.origin),
+    ];
+    for (const line of rest) line.detail = DETAIL.unrequestedHost;
+    for (const line of [...requested, ...rest]) if (hasCost(line)) lines.push(line);
   }
 }

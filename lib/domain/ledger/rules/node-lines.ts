@@ -1,4 +1,5 @@
-// Decides what each pod pays for the GPUs of its node: its card time's share of the cost. What no pod holds is idle.
+// Decides what each pod pays for the GPUs of its node: its card time's share of the cost. What no pod holds is idle,
+// unless it is out of service.
 
 import { at, total } from "../../../core/collections.js";
 import { type Costs, NO_COSTS, splitCosts } from "../../bill/costs.js";
@@ -12,7 +13,7 @@ import { capacitySeconds } from "../placement.js";
 const TICKS_A_SECOND = 840_000;
 
 export function chargeHoldings({ hour, owners, nodes, lines, held, podLine }: HourLedger): void {
-  for (const { placement, readings, pods, costs } of nodes) {
+  for (const { placement, readings, pods, costs, unavailable } of nodes) {
     const capacity = capacitySeconds(placement);
     const holders = pods.filter((each) => each.gpuSeconds > 0);
     const heldSeconds = holders.map((each) => each.gpuSeconds);
@@ -32,13 +33,16 @@ export function chargeHoldings({ hour, owners, nodes, lines, held, podLine }: Ho
       lines.push(line);
       held.push({ line, pod: holder.pod });
     }
-    if (restSeconds > 0 || holders.length === 0) {
-      const idle = ledgerLine(hour, owners.platform, "idle", rest, placement.origin);
-      idle.gpuSeconds = restSeconds;
-      idle.rate = rate;
-      idle.detail = placement.node ? null : DETAIL.billedNotListed;
-      lines.push(idle);
-    }
+    const addUnheld = (kind: "idle" | "unavailable", share: Costs, gpuSeconds: number): void => {
+      const line = ledgerLine(hour, owners.platform, kind, share, placement.origin);
+      line.gpuSeconds = gpuSeconds;
+      line.rate = rate;
+      line.detail = placement.node ? null : DETAIL.billedNotListed;
+      lines.push(line);
+    };
+    const idle = divideByTime(rest, restSeconds, [Math.min(unavailable.gpuSeconds, restSeconds)]);
+    if (idle.restSeconds < restSeconds) addUnheld("unavailable", at(idle.shares, 0), restSeconds - idle.restSeconds);
+    if (idle.restSeconds > 0 || capacity <= 0) addUnheld("idle", idle.rest, idle.restSeconds);
   }
 }
 
