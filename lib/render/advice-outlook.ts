@@ -9,7 +9,7 @@ const RUNS_SHOWN = 5;
 
 /** What `advise` prints below the advice. */
 export function renderOutlook(review: Review, style: TerminalStyle): string {
-  const sections = [forecast, readiness, trends, quotas, purposes, trainingRuns];
+  const sections = [forecast, readiness, replay, trends, quotas, purposes, trainingRuns];
   return paragraphs(sections.map((section) => section(review, style)));
 }
 
@@ -36,6 +36,20 @@ function readiness({ readiness: { chargeback, commitment } }: Review, style: Ter
   ]);
   const header = ["Steady base, after advice", "Region", "Nodes", "GPUs", "On demand, an hour"];
   return [...verdicts, ...(rows.length > 0 ? ["", ...table([header, ...rows], style, 2)] : [])];
+}
+
+function replay({ readiness: { commitment } }: Review, style: TerminalStyle): string[] {
+  const { message, plans } = commitment.replay;
+  const rows = plans.map(({ family, region, hourlyCommitment, monthlySaving, utilization, breakEvenMonths }) => [
+    family,
+    region ?? UNKNOWN,
+    formatUsd(hourlyCommitment),
+    formatPercent(utilization),
+    formatUsd(monthlySaving),
+    counted(breakEvenMonths, "month"),
+  ]);
+  const header = ["Savings Plan", "Region", "An hour", "Used", "Saves a month", "Year's break-even"];
+  return [...wrap(message, style.width), ...table([header, ...rows], style, 2)];
 }
 
 function trends(review: Review, style: TerminalStyle): string[] {

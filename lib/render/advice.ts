@@ -1,7 +1,7 @@
 import { formatUsd } from "../core/money.js";
 import { formatMonth } from "../core/time.js";
 import { counted } from "../core/words.js";
-import type { Advice } from "../domain/advice/advice.js";
+import { type Advice, isUrgent } from "../domain/advice/advice.js";
 import type { Review, TeamReview } from "../domain/advice/review.js";
 import { paragraphs, wrap, wrapAfter } from "./columns.js";
 import type { TerminalStyle } from "./terminal.js";
@@ -12,7 +12,7 @@ const INDENT = "    ";
 export function renderAdvice(review: Review | TeamReview, style: TerminalStyle, { all }: { all?: boolean }): string {
   const items = review.advice.map((advice, index) => [
     ...headline(advice, index, style),
-    ...(all || index < IN_FULL ? detail(advice, style) : []),
+    ...(all || index < IN_FULL || isUrgent(advice) ? detail(advice, style) : []),
   ]);
   const isShortened = !all && items.length > IN_FULL;
   const gaps = "gaps" in review ? review.gaps : [];

@@ -27,3 +27,22 @@ it("advise prints each item with its evidence and snippet, and a team's without 
     stderr: expect.stringContaining("ads, platform, search"),
   });
 });
+
+it("advise replays a commitment at the discount of its flag, before the policy's", async () => {
+  const span = hours(72);
+  const fleet = new Fleet({ advice: { commitmentDiscount: 0.1 } }).node("a", { type: G6E, cost: 10, hours: span });
+  await wholeRun(fleet.pod("search", "a", { cards: 4, hours: span }), { store: fleet.store });
+  const advise = (...flags) =>
+    command("advise", "--month", fleet.month, "--store", join(fleet.root, "store"), ...flags);
+
+  expect((await advise()).stdout).toMatch(/g6e +us-east-2 +\$9\.00 +100% +\$744\.00 +10\.8 months/);
+  for (const written of ["25%", "0.25"]) {
+    const { replay } = JSON.parse((await advise("--commitment-discount", written, "--json")).stdout).readiness
+      .commitment;
+    expect(replay.plans).toMatchObject([{ hourlyCommitment: "7.50", monthlySaving: "1860.00" }]);
+  }
+  expect(await advise("--commitment-discount", "25")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("as 25% or 0.25"),
+  });
+});

@@ -9,6 +9,7 @@ import { addHolding, type BusyTime, noBusyTime } from "../usage/busy.js";
 import { workloadOf } from "../usage/workload.js";
 import type { DayEvidence, WorkloadDay } from "./day-evidence.js";
 import { EvidenceRecorder } from "./evidence-recorder.js";
+import { kueueQueueOf } from "./stopping.js";
 
 /** A team's card time in each hour of a day. */
 export interface TeamHours {
@@ -38,11 +39,15 @@ export class ActivityRecorder {
 
   add(ledger: HourLedger): void {
     const { hour } = ledger;
-    const held = ledger.held.map(({ line }) => {
+    const held = ledger.held.map(({ line, pod }) => {
       const workload = this.#workloadOf(line);
       workload.cost = plus(workload.cost, line.cost);
       workload.hours |= hourMask(hour);
       addLine(workload.use, line);
+      workload.queue ??= kueueQueueOf(pod);
+      if (pod.controller !== null && !workload.controllers?.includes(pod.controller)) {
+        workload.controllers = [...(workload.controllers ?? []), pod.controller];
+      }
       const { hours } = entry(this.#teams, line.team, () => ({ team: line.team, hours: HOURS_OF_DAY.map(noBusyTime) }));
       addHolding(at(hours, hourOfDay(hour)), line.gpuSeconds, line.utilization);
       return { line, workload };
@@ -79,6 +84,8 @@ export class ActivityRecorder {
       use: noUse(),
       hours: 0,
       role: null,
+      controllers: undefined,
+      queue: undefined,
       footprint: null,
     };
     sameName.push(made);

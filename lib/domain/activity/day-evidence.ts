@@ -39,6 +39,10 @@ export interface GroupDay {
   readonly nodesInUse: number[];
   readonly heldGpuHours: number[];
   readonly reservedGpuHours: number[];
+  /** Of cards that were out of service, and that nobody held. Absent where there were none. */
+  unavailableGpuHours?: number[];
+  /** The pods that got a node in each hour after queuing for it, and the longest wait. Absent where there were none. */
+  queued?: { readonly pods: number[]; readonly longestSeconds: number[] };
   /** The pods at each node's busiest instant of the hour, by size. */
   readonly demand: { readonly size: number; readonly pods: number[] }[];
 }
@@ -52,8 +56,12 @@ export interface Footprint {
   host: number;
   vcpus: number;
   memoryGib: number;
-  /** The busiest pod-hour, from 0 to 1. */
+  /** The busiest pod-hour, from 0 to 1, by the busiest signal. */
   peakUtilization: number;
+  /** Set if a video engine was at work. */
+  video?: true;
+  /** For a service: the utilization of its pods, added up. */
+  load?: number[];
   peakMemoryMib: number;
   deviceMemoryMib: number | null;
   /** Whether, in its last hour of the day, it had pods that `pods` leaves out. */
@@ -63,6 +71,8 @@ export interface Footprint {
   readonly idle: number[];
   /** Its nodes on which every pod was idle, in its last hour of the day. */
   idleNodes: string[];
+  /** Its pods on each node, in the hours in which every pod there was idle. Older days have only `idleNodes`. */
+  idleOn?: { readonly node: string; readonly pods: number[] }[];
 }
 
 export interface QuotaDay {
@@ -110,6 +120,10 @@ export interface WorkloadDay
   readonly use: Use;
   hours: HourMask;
   role: Role | null;
-  /** Null unless it was idle for an hour, or light on one card all day. */
+  /** The other names by which a policy may know it. */
+  controllers?: string[];
+  /** Kueue's queue, if it came through one. */
+  queue?: string;
+  /** Null unless it was idle for an hour, or light all day. */
   footprint: Footprint | null;
 }

@@ -15,7 +15,7 @@ type QuotaSlots = Map<string | null, Map<string, PodSlot[]>>;
 
 /** Keeps the little that advice needs of each hour, while the hour's exports are still in memory. */
 export class EvidenceRecorder {
-  readonly #groups = new GroupRecorder();
+  readonly #groups: GroupRecorder;
   readonly #footprints: FootprintRecorder;
   readonly #observed = new Map<string, DayEvidence["observed"][number]>();
   readonly #quotas = new Map<string, QuotaDay>();
@@ -23,6 +23,7 @@ export class EvidenceRecorder {
   #paidHours: HourMask = 0;
 
   constructor(private readonly policy: Policy) {
+    this.#groups = new GroupRecorder(policy);
     this.#footprints = new FootprintRecorder(policy);
   }
 
@@ -49,7 +50,10 @@ export class EvidenceRecorder {
       this.#footprints.add(hourOfDay(hour), slots, usage.readings);
       for (const slot of slots) quotaSlots.get(origin.cluster)?.get(slot.pod.namespace)?.push(slot);
     }
-    for (const line of lines) if (line.kind === "reserved") this.#groups.addReserved(hourOfDay(hour), line);
+    for (const line of lines) {
+      if (line.kind === "reserved") this.#groups.addReserved(hourOfDay(hour), line);
+      if (line.kind === "unavailable") this.#groups.addUnavailable(hourOfDay(hour), line);
+    }
     for (const line of unused) this.#addUnused(hour, line);
     for (const each of observed) this.#addCluster(hour, each, quotaSlots);
   }

@@ -1,17 +1,25 @@
 // Decides which pods were idle in an hour, and which workloads were light all day.
 
-import { total } from "../../core/collections.js";
+import { total, zip } from "../../core/collections.js";
 import { HOUR, overlapSeconds } from "../../core/time.js";
 import { GIB } from "../ledger/rules/host-share.js";
 import type { Policy } from "../policy/schema.js";
-import { type DeviceWindow, deviceWindows, isIdle } from "../usage/busy.js";
+import { type DeviceWindow, deviceWindows, isIdle, meanUtilization } from "../usage/busy.js";
 import type { Readings } from "../usage/readings.js";
 import { addAt, type Footprint, hourlyZeros, type WorkloadDay } from "./day-evidence.js";
 import type { PodSlot } from "./pod-slots.js";
-import { roleReader } from "./purpose.js";
+import { isService, roleReader } from "./purpose.js";
 
 /** A workload that keeps more of a card busy than this can neither share the card nor move to a slower one. */
-const LIGHT_UTILIZATION = 0.5;
+export const LIGHT_UTILIZATION = 0.5;
+
+/** What a pod did in an hour. */
+interface Work {
+  /** The mean of its busiest card's busiest signal, from 0 to 1. */
+  readonly activity: number;
+  readonly idle: boolean;
+  readonly video: boolean;
+}
 
 /** Follows every workload through the day, and keeps the detail of those that advice might concern. */
 export class FootprintRecorder {
@@ -26,19 +34,23 @@ export class FootprintRecorder {
 
   /** @param slots All those of one node. */
   add(hourOfDay: number, slots: readonly PodSlot[], readings: Readings): void {
-    const idle = slots.map((slot) => this.#isIdle(slot, readings));
-    const allIdle = !idle.includes(false);
-    for (const [index, slot] of slots.entries()) {
+    const work = slots.map((slot) => this.#workOf(slot, readings));
+    const allIdle = work.every((each) => each.idle);
+    for (const [slot, { activity, idle, video }] of zip(slots, work)) {
       const { node, utilization } = slot.line;
       const footprint = this.#footprintOf(slot, hourOfDay);
-      raisePeaks(footprint, slot);
+      raisePeaks(footprint, slot, activity);
+      if (video) footprint.video = true;
+      if (footprint.load) addAt(footprint.load, hourOfDay, (activity * (slot.end - slot.start)) / HOUR);
       if (utilization === null || slot.size !== footprint.size || slot.end - slot.start < HOUR) {
         footprint.otherPods = true;
         continue;
       }
       addAt(footprint.pods, hourOfDay, 1);
-      if (idle[index]) addAt(footprint.idle, hourOfDay, 1);
-      if (allIdle && node && footprint.idleNodes.at(-1) !== node) footprint.idleNodes.push(node);
+      if (idle) addAt(footprint.idle, hourOfDay, 1);
+      if (!allIdle || !node) continue;
+      if (footprint.idleNodes.at(-1) !== node) footprint.idleNodes.push(node);
+      addAt(idlePodsOn(footprint, node), hourOfDay, 1);
     }
   }
 
@@ -48,13 +60,16 @@ export class FootprintRecorder {
       const { footprint, use } = workload;
       if (!footprint) continue;
       const light = use.readSeconds > 0 && footprint.peakUtilization <= LIGHT_UTILIZATION && footprint.cards < 1.001;
-      if (!light && !footprint.idle.some((pods) => pods > 0)) workload.footprint = null;
+      // One busy replica does not make a service busy.
+      const lightService = footprint.load !== undefined && (meanUtilization(use) ?? 1) <= LIGHT_UTILIZATION;
+      if (!light && !lightService && !footprint.idle.some((pods) => pods > 0)) workload.footprint = null;
+      footprint.load &&= footprint.load.map((load) => Number(load.toFixed(4)));
     }
   }
 
   #footprintOf({ workload, pod, size }: PodSlot, hourOfDay: number): Footprint {
     workload.role ??= this.#roleOf(workload.workload, pod);
-    workload.footprint ??= emptyFootprint(size);
+    workload.footprint ??= emptyFootprint(size, isService(workload));
     const { footprint } = workload;
     if (this.#lastHours.get(workload) !== hourOfDay) {
       this.#lastHours.set(workload, hourOfDay);
@@ -65,28 +80,44 @@ export class FootprintRecorder {
   }
 
   /** A pod that works on one card of eight has a low mean. So every one of its cards must have an idle reading. */
-  #isIdle({ line, pod, end, cards }: PodSlot, readings: Readings): boolean {
-    if (line.utilization === null || !isIdle(line.utilization, this.#idleBelow)) return false;
+  #workOf({ line, pod, end, cards }: PodSlot, readings: Readings): Work {
+    const { utilization } = line;
+    if (utilization === null || utilization > Math.max(LIGHT_UTILIZATION, this.#idleBelow / 100))
+      return { activity: utilization ?? 0, idle: false, video: false };
     const stay = { ...pod, end };
     const seconds = ({ row }: DeviceWindow): number => overlapSeconds(row, stay);
-    const activities = [...deviceWindows(readings.rowsOf(stay), line.sharing === "mig").values()].map(
+    const rows = readings.rowsOf(stay);
+    const activities = [...deviceWindows(rows, line.sharing === "mig").values()].map(
       (windows) => total(windows, (each) => each.activity * seconds(each)) / total(windows, seconds),
     );
-    return activities.length >= Math.round(cards) && activities.every((each) => isIdle(each, this.#idleBelow));
+    const activity = Math.max(utilization, ...activities);
+    return {
+      activity,
+      idle: activities.length >= Math.round(cards) && isIdle(activity, this.#idleBelow),
+      video: rows.some((row) => row.encUtil || row.decUtil),
+    };
   }
 }
 
-function raisePeaks(footprint: Footprint, { line, pod, cards, host }: PodSlot): void {
+function idlePodsOn(footprint: Footprint, node: string): number[] {
+  footprint.idleOn ??= [];
+  const known = footprint.idleOn.find((each) => each.node === node);
+  const pods = known?.pods ?? hourlyZeros();
+  if (!known) footprint.idleOn.push({ node, pods });
+  return pods;
+}
+
+function raisePeaks(footprint: Footprint, { line, pod, cards, host }: PodSlot, activity: number): void {
   footprint.cards = Math.max(footprint.cards, cards);
   footprint.host = Math.max(footprint.host, host);
   footprint.vcpus = Math.max(footprint.vcpus, pod.requests.cpu ?? 0);
   footprint.memoryGib = Math.max(footprint.memoryGib, (pod.requests.memory ?? 0) / GIB);
-  footprint.peakUtilization = Math.max(footprint.peakUtilization, line.utilization ?? 0);
+  footprint.peakUtilization = Math.max(footprint.peakUtilization, activity);
   footprint.peakMemoryMib = Math.max(footprint.peakMemoryMib, line.memoryUsedMib ?? 0);
   footprint.deviceMemoryMib ??= line.memoryTotalMib;
 }
 
-function emptyFootprint(size: number): Footprint {
+function emptyFootprint(size: number, hasLoad: boolean): Footprint {
   return {
     size,
     cards: 0,
@@ -94,6 +125,7 @@ function emptyFootprint(size: number): Footprint {
     vcpus: 0,
     memoryGib: 0,
     peakUtilization: 0,
+    load: hasLoad ? hourlyZeros() : undefined,
     peakMemoryMib: 0,
     deviceMemoryMib: null,
     otherPods: false,

@@ -1,11 +1,13 @@
 // Records, hour by hour, the nodes that each pool had, how they were bought, and the room that its pods needed.
 
-import { entry, keyOf } from "../../core/collections.js";
+import { at, entry, keyOf } from "../../core/collections.js";
 import { HOUR } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
 import type { LedgerLine, Origin } from "../ledger/line.js";
 import type { Placement } from "../ledger/placement.js";
+import { queuedAfter } from "../policy/advice.js";
 import { labelReader } from "../policy/labels.js";
+import type { Policy } from "../policy/schema.js";
 import { addAt, type Commitment, type GroupDay, hourlyZeros, type Scaler } from "./day-evidence.js";
 import { atBusiest, type PodSlot } from "./pod-slots.js";
 
@@ -31,6 +33,8 @@ export class GroupRecorder {
   readonly #groups = new Map<string, GroupDay>();
   readonly #lastHours = new Map<GroupDay, number>();
 
+  constructor(private readonly policy: Policy) {}
+
   /** @param inReservation Whether a capacity reservation for its type has hours to spare, and so may hold it. */
   addNode(hourOfDay: number, placement: Placement, slots: readonly PodSlot[], inReservation: boolean): void {
     const group = this.#groupOf(placement);
@@ -47,11 +51,25 @@ export class GroupRecorder {
     if (slots.length > 0) addAt(group.nodesInUse, hourOfDay, 1);
     for (const { line } of slots) addAt(group.heldGpuHours, hourOfDay, line.gpuSeconds / HOUR);
     for (const { size } of atBusiest(slots, (slot) => slot.size)) addAt(podsOfSize(group, size), hourOfDay, 1);
+    for (const { pod } of slots) {
+      if (pod.waitedSeconds === null || pod.waitedSeconds <= queuedAfter(this.policy)) continue;
+      group.queued ??= { pods: hourlyZeros(), longestSeconds: hourlyZeros() };
+      const { pods, longestSeconds } = group.queued;
+      addAt(pods, hourOfDay, 1);
+      longestSeconds[hourOfDay] = Math.max(at(longestSeconds, hourOfDay), pod.waitedSeconds);
+    }
   }
 
   addReserved(hourOfDay: number, line: LedgerLine): void {
     const group = this.#groups.get(groupKey(line));
     if (group) addAt(group.reservedGpuHours, hourOfDay, line.gpuSeconds / HOUR);
+  }
+
+  addUnavailable(hourOfDay: number, line: LedgerLine): void {
+    const group = this.#groups.get(groupKey(line));
+    if (!group) return;
+    group.unavailableGpuHours ??= hourlyZeros();
+    addAt(group.unavailableGpuHours, hourOfDay, line.gpuSeconds / HOUR);
   }
 
   finish(): GroupDay[] {

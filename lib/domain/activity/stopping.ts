@@ -3,12 +3,14 @@
 
 import { join, quote } from "shlex";
 import { own } from "../../core/collections.js";
+import { labelReader } from "../policy/labels.js";
+import type { PodRecord } from "../usage/records.js";
 
 export interface Stoppable {
   readonly namespace: string;
   /** `Kind/name` */
   readonly workload: string;
-  /** Taken to be Kueue's. */
+  /** Kueue's: see `kueueQueueOf`. */
   readonly queue?: string | null;
   /** Older exports name a Kubeflow notebook by its StatefulSet, which has the same name. */
   readonly notebook?: boolean;
@@ -29,6 +31,9 @@ interface KindOfWorkload {
   /** Undefined where replicas cannot be set, or are not one pod each. */
   scale?(target: Target, replicas: number): string | undefined;
 }
+
+const kueueLabel = labelReader("kueue.x-k8s.io/local-queue-name");
+const volcanoLabel = labelReader("volcano.sh/queue-name");
 
 const SUSPEND = { suspend: true };
 const TRAINING_OPERATOR = ["PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob"];
@@ -81,6 +86,11 @@ export function stopCommand(workload: Stoppable): string | undefined {
 export function scaleCommand(workload: Stoppable, replicas: number): string | undefined {
   const found = lookUp(workload);
   return found?.kind.scale?.(found.target, replicas);
+}
+
+/** A pod's queue is taken to be Kueue's, unless a label shows that it is Volcano's. */
+export function kueueQueueOf({ queue, labels }: PodRecord): string | undefined {
+  return kueueLabel(labels) ?? (queue === null || volcanoLabel(labels) ? undefined : queue);
 }
 
 function lookUp({ namespace, workload, queue, notebook }: Stoppable): { kind: KindOfWorkload; target: Target } | null {

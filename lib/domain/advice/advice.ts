@@ -55,3 +55,8 @@ export function adviceOf(draft: Draft): Advice {
     snippet: draft.snippet ?? null,
   };
 }
+
+/** Whether it has a deadline, so that it is shown however many savings rank above it. */
+export function isUrgent({ kind }: Advice): boolean {
+  return kind === "block-ending";
+}

@@ -12,11 +12,9 @@ import type { DaySummary } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
 import { NodeGroup } from "./node-group.js";
 import { Spending } from "./outlook/spending.js";
-import { DAY_HOURS, LOOKBACK, Period } from "./period.js";
+import { type AtOffset, DAY_HOURS, LOOKBACK, Period } from "./period.js";
+import { queueFinder, type Wait, waitsOf } from "./queues.js";
 import { addWorkloadDay, finishWorkloads, type Workload } from "./workloads.js";
-
-/** `offset` is the hour of the period at which a day starts. */
-export type AtOffset<T> = T & { readonly offset: number };
 
 /** What one day cost. */
 export interface DayCost {
@@ -53,6 +51,7 @@ export class LookbackBuilder {
   readonly #observed = new Map<string, number[]>();
   readonly #workloads = new Map<string, Workload>();
   readonly #quotas: AtOffset<QuotaDay>[] = [];
+  readonly #waits: Wait[] = [];
   readonly #unused: AtOffset<UnusedDay>[] = [];
   readonly #costs: DayCost[] = [];
   readonly #spending = new Spending();
@@ -88,6 +87,7 @@ export class LookbackBuilder {
     for (const group of evidence.groups) {
       const known = entry(this.#groups, groupKey(group), () => new NodeGroup(group, this.#length));
       known.addDay(group, offset, (bought) => nodeHourPrice(group, bought, summary));
+      this.#waits.push(...waitsOf(group, offset));
     }
     const recent = offset + 24 > (this.#paid?.end ?? 0) - WEEK_HOURS;
     for (const workload of workloads) {
@@ -103,17 +103,21 @@ export class LookbackBuilder {
     const monthStart = LOOKBACK / HOUR;
     const { first, end } = this.#paid ?? { first: monthStart, end: monthStart };
     const period = new Period(this.month, this.policy, terms, this.#origin, Math.max(first, this.#earliest()), end);
-    for (const types of groupBy(this.#groups.values(), poolKey).values()) {
+    const workloads = finishWorkloads(this.#workloads);
+    const queueOf = queueFinder(period, this.#waits, this.#quotas, workloads);
+    for (const [pool, types] of groupBy(this.#groups.values(), poolKey)) {
+      const queue = queueOf(pool);
       for (const group of types) {
         const observed = this.#observed.get(group.cluster) ?? [];
         group.hours = observed.filter((hour) => hour >= period.first && hour < end).sort((a, b) => a - b);
+        group.queue = queue;
         group.mixed = types.length > 1;
       }
     }
     return {
       period,
       groups: new Map(sortedBy(this.#groups, ([key]) => key)),
-      workloads: finishWorkloads(this.#workloads),
+      workloads,
       quotas: this.#quotas,
       unused: this.#unused,
       costs: this.#costs,

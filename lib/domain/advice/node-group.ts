@@ -35,6 +35,14 @@ export interface Removal {
   apply(): void;
 }
 
+/** What shows that a pool had more work than it could run. */
+export interface Queue {
+  /** Each a clause. Empty where nothing does. */
+  readonly reasons: readonly string[];
+  /** Those in which work was waiting. */
+  readonly hours: ReadonlySet<number>;
+}
+
 /** Pods by size and hour. */
 export type Demand = Map<number, HourlyFigures>;
 
@@ -56,6 +64,10 @@ export class NodeGroup {
   hours: readonly number[] = [];
   readonly pricedNodes: PricedNodes[][];
   readonly heldGpus: HourlyFigures;
+  /** Out of service, and held by nobody. */
+  readonly unavailableGpus: HourlyFigures;
+  /** Its pool's, whatever the type of node. */
+  queue: Queue = { reasons: [], hours: new Set() };
   readonly #inUse: HourlyFigures;
   readonly #reservedGpus: HourlyFigures;
   #needed: HourlyFigures | undefined;
@@ -68,6 +80,7 @@ export class NodeGroup {
     ({ region: this.region, model: this.model, cards: this.cards, unlisted: this.unlisted } = latest);
     this.pricedNodes = Array.from({ length }, () => []);
     this.heldGpus = this.zeros();
+    this.unavailableGpus = this.zeros();
     this.#inUse = this.zeros();
     this.#reservedGpus = this.zeros();
   }
@@ -84,6 +97,7 @@ export class NodeGroup {
   addDay(day: GroupDay, offset: number, priceOf: (bought: BoughtNodes) => Money): void {
     this.scaler ??= day.scaler;
     this.heldGpus.set(day.heldGpuHours, offset);
+    this.unavailableGpus.set(day.unavailableGpuHours ?? [], offset);
     this.#inUse.set(day.nodesInUse, offset);
     this.#reservedGpus.set(day.reservedGpuHours, offset);
     for (const { size, pods } of day.demand) this.podsOf(this.demand, size).set(pods, offset);
@@ -108,6 +122,11 @@ export class NodeGroup {
     return total(this.pricedAt(hour), (priced) => priced.nodes);
   }
 
+  /** Those bought in some way. */
+  nodesBought(hour: number, isWanted: (priced: PricedNodes) => boolean): number {
+    return total(this.pricedAt(hour), (priced) => (isWanted(priced) ? priced.nodes : 0));
+  }
+
   nodesIn(hours: readonly number[]): number[] {
     return hours.map((hour) => this.nodesAt(hour));
   }
@@ -116,7 +135,7 @@ export class NodeGroup {
     return sumBy(hours, (hour) => sumBy(this.pricedAt(hour), (priced) => times(priced.price, priced.nodes)));
   }
 
-  /** The whole nodes that the pods and the teams' reservations need. */
+  /** The whole nodes that the pods and the teams' reservations need. A card that is out of service is no room. */
   get needed(): HourlyFigures {
     this.#needed ??= this.#neededFor(this.demand);
     return this.#needed;
@@ -156,7 +175,9 @@ export class NodeGroup {
   /** The nodes that other pods would free, in a pool that follows its demand. Slack that is there now is not counted. */
   change(demand: Demand): Removal {
     const before = this.needed;
-    const after = this.#neededFor(demand).map((nodes, hour) => Math.min(nodes, before[hour] ?? 0));
+    const fewer = this.#neededFor(demand);
+    // Work that was waiting would have taken the room.
+    const after = before.map((nodes, hour) => (this.queue.hours.has(hour) ? nodes : Math.min(nodes, fewer[hour] ?? 0)));
     const removal = this.remove((hour) => autoscaledNodes(before, hour) - autoscaledNodes(after, hour));
     const apply = (): void => {
       removal.apply();
@@ -173,9 +194,9 @@ export class NodeGroup {
       const pods = sizes.flatMap(([size, counts]) => (counts[hour] ? [[size, counts[hour]] as const] : []));
       // The pods did fit on the nodes that they ran on, whatever the packing finds.
       const inUse = this.#inUse[hour] ?? 0;
-      const reserved = Math.ceil((this.#reservedGpus[hour] ?? 0) - 1e-6);
-      const most = inUse + Math.ceil(reserved / this.cards);
-      addAt(needed, hour, Math.min(most, nodesFor([...pods, [this.cardSize, reserved]])));
+      const taken = Math.ceil((this.#reservedGpus[hour] ?? 0) + (this.unavailableGpus[hour] ?? 0) - 1e-6);
+      const most = inUse + Math.ceil(taken / this.cards);
+      addAt(needed, hour, Math.min(most, nodesFor([...pods, [this.cardSize, taken]])));
     }
     return needed;
   }

@@ -10,6 +10,9 @@ import type { Policy } from "../policy/schema.js";
 export const LOOKBACK = 30 * DAY;
 export const DAY_HOURS = 24;
 
+/** `offset` is the hour of the period at which a day starts. */
+export type AtOffset<T> = T & { readonly offset: number };
+
 /** The hours that advice is drawn from. They are numbered from `origin`, a midnight. */
 export class Period {
   constructor(

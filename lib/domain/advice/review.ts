@@ -1,12 +1,14 @@
 // Decides which advice is given, and in what order.
 
 import { groupBy, largestFirst, present } from "../../core/collections.js";
-import { type Money, sumBy } from "../../core/money.js";
+import { formatUsd, type Money, sumBy } from "../../core/money.js";
 import { formatTime, HOUR, type Month } from "../../core/time.js";
 import { formatPercent, listedBriefly } from "../../core/words.js";
 import { isRunning, type Statement } from "../statement/statement.js";
 import type { Advice } from "./advice.js";
 import { autoscalePool } from "./kinds/autoscale-pool.js";
+import { blocksEnding } from "./kinds/block-ending.js";
+import { fewerReplicas } from "./kinds/fewer-replicas.js";
 import { idleNodes, idleWorkloads } from "./kinds/idle-workload.js";
 import { labelWorkloads } from "./kinds/label-workloads.js";
 import { lowerQuota } from "./kinds/lower-quota.js";
@@ -14,10 +16,12 @@ import { migSlice } from "./kinds/mig-slice.js";
 import { notebookTimeout } from "./kinds/notebook-timeout.js";
 import { groupTitle } from "./kinds/pool-facts.js";
 import { prepaidIdle, unusedCommitments } from "./kinds/prepaid-idle.js";
+import { savingsPlan } from "./kinds/savings-plan.js";
 import { schedulePool } from "./kinds/schedule-pool.js";
 import { shrinkPool } from "./kinds/shrink-pool.js";
 import { smallerCard } from "./kinds/smaller-card.js";
 import { timeSlice } from "./kinds/time-slice.js";
+import type { Candidates } from "./kinds/workload-change.js";
 import type { Lookback } from "./lookback.js";
 import type { NodeGroup } from "./node-group.js";
 import { type Forecast, forecastOf } from "./outlook/forecast.js";
@@ -35,7 +39,7 @@ import { hoursOrDays } from "./words.js";
 
 /** Each works on what those before it have left, so no node is saved twice. The least disruptive come first. */
 const POOL_ADVICE = [shrinkPool, schedulePool, autoscalePool, prepaidIdle];
-const WORKLOAD_ADVICE = [idleNodes, idleWorkloads, notebookTimeout, migSlice, timeSlice, smallerCard];
+const WORKLOAD_ADVICE = [idleNodes, idleWorkloads, notebookTimeout, migSlice, timeSlice, smallerCard, fewerReplicas];
 /** Gaps smaller than this share are not worth a note. */
 const NOTABLE = 0.05;
 
@@ -70,8 +74,13 @@ export function review(lookback: Lookback, statement: Statement, earlier: readon
   const quotas = quotaUses(lookback);
   const purposes = spending.purposes(statement.costs.gpu ?? 0n);
   const gaps = gapsIn(lookback, statement);
+  const warnings = blocksEnding(lookback);
+  const { savings, withheld } = savingsIn(lookback);
+  const commitment = commitmentReadiness(lookback);
   const found = [
-    ...savingsIn(lookback),
+    ...savings,
+    ...savingsPlan(commitment, period),
+    ...warnings,
     ...unusedCommitments(lookback),
     ...labelWorkloads(lookback, statement.ownerCoverage),
     ...quotas.flatMap((quota) => lowerQuota(quota, period) ?? []),
@@ -85,12 +94,12 @@ export function review(lookback: Lookback, statement: Statement, earlier: readon
     period: period.hours > 0 ? { start: formatTime(period.startsAt), end: formatTime(period.endsAt) } : null,
     monthlySaving: savingOf(advice),
     advice,
-    gaps,
+    gaps: [...gaps, ...withheld],
     forecast: isRunning(statement) ? forecastOf(lookback, statement) : null,
     trends: trendsOf(lookback),
     readiness: {
       chargeback: chargebackReadiness(statement, earlier, period.policy),
-      commitment: commitmentReadiness(lookback),
+      commitment,
     },
     quotas,
     purposes,
@@ -112,17 +121,33 @@ function savingOf(advice: readonly Advice[]): Money {
   return sumBy(advice, (each) => each.monthlySaving);
 }
 
-function savingsIn({ groups, workloads, period }: Lookback): Advice[] {
+/** `withheld` says why a pool is not told to give up nodes that stood empty. */
+function savingsIn({ groups, workloads, period }: Lookback): { savings: Advice[]; withheld: string[] } {
   const byGroup = groupBy(workloads, (workload) => workload.group);
-  return [...groups].flatMap(([key, group]) => {
+  const withheld: string[] = [];
+  const savings = [...groups].flatMap(([key, group]) => {
     if (!hasHistory(group, period)) return [];
-    const candidates = { group, period, workloads: new Set(byGroup.get(key)?.filter(({ days }) => days.length > 0)) };
-    return [
-      // Nodes that the owner has chosen to keep must not come back under another kind of advice.
-      ...POOL_ADVICE.flatMap((kind) => kind(group, period) ?? []).filter(({ kind }) => !period.ignores(kind, group)),
-      ...WORKLOAD_ADVICE.flatMap((kind) => kind(candidates)),
-    ];
+    // Nodes that the owner has chosen to keep must not come back under another kind of advice.
+    const found = POOL_ADVICE.flatMap((kind) => kind(group, period) ?? []);
+    const wanted = found.filter(({ kind }) => !period.ignores(kind, group));
+    const unsafe = group.queue.reasons.length > 0 ? wanted.filter((each) => wouldLengthenQueue(each, found)) : [];
+    if (unsafe.length > 0) {
+      withheld.push(
+        `There is no advice to take nodes out of ${groupTitle(group)}, though its empty ones cost ` +
+          `${formatUsd(savingOf(unsafe))} a month: ${listedBriefly(group.queue.reasons)}.`,
+      );
+    }
+    const own = new Set(byGroup.get(key)?.filter(({ days }) => days.length > 0));
+    const candidates: Candidates = { group, period, workloads: own, scaledDown: new Map() };
+    return [...wanted.filter((each) => !unsafe.includes(each)), ...WORKLOAD_ADVICE.flatMap((kind) => kind(candidates))];
   });
+  return { savings, withheld };
+}
+
+/** A schedule keeps the pool whole in the hours of waiting, unless it is for a pool that was first made smaller. */
+function wouldLengthenQueue({ kind }: Advice, all: readonly Advice[]): boolean {
+  if (kind === "schedule-pool") return all.some((each) => each.kind === "shrink-pool");
+  return kind !== "prepaid-idle";
 }
 
 /** Hours before a pool's first node say nothing about it. */

@@ -23,7 +23,7 @@ export function yaml(title: string, ...documents: readonly object[]): Snippet {
   return { title, language: "yaml", text: documents.map(yamlText).join("---\n") };
 }
 
-export function regionFlag({ region }: NodeGroup): string[] {
+export function regionFlag({ region }: Pick<NodeGroup, "region">): string[] {
   return region ? [`--region=${region}`] : [];
 }
 

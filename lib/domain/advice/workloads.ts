@@ -3,6 +3,7 @@ import { type Money, plus, times } from "../../core/money.js";
 import { HOUR, type HourMask } from "../../core/time.js";
 import { addAt, type Footprint, type WorkloadDay } from "../activity/day-evidence.js";
 import { groupKey } from "../activity/node-groups.js";
+import { isService } from "../activity/purpose.js";
 import { addUse, noUse, type Use } from "../ledger/use.js";
 import type { WorkloadName } from "./advice.js";
 
@@ -10,6 +11,10 @@ import type { WorkloadName } from "./advice.js";
 export interface Workload extends WorkloadName, Pick<WorkloadDay, "team" | "cluster" | "pool"> {
   readonly group: string;
   readonly notebook: boolean;
+  readonly service: boolean;
+  /** Kueue's, on its last day. */
+  readonly queue: string | undefined;
+  controllers: readonly string[];
   /** The last hour of the period in which it held a GPU. */
   lastHour: number;
   /** The end of the last day on which it was read and was neither idle nor light; 0 if there is none. */
@@ -26,7 +31,7 @@ export interface Workload extends WorkloadName, Pick<WorkloadDay, "team" | "clus
   readonly days: { readonly offset: number; readonly footprint: Footprint }[];
 }
 
-type PeakFigure = Exclude<keyof Footprint, "size" | "otherPods" | "pods" | "idle" | "idleNodes">;
+type PeakFigure = "cards" | "host" | "vcpus" | "memoryGib" | "peakUtilization" | "peakMemoryMib" | "deviceMemoryMib";
 
 /** Days come newest first. Only a recent one can add a workload: one that has ended needs no advice. */
 export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, offset: number, recent: boolean): void {
@@ -41,6 +46,9 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
     namespace: namespace ?? "",
     workload,
     notebook: day.role?.notebook ?? false,
+    service: isService(day),
+    queue: day.queue,
+    controllers: [],
     lastHour: 0,
     busyUntil: 0,
     whole: true,
@@ -51,6 +59,7 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
     days: [],
   }));
   known.lastHour = Math.max(known.lastHour, offset + lastHourOf(hours));
+  if (day.controllers) known.controllers = [...new Set([...known.controllers, ...day.controllers])];
   known.whole &&= day.sharing === "whole";
   known.cost = plus(known.cost, day.cost);
   addUse(known.use, use);
@@ -80,11 +89,15 @@ export function peakOf({ days }: Workload, figure: PeakFigure): number {
   return days.reduce((most, { footprint }) => Math.max(most, footprint[figure] ?? 0), 0);
 }
 
-/** One of a footprint's hourly counts, over the whole period. */
-export function countsOf({ days }: Workload, count: "pods" | "idle", length: number): Float64Array {
+/** One of a footprint's hourly figures, over the whole period. */
+export function countsOf(
+  { days }: Workload,
+  figures: (day: Footprint) => readonly number[],
+  length: number,
+): Float64Array {
   const counts = new Float64Array(length);
   for (const { offset, footprint } of days) {
-    for (const [hour, pods] of footprint[count].entries()) addAt(counts, offset + hour, pods);
+    for (const [hour, pods] of figures(footprint).entries()) addAt(counts, offset + hour, pods);
   }
   return counts;
 }

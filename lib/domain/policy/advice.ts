@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { MINUTE } from "../../core/time.js";
 import { dates, datesInOrder, dollars, duration, text } from "./fields.js";
 
 export const ADVICE_KINDS = [
@@ -12,6 +13,9 @@ export const ADVICE_KINDS = [
   "mig-slice",
   "time-slice",
   "smaller-card",
+  "fewer-replicas",
+  "savings-plan",
+  "block-ending",
   "lower-quota",
   "label-workloads",
 ] as const;
@@ -31,6 +35,9 @@ const dismissal = z
   })
   .check(datesInOrder);
 
+const A_DISCOUNT = "expected a fraction above 0 and under 1, such as 0.25 for 25%";
+export const discount = z.number({ error: A_DISCOUNT }).gt(0, A_DISCOUNT).lt(1, A_DISCOUNT);
+
 export const advice = z.strictObject({
   minimumSaving: dollars.prefault(100).describe("Dollars a month below which a change is not worth a mention."),
   minimumHistory: duration.prefault("3d").describe("How long a pool must be observed before it gets advice."),
@@ -41,7 +48,19 @@ export const advice = z.strictObject({
     .array(text)
     .default(["Notebook/*", "*/jupyter*", "*notebook*"])
     .describe("Patterns of workloads that are notebooks."),
-  headroom: z.number().min(0).max(10).default(0.25).describe("Added to peaks to size a slice, a card or a quota."),
+  headroom: z
+    .number()
+    .min(0)
+    .max(10)
+    .default(0.25)
+    .describe("Added to peaks to size a slice, a card, a service or a quota."),
+  queuedAfter: duration.optional().describe("A pod that waits longer for a node has queued. 15m unless given."),
+  commitmentDiscount: discount.optional().describe("What a Savings Plan would take off your on-demand price."),
   purposeLabel: text.default("purpose").describe("The label that says training, inference or experiment."),
   ignore: z.array(dismissal).default([]).describe("Advice that has been weighed and turned down."),
 });
+
+/** In seconds. The default leaves time for a GPU node to boot and load its driver. */
+export function queuedAfter(policy: { readonly advice: z.output<typeof advice> }): number {
+  return policy.advice.queuedAfter ?? 15 * MINUTE;
+}

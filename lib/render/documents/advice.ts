@@ -3,7 +3,7 @@ import { present } from "../../core/collections.js";
 import { formatUsd, sum } from "../../core/money.js";
 import { capitalized, counted, formatHours, formatPercent, signedPercent, UNKNOWN } from "../../core/words.js";
 import { poolTitle } from "../../domain/activity/pool-months.js";
-import type { Advice } from "../../domain/advice/advice.js";
+import { type Advice, isUrgent } from "../../domain/advice/advice.js";
 import type { PoolTrend } from "../../domain/advice/outlook/trends.js";
 import type { Review } from "../../domain/advice/review.js";
 import type { Statement } from "../../domain/statement/statement.js";
@@ -20,10 +20,12 @@ const COSTLIEST_RUNS = 5;
 export function adviceSection({ review, store }: MonthView, team?: string): Section | undefined {
   const { advice, gaps, month } = review;
   const all = advice.filter((each) => team === undefined || each.team === team);
-  const shown = all.slice(0, team === undefined ? SHOWN.platform : SHOWN.team);
+  const most = team === undefined ? SHOWN.platform : SHOWN.team;
+  const shown = all.filter((each, index) => index < most || isUrgent(each));
   const savings = all.map(({ monthlySaving }) => monthlySaving).filter((saving) => saving > 0n);
   const command = `gpuledger advise --month ${month} --store ${quote(store)}${team === undefined ? "" : ` --team ${quote(team)}`}`;
-  const more = all.length > shown.length && `The first ${shown.length} are below, and \`${command}\` lists all.`;
+  const more =
+    all.length > shown.length && `${shown.length} of ${all.length} items are below, and \`${command}\` lists all.`;
   const together = `Together, ${counted(savings.length, "change")} would take about ${formatUsd(sum(savings))} a month off the bill.`;
   const opening = present([savings.length > 1 && together, more]).join(" ");
   return mailed(
@@ -65,7 +67,7 @@ export function outlookSection({ trends, readiness }: Review, { mode }: Statemen
   });
   const items = present([
     mode === "showback" && { term: "Chargeback", lines: [readiness.chargeback.message] },
-    { term: "Commitments", lines: [readiness.commitment.message] },
+    { term: "Commitments", lines: [readiness.commitment.message, readiness.commitment.replay.message] },
   ]);
   return section("Outlook", [
     titledTable("Demand: the mean number of GPUs held", trends, [

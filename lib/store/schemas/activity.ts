@@ -15,11 +15,14 @@ const hourly = z.array(number).length(24);
 const footprint = z.object({
   ...each(number, "size", "cards", "host", "vcpus", "memoryGib", "peakUtilization", "peakMemoryMib"),
   ...{ deviceMemoryMib: numberOrNull, otherPods: z.boolean(), pods: hourly, idle: hourly, idleNodes: z.array(text) },
+  ...{ video: z.literal(true).optional(), load: hourly.optional() },
+  idleOn: z.array(z.object({ node: text, pods: hourly })).optional(),
 });
 
 const workloads = listOf({
   ...{ team: text, workload: text, cost: money, use, hours: number, footprint: footprint.nullable() },
   ...each(textOrNull, "cluster", "pool", "instanceType", "namespace", "labels"),
+  ...{ controllers: z.array(text).optional(), queue: text.optional() },
   ownerSource: z.enum(OWNER_SOURCES).nullable(),
   sharing: z.enum(["whole", "mig", "time-sliced", "fraction"]).nullable(),
   role: z.object({ purpose: z.enum(PURPOSES), labelled: z.boolean(), notebook: z.boolean() }).nullable(),
@@ -55,6 +58,8 @@ const groups = listOf({
   scaler: z.enum(["karpenter", "node-group"]).nullable(),
   bought: z.array(z.object({ option: purchaseOption, commitment: commitment.nullable(), nodeHours: hourly })),
   ...each(hourly, "nodesInUse", "heldGpuHours", "reservedGpuHours"),
+  unavailableGpuHours: hourly.optional(),
+  queued: z.object(each(hourly, "pods", "longestSeconds")).optional(),
   demand: z.array(z.object({ size: number, pods: hourly })),
 });
 

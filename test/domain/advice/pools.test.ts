@@ -185,8 +185,9 @@ describe("prepaid capacity", () => {
     expect(advice.map(({ kind, prepaid }) => [kind, prepaid])).toEqual([
       ["prepaid-idle", "22320.00"],
       ["prepaid-idle", "22320.00"],
+      ["block-ending", "0.00"],
     ]);
-    for (const item of advice) expect(JSON.stringify(item)).toContain("runs until 2026-10-11 00:00 UTC");
+    for (const item of advice.slice(0, 2)) expect(JSON.stringify(item)).toContain("runs until 2026-10-11 00:00 UTC");
   });
 
   it("saves nothing on a node in a capacity reservation, which is billed as on demand", async () => {

@@ -198,8 +198,16 @@ describe("mig-slice", () => {
 
   it.each([
     ["fill the card's memory", embedder(10, memory(70))],
-    ["were busy once", embedder((hour) => (hour === 5 ? 95 : 10), memory(6))],
     ["have no memory reading", embedder(10)],
+    ["use the video encoder", embedder(10, { dcgm: { ...memory(6).dcgm, enc_util: 3 } })],
+    ["use the video decoder", embedder(10, { dcgm: { ...memory(6).dcgm, dec_util: 12 } })],
+  ])("offers no slice to pods that %s", async (_, pod) => {
+    expect(savings(await advise(h100s(pod))).map(([kind]) => kind)).not.toContain("mig-slice");
+  });
+
+  it.each([
+    ["keep the video encoder busy", embedder(4, { dcgm: { ...memory(6).dcgm, enc_util: 90 } })],
+    ["were busy once", embedder((hour) => (hour === 5 ? 95 : 10), memory(6))],
     ["were read for half their time", embedder((hour) => (hour % 2 ? 10 : null), memory(6))],
   ])("leaves pods alone that %s", async (_, pod) => {
     expect((await advise(h100s(pod))).advice).toEqual([]);
@@ -252,6 +260,11 @@ describe("smaller-card", () => {
   it("picks a node with room for the pod's CPU", async () => {
     const { advice } = await advise(alone("g6e.2xlarge", 2.24, 15, { requests: { [GPU]: 1, cpu: 6 } }));
     expect(advice[0].message).toContain("g6.2xlarge");
+  });
+
+  it("offers no other card to a pod that uses the video encoder", async () => {
+    const encoding = { dcgm: { ...memory(8).dcgm, enc_util: 10 } };
+    expect((await advise(alone("g6e.xlarge", 1.861, 15, encoding))).advice).toEqual([]);
   });
 
   it("offers no card that would be too slow", async () => {

@@ -15,7 +15,7 @@ import { peakOf, type Workload } from "../workloads.js";
 import { type Candidates, type Change, type TakenMove, takeMoves, unignored } from "./workload-change.js";
 
 /** A peak is trusted only if this share of the workload's time has readings of both kinds. */
-const MEASURED = 0.9;
+export const MEASURED = 0.9;
 const RUNNING_WITHIN = DAY_HOURS * 3;
 
 /** A workload whose pods have a card each, and what one of them needs of it, headroom included. */
@@ -25,6 +25,8 @@ export interface LightWorkload {
   readonly compute: number;
   readonly memoryMib: number;
   readonly cardMemoryMib: number;
+  /** Whether it uses the video engines, of which a slice or another card has fewer, or none. */
+  readonly video: boolean;
 }
 
 export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightWorkload[] {
@@ -45,6 +47,7 @@ export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightW
       compute: utilization * (1 + headroom),
       memoryMib: peakOf(workload, "peakMemoryMib") * (1 + headroom),
       cardMemoryMib: catalogMemory ?? peakOf(workload, "deviceMemoryMib"),
+      video: days.some(({ footprint }) => footprint.video),
     };
   });
 }

@@ -10,7 +10,8 @@ import { adviseTeams, type Candidates, workloadNames, yamlByChoice } from "./wor
 
 export function migSlice(candidates: Candidates): Advice[] {
   const { model } = candidates.group;
-  const profileFor = ({ compute, memoryMib, cardMemoryMib }: LightWorkload): WayToShare | undefined => {
+  const profileFor = ({ compute, memoryMib, cardMemoryMib, video }: LightWorkload): WayToShare | undefined => {
+    if (video) return undefined;
     const fits = (profile: MigProfile): boolean =>
       compute <= profile.compute && memoryMib <= profile.memory * cardMemoryMib;
     const profile = migProfiles(model, cardMemoryMib).find(fits);

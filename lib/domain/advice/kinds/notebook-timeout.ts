@@ -2,6 +2,7 @@
 
 import { HOUR, MINUTE } from "../../../core/time.js";
 import { counted, roughNumber } from "../../../core/words.js";
+import { stopCommand } from "../../activity/stopping.js";
 import type { Advice, Snippet } from "../advice.js";
 import { DAY_HOURS } from "../period.js";
 import { command, shell, yaml } from "../snippets.js";
@@ -15,7 +16,7 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
   const grace = Math.ceil(timeout / HOUR);
   const moves = unignored(candidates, "notebook-timeout").flatMap((workload) => {
     if (!workload.notebook) return [];
-    const idle = countsOf(workload, "idle", group.length);
+    const idle = countsOf(workload, (day) => day.idle, group.length);
     const pods = idle.map((_, hour) => (hour < grace ? 0 : Math.min(...idle.subarray(hour - grace, hour + 1))));
     const lastIdle = pods.findLastIndex((count) => count > 0);
     return period.isRecent(lastIdle, 3 * DAY_HOURS) ? { workload, pods } : [];
@@ -31,14 +32,32 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
     finding: ({ workload, gpuHours }) =>
       `${workloadTitle(workload)} stayed under ${roughNumber(idleBelow)}% beyond the timeout for ${roughNumber(gpuHours)} of its ` +
       `${counted(workload.use.gpuSeconds / HOUR, "GPU-hour")}.`,
-    notes: () => ["A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay."],
+    notes: (own) => [
+      "A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay.",
+      own.some(isOfHub) &&
+        !own.every(isOfHub) &&
+        `For JupyterHub's, set cull.enabled, and cull.timeout to ${timeout}, in the chart's values.`,
+    ],
     snippet: (own) => culler(own, timeout),
   });
 }
 
-function culler(moves: readonly Move[], timeout: number): Snippet {
-  if (!moves.some(({ workload }) => workload.workload.startsWith("Notebook/"))) {
+function isOfHub({ workload }: Move): boolean {
+  return workload.workload.startsWith("Pod/");
+}
+
+/** Older exports name a Kubeflow notebook by its StatefulSet. */
+function isOfKubeflow({ workload }: Move): boolean {
+  return /^(Notebook|StatefulSet)\//.test(workload.workload);
+}
+
+function culler(moves: readonly Move[], timeout: number): Snippet | null {
+  if (moves.every(isOfHub)) {
     return yaml("For JupyterHub, in the chart's values", { cull: { enabled: true, timeout, every: 5 * MINUTE } });
+  }
+  if (!moves.some(isOfKubeflow)) {
+    const lines = moves.flatMap((move) => (!isOfHub(move) && stopCommand(move.workload)) || []);
+    return lines.length > 0 ? shell("No culler manages these, so run this at the end of the day", lines) : null;
   }
   const settings = ["ENABLE_CULLING=true", `CULL_IDLE_TIME=${Math.ceil(timeout / MINUTE)}`];
   return shell("For Kubeflow, on the notebook controller (it applies to every notebook in the cluster)", [

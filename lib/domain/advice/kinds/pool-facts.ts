@@ -56,7 +56,7 @@ export function spareNodes(
 /** Advice to take nodes out of a pool. Its evidence opens with what the pool's pods held. */
 export function poolAdvice(group: NodeGroup, period: Period, removal: Removal, draft: Draft): Advice {
   const [monthlySaving, prepaid] = [period.monthly(removal.saved), period.monthly(removal.prepaid)];
-  const evidence = [holdingsSentence(group), ...draft.evidence];
+  const evidence = [holdingsSentence(group), unavailableSentence(group), ...draft.evidence];
   return adviceOf({ ...draft, monthlySaving, prepaid, cluster: group.cluster, pool: group.pool, evidence });
 }
 
@@ -67,6 +67,13 @@ function holdingsSentence(group: NodeGroup): string {
   return most === 0
     ? `No pod held a GPU there in ${hours}.`
     : `Over ${hours}, pods held ${counted(mean, "GPU")} on average and ${roughNumber(most)} in the busiest hour.`;
+}
+
+function unavailableSentence({ hours, unavailableGpus }: NodeGroup): string | false {
+  const gpuHours = total(hours, (hour) => unavailableGpus[hour] ?? 0);
+  return (
+    gpuHours > 0 && `Cards were out of service for ${counted(gpuHours, "GPU-hour")}, which is not counted as spare.`
+  );
 }
 
 /** The arithmetic of a saving. */

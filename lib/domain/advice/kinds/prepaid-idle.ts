@@ -1,6 +1,6 @@
 // Advises on capacity that is paid for in advance and stands empty.
 
-import { groupBy, keyOf, total } from "../../../core/collections.js";
+import { groupBy, keyOf } from "../../../core/collections.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
 import { hoursIn, startOf } from "../../../core/time.js";
 import { counted, listedBriefly } from "../../../core/words.js";
@@ -17,18 +17,19 @@ const RECENT = 3 * DAY_HOURS;
 /** Whole nodes that stand empty, and would cost the same if they were stopped. */
 export function prepaidIdle(group: NodeGroup, period: Period): Advice | undefined {
   const paidFor = commitmentsOf(group, period);
-  const prepaidAt = (hour: number): number =>
-    total(group.pricedAt(hour), (priced) => (priced.commitment ? priced.nodes : 0));
+  const prepaidAt = (hour: number): number => group.nodesBought(hour, (priced) => priced.commitment !== null);
   const removal = spareNodes(group, period, "prepaid", (hour) => prepaidAt(hour) - autoscaledNodes(group.needed, hour));
   if (!removal) return undefined;
   removal.apply();
+  const { reasons } = group.queue;
   const empty = counted(removal.prepaidHours / group.hours.length, "prepaid node");
   return poolAdvice(group, period, removal, {
     kind: "prepaid-idle",
-    message: `Move work onto ${groupTitle(group)}, where on average ${empty} stood empty, or renew less of it.`,
+    message: `Move work onto ${groupTitle(group)}, where on average ${empty} stood empty${reasons.length > 0 ? "" : ", or renew less of it"}.`,
     evidence: [
       `${counted(removal.prepaidHours, "empty node-hour")} cost ${formatUsd(removal.prepaid)}.`,
       `They are paid for through ${paidFor}, so stopping them saves nothing until that ends.`,
+      reasons.length > 0 && `Find out what keeps work off them: ${listedBriefly(reasons)}.`,
     ],
   });
 }

@@ -28,6 +28,7 @@ export function schedulePool(group: NodeGroup, period: Period): Advice | undefin
   const bySlot = groupBy(group.hours, slotOf);
   // An hour of the week that was never observed may be as busy as any.
   const needs = Array.from({ length: WEEK_HOURS }, (_, slot) => group.mostNeeded(bySlot.get(slot) ?? group.hours));
+  for (const hour of group.queue.hours) needs[slotOf(hour)] = peak;
   const best = bestSchedule(needs, peak);
   if (!best || !isRegular(group, best.schedule, best.low, slotOf)) return undefined;
 

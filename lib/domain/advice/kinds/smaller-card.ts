@@ -25,7 +25,7 @@ interface Offer {
 export function smallerCard(candidates: Candidates): Advice[] {
   const { group, period } = candidates;
   const proposed = lightWorkloads(candidates, "smaller-card").flatMap((light) => {
-    const offer = cheapestFor(light, group, period.policy.catalog);
+    const offer = !light.video && cheapestFor(light, group, period.policy.catalog);
     return offer ? { workload: light.workload, offer } : [];
   });
   const { moves, demand } = takeMoves(candidates, proposed);

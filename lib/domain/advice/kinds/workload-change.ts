@@ -20,6 +20,8 @@ export interface Candidates {
   readonly group: NodeGroup;
   readonly period: Period;
   readonly workloads: Set<Workload>;
+  /** Those of which only some pods have been asked to go, with how many in each hour. */
+  readonly scaledDown: Map<Workload, HourlyFigures>;
 }
 
 /** A workload whose pods would give up their room. */
@@ -46,7 +48,8 @@ export function takeMoves<T extends Move>(
   const demand: Demand = new Map([...group.demand].map(([size, pods]) => [size, pods.slice()]));
   const keptByTeam = new Map<string, HourlyFigures>();
   const moves = proposed.flatMap((move) => {
-    const { workload, pods = countsOf(workload, "pods", group.length), onLeave } = move;
+    const { workload, onLeave } = move;
+    const pods = move.pods?.slice() ?? countsOf(workload, (day) => day.pods, group.length);
     const kept = entry(keptByTeam, workload.team, () => reservedCards(candidates, workload.team));
     let [podHours, gpuHours] = [0, 0];
     for (const { offset, footprint } of workload.days) {
@@ -162,6 +165,8 @@ export function adviseTeams<T extends TakenMove>(candidates: Candidates, change:
           `That takes the same change by ${counted(teams.length - 1, "other team")}; ${share(own)} of it is counted here.`,
         paidFor &&
           `${counted(removal.prepaidHours, "node-hour")} that it frees are paid for through ${paidFor}, and save nothing until that ends.`,
+        group.queue.reasons.length > 0 &&
+          "Other work has had to wait for this pool. It would take these GPUs, so nothing is saved in the hours of waiting.",
         !frees && "That frees GPUs for other work, but no whole node, so no saving is counted.",
       ],
       snippet: change.snippet(own),

@@ -1,10 +1,10 @@
 // Sets each namespace's quota against what it held.
 
 import { groupBy, keyOf, sortedGroups, total } from "../../../core/collections.js";
-import { hoursIn } from "../../../core/time.js";
 import { tidy } from "../../statement/figures.js";
 import type { Lookback } from "../lookback.js";
 import { DAY_HOURS } from "../period.js";
+import { quotaHours } from "../queues.js";
 
 /** A namespace's quota against what it really held. */
 export interface QuotaUse {
@@ -27,11 +27,7 @@ export function quotaUses({ quotas, workloads, period }: Lookback): QuotaUse[] {
   const placeOf = (each: { cluster: string | null; namespace: string }): string => keyOf(each.cluster, each.namespace);
   const holders = groupBy(workloads, placeOf);
   return sortedGroups(quotas, placeOf).flatMap(([key, days]) => {
-    const hours = days.flatMap(({ offset, hours: mask, peaks }) =>
-      hoursIn(mask)
-        .map((hour) => ({ hour: offset + hour, peak: peaks[hour] ?? 0 }))
-        .filter(({ hour }) => hour >= period.first),
-    );
+    const hours = quotaHours(days, period);
     if (!hours.some(({ hour }) => period.isRecent(hour, DAY_HOURS))) return [];
     const { cluster, namespace, gpus } = days[0];
     const teams = new Set(holders.get(key)?.map((workload) => workload.team));
@@ -43,7 +39,7 @@ export function quotaUses({ quotas, workloads, period }: Lookback): QuotaUse[] {
       peakGpus: tidy(Math.max(...hours.map(({ peak }) => peak))),
       meanGpus: tidy(total(hours, ({ peak }) => peak) / hours.length),
       observedHours: hours.length,
-      hoursAtQuota: hours.filter(({ peak }) => gpus > 0 && peak >= gpus - 1e-6).length,
+      hoursAtQuota: hours.filter(({ full }) => full).length,
     };
   });
 }

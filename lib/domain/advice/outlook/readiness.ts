@@ -13,6 +13,7 @@ import { steadyNodes } from "../kinds/pool-facts.js";
 import type { Lookback } from "../lookback.js";
 import type { NodeGroup } from "../node-group.js";
 import { LOOKBACK, type Period } from "../period.js";
+import { isOnDemand, neededOnDemand, type Replay, replayOf } from "./replay.js";
 
 const MONTHS_OF_SHOWBACK = 2;
 const MOST_WASTE = 0.15;
@@ -45,6 +46,7 @@ export interface CommitmentReadiness {
   readonly waste: number | null;
   readonly days: number;
   readonly steadyBase: readonly SteadyBase[];
+  readonly replay: Replay;
 }
 
 export function chargebackReadiness(
@@ -102,7 +104,14 @@ export function commitmentReadiness({ period, costs, groups }: Lookback): Commit
     lacks.length > 0
       ? `Not ready for commitments: ${lacks.join("; ")}.`
       : `Ready for commitments: ${formatPercent(waste ?? 0, 1)} of the last ${days} days' cost is waste. ${cover}`;
-  return { ready: lacks.length === 0, message, waste: tidy(waste), days, steadyBase };
+  return {
+    ready: lacks.length === 0,
+    message,
+    waste: tidy(waste),
+    days,
+    steadyBase,
+    replay: replayOf([...groups.values()], period),
+  };
 }
 
 function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[] {
@@ -113,14 +122,8 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
     const levelOver = (some: readonly number[]): number => steadyNodes(some.map(neededIn), STEADY);
     const nodes = Math.min(levelOver(hours), levelOver(period.recent(hours, WEEK_HOURS)));
     const pricedNodes = same.flatMap((group) => group.pricedNodes.slice(period.first, period.end).flat());
-    const price = pricedNodes.findLast((priced) => !priced.commitment && !priced.spot && priced.nodes > 0)?.price;
+    const price = pricedNodes.findLast((priced) => isOnDemand(priced) && priced.nodes > 0)?.price;
     if (!instanceType || nodes === 0 || price === undefined) return [];
     return { instanceType, region, nodes, gpus: nodes * cards, hourlyCost: roundToCents(times(price, nodes)) };
   });
-}
-
-/** Nodes that are prepaid or on Spot serve the need first. */
-function neededOnDemand(group: NodeGroup, hour: number): number {
-  const others = total(group.pricedAt(hour), (priced) => (priced.commitment || priced.spot ? priced.nodes : 0));
-  return Math.max(0, Math.min(group.nodesAt(hour), group.needed[hour] ?? 0) - others);
 }
