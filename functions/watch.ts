@@ -4,7 +4,7 @@ import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { SnsNotifier } from "../lib/adapters/aws/sns-notifier.js";
 import { clock } from "../lib/adapters/clock.js";
 import { formatMinute } from "../lib/core/time.js";
-import { alertId } from "../lib/domain/alerts/lifecycle.js";
+import { alertId } from "../lib/domain/alerts/alert.js";
 import { time } from "../lib/domain/policy/fields.js";
 import { WATCH_STATE_KEY } from "../lib/store/layout.js";
 import { handlerOf, log, selfTestEvent, unalarmed } from "./runtime/handler.js";

@@ -18,6 +18,7 @@ export interface Interval {
 export const MINUTE = 60;
 export const HOUR = 3600;
 export const DAY = 86_400;
+export const WEEK = 7 * DAY;
 export const HOURS_OF_DAY: readonly number[] = Array.from({ length: 24 }, (_, hour) => hour);
 
 const TIME =

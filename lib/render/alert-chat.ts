@@ -1,6 +1,7 @@
 import { printable } from "../core/input/text.js";
+import { publicId } from "../domain/alerts/alert.js";
 import type { AlertChange } from "../domain/alerts/lifecycle.js";
-import { digestSubject, type Mail } from "./alert-text.js";
+import { detailOf, digestSubject, type Mail } from "./alert-text.js";
 
 /** Amazon Q's limits, in characters. */
 const MAX_TITLE = 250;
@@ -22,10 +23,10 @@ const HARMLESS: Readonly<Record<string, string>> = {
 /** A run's changes as an Amazon Q custom notification. */
 export function digestChat(changes: readonly AlertChange[]): string {
   const blocks = changes.map(({ state, alert }) => {
-    const { title, team, kind, costText, detail, nextStep, command } = alert;
+    const { title, team, kind, costText, nextStep, command } = alert;
     if (state === "resolved") return harmless(`Resolved: ${title}.`);
-    const heading = `*${harmless(title)}* (${kind}, team ${harmless(team)}${state === "reminder" ? ", still open" : ""})`;
-    const text = harmless([costText, detail, nextStep].filter(Boolean).join(" ").replaceAll("`", ""));
+    const heading = `*${harmless(title)}* (${kind}, team ${harmless(team)}, id ${publicId(alert)}${state === "reminder" ? ", still open" : ""})`;
+    const text = harmless([costText, detailOf(alert), nextStep].filter(Boolean).join(" ").replaceAll("`", ""));
     return [heading, text, ...(command ? [`\`${harmless(command)}\``] : [])].join("\n");
   });
   return notification(digestSubject(changes), blocks, [...new Set(changes.map(({ alert }) => alert.kind))]);

@@ -1,14 +1,13 @@
-import { sha256 } from "../core/hash.js";
 import { formatTime } from "../core/time.js";
-import { type AlertChange, alertId } from "../domain/alerts/lifecycle.js";
+import { publicId } from "../domain/alerts/alert.js";
+import type { AlertChange } from "../domain/alerts/lifecycle.js";
 import { alertMessage } from "./alert-text.js";
 
 /** One entry of `watch --json`. Fields may be added, but never changed or removed. */
 export function alertEntry({ state, alert }: Pick<AlertChange, "state" | "alert">) {
   const { kind, team, cluster = null, pool = null, namespace = null, workload = null, costSoFar, monthlyCost } = alert;
   return {
-    /** The same from opening to resolution. */
-    id: sha256(alertId(alert)).slice(0, 16),
+    id: publicId(alert),
     kind,
     state,
     team,
@@ -23,5 +22,7 @@ export function alertEntry({ state, alert }: Pick<AlertChange, "state" | "alert"
     title: alert.title,
     message: alertMessage({ state, alert }),
     command: alert.command ?? null,
+    stopCommand: alert.stop ?? null,
+    user: alert.user ?? null,
   };
 }

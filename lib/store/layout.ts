@@ -19,6 +19,7 @@ export const MEMBERS_PREFIX = "members/";
 export const MEMBERS_KEY = `${MEMBERS_PREFIX}index.json`;
 export const WATCH_PREFIX = "alerts/";
 export const WATCH_STATE_KEY = `${WATCH_PREFIX}state.json.gz`;
+export const SNOOZES_KEY = `${WATCH_PREFIX}snoozes.json`;
 export const OUTBOX_PREFIX = "outbox/";
 
 // What a deployment's bucket holds besides.

@@ -15,7 +15,16 @@ export class StateFile {
 
   static async open(store: ObjectStore, now: Instant): Promise<StateFile> {
     const stored = await WATCH_STATE.find(store, WATCH_STATE_KEY);
-    const fresh = { startedAt: now, asOf: now, clusters: [], alerts: [], summarized: lastWeek(now), messages: [] };
+    const fresh = {
+      startedAt: now,
+      asOf: now,
+      judgedAt: null,
+      clusters: [],
+      alerts: [],
+      pools: [],
+      summarized: lastWeek(now),
+      messages: [],
+    };
     return new StateFile(store, stored?.value ?? fresh, stored?.etag ?? null);
   }
 

@@ -1,3 +1,5 @@
+import { keyOf } from "../../core/collections.js";
+import { sha256 } from "../../core/hash.js";
 import type { Money } from "../../core/money.js";
 import { HOUR, hourStart, type Instant } from "../../core/time.js";
 import type { AlertKind } from "../policy/alerts.js";
@@ -16,6 +18,8 @@ export interface AlertSubject {
   readonly pool?: string;
   readonly namespace?: string;
   readonly workload?: string;
+  /** What owns the workload's pods in Kubernetes, where that has another name. */
+  readonly controllers?: readonly string[];
 }
 
 /** Something that holds now, and that its owner should act on. */
@@ -34,10 +38,24 @@ export interface Alert extends AlertSubject {
   /** The sentence that gives the cost, and says what it rests on. */
   readonly costText: string;
   readonly nextStep: string;
-  /** A line for a shell. */
+  /** Lines for a shell: one that shows the trouble, and one that stops the workload. */
   readonly command?: string;
+  readonly stop?: string;
+  /** Who started the workload. */
+  readonly user?: string;
   /** An open alert is announced again when this rises. */
   readonly stage?: number;
+  /** It gets no reminders. */
+  readonly isToldOnce?: boolean;
+}
+
+export function alertId({ kind, key }: Alert): string {
+  return keyOf(kind, key);
+}
+
+/** The id that people and programs see. It is the same from opening to resolution. */
+export function publicId(alert: Alert): string {
+  return sha256(alertId(alert)).slice(0, 16);
 }
 
 /** All that the rules look at. */

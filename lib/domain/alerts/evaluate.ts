@@ -1,5 +1,6 @@
+import { keyOf } from "../../core/collections.js";
 import type { AlertKind, AlertSettings } from "../policy/alerts.js";
-import type { AlertInputs, AlertRule, Verdict } from "./alert.js";
+import type { Alert, AlertInputs, AlertRule, Verdict } from "./alert.js";
 import { budget } from "./rules/budget.js";
 import { costAnomaly } from "./rules/cost-anomaly.js";
 import { idleCapacity } from "./rules/idle-capacity.js";
@@ -8,7 +9,9 @@ import { longJob } from "./rules/long-job.js";
 import { rateChange } from "./rules/rate-change.js";
 import { staleBill } from "./rules/stale-bill.js";
 import { staleExports } from "./rules/stale-exports.js";
+import { stalledJob } from "./rules/stalled-job.js";
 import { tieOut } from "./rules/tie-out.js";
+import { unavailableGpus } from "./rules/unavailable-gpus.js";
 
 /** Each under the name of its settings in the policy. */
 const RULES = [
@@ -17,6 +20,8 @@ const RULES = [
   ["cost-anomaly", "costAnomaly", costAnomaly],
   ["rate-change", "rateChange", rateChange],
   ["long-job", "longJob", longJob],
+  ["stalled-job", "stalledJob", stalledJob],
+  ["unavailable-gpus", "unavailableGpus", unavailableGpus],
   ["budget", "budget", budget],
   ["stale-exports", "staleExports", staleExports],
   ["stale-bill", "staleBill", staleBill],
@@ -28,8 +33,16 @@ export function evaluateRules(inputs: AlertInputs): Required<Verdict> {
   const verdicts = new Map(
     RULES.filter(([, name]) => inputs.policy.alerts[name].enabled).map(([kind, , rule]) => [kind, rule(inputs)]),
   );
+  const all = [...verdicts.values()].flatMap(({ firing }) => firing);
+  // A stalled job's GPUs are idle too, and one alert is enough.
+  const stalled = new Set(verdicts.get("stalled-job")?.firing.map(workloadKey));
+  const isToldAsStalled = (alert: Alert): boolean => alert.kind === "idle-gpu" && stalled.has(workloadKey(alert));
   return {
-    firing: [...verdicts.values()].flatMap(({ firing }) => firing),
-    undecided: (open) => verdicts.get(open.kind)?.undecided?.(open) ?? false,
+    firing: all.filter((alert) => !isToldAsStalled(alert)),
+    undecided: (open) => isToldAsStalled(open) || (verdicts.get(open.kind)?.undecided?.(open) ?? false),
   };
+}
+
+function workloadKey({ cluster, namespace, workload }: Alert): string {
+  return keyOf(cluster, namespace, workload);
 }

@@ -7,11 +7,11 @@ import type { Policy } from "../policy/schema.js";
 import { workloadMatcher } from "../usage/workload.js";
 import type { Alert } from "./alert.js";
 
-export function muteTest(policy: Policy, now: Instant): (alert: Alert) => boolean {
+export function muteFinder(policy: Policy, now: Instant): (alert: Alert) => { readonly until: Instant } | undefined {
   const owners = ownership(policy);
   const mutes = policy.alerts.mute.filter(({ until }) => now < until);
   return (alert) =>
-    mutes.some(
+    mutes.find(
       (mute) =>
         (mute.kind ?? alert.kind) === alert.kind &&
         (mute.team === undefined || owners.team(mute.team) === alert.team) &&

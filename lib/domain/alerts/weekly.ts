@@ -1,15 +1,15 @@
 // Decides what a team's weekly summary says.
 
-import { groupBy, sortedBy, total } from "../../core/collections.js";
-import type { Money } from "../../core/money.js";
-import { DAY, HOUR, hoursIn, type Instant } from "../../core/time.js";
+import { groupBy, keyOf, largestFirst, sortedBy, total } from "../../core/collections.js";
+import { abs, larger, type Money, minus, times } from "../../core/money.js";
+import { DAY, HOUR, hoursIn, type Instant, WEEK } from "../../core/time.js";
 import { addBusyTime, meanUtilization, noBusyTime } from "../usage/busy.js";
 import { LATE_SECONDS } from "../usage/cluster-hour.js";
 import type { Alert, AlertInputs } from "./alert.js";
 import { type BudgetProgress, budgetProgress } from "./budget-progress.js";
-import type { TeamUse } from "./history/days.js";
+import type { ClusterHistory } from "./history/cluster.js";
+import type { DayUse, WorkloadUse } from "./history/days.js";
 import { timeOf } from "./history/node-class.js";
-import { muteTest } from "./mute.js";
 import type { Estimate } from "./prices.js";
 import { idleWorkloads } from "./rules/idle-gpu.js";
 
@@ -19,10 +19,14 @@ export interface WeeklySummary {
   readonly start: Instant;
   readonly gpuHours: number;
   readonly cost: Estimate | null;
-  /** Null if the team held nothing that has a price. */
+  /** Null if the team held nothing that has a price, or the weeks cannot be compared. */
   readonly costBefore: Money | null;
   readonly utilization: number | null;
+  /** Held and idle. */
   readonly idleGpuHours: number;
+  readonly idleCost: Estimate | null;
+  /** The largest first. Null unless both weeks are whole enough to compare. */
+  readonly changes: readonly WorkloadChange[] | null;
   /** The most hours that one of its clusters did not export. */
   readonly missingHours: number;
   readonly progress: BudgetProgress;
@@ -30,7 +34,18 @@ export interface WeeklySummary {
   readonly idle: readonly Alert[];
 }
 
-const WEEK = 7 * DAY;
+/** What one workload, or the runs of one job, cost in the week and in the one before. */
+export interface WorkloadChange {
+  readonly namespace: string;
+  readonly workload: string;
+  readonly cost: Money;
+  readonly costBefore: Money;
+}
+
+/** A week that lacks more is not compared with another. */
+const MAX_MISSING_HOURS = 8;
+/** A smaller change, as a share of the team's costlier week, is noise. */
+const WORTH_NAMING = 0.05;
 /** The Unix epoch fell on a Thursday. */
 const FIRST_MONDAY = 4 * DAY;
 
@@ -39,30 +54,78 @@ export function lastWeek(now: Instant): Instant {
   return Math.floor((now - LATE_SECONDS - FIRST_MONDAY) / WEEK) * WEEK + FIRST_MONDAY - WEEK;
 }
 
-/** One for each team that held a GPU in the week. */
-export function weeklySummaries(start: Instant, inputs: AlertInputs): WeeklySummary[] {
-  const { now, policy, clusters, prices } = inputs;
-  const usesFrom = (from: Instant): Map<string, (TeamUse & { missingHours: number })[]> => {
-    const uses = clusters.flatMap(({ days }) => {
-      const week = days.filter((day) => day.start >= from && day.start < from + WEEK);
-      const missingHours = WEEK / HOUR - total(week, (day) => hoursIn(day.hours).length);
-      return week.flatMap((day) => Object.values(day.teams).map((use) => ({ ...use, missingHours })));
-    });
-    return groupBy(uses, ({ team }) => team);
-  };
-  const before = usesFrom(start - WEEK);
-  const isMuted = muteTest(policy, now);
-  const idle = policy.alerts.idleGpu.enabled ? idleWorkloads(inputs).filter((alert) => !isMuted(alert)) : [];
-  return sortedBy(usesFrom(start), ([team]) => team).map(([team, uses]) => ({
-    team,
-    start,
-    gpuHours: total(uses, (use) => use.gpuSeconds) / HOUR,
-    cost: prices.estimate(timeOf(uses)),
-    costBefore: prices.estimate(timeOf(before.get(team) ?? []))?.amount ?? null,
-    utilization: meanUtilization(uses.reduce(addBusyTime, noBusyTime())),
-    idleGpuHours: total(uses, (use) => use.idleSeconds) / HOUR,
-    missingHours: Math.max(...uses.map((use) => use.missingHours)),
-    progress: budgetProgress(team, inputs),
-    idle: idle.filter((alert) => alert.team === team),
-  }));
+export function daysOfWeek({ days }: ClusterHistory, start: Instant): DayUse[] {
+  return days.filter((day) => day.start >= start && day.start < start + WEEK);
+}
+
+export function missingHoursIn(cluster: ClusterHistory, start: Instant): number {
+  return WEEK / HOUR - total(daysOfWeek(cluster, start), (day) => hoursIn(day.hours).length);
+}
+
+/** Whether these clusters exported enough of a week, and of the one before, to compare the two. */
+export function canCompare(clusters: readonly ClusterHistory[], start: Instant): boolean {
+  return clusters.every((each) =>
+    [start, start - WEEK].every((from) => missingHoursIn(each, from) <= MAX_MISSING_HOURS),
+  );
+}
+
+/**
+ * One for each team that held a GPU in the week.
+ *
+ * @param isQuiet Whether an alert is muted or snoozed.
+ */
+export function weeklySummaries(
+  start: Instant,
+  inputs: AlertInputs,
+  isQuiet: (alert: Alert) => boolean,
+): WeeklySummary[] {
+  const { policy, clusters, prices } = inputs;
+  const byTeam = <T extends { readonly team: string }>(from: Instant, usesOf: (day: DayUse) => Record<string, T>) =>
+    groupBy(
+      clusters.flatMap((cluster) =>
+        daysOfWeek(cluster, from).flatMap((day) => Object.values(usesOf(day)).map((use) => ({ ...use, cluster }))),
+      ),
+      ({ team }) => team,
+    );
+  const [held, heldBefore] = [byTeam(start, (day) => day.teams), byTeam(start - WEEK, (day) => day.teams)];
+  const [ran, ranBefore] = [byTeam(start, (day) => day.workloads), byTeam(start - WEEK, (day) => day.workloads)];
+  const idle = policy.alerts.idleGpu.enabled ? idleWorkloads(inputs).filter((alert) => !isQuiet(alert)) : [];
+  return sortedBy(held, ([team]) => team).map(([team, uses]) => {
+    const before = heldBefore.get(team) ?? [];
+    const itsClusters = [...new Set([...uses, ...before].map(({ cluster }) => cluster))];
+    const [cost, costBefore] = [prices.estimate(timeOf(uses)), prices.estimate(timeOf(before))?.amount ?? null];
+    const least = times(larger(cost?.amount ?? 0n, costBefore ?? 0n), WORTH_NAMING);
+    const isComparable = cost !== null && canCompare(itsClusters, start);
+    return {
+      team,
+      start,
+      gpuHours: total(uses, (use) => use.gpuSeconds) / HOUR,
+      cost,
+      costBefore: isComparable ? costBefore : null,
+      utilization: meanUtilization(uses.reduce(addBusyTime, noBusyTime())),
+      idleGpuHours: total(uses, (use) => use.idleSeconds) / HOUR,
+      idleCost: prices.estimate(timeOf(uses.map(({ shape, idleSeconds }) => ({ shape, gpuSeconds: idleSeconds })))),
+      changes: isComparable ? changesOf(ran.get(team) ?? [], ranBefore.get(team) ?? [], least, inputs) : null,
+      missingHours: Math.max(...itsClusters.map((cluster) => missingHoursIn(cluster, start))),
+      progress: budgetProgress(team, inputs),
+      idle: idle.filter((alert) => alert.team === team),
+    };
+  });
+}
+
+/** @param least The smallest change that is named. */
+function changesOf(now: WorkloadUse[], before: WorkloadUse[], least: Money, { prices }: AlertInputs): WorkloadChange[] {
+  const isNow = new Set(now);
+  const families = groupBy([...now, ...before], ({ namespace, family }) => keyOf(namespace, family));
+  const changes = [...families.values()].map((uses) => {
+    const [{ namespace, family, name }] = uses;
+    return {
+      namespace,
+      workload: uses.every((use) => use.name === name) ? name : `${family}*`,
+      cost: prices.cost(timeOf(uses.filter((use) => isNow.has(use)))),
+      costBefore: prices.cost(timeOf(uses.filter((use) => !isNow.has(use)))),
+    };
+  });
+  const sizeOf = ({ cost, costBefore }: WorkloadChange): Money => abs(minus(cost, costBefore));
+  return largestFirst(changes, sizeOf).filter((change) => sizeOf(change) > least);
 }

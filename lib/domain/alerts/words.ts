@@ -1,9 +1,9 @@
-import { join as shellCommand } from "shlex";
 import { abs, formatUsd, fromDollars, type Money, roundToCents, times, toDollars } from "../../core/money.js";
 import { DAY, HOUR, MINUTE } from "../../core/time.js";
 import { counted, listedBriefly } from "../../core/words.js";
 import type { Alert } from "./alert.js";
-import type { Estimate, PriceBasis } from "./prices.js";
+import { type GpuTime, gpuHoursIn } from "./history/node-class.js";
+import type { Estimate, PriceBasis, Prices } from "./prices.js";
 
 export const HOURS_A_MONTH = 730;
 
@@ -46,14 +46,21 @@ export function costFields(
   return { costSoFar, monthlyCost, costText };
 }
 
-/** @param hourly What one more hour costs. */
-export function runningCost(soFar: Estimate | null, hourly: Estimate | null): CostFields {
-  if (soFar && hourly) return costFields(soFar.amount, times(hourly.amount, HOURS_A_MONTH), estimated(hourly));
-  const costText = "Its cost is not known: neither the bill, a rate card nor the catalog prices these GPUs.";
-  return { ...NO_COST, costText };
-}
-
-/** The line that shows a pod. Names come from the exports, so a shell must take them as plain words. */
-export function kubectlLine(verb: "describe" | "logs", namespace: string, pod: string): string {
-  return shellCommand(["kubectl", "-n", namespace, verb, `pod/${pod}`]);
+/**
+ * The cost so far is that of the card time which was seen, however many GPUs there are now, so the text gives both.
+ *
+ * @param hourly What one more hour adds.
+ * @param shareOfTime For something that holds in only a part of the month's hours.
+ */
+export function runningCost(prices: Prices, time: GpuTime, hourly: GpuTime, shareOfTime?: number): CostFields {
+  const [soFar, anHour] = [prices.estimate(time), prices.estimate(hourly)];
+  if (!soFar || !anHour) {
+    const costText = "Its cost is not known: neither the bill, a rate card nor the catalog prices these GPUs.";
+    return { ...NO_COST, costText };
+  }
+  const hours = HOURS_A_MONTH * (shareOfTime ?? 1);
+  return costFields(soFar.amount, times(anHour.amount, hours), estimated(anHour), {
+    past: `so far for ${counted(gpuHoursIn(time), "GPU-hour")}`,
+    ahead: `a month for ${counted(gpuHoursIn(hourly), "GPU")}${shareOfTime === undefined ? "" : ` in ${counted(Math.round(hours), "such hour")}`}`,
+  });
 }

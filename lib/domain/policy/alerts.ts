@@ -11,6 +11,8 @@ export const ALERT_KINDS = [
   "stale-exports",
   "stale-bill",
   "tie-out",
+  "stalled-job",
+  "unavailable-gpus",
 ] as const;
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
@@ -36,6 +38,9 @@ const idleCapacity = z.strictObject({
   above: fraction.default(0.25).describe("The share of a pool's GPUs that nobody holds, or of a block that is empty."),
   for: period.prefault("2h"),
   minMonthlyCost: dollars.prefault(100),
+  emptyNodesMonthlyCost: dollars
+    .prefault(10_000)
+    .describe("Whole empty nodes worth more than this alert at any share."),
 });
 
 const costAnomaly = z.strictObject({
@@ -57,6 +62,12 @@ const longJob = z.strictObject({
   times: z.number().min(1).default(10).describe("How many times longer than the median of its earlier runs."),
   runs: z.int().min(1).max(10).default(3).describe("How many earlier runs there must be."),
   minCost: dollars.prefault(100),
+});
+
+const stalledJob = z.strictObject({
+  enabled,
+  for: period.prefault("1h").describe("How long every GPU of the job must be under `idleGpu.loaded.below`."),
+  minMonthlyCost: dollars.prefault(100),
 });
 
 const mute = z
@@ -83,6 +94,8 @@ export const alerts = z.strictObject({
   costAnomaly: costAnomaly.prefault({}),
   rateChange: rateChange.prefault({}),
   longJob: longJob.prefault({}),
+  stalledJob: stalledJob.prefault({}),
+  unavailableGpus: z.strictObject({ enabled, for: period.prefault("30m") }).prefault({}),
   budget: z.strictObject({ enabled }).prefault({}),
   staleExports: z.strictObject({ enabled, after: period.prefault("3h") }).prefault({}),
   staleBill: z.strictObject({ enabled, after: period.prefault("48h") }).prefault({}),

@@ -1,12 +1,14 @@
 import { groupBy } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
 import { DAY, formatTime, type Instant } from "../../core/time.js";
+import type { FleetWeek } from "../../domain/alerts/fleet-week.js";
 import type { AlertChange } from "../../domain/alerts/lifecycle.js";
 import type { WeeklySummary } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import { digestChat, weeklyChat } from "../../render/alert-chat.js";
-import { digestMail, type Mail, weeklyMail } from "../../render/alert-text.js";
+import { digestMail, type Mail } from "../../render/alert-text.js";
+import { fleetMail, weeklyMail } from "../../render/alert-weekly.js";
 import { WATCH_ID_PREFIX } from "../../store/layout.js";
 import type { Audience, ChatMessage, Message, TextMessage } from "../../store/messages.js";
 import { WORTH_SENDING } from "../mail/deliver.js";
@@ -63,6 +65,17 @@ export function weeklies(summaries: readonly WeeklySummary[], policy: Policy, no
     return own ? [chat(room, "week", weeklyChat(weeklyMail([own])), now)] : [];
   });
   return [...mails, ...chats];
+}
+
+/** To platform, and to the chat rooms that are its own or everyone's. */
+export function fleetDigests(week: FleetWeek, policy: Policy, now: Instant): Message[] {
+  const [mail, team] = [fleetMail(week), policy.idle.to];
+  const attributes = { kind: ["weekly-summary"], team: [team] };
+  const rooms = roomsOf(policy).filter((room) => room.shared || isRoomOf(team, room, policy));
+  return [
+    email({ kind: "platform" }, "fleet", { ...mail, attributes }, policy, now),
+    ...rooms.map((room) => chat(room, "fleet", weeklyChat(mail), now)),
+  ];
 }
 
 function audienceOf(team: string, policy: Policy): Audience {

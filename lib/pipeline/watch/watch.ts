@@ -1,17 +1,21 @@
 import { Refusal } from "../../core/errors.js";
 import { DAY, dayOf, type Instant, monthOf } from "../../core/time.js";
-import type { AlertInputs } from "../../domain/alerts/alert.js";
+import type { Alert, AlertInputs } from "../../domain/alerts/alert.js";
 import type { BillFacts } from "../../domain/alerts/bill-facts.js";
 import { evaluateRules } from "../../domain/alerts/evaluate.js";
+import { fleetWeek } from "../../domain/alerts/fleet-week.js";
 import { type ClusterHistory, HISTORY_DAYS } from "../../domain/alerts/history/cluster.js";
 import { type AlertChange, advanceAlerts } from "../../domain/alerts/lifecycle.js";
+import { muteFinder } from "../../domain/alerts/mute.js";
 import { Prices } from "../../domain/alerts/prices.js";
+import { type Snooze, snoozeOf } from "../../domain/alerts/snooze.js";
 import { lastWeek, weeklySummaries } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import { isHub, type Policy } from "../../domain/policy/schema.js";
 import { deliveriesPrefix, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../../store/layout.js";
 import { keysUnder, type ObjectStore, Superseded } from "../../store/object-store.js";
 import type { WatchState } from "../../store/schemas/watch.js";
+import { readSnoozes } from "../../store/snoozes.js";
 import { membersIn } from "../../store/summaries.js";
 import { StateFile } from "../../store/watch-state.js";
 import { type Delivery, enqueue, sendWaiting } from "../mail/deliver.js";
@@ -19,7 +23,7 @@ import type { Notifier } from "../mail/notifier.js";
 import type { BillSource } from "../ports.js";
 import { type RecentBill, recentRuns, reportedBill, storedBill } from "./bills.js";
 import { catchUp } from "./catch-up.js";
-import { digests, weeklies } from "./messages.js";
+import { digests, fleetDigests, weeklies } from "./messages.js";
 
 export interface WatchPorts {
   readonly store: ObjectStore;
@@ -113,7 +117,11 @@ async function runWatchOnce(
   });
   const read = { ...before, clusters: settled };
   const next: WatchResult = current
-    ? evaluateAlerts(read, await loadAlertInputs(ports.store, request, read, current, bill))
+    ? evaluateAlerts(
+        read,
+        await loadAlertInputs(ports.store, request, read, current, bill),
+        await readSnoozes(ports.store),
+      )
     : { outcome: "reading", changes: [], state: read };
   await file.save(next.state);
   return next;
@@ -143,13 +151,29 @@ async function loadAlertInputs(
   };
 }
 
-function evaluateAlerts(state: WatchState, inputs: AlertInputs): WatchResult {
-  const { now, policy } = inputs;
-  const { tracked, changes } = advanceAlerts(state.alerts, evaluateRules(inputs), policy, now);
+function evaluateAlerts(state: WatchState, inputs: AlertInputs, snoozes: readonly Snooze[]): WatchResult {
+  const { now, policy, clusters } = inputs;
+  const { tracked, changes } = advanceAlerts(state.alerts, evaluateRules(inputs), policy, now, snoozes);
+  const muteOf = muteFinder(policy, now);
+  const isQuiet = (alert: Alert): boolean => (muteOf(alert) ?? snoozeOf(alert, snoozes, now)) !== undefined;
+  const messages = digests(
+    changes.filter(({ alert }) => !isQuiet(alert)),
+    policy,
+    now,
+  );
   const week = lastWeek(now);
-  const summaries = week > state.summarized && policy.alerts.weeklySummary.enabled ? weeklySummaries(week, inputs) : [];
-  const messages = [...digests(changes, policy, now), ...weeklies(summaries, policy, now)];
-  return { outcome: "judged", changes, state: { ...state, alerts: tracked, summarized: week, messages } };
+  if (week > state.summarized && policy.alerts.weeklySummary.enabled) {
+    const summaries = weeklySummaries(week, inputs, isQuiet);
+    const open = tracked.flatMap(({ alert, isOpen }) => (isOpen && !isQuiet(alert) ? alert : []));
+    const fleet = fleetWeek(week, summaries, open, inputs);
+    messages.push(...weeklies(summaries, policy, now), ...(fleet ? fleetDigests(fleet, policy, now) : []));
+  }
+  const pools = clusters.flatMap((cluster) => cluster.pools);
+  return {
+    outcome: "judged",
+    changes,
+    state: { ...state, judgedAt: now, alerts: tracked, pools, summarized: week, messages },
+  };
 }
 
 /** A record of sending only keeps a message from going twice. Its name starts with the day of the message. */

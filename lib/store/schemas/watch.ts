@@ -3,17 +3,22 @@
 import * as z from "zod";
 import type { Instant } from "../../core/time.js";
 import type { ClusterHistory } from "../../domain/alerts/history/cluster.js";
+import type { PoolHour } from "../../domain/alerts/history/pool-hours.js";
 import type { TrackedAlert } from "../../domain/alerts/lifecycle.js";
 import { ALERT_KINDS } from "../../domain/policy/alerts.js";
 import { Format } from "../files.js";
 import { type Message, messageSchema } from "../messages.js";
-import { each, listOf, money, number, text, textOrNull } from "./fields.js";
+import { each, listOf, money, number, numberOrNull, text, textOrNull } from "./fields.js";
 
 export interface WatchState {
   readonly startedAt: Instant;
   /** The latest time that a run stood at. */
   readonly asOf: Instant;
+  /** The latest time that a run judged the rules at; null if none has. The first release did not store it. */
+  readonly judgedAt?: Instant | null;
   readonly clusters: readonly ClusterHistory[];
+  /** Each cluster's latest hour. Its history may stop earlier, at an hour whose files are still awaited. */
+  readonly pools: readonly PoolHour[];
   readonly alerts: readonly TrackedAlert[];
   /** The start of the latest week that has had its summaries. */
   readonly summarized: Instant;
@@ -27,15 +32,34 @@ const byKey = <S extends z.ZodRawShape>(shape: S) => z.record(text, z.object(sha
 const gpuTime = z.record(text, number);
 const period = { ...each(number, "since", "until", "seconds"), time: gpuTime };
 
+const submission = each(textOrNull.default(null), "controller", "user", "queue");
+const lasting = each(number, "since", "seconds");
+const listOrNone = <S extends z.ZodType>(item: S) => z.array(item).default(() => []);
+
+const pools = listOrNone(
+  z.object({
+    ...each(text, "cluster", "pool"),
+    ...each(number, "hour", "gpus", "held", "reserved", "idle", "unavailable", "unobserved"),
+    ...each(numberOrNull, "busy", "heldIdle"),
+  }),
+);
+
 const dayUse = z.object({
   ...{ start: number, hours: number, capacity: gpuTime },
   teams: byKey({ team: text, shape: text, ...each(number, "gpuSeconds", "readSeconds", "usedSeconds", "idleSeconds") }),
-  workloads: byKey({ ...each(text, "team", "shape", "namespace", "family", "name"), gpuSeconds: number }),
+  workloads: byKey({
+    ...each(text, "team", "shape", "namespace", "family", "name"),
+    controller: submission.controller,
+    gpuSeconds: number,
+  }),
+  unavailable: gpuTime.optional(),
+  pools: z.array(z.object({ pool: text, ...each(z.array(numberOrNull), "idle", "taken") })).optional(),
 });
 
 const idleDevice = z.object({
   ...each(text, "namespace", "workload", "team", "pod", "podKey", "device", "shape"),
   ...each(number, "cards", "heldUntil"),
+  ...submission,
   ...each(z.object({ ...period, used: number }).nullable(), "empty", "loaded"),
 });
 
@@ -53,6 +77,22 @@ const clusters = listOf({
   idlePools: z.array(
     z.object({ pool: text, ...period, gpus: number, hourly: gpuTime, emptyNodes: z.array(text).readonly() }),
   ),
+  emptyPools: listOrNone(
+    z.object({
+      ...{ pool: text, until: number, gpus: number, emptyNodes: z.array(text).readonly() },
+      empty: z.record(text, listOf(lasting)),
+    }),
+  ),
+  faultyNodes: listOrNone(
+    z.object({
+      ...each(text, "id", "node", "shape"),
+      ...lasting,
+      cards: number,
+      gpuSeconds: number,
+      reason: textOrNull,
+    }),
+  ),
+  pools,
   jobs: z.object({
     running: byKey({
       ...each(text, "namespace", "workload", "team", "pod"),
@@ -60,6 +100,7 @@ const clusters = listOf({
       end: number,
       time: gpuTime,
       hourly: gpuTime,
+      ...{ ...submission, holders: listOrNone(text), hasWorked: z.boolean().default(false) },
     }),
     finished: byKey({ seconds: z.array(number), last: number }),
   }),
@@ -68,15 +109,17 @@ const clusters = listOf({
 const alert = z.object({
   ...{ kind: z.enum(ALERT_KINDS), since: number, stage: number.optional() },
   ...each(text, "key", "team", "title", "detail", "costText", "nextStep"),
-  ...each(text.optional(), "cluster", "pool", "namespace", "workload", "command"),
+  ...each(text.optional(), "cluster", "pool", "namespace", "workload", "command", "stop", "user"),
+  ...{ controllers: z.array(text).readonly().optional(), isToldOnce: z.boolean().optional() },
   ...each(money.nullable(), "costSoFar", "monthlyCost"),
 });
 
 export const WATCH_STATE = new Format<WatchState>(
   z.object({
     ...each(number, "startedAt", "asOf", "summarized"),
-    alerts: listOf({ alert, isOpen: z.boolean(), toldAt: number, reminders: number }),
-    ...{ clusters, messages: z.array(messageSchema), write: text.optional() },
+    alerts: listOf({ alert, isOpen: z.boolean(), toldAt: number, reminders: number, mutedUntil: number.optional() }),
+    judgedAt: numberOrNull.optional(),
+    ...{ clusters, pools, messages: z.array(messageSchema), write: text.optional() },
   }),
   {
     format: 1,

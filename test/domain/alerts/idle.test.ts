@@ -14,6 +14,7 @@ describe("idle-gpu", () => {
     ["with its memory unknown", 3, { util: 5 }, false],
     ["whose graphics engine is busy", 3, { util: 0, dcgm: { ...ROOMY, gr_engine_active: 0.6 } }, false],
     ["whose SMs are busy", 3, { util: 0, dcgm: { ...ROOMY, sm_active: 0.3 } }, false],
+    ["whose video decoder is busy", 3, { util: 4, dcgm: { ...ROOMY, dec_util: 55 } }, false],
     ["with no reading", 30, {}, false],
     ["with a reading out of range", 30, { util: -1, dcgm: ROOMY }, false],
     ["for 29 minutes after its 15 to start", 1, { util: 0, dcgm: ROOMY, from: 16 / 60 }, false],
@@ -67,6 +68,17 @@ describe("idle-gpu", () => {
     expect(await fleet.at(2, "idle-gpu")).toMatchObject([{ title: expect.stringContaining("2 GPUs") }]);
     for (const hour of [4, 5, 6, 8]) expect(await fleet.at(hour, "idle-gpu")).toEqual([]);
     expect(await fleet.at(26, "idle-gpu")).toMatchObject([{ state: "reminder", since: "2026-10-01T00:15:00Z" }]);
+  });
+
+  test("says how many of its GPUs have been idle for the longest time, and which hours its cost counts", async () => {
+    const fleet = new AlertedFleet().owned("n1", { hours: hours(10) });
+    const replica = { dcgm: ROOMY, workload: "Deployment/ranker", hours: hours(10) };
+    fleet.pod("search", "n1", { ...replica, pod: "a", util: 0 });
+    fleet.pod("search", "n1", { ...replica, pod: "b", cards: 3, util: (hour) => (hour < 9 ? 90 : 0) });
+    // One GPU for 9¾ hours and three for one, at $2.
+    const [{ title, message }] = await fleet.at(10, "idle-gpu");
+    expect(title).toBe("Deployment/ranker in search-ns has left 4 GPUs idle, 1 of them for 9 hours");
+    expect(message).toContain("$25.50 so far for 12.8 GPU-hours, and $5,840 a month for 4 GPUs");
   });
 
   test("stays open, unresolved, while its readings are missing", async () => {

@@ -1,13 +1,16 @@
 import { groupBy, total } from "../../../core/collections.js";
 import { DAY, dayStart, HOUR, type Instant } from "../../../core/time.js";
 import type { ClusterHour } from "../../usage/cluster-hour.js";
-import { addHour, type DayUse, trimWorkloads } from "./days.js";
+import { addHour, addPools, type DayUse, trimWorkloads } from "./days.js";
+import { type FaultyNode, followFaultyNodes } from "./faulty-nodes.js";
 import { type FleetHour, type FleetRules, fleetHour } from "./fleet-hour.js";
 import { addToProfiles, type HourlyProfiles, profileKey } from "./hourly-profiles.js";
 import { followDevices, type IdleDevices } from "./idle-devices.js";
-import { followPools, type IdlePool } from "./idle-pools.js";
+import { followEmptyNodes, followIdlePools, type IdlePool, type PoolWithEmptyNodes } from "./idle-pools.js";
 import { followJobs, forgetJobs, type JobRuns } from "./job-runs.js";
 import type { NodeClass, NodeClassKey } from "./node-class.js";
+import { type PoolHour, poolHours } from "./pool-hours.js";
+import { stepsOf } from "./pool-steps.js";
 
 /** How far a first run reads back, and how long a day's totals are kept. */
 export const HISTORY_DAYS = 35;
@@ -35,6 +38,10 @@ export interface ClusterHistory {
   rhythms: HourlyProfiles;
   readonly idle: IdleDevices;
   idlePools: IdlePool[];
+  emptyPools: PoolWithEmptyNodes[];
+  faultyNodes: FaultyNode[];
+  /** Of the latest observed hour. */
+  pools: PoolHour[];
   readonly jobs: JobRuns;
 }
 
@@ -52,6 +59,9 @@ export function emptyHistory(name: string): ClusterHistory {
     rhythms: {},
     idle: { devices: [], starts: {} },
     idlePools: [],
+    emptyPools: [],
+    faultyNodes: [],
+    pools: [],
     jobs: { running: {}, finished: {} },
   };
 }
@@ -65,9 +75,17 @@ export function addExportedHour(history: ClusterHistory, exported: ClusterHour, 
   }
   const { policy } = rules;
   const fleet = fleetHour(exported, rules);
-  addHour(dayFor(history, fleet.hour), fleet, followDevices(history.idle, fleet, policy.alerts.idleGpu));
-  history.idlePools = followPools(history.idlePools, fleet, policy);
-  followJobs(history.jobs, fleet, history.through);
+  const [use, steps] = [followDevices(history.idle, fleet, policy.alerts.idleGpu), stepsOf(fleet, policy)];
+  const day = dayFor(history, fleet.hour);
+  history.pools = poolHours(history.name, fleet, steps, use);
+  addHour(day, fleet, use);
+  addPools(day, history.pools, steps);
+  for (const step of steps) {
+    history.idlePools = followIdlePools(history.idlePools, step, policy.alerts.idleCapacity);
+    history.emptyPools = followEmptyNodes(history.emptyPools, step, policy.alerts.idleCapacity);
+  }
+  history.faultyNodes = followFaultyNodes(history.faultyNodes, fleet);
+  followJobs(history.jobs, fleet, use, history.through);
   noteNodes(history, fleet);
   addToProfiles(history.rhythms, fleet.hour, [
     ...fleet.held.map(({ team, gpuSeconds }) => [profileKey("team", team), gpuSeconds] as const),
@@ -94,8 +112,8 @@ function dayFor(history: ClusterHistory, hour: Instant): DayUse {
   return day;
 }
 
-function noteNodes(history: ClusterHistory, { hour, nodes }: FleetHour): void {
-  for (const [key, alike] of groupBy(nodes, (node) => node.key)) {
+function noteNodes(history: ClusterHistory, { hour, nodes, unobserved }: FleetHour): void {
+  for (const [key, alike] of groupBy([...nodes, ...unobserved], (node) => node.key)) {
     history.shapes[key] = { ...alike[0].nodeClass, kwh: total(alike, ({ nodeClass }) => nodeClass.kwh) / alike.length };
   }
   const instances = nodes.filter(({ nodeClass }) => nodeClass.ec2);

@@ -8,11 +8,19 @@ import { type Holding, holdingsOn, scaleToCapacity } from "../../usage/holdings.
 import { hardwareOf, type ListedNode, poolName, poolOf } from "../../usage/nodes.js";
 import { unknownResources } from "../../usage/other-resources.js";
 import type { Readings } from "../../usage/readings.js";
+import type { PodRecord } from "../../usage/records.js";
 import { type NodeClass, type NodeClassKey, nodeClassKey } from "./node-class.js";
 
 export interface TeamHolding extends Holding {
   readonly team: string;
   readonly shape: NodeClassKey;
+}
+
+/** Who started a pod, and through what. */
+export type Submission = Pick<PodRecord, "controller" | "user" | "queue">;
+
+export function submissionOf({ controller, user, queue }: Submission): Submission {
+  return { controller, user, queue };
 }
 
 export interface GpuNode {
@@ -26,6 +34,8 @@ export interface GpuNode {
 export interface FleetHour {
   readonly hour: Instant;
   readonly nodes: readonly GpuNode[];
+  /** Nodes whose pods ask for cards under a name that is not understood. Nobody is known to hold them. */
+  readonly unobserved: readonly GpuNode[];
   readonly held: readonly TeamHolding[];
   readonly readings: Readings;
 }
@@ -42,9 +52,10 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
   // An instance too new for the bill is in the account of its neighbours.
   const usual = own(policy.clusters, cluster)?.account ?? nodes.map(({ id }) => accounts.get(id)).find(Boolean) ?? null;
   const metered = policy.rateCards.some((card) => card.kwh !== undefined);
+  const unobserved: GpuNode[] = [];
   const gpuNodes = nodes.flatMap((node): GpuNode[] => {
     const hardware = hardwareOf(node.record, policy.catalog);
-    if (!hardware?.cards || unknownResources(node.stays, hardware.cards, policy.gpuResources).length > 0) return [];
+    if (!hardware?.cards) return [];
     const ec2 = node.record.instanceId !== null;
     const nodeClass: NodeClass = {
       ...hardware,
@@ -56,6 +67,10 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
       seen: hour,
     };
     const key = nodeClassKey(nodeClass);
+    if (unknownResources(node.stays, hardware.cards, policy.gpuResources).length > 0) {
+      unobserved.push({ node, nodeClass, key, held: [] });
+      return [];
+    }
     const holdings = holdingsOn(node, nodeClass, policy).filter((each) => each.gpuSeconds > 0);
     const asked = total(holdings, (each) => each.gpuSeconds);
     const scale = scaleToCapacity(asked, nodeClass.cards * node.seconds);
@@ -67,5 +82,5 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
     );
     return [{ node, nodeClass, key, held }];
   });
-  return { hour, nodes: gpuNodes, held: gpuNodes.flatMap(({ held }) => held), readings };
+  return { hour, nodes: gpuNodes, unobserved, held: gpuNodes.flatMap(({ held }) => held), readings };
 }

@@ -2,15 +2,18 @@
 
 import TinyQueue from "tinyqueue";
 import { entry, keyOf } from "../../../core/collections.js";
-import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
+import { HOUR, type Instant, type Interval, MINUTE, overlapSeconds } from "../../../core/time.js";
 import type { AlertSettings } from "../../policy/alerts.js";
 import { type DeviceWindow, deviceWindows, isIdle } from "../../usage/busy.js";
 import type { PodRecord } from "../../usage/records.js";
 import { podKey, workloadOf } from "../../usage/workload.js";
-import type { FleetHour, TeamHolding } from "./fleet-hour.js";
+import { type FleetHour, type Submission, submissionOf, type TeamHolding } from "./fleet-hour.js";
 import { addTime, type GpuTime, type NodeClassKey } from "./node-class.js";
 
 type Settings = AlertSettings["idleGpu"];
+
+/** The card-seconds in which each holding with a reading was at work, and idle. A new pod's quiet start is neither. */
+export type MeasuredUse = ReadonlyMap<TeamHolding, { readonly busy: number; readonly idle: number }>;
 
 /** Time in which a device was measured as idle, with no reading in between that says otherwise. */
 export interface IdlePeriod {
@@ -23,7 +26,7 @@ export interface IdlePeriod {
 }
 
 /** A held device that was idle when last read. When its pod is replaced, the new pod's device takes it over. */
-export interface IdleDevice {
+export interface IdleDevice extends Submission {
   readonly namespace: string;
   readonly workload: string;
   team: string;
@@ -49,6 +52,16 @@ export interface IdleDevices {
 /** A workload that is away for longer has not restarted, but ended. */
 const RESTART_SECONDS = HOUR;
 
+/** A window may close a little before the hour does. */
+const READING_SLACK = 10 * MINUTE;
+
+export type IdleReading = { readonly device: IdleDevice; readonly period: IdlePeriod };
+
+/** Whether the device was still held, and read as idle, at the end of the latest hour. */
+export function isCurrent({ device, period }: IdleReading, through: Instant): boolean {
+  return device.heldUntil >= through - MINUTE && period.until >= through - READING_SLACK && period.until <= through;
+}
+
 /** The period that has lasted long enough to count, or the longer of two. */
 export function provenIdlePeriod({ empty, loaded }: IdleDevice, settings: Settings): IdlePeriod | undefined {
   const first = empty && empty.seconds >= settings.for ? empty : undefined;
@@ -56,8 +69,8 @@ export function provenIdlePeriod({ empty, loaded }: IdleDevice, settings: Settin
   return first && second && second.since < first.since ? second : (first ?? second);
 }
 
-/** Follows each held device through one more hour. Returns the card-seconds that each holding left idle. */
-export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Settings): Map<TeamHolding, number> {
+/** Follows each held device through one more hour. */
+export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Settings): MeasuredUse {
   const ends = new Map<string, Instant>();
   const starts: IdleDevices["starts"] = {};
   const inOrder = fleet.held.toSorted((a, b) => a.pod.start - b.pod.start);
@@ -69,7 +82,7 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
   for (const device of state.devices) device.heldUntil = ends.get(device.podKey) ?? device.heldUntil;
 
   const followed = new FollowedDevices(state.devices);
-  const idleSeconds = new Map<TeamHolding, number>();
+  const use = new Map<TeamHolding, { busy: number; idle: number }>();
   for (const held of inOrder) {
     const key = podKey(held.pod);
     const ready = (starts[key] ?? 0) + settings.startup;
@@ -78,16 +91,25 @@ export function followDevices(state: IdleDevices, fleet: FleetHour, settings: Se
       const device = followed.deviceOf(held, name, ready);
       device.heldUntil = ends.get(key) ?? held.pod.end;
       device.cards = cardsOf(held, byDevice.size);
+      const measured = entry(use, held, () => ({ busy: 0, idle: 0 }));
       for (const window of windows) {
-        const seconds = addWindow(device, window, held, ready, settings);
-        if (seconds > 0) idleSeconds.set(held, (idleSeconds.get(held) ?? 0) + seconds * device.cards);
+        const tests = idleTests(window, settings);
+        const seconds = addWindow(
+          device,
+          window,
+          tests,
+          { start: Math.max(held.pod.start, ready), end: held.pod.end },
+          settings,
+        );
+        if (tests.empty || tests.loaded) measured.idle += seconds * device.cards;
+        else measured.busy += overlapSeconds(window.row, held.pod) * device.cards;
       }
       followed.offer(device);
     }
   }
   state.starts = starts;
   state.devices = followed.idleAndHeldAfter(fleet.hour + HOUR - RESTART_SECONDS);
-  return idleSeconds;
+  return use;
 }
 
 type Offer = Pick<IdleDevice, "podKey" | "heldUntil"> & { readonly device: IdleDevice; readonly order: number };
@@ -139,7 +161,7 @@ class FollowedDevices {
   }
 
   deviceOf({ pod, team, shape }: TeamHolding, name: string, ready: Instant): IdleDevice {
-    const here = { team, shape, pod: pod.pod, podKey: podKey(pod), device: name };
+    const here = { ...submissionOf(pod), team, shape, pod: pod.pod, podKey: podKey(pod), device: name };
     const key = keyOf(here.podKey, name);
     const known = this.#byPod.get(key);
     if (known) return Object.assign(known, here);
@@ -166,18 +188,26 @@ function cardsOf({ pod, gpuSeconds, devices, sharing }: TeamHolding, devicesRead
   return cards / Math.max(devicesRead, sharing === "time-sliced" ? Math.ceil(cards - 1e-9) : devices);
 }
 
-/** Takes one window into the device's idle periods, and returns its seconds if they were idle. */
+type IdleTests = Readonly<Record<"empty" | "loaded", boolean>>;
+
+function idleTests(
+  { row: { fbUsedMib: used, fbFreeMib: free }, activity }: DeviceWindow,
+  settings: Settings,
+): IdleTests {
+  const hasFreeMemory = used !== null && free !== null && free > settings.memoryFree * (used + free);
+  return { empty: hasFreeMemory && isIdle(activity, settings.below), loaded: isIdle(activity, settings.loaded.below) };
+}
+
+/** Takes the part of a window that counts into the device's idle periods, and returns its seconds. */
 function addWindow(
   device: IdleDevice,
   { row, activity }: DeviceWindow,
-  { pod }: TeamHolding,
-  ready: Instant,
+  tests: IdleTests,
+  counts: Interval,
   settings: Settings,
 ): number {
-  const [start, end] = [Math.max(row.start, pod.start, ready), Math.min(row.end, pod.end)];
+  const [start, end] = [Math.max(row.start, counts.start), Math.min(row.end, counts.end)];
   if (end <= start) return 0;
-  const { fbUsedMib: used, fbFreeMib: free } = row;
-  const hasFreeMemory = used !== null && free !== null && free > settings.memoryFree * (used + free);
   const extend = (period: IdlePeriod | null, needed: number): IdlePeriod => {
     // A gap in the readings may hide work. A short gap is ignored, and so is any gap once the period is long enough.
     const goesOn = period && (period.seconds >= needed || start - period.until <= needed / 8);
@@ -189,7 +219,7 @@ function addWindow(
     addTime(next.time, device.shape, seconds * device.cards);
     return next;
   };
-  device.empty = hasFreeMemory && isIdle(activity, settings.below) ? extend(device.empty, settings.for) : null;
-  device.loaded = isIdle(activity, settings.loaded.below) ? extend(device.loaded, settings.loaded.for) : null;
-  return device.empty || device.loaded ? end - start : 0;
+  device.empty = tests.empty ? extend(device.empty, settings.for) : null;
+  device.loaded = tests.loaded ? extend(device.loaded, settings.loaded.for) : null;
+  return end - start;
 }

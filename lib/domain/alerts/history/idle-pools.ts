@@ -1,72 +1,76 @@
-// Decides since when a pool has had too many GPUs that nobody holds or reserves.
+// Decides since when a pool has had too many GPUs that nobody holds or reserves, and since when whole nodes are empty.
 
-import { entry, keyOf, mapValues, total } from "../../../core/collections.js";
-import { HOUR, type Instant, type Interval, overlapSeconds } from "../../../core/time.js";
-import { type PoolTime, takeReserved } from "../../ledger/rules/reservations.js";
-import type { Policy } from "../../policy/schema.js";
-import type { FleetHour } from "./fleet-hour.js";
-import { addTime, type GpuTime, type NodeClassKey, sumTime } from "./node-class.js";
+import { range } from "d3-array";
+import { mapValues } from "../../../core/collections.js";
+import type { Instant } from "../../../core/time.js";
+import type { AlertSettings } from "../../policy/alerts.js";
+import { type GpuTime, gpuHoursIn, type NodeClassKey, sumTime } from "./node-class.js";
+import { ROUNDING, STEP, STEPS, type Step } from "./pool-steps.js";
 
-/** A pool in which too many GPUs have been held by nobody. */
-export interface IdlePool {
-  readonly pool: string;
+type Settings = AlertSettings["idleCapacity"];
+
+/** How long something has been seen for. Hours without exports do not count. */
+export interface Lasting {
   readonly since: Instant;
-  readonly until: Instant;
   readonly seconds: number;
-  readonly time: GpuTime;
-  /** In the latest quarter of an hour: its GPUs, an hour's worth of the unheld ones, and the nodes that ran nothing. */
+}
+
+interface PoolAtLastStep {
+  readonly pool: string;
+  readonly until: Instant;
   readonly gpus: number;
-  readonly hourly: GpuTime;
+  /** The nodes that ran nothing. */
   readonly emptyNodes: readonly string[];
 }
 
-type PoolNow = Pick<IdlePool, "pool" | "gpus" | "hourly" | "emptyNodes">;
-
-/** An hour's mean would call a pool idle that has just filled up, and start its clock early. */
-const STEPS = 4;
-const STEP = HOUR / STEPS;
-
-export function followPools(before: readonly IdlePool[], fleet: FleetHour, policy: Policy): IdlePool[] {
-  const settings = policy.alerts.idleCapacity;
-  let pools = [...before];
-  for (let start = fleet.hour; start < fleet.hour + HOUR; start += STEP) {
-    const running = pools.filter(({ until, seconds }) => until === start || seconds >= settings.for);
-    pools = poolsIn(fleet, { start, end: start + STEP }, policy)
-      .filter(({ gpus, hourly }) => total(Object.values(hourly), Number) / HOUR > settings.above * gpus + 1e-6)
-      .map((now) => {
-        const { since = start, seconds = 0, time = {} } = running.find(({ pool }) => pool === now.pool) ?? {};
-        const timeSoFar = sumTime([time, mapValues(now.hourly, (each) => each / STEPS)]);
-        return { ...now, since, until: start + STEP, seconds: seconds + STEP, time: timeSoFar };
-      });
-  }
-  return pools;
+/** A pool in which too many GPUs have been held by nobody. */
+export interface IdlePool extends PoolAtLastStep, Lasting {
+  readonly time: GpuTime;
+  /** An hour's worth of the unheld GPUs. */
+  readonly hourly: GpuTime;
 }
 
-/** Card time is scaled up from the step to an hour, which is what reservations are counted in. */
-function poolsIn({ hour, nodes }: FleetHour, step: Interval, policy: Policy): PoolNow[] {
-  const held = new Map<string, PoolTime & { team: string }>();
-  const idle = new Map<NodeClassKey, PoolTime>();
-  const pools = new Map<string, PoolNow & { gpus: number; emptyNodes: string[] }>();
-  for (const { node, nodeClass, key, held: holdings } of nodes) {
-    const listed = total(node.records, (record) => overlapSeconds(record, step));
-    const capacity = nodeClass.cards * Math.min(STEP, listed);
-    if (capacity === 0) continue;
-    const none = { cluster: nodeClass.cluster, pool: nodeClass.pool, gpuSeconds: 0 };
-    let taken = 0;
-    for (const { pod, team, gpuSeconds } of holdings) {
-      const part = (gpuSeconds * overlapSeconds(pod, step)) / (pod.end - pod.start);
-      if (policy.reservations.length > 0)
-        entry(held, keyOf(key, team), () => ({ ...none, team })).gpuSeconds += part * STEPS;
-      taken += part;
-    }
-    if (taken < capacity) entry(idle, key, () => none).gpuSeconds += (capacity - taken) * STEPS;
-    const pool = entry(pools, nodeClass.pool, () => ({ pool: nodeClass.pool, gpus: 0, hourly: {}, emptyNodes: [] }));
-    pool.gpus += capacity / STEP;
-    if (taken === 0) pool.emptyNodes.push(node.record.node);
-  }
-  takeReserved(policy.reservations, { hour, held: [...held.values()], idle: [...idle.values()] });
-  for (const [key, { pool, gpuSeconds }] of idle) {
-    if (gpuSeconds > 0) addTime(pools.get(pool ?? "")?.hourly ?? {}, key, gpuSeconds);
-  }
-  return [...pools.values()];
+/** A pool with whole nodes empty. A scheduler may take them in turns, so they are counted and not followed by name. */
+export interface PoolWithEmptyNodes extends PoolAtLastStep {
+  /** For each class: how long at least one node has been empty, then at least two, and so on. */
+  readonly empty: Readonly<Record<NodeClassKey, readonly Lasting[]>>;
+}
+
+export function followIdlePools(before: readonly IdlePool[], { start, pools }: Step, settings: Settings): IdlePool[] {
+  return pools
+    .filter(({ gpus, hourly }) => gpuHoursIn(hourly) > settings.above * gpus + ROUNDING)
+    .map(({ pool, gpus, hourly, emptyNodes }) => {
+      const was = before.find((each) => each.pool === pool);
+      const lasting = oneStepLonger(was, was?.until, start, settings);
+      const earlier = lasting.since === was?.since ? was.time : {};
+      const time = sumTime([earlier, mapValues(hourly, (seconds) => seconds / STEPS)]);
+      return { pool, gpus, hourly, emptyNodes, ...lasting, until: start + STEP, time };
+    });
+}
+
+export function followEmptyNodes(
+  before: readonly PoolWithEmptyNodes[],
+  { start, pools }: Step,
+  settings: Settings,
+): PoolWithEmptyNodes[] {
+  return pools
+    .filter(({ empty }) => Object.keys(empty).length > 0)
+    .map(({ pool, gpus, emptyNodes, empty: counts }) => {
+      const was = before.find((each) => each.pool === pool);
+      const empty = mapValues(counts, (count, key) =>
+        range(count).map((index) => oneStepLonger(was?.empty[key]?.[index], was?.until, start, settings)),
+      );
+      return { pool, gpus, emptyNodes, empty, until: start + STEP };
+    });
+}
+
+/** A gap in the exports starts the clock again, unless it has run for long enough already. */
+function oneStepLonger(
+  was: Lasting | undefined,
+  until: Instant | undefined,
+  start: Instant,
+  settings: Settings,
+): Lasting {
+  const goesOn = was && (until === start || was.seconds >= settings.for);
+  return goesOn ? { since: was.since, seconds: was.seconds + STEP } : { since: start, seconds: STEP };
 }

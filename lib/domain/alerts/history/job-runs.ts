@@ -3,11 +3,12 @@
 import { keyOf, largestFirst } from "../../../core/collections.js";
 import { HOUR, type Instant, MINUTE } from "../../../core/time.js";
 import type { PodRecord } from "../../usage/records.js";
-import { familyOf, isJob } from "../../usage/workload.js";
-import type { FleetHour } from "./fleet-hour.js";
+import { familyOf, isJob, podKey } from "../../usage/workload.js";
+import { type FleetHour, type Submission, submissionOf } from "./fleet-hour.js";
+import type { MeasuredUse } from "./idle-devices.js";
 import { addTime, type GpuTime } from "./node-class.js";
 
-export interface JobRun {
+export interface JobRun extends Submission {
   readonly namespace: string;
   readonly workload: string;
   readonly start: Instant;
@@ -18,6 +19,10 @@ export interface JobRun {
   readonly time: GpuTime;
   /** An hour's worth of what it held at the end of the latest hour. */
   hourly: GpuTime;
+  /** The pods that held that, by `podKey`. */
+  holders: string[];
+  /** Whether a reading has shown it at work. */
+  hasWorked: boolean;
 }
 
 export interface JobRuns {
@@ -36,10 +41,11 @@ export function familyKey({ namespace, workload }: Pick<JobRun, "namespace" | "w
 }
 
 /** @param through The end of the hour that was read before this one. */
-export function followJobs(jobs: JobRuns, fleet: FleetHour, through: Instant): void {
+export function followJobs(jobs: JobRuns, fleet: FleetHour, use: MeasuredUse, through: Instant): void {
   const end = fleet.hour + HOUR;
-  for (const run of Object.values(jobs.running)) run.hourly = {};
-  for (const { pod, team, shape, gpuSeconds } of fleet.held.toSorted((a, b) => a.pod.start - b.pod.start)) {
+  for (const run of Object.values(jobs.running)) [run.hourly, run.holders] = [{}, []];
+  for (const held of fleet.held.toSorted((a, b) => a.pod.start - b.pod.start)) {
+    const { pod, team, shape, gpuSeconds } = held;
     const { namespace, workload } = pod;
     if (workload === null || !isJob(workload)) continue;
     const key = runKey(pod, workload);
@@ -48,12 +54,25 @@ export function followJobs(jobs: JobRuns, fleet: FleetHour, through: Instant): v
     const bridged = run?.end === through && pod.start === fleet.hour && run.pod === pod.pod;
     if (!run || (pod.start > run.end + RETRY_SECONDS && !bridged)) {
       if (run) finish(jobs, run);
-      run = { namespace, workload, start: pod.start, end: pod.end, team, pod: pod.pod, time: {}, hourly: {} };
+      const nothingYet = { time: {}, hourly: {}, holders: [], hasWorked: false };
+      run = {
+        namespace,
+        workload,
+        ...submissionOf(pod),
+        start: pod.start,
+        end: pod.end,
+        team,
+        pod: pod.pod,
+        ...nothingYet,
+      };
       jobs.running[key] = run;
     }
     if (pod.end >= run.end) Object.assign(run, { end: pod.end, team, pod: pod.pod });
     addTime(run.time, shape, gpuSeconds);
-    if (pod.end === end) addTime(run.hourly, shape, (gpuSeconds * HOUR) / (pod.end - pod.start));
+    run.hasWorked ||= (use.get(held)?.busy ?? 0) > 0;
+    if (pod.end < end) continue;
+    addTime(run.hourly, shape, (gpuSeconds * HOUR) / (pod.end - pod.start));
+    run.holders.push(podKey(pod));
   }
   const runs = Object.entries(jobs.running);
   const isOver = (run: JobRun): boolean => run.end + RETRY_SECONDS < end;

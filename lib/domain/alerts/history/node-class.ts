@@ -1,5 +1,5 @@
-import { keyOf } from "../../../core/collections.js";
-import type { Instant } from "../../../core/time.js";
+import { keyOf, total } from "../../../core/collections.js";
+import { HOUR, type Instant } from "../../../core/time.js";
 import type { Hardware } from "../../usage/nodes.js";
 
 /** The nodes of a pool that share one price. */
@@ -38,4 +38,9 @@ export function timeOf(uses: Iterable<{ readonly shape: NodeClassKey; readonly g
   const time: GpuTime = {};
   for (const { shape, gpuSeconds } of uses) addTime(time, shape, gpuSeconds);
   return time;
+}
+
+/** For an hour's worth of card time, this is also its number of GPUs. */
+export function gpuHoursIn(time: GpuTime): number {
+  return total(Object.values(time), Number) / HOUR;
 }

@@ -10,13 +10,18 @@ import type { Charge, PricedHour } from "../../bill/priced-hour.js";
 import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import { costFields, HOURS_A_MONTH, NO_COST } from "../words.js";
 
-export function emptyCommitments(inputs: AlertInputs): Verdict {
-  const { now, bill, policy, clusters } = inputs;
+/** The Capacity Blocks of the bill, and those that only the policy knows so far. */
+export function knownTerms({ bill, policy }: AlertInputs): PricedTerm[] {
   const billed = bill?.terms ?? [];
   const unbilled = policy.capacityBlocks
     .filter(({ id, start }) => !billed.some((term) => term.id === id && term.start === start))
     .map((term) => ({ ...term, fee: term.fee ?? null, account: term.account ?? null, region: null }));
-  const terms: PricedTerm[] = [...billed, ...unbilled];
+  return [...billed, ...unbilled];
+}
+
+export function emptyCommitments(inputs: AlertInputs): Verdict {
+  const { now, bill, policy, clusters } = inputs;
+  const terms = knownTerms(inputs);
   const current = terms.filter(({ start, end }) => start <= now && now < end);
   const running = groupBy(current, (term) => term.instanceType);
   const blocks = [...running].map(([type, own]) => ({ type, alert: emptyBlock(type, own, inputs) }));

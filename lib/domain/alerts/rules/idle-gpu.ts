@@ -1,24 +1,20 @@
 // Alerts a team to a workload that holds GPUs and leaves them idle.
 
 import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
-import { formatMinute, HOUR, MINUTE } from "../../../core/time.js";
-import { counted, listedBriefly } from "../../../core/words.js";
+import { formatMinute, HOUR, type Instant } from "../../../core/time.js";
+import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import { type Alert, type AlertInputs, inSilentCluster, isWorthRaising, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
-import { type IdleDevice, type IdlePeriod, provenIdlePeriod } from "../history/idle-devices.js";
+import { type IdleDevice, type IdleReading, isCurrent, provenIdlePeriod } from "../history/idle-devices.js";
 import { sumTime, timeOf } from "../history/node-class.js";
-import { formatDuration, kubectlLine, runningCost } from "../words.js";
-
-type ProvenIdle = { readonly device: IdleDevice; readonly period: IdlePeriod };
-
-/** A window may close a little before the hour does. */
-const READING_SLACK = 10 * MINUTE;
+import { aboutWorkload } from "../subjects.js";
+import { formatDuration, runningCost } from "../words.js";
 
 export function idleGpu(inputs: AlertInputs): Verdict {
   const { minMonthlyCost } = inputs.policy.alerts.idleGpu;
   // Restarting, or held with no reading: not known to be idle, and not known to be busy.
   const unreadIn = (cluster: ClusterHistory): string[] =>
-    provenIn(cluster, inputs).flatMap((each) => (isCurrent(each, cluster) ? [] : keyFor(cluster, each.device)));
+    provenIn(cluster, inputs).flatMap((each) => (isCurrent(each, cluster.through) ? [] : keyFor(cluster, each.device)));
   const unread = new Set(inputs.clusters.flatMap(unreadIn));
   return {
     firing: idleWorkloads(inputs).filter((alert) => isWorthRaising(alert, minMonthlyCost)),
@@ -29,34 +25,36 @@ export function idleGpu(inputs: AlertInputs): Verdict {
 /** Every workload that holds an idle GPU now, however little that costs. */
 export function idleWorkloads(inputs: AlertInputs): Alert[] {
   return liveClusters(inputs).flatMap((cluster) => {
-    const current = provenIn(cluster, inputs).filter((each) => isCurrent(each, cluster));
+    const current = provenIn(cluster, inputs).filter((each) => isCurrent(each, cluster.through));
     const workloads = groupBy(current, ({ device }) => keyFor(cluster, device));
     return [...workloads.values()].map((group) => alertFor(cluster, group, inputs));
   });
 }
 
-function provenIn({ idle }: ClusterHistory, { policy }: AlertInputs): ProvenIdle[] {
+function provenIn({ idle }: ClusterHistory, { policy }: AlertInputs): IdleReading[] {
   return idle.devices.flatMap((device) => {
     const period = provenIdlePeriod(device, policy.alerts.idleGpu);
     return period ? [{ device, period }] : [];
   });
 }
 
-function isCurrent({ device, period }: ProvenIdle, { through }: ClusterHistory): boolean {
-  return device.heldUntil >= through - MINUTE && period.until >= through - READING_SLACK && period.until <= through;
-}
-
 function keyFor({ name }: ClusterHistory, { team, namespace, workload }: IdleDevice): string {
   return keyOf(team, name, namespace, workload);
 }
 
-function alertFor(cluster: ClusterHistory, group: readonly [ProvenIdle, ...ProvenIdle[]], inputs: AlertInputs): Alert {
+function alertFor(
+  cluster: ClusterHistory,
+  group: readonly [IdleReading, ...IdleReading[]],
+  inputs: AlertInputs,
+): Alert {
   const { prices } = inputs;
   const longest = group.reduce((best, each) => (each.period.since < best.period.since ? each : best));
-  const { team, namespace, workload, pod, shape } = longest.device;
+  const { namespace, workload, shape } = longest.device;
   const { since } = longest.period;
   const { pool, model } = prices.nodeClass(shape) ?? {};
-  const gpus = total(group, ({ device }) => device.cards);
+  const cardsOf = (some: readonly IdleReading[]): number => total(some, ({ device }) => device.cards);
+  const duration = (from: Instant): string => formatDuration(cluster.through - from);
+  const asLong = group.filter(({ period }) => duration(period.since) === duration(since));
   const utilization = total(group, ({ period }) => period.used) / total(group, ({ period }) => period.seconds);
   const byPod = groupBy(group, ({ device }) => device.pod);
   const pods = largestFirst(byPod, ([, devices]) => devices.length);
@@ -65,22 +63,19 @@ function alertFor(cluster: ClusterHistory, group: readonly [ProvenIdle, ...Prove
   return {
     kind: "idle-gpu",
     key: keyFor(cluster, longest.device),
-    team,
+    ...aboutWorkload("describe", [longest.device, ...group.map(({ device }) => device)]),
     cluster: cluster.name,
     pool,
-    namespace,
-    workload,
     since,
-    title: `${workload} in ${namespace} has left ${counted(gpus, "GPU")} idle for ${formatDuration(cluster.through - since)}`,
+    title: `${workload} in ${namespace} has left ${counted(cardsOf(group), "GPU")} idle${asLong.length < group.length ? `, ${roughNumber(cardsOf(asLong))} of them` : ""} for ${duration(since)}`,
     detail:
       `Utilization has averaged ${(utilization * 100).toFixed(1)}% since ${formatMinute(since)}, ` +
       `${isLoaded ? "with memory in use, as when a model is loaded and gets no traffic" : "with memory to spare"}. ` +
       `Cluster ${cluster.name}, pool ${pool}${model ? ` (${model})` : ""}, ` +
       `${pods.length === 1 ? "pod" : "pods"} ${listedBriefly(pods.map(([name]) => name))}.`,
-    ...runningCost(prices.estimate(sumTime(group.map(({ period }) => period.time))), prices.estimate(hourly)),
+    ...runningCost(prices, sumTime(group.map(({ period }) => period.time)), hourly),
     nextStep: isLoaded
       ? "If nothing calls it any more, scale it to zero."
       : "If nobody is using it, stop it or have it ask for fewer GPUs.",
-    command: kubectlLine("describe", namespace, pod),
   };
 }

@@ -1,26 +1,22 @@
 // Alerts a team to a job that has run many times longer than its earlier runs.
 
 import { median } from "d3-array";
-import { keyOf } from "../../../core/collections.js";
 import { formatMinute } from "../../../core/time.js";
 import { counted } from "../../../core/words.js";
 import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import { familyKey, type JobRun } from "../history/job-runs.js";
-import { formatDuration, kubectlLine, runningCost } from "../words.js";
+import { aboutRun, runAlertKey } from "../subjects.js";
+import { formatDuration, runningCost } from "../words.js";
 
 export function longJob(inputs: AlertInputs): Verdict {
   const runsIn = (clusters: readonly ClusterHistory[]) =>
     clusters.flatMap((cluster) => Object.values(cluster.jobs.running).map((run) => ({ cluster, run })));
-  const running = new Set(runsIn(inputs.clusters).map(({ cluster, run }) => keyFor(cluster, run)));
+  const running = new Set(runsIn(inputs.clusters).map(({ cluster, run }) => runAlertKey(cluster.name, run)));
   return {
     firing: runsIn(liveClusters(inputs)).flatMap(({ cluster, run }) => alertFor(run, cluster, inputs) ?? []),
     undecided: (open) => running.has(open.key) || inSilentCluster(open, inputs),
   };
-}
-
-function keyFor({ name }: ClusterHistory, { namespace, workload, start }: JobRun): string {
-  return keyOf(name, namespace, workload, start);
 }
 
 function alertFor(run: JobRun, cluster: ClusterHistory, { policy, prices }: AlertInputs): Alert | undefined {
@@ -30,22 +26,16 @@ function alertFor(run: JobRun, cluster: ClusterHistory, { policy, prices }: Aler
   const [seconds, usual] = [run.end - run.start, median(earlier) ?? 0];
   // Trial runs and early failures pull the median down. A run no longer than one that has finished is no surprise.
   if (seconds < settings.times * usual || seconds <= Math.max(...earlier)) return undefined;
-  const cost = runningCost(prices.estimate(run.time), prices.estimate(run.hourly));
+  const cost = runningCost(prices, run.time, run.hourly);
   if ((cost.costSoFar ?? 0n) < settings.minCost) return undefined;
-  const { team, namespace, workload, pod, start } = run;
+  const { namespace, workload, start } = run;
   return {
     kind: "long-job",
-    key: keyFor(cluster, run),
-    team,
-    cluster: cluster.name,
-    pool: prices.nodeClass(Object.keys(run.hourly)[0] ?? "")?.pool,
-    namespace,
-    workload,
+    ...aboutRun(cluster.name, run, prices),
     since: start,
     title: `${workload} in ${namespace} has run for ${formatDuration(seconds)}, where ${formatDuration(usual)} is usual`,
     detail: `It began at ${formatMinute(start)} in cluster ${cluster.name}. The usual time is the median of ${counted(earlier.length, "earlier run")}.`,
     ...cost,
     nextStep: "Check that it is making progress, and stop it if it hangs.",
-    command: kubectlLine("logs", namespace, pod),
   };
 }
