@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { notebook } from "../pipeline/watch/notebook.js";
 import { command } from "../support/command.js";
 import { scratchFolder } from "../support/fleet.js";
@@ -7,7 +7,7 @@ import { scratchFolder } from "../support/fleet.js";
 const NOW = ["--as-of", "2026-10-01T02:20Z"];
 let [store, id] = [[], ""];
 
-beforeAll(async () => {
+beforeEach(async () => {
   const { root } = notebook(2).write();
   store = ["--store", join(root, "store"), ...NOW];
   const inputs = ["--exports", join(root, "exports"), "--policy", join(root, "policy.yaml")];
