@@ -6,6 +6,7 @@ export const NOTE_CODES = [
   "block-terms-unknown",
   "contested-node",
   "doubtful-cards",
+  "ignored-field",
   "lingering-node",
   "missing-power",
   "overlapping-hours",

@@ -8,6 +8,7 @@ import type { Breakdown, Explanation, KindExplanation, Subtotal } from "../domai
 import type { LineTrace } from "../domain/explain/line.js";
 import { type Figure, type Operator, type Step, USD, USD_PER_GPU_HOUR } from "../domain/explain/steps.js";
 import { paragraphs, wrap } from "./columns.js";
+import { receiptLines } from "./receipt.js";
 import { type TerminalStyle, table, tableWithTotal } from "./terminal.js";
 
 const SIGNS: Readonly<Record<Operator, string>> = { "+": "+", "-": "−", "*": "×", "/": "÷" };
@@ -20,14 +21,15 @@ const ADDED_TO_ROWS = [
 
 /** @param store As the user named it, for the commands that go further. */
 export function renderExplanation(explanation: Explanation, store: string, style: TerminalStyle): string {
-  const { kinds, teams, workloads, pods, periods, lines, selection } = explanation;
-  const byWorkload = selection.pod === undefined ? workloads : null;
+  const { kinds, teams, workloads, pods, periods, lines, selection, receipt } = explanation;
+  const byWorkload = selection.pod === undefined && !receipt ? workloads : null;
   const periodName = (period: string): string => (selection.day ? minute(period) : period);
   return paragraphs([
     heading(explanation, style),
+    receipt ? receiptLines(receipt, style) : [],
     kinds.length > 0 ? byKind(explanation, style) : [],
     ruleWorkings(kinds, style),
-    breakdownTable(["Team"], teams, style, (row) => [row.team]),
+    breakdownTable(["Team"], receipt?.teams.length === 1 ? null : teams, style, (row) => [row.team]),
     breakdownTable(["Namespace", "Workload"], byWorkload, style, (row) => [row.namespace, row.workload ?? "(none)"]),
     breakdownTable(["Namespace", "Pod"], pods, style, (row) => [row.namespace, row.pod]),
     breakdownTable([selection.day ? "Hour" : "Day"], periods, style, (row) => [periodName(row.period)]),

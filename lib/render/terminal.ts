@@ -6,8 +6,10 @@ import { counted, formatHours, formatNumber, formatPercent, formatRate } from ".
 import { poolTitle } from "../domain/activity/pool-months.js";
 import { costOfKinds } from "../domain/activity/roll-ups.js";
 import { KINDS, type Kind } from "../domain/ledger/line.js";
+import { setbackCost } from "../domain/statement/outcomes.js";
 import { type Finding, isRunning, type Statement, type TeamStatement } from "../domain/statement/statement.js";
 import { alignColumns, paragraphs, wrap } from "./columns.js";
+import { setbackSentence } from "./documents/outcomes.js";
 import { usdOrBlank } from "./documents/words.js";
 
 type Emphasis = "bold" | "dim" | "red" | "yellow" | "green";
@@ -40,7 +42,7 @@ export function tableWithTotal(rows: readonly (readonly string[])[], style: Term
 
 /** The statement as a person reads it in a terminal. */
 export function renderTerminal(statement: Statement, style: TerminalStyle): string {
-  const sections = [heading, teams, otherCosts, pools, owned, products, checks, findings];
+  const sections = [heading, teams, otherCosts, setbacks, pools, owned, products, checks, findings];
   return `${paragraphs(sections.map((section) => section(statement, style)))}\n`;
 }
 
@@ -84,6 +86,10 @@ function otherCosts(statement: Statement, style: TerminalStyle): string[] {
     return parts.length > 0 ? wrap(`${name}: ${parts.join(", ")}`, style.width, "  ") : [];
   });
   return rows.length > 0 ? [style.paint("dim", "Other"), ...rows.map((row) => row.replaceAll("\u00a0", " "))] : [];
+}
+
+function setbacks({ outcomes }: Statement, { width }: TerminalStyle): string[] {
+  return outcomes && setbackCost(outcomes) !== 0n ? wrap(setbackSentence(outcomes), width) : [];
 }
 
 function pools(statement: Statement, style: TerminalStyle): string[] {

@@ -33,6 +33,19 @@ GROUP BY 1, 2, 3, 4
 ORDER BY 5 DESC
 LIMIT 100`,
   },
+  Outcomes: {
+    name: "Cost by team, user and outcome",
+    description: "A pod's last outcome in the month stands for all its hours. It is empty where none was given.",
+    sql: `SELECT team, "user", outcome, sum(cost) AS cost
+FROM (
+  SELECT team, "user", cost,
+    max_by(outcome, CASE WHEN outcome IS NOT NULL THEN hour END) OVER (PARTITION BY cluster, namespace, pod, pod_uid) AS outcome
+  FROM ledger
+  WHERE pod IS NOT NULL AND ${THIS_MONTH}
+)
+GROUP BY 1, 2, 3
+ORDER BY 4 DESC`,
+  },
   IdleByPool: {
     name: "Idle cost by pool and day",
     description: "GPUs that were billed and that nobody held.",

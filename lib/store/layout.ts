@@ -72,7 +72,7 @@ export function generationOfKey(key: string): number {
 
 export const stageOutputKey = (ref: RunRef, name: string): string => `${attemptFolder(ref)}work/${name}.json.gz`;
 
-export type DayFileName = "scan" | "slice" | "related" | "ledger" | "summary" | "activity" | "costs";
+export type DayFileName = "scan" | "slice" | "related" | "ledger" | "summary" | "activity" | "costs" | "outcomes";
 
 const ENDINGS: Partial<Record<DayFileName, string>> = { ledger: "parquet", costs: "table" };
 

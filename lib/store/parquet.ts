@@ -1,6 +1,7 @@
 import { parquetMetadata, parquetRead } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
 import { at } from "../core/collections.js";
+import type { Instant } from "../core/time.js";
 import { NO_COSTS } from "../domain/bill/costs.js";
 import { LEDGER_COLUMNS, type LedgerColumn } from "../domain/ledger/columns.js";
 import { type LedgerLine, ledgerLine, NO_ORIGIN } from "../domain/ledger/line.js";
@@ -26,9 +27,11 @@ const SCHEMA: SchemaElement[] = [
   ...LEDGER_COLUMNS.map(({ name, type }): SchemaElement => ({ name, repetition_type: "OPTIONAL", ...PHYSICAL[type] })),
 ];
 
+const millis = (instant: Instant): bigint => BigInt(Math.round(instant * 1000));
+
 /** `line[field]` with a changing field is several times slower than a function for each. */
 const READERS: { readonly [F in keyof LedgerLine]: (line: LedgerLine) => LedgerLine[F] | bigint } = {
-  hour: (line) => BigInt(line.hour * 1000),
+  hour: (line) => millis(line.hour),
   team: (line) => line.team,
   kind: (line) => line.kind,
   cost: (line) => line.cost,
@@ -57,6 +60,12 @@ const READERS: { readonly [F in keyof LedgerLine]: (line: LedgerLine) => LedgerL
   smActive: (line) => line.smActive,
   memoryUsedMib: (line) => line.memoryUsedMib,
   memoryTotalMib: (line) => line.memoryTotalMib,
+  user: (line) => line.user,
+  queue: (line) => line.queue,
+  outcome: (line) => line.outcome,
+  controller: (line) => line.controller,
+  podStart: (line) => (line.podStart === null ? null : millis(line.podStart)),
+  podEnd: (line) => (line.podEnd === null ? null : millis(line.podEnd)),
 };
 
 /** Writes ledger lines as they come, holding only one row group of them. */
@@ -134,11 +143,11 @@ export async function* readLedger(
       rowStart,
       rowEnd: rowStart + lines.length,
       onChunk({ columnName, columnData, rowStart: chunkStart }) {
-        const field = columns.find(({ name }) => name === columnName)?.field;
+        const { field, type } = columns.find(({ name }) => name === columnName) ?? {};
         for (let index = 0; field && index < columnData.length; index++) {
           const line = lines[chunkStart - first + index];
           const value = columnData[index] ?? null;
-          if (line) Reflect.set(line, field, field === "hour" ? Number(value) / 1000 : value);
+          if (line) Reflect.set(line, field, type === "timestamp" && value !== null ? Number(value) / 1000 : value);
         }
       },
     });

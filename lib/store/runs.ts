@@ -1,5 +1,6 @@
 // Storing a run, and finding the one that a month's pointer names.
 
+import { present } from "../core/collections.js";
 import { sha256 } from "../core/hash.js";
 import type { Month } from "../core/time.js";
 import { VERSION } from "../core/version.js";
@@ -67,7 +68,7 @@ export function keyOfLink(link: string, month: Month): string {
 }
 
 export function filesOfDay(day: DayFiles): FileRef[] {
-  return [day.slice, day.related, day.ledger, day.summary, day.activity, ...(day.costs ? [day.costs] : [])];
+  return present([day.slice, day.related, day.ledger, day.summary, day.activity, day.costs, day.outcomes]);
 }
 
 export function filesOf(run: Run): FileRef[] {

@@ -13,6 +13,7 @@ import { byInvoice } from "../../lib/domain/bill/invoices.js";
 import { billedHoursOf } from "../../lib/domain/bill/priced-hour.js";
 import { priceDay } from "../../lib/domain/bill/providers.js";
 import { combinedBill } from "../../lib/domain/bill/summary.js";
+import { CostRecorder, outcomeCosts } from "../../lib/domain/costs/day-costs.js";
 import { Explainer } from "../../lib/domain/explain/explanation.js";
 import { traceLine } from "../../lib/domain/explain/line.js";
 import { selector } from "../../lib/domain/explain/selection.js";
@@ -26,9 +27,9 @@ import type { MonthFacts } from "../../lib/domain/statement/facts.js";
 import { settleMonth } from "../../lib/domain/statement/settle.js";
 import { unitsOf } from "../../lib/domain/statement/units.js";
 import { type ClusterHour, clusterMemory } from "../../lib/domain/usage/cluster-hour.js";
-import { parseJsonLines } from "../../lib/domain/usage/json-lines.js";
 import { DayScanner, Membership } from "../../lib/domain/usage/membership.js";
 import { assignPodsToNodes, listNodes } from "../../lib/domain/usage/nodes.js";
+import { parseExport } from "../../lib/domain/usage/parse.js";
 import { Readings } from "../../lib/domain/usage/readings.js";
 import { DCGM, NODES, PODS, QUOTAS } from "../../lib/domain/usage/records.js";
 import { parseExportKey } from "../../lib/store/export-keys.js";
@@ -47,7 +48,7 @@ export function clusterHours(fleet): ClusterHour[] {
     const read = (kind, format) => {
       const lines = own.find((file) => file.kind === kind)?.records.map((record) => JSON.stringify(record));
       return (
-        lines && parseJsonLines(lines.join("\n"), hour, format, memory[kind]).filter(({ start, end }) => end > start)
+        lines && parseExport(Buffer.from(lines.join("\n")), { key: kind, hour, isCsv: false }, format, memory[kind])
       );
     };
     const [records, pods] = [read("nodes", NODES), read("pods", PODS)];
@@ -55,6 +56,7 @@ export function clusterHours(fleet): ClusterHour[] {
     return {
       ...{ cluster, hour, nodes, listed: Boolean(records), observed: Boolean(records && pods), problems: [] },
       podsOnUnlistedNodes: records && pods ? assignPodsToNodes(nodes, pods) : [],
+      ended: pods?.filter(({ outcome }) => outcome) ?? [],
       readings: new Readings(read("dcgm", DCGM) ?? [], new Set(records?.map(({ node }) => node))),
       quotas: read("quotas", QUOTAS) ?? [],
     };
@@ -123,15 +125,29 @@ export async function settle(fleet, facts: Partial<MonthFacts> = {}) {
       activity.add(hourLedger);
       return hourLedger.lines;
     });
-    return { ...inputs, lines, summary: ledger.finish(), activity: activity.finish() };
+    return { ...inputs, lines, outcomes: ledger.outcomes, summary: ledger.finish(), activity: activity.finish() };
   });
+  const outcomes = new Map(days.flatMap((day) => [...day.outcomes]));
   const { statement, transfers } = settleMonth({
+    outcomes: (outcomes.size > 0 ? days : []).flatMap(({ day, lines }) => {
+      const recorder = new CostRecorder(day);
+      recorder.add(lines);
+      return outcomeCosts(recorder.finish(), outcomes);
+    }),
     ...{ month, policy, bills, silences, asOf, costExplorer: null },
     ...{ carries: [], earlier: [], skipped: [], withheld: [], ...facts },
     days: days.map(({ summary }) => summary),
     units: unitsOf([{ place: "units.csv", text: fleet.unitsCsv() }], month, ownership(policy).team),
   });
-  return { month, policy, bills, days, statement, lines: [...days.flatMap((day) => day.lines), ...transfers] };
+  return {
+    month,
+    policy,
+    bills,
+    days,
+    statement,
+    outcomes,
+    lines: [...days.flatMap((day) => day.lines), ...transfers],
+  };
 }
 
 /** The statement as `statement.json` has it. */
@@ -150,8 +166,8 @@ export function reviewOf({ month, policy, bills, days, statement }) {
 }
 
 /** The workings of a team's charges in a settled month. */
-export function explanationOf({ policy, bills, days, statement }, { team, selection = {}, limit = 10 }) {
-  const explainer = new Explainer(selection, limit);
+export function explanationOf({ policy, bills, days, statement, outcomes }, { team, selection = {}, limit = 10 }) {
+  const explainer = new Explainer(selection, limit, outcomes);
   const selected = days.flatMap((day) => day.lines).filter(selector(team, selection));
   for (const line of selected) explainer.add(line);
   if (explainer.startRecount()) for (const line of selected) explainer.add(line);

@@ -27,6 +27,7 @@ import { reconcileLocally } from "../reconciling.js";
 import { watchLocally } from "../watching.js";
 
 const MARKER = ".gpuledger-demo";
+const ALERTS_SHOWN: readonly string[] = ["idle-gpu", "unavailable-gpus"];
 
 export function register(program: Command): void {
   addCommand(program, "demo", "write a sample quarter of inputs, then watch, reconcile and close it")
@@ -37,7 +38,7 @@ export function register(program: Command): void {
       const ledger = new FolderStore(store);
       const month = monthIn(store, MONTH);
       const inputs = await announced("Writing a quarter of bills and cluster exports", () => inputsOf(store));
-      const alerts = await announced("Watching for idle GPUs", () => idleAlerts(store, inputs));
+      const alerts = await announced("Watching for idle and broken GPUs", () => alertsOf(store, inputs));
       if (!(await closedRun(ledger, MONTH))) {
         await announced("Closing the months before", () => closeEarlierMonths(store, inputs));
         await announced("Reconciling", () => reconcileLocally({ ...inputs, ...month }));
@@ -90,13 +91,13 @@ async function inputsOf(store: string): Promise<DemoInputs> {
 }
 
 /** A watch never goes back in time, so this one keeps its state elsewhere and leaves the store free for any other. */
-function idleAlerts(store: string, inputs: DemoInputs): Promise<AlertChange[]> {
+function alertsOf(store: string, inputs: DemoInputs): Promise<AlertChange[]> {
   return inTemporaryFolder(async (scratch) => {
     const { changes, delivery } = await watchLocally({ ...inputs, store: scratch, asOf: WATCHED_AT });
     if (delivery.sent.length > 0) {
       await cp(join(scratch, OUTBOX_PREFIX), join(store, OUTBOX_PREFIX), { recursive: true, force: false });
     }
-    return changes.filter(({ alert }) => alert.kind === "idle-gpu");
+    return changes.filter(({ alert }) => ALERTS_SHOWN.includes(alert.kind));
   });
 }
 

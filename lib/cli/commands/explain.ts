@@ -23,7 +23,7 @@ export function register(program: Command): void {
     .option("--pool <name>", "only this pool, as NAME or CLUSTER/NAME")
     .option("--node <name>", "only this node, instance or other resource")
     .option("--namespace <name>", "only this namespace")
-    .option("--workload <name>", "only this workload, such as Deployment/ranker or ranker")
+    .option("--workload <name>", "the receipt of a workload, such as Job/train or train")
     .option("--pod <name>", "only this pod")
     .option("--day <YYYY-MM-DD>", "only this UTC day, by hour", dayArgument)
     .option("--hour <time>", "only this UTC hour, with each line worked out", (text) => hourStart(timeArgument(text)))

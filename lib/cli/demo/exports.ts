@@ -1,5 +1,6 @@
 import { formatTime, type Interval } from "../../core/time.js";
 import type { ExportKind } from "../../domain/usage/records.js";
+import { isJob } from "../../domain/usage/workload.js";
 import { hexOf } from "./random.js";
 import type { DemoNode, DemoPod } from "./scene.js";
 
@@ -8,17 +9,18 @@ const QUOTAS = { training: { research: 32, assistant: 12, vision: 16 }, serving:
 /** Karpenter runs the other pools. */
 const NODE_GROUPS = ["inference", "evals"];
 
-/** One cluster's four files for an hour, as its collector would write them. */
+/** One cluster's four files for an hour, as its collector would write them. @param next The pods of the hour after. */
 export function exportRecords(
   cluster: DemoNode["cluster"],
   fleet: { readonly nodes: readonly DemoNode[]; readonly pods: readonly DemoPod[] },
+  next: readonly DemoPod[],
   random: () => number,
 ): Record<ExportKind, object[]> {
   const pods = fleet.pods.filter(({ node }) => node.cluster === cluster);
   const nodes = fleet.nodes.filter((node) => node.cluster === cluster);
   return {
     nodes: nodes.map(nodeRecord),
-    pods: pods.map(podRecord),
+    pods: pods.map((pod) => podRecord(pod, !next.some((later) => isSamePod(later, pod)))),
     dcgm: nodes.flatMap((node) => dcgmRecords(node, pods, random)),
     quotas: Object.entries(QUOTAS[cluster]).map(([namespace, gpus]) => ({ namespace, gpus })),
   };
@@ -44,32 +46,40 @@ function nodeRecord(node: DemoNode): object {
       [NODE_GROUPS.includes(node.pool) ? "eks.amazonaws.com/nodegroup" : "karpenter.sh/nodepool"]: node.pool,
       ...(node.mig && { "nvidia.com/mig.strategy": "mixed" }),
     },
+    ...(node.brokenCards && { unavailable_gpus: node.brokenCards, unavailable_reason: "NvidiaXID79Error" }),
     ...startAndEnd(node.span),
   };
+}
+
+function isSamePod(a: DemoPod, b: DemoPod): boolean {
+  return a.workload === b.workload && a.replica === b.replica && a.node.name === b.node.name;
 }
 
 function podName({ workload, replica }: DemoPod): string {
   return `${workload.split("/")[1]}-${replica}`;
 }
 
-function podRecord(pod: DemoPod): object {
-  const { team, node, cards, workload, project, purpose } = pod;
+function podRecord(pod: DemoPod, isLastHour: boolean): object {
+  const { team, node, cards, workload, project, purpose, user, attempt = "", endsAs = "succeeded" } = pod;
   return {
     namespace: team,
     pod: podName(pod),
-    uid: hexOf(`${podName(pod)} ${node.name}`, 32),
+    uid: hexOf(`${podName(pod)} ${node.name}${attempt}`, 32),
     node: node.name,
     requests: { [node.mig ? MIG_RESOURCE : "nvidia.com/gpu"]: cards },
     labels: { team, project, purpose, environment: purpose === "inference" ? "production" : "development" },
     workload,
+    ...(workload.startsWith("Notebook/") && { controller: workload.replace("Notebook/", "StatefulSet/") }),
+    ...(user && { user, queue: purpose }),
+    ...(isLastHour && isJob(workload) && { outcome: endsAs }),
     ...startAndEnd(node.span),
   };
 }
 
-/** Each device has a row, held or not. */
+/** Each working device has a row, held or not. */
 function dcgmRecords(node: DemoNode, pods: readonly DemoPod[], random: () => number): object[] {
   const holders = pods.flatMap((pod) => Array.from({ length: pod.node === node ? pod.cards : 0 }, () => pod));
-  return Array.from({ length: node.mig ? 7 : node.cards }, (_, device) => {
+  return Array.from({ length: node.mig ? 7 : node.cards - (node.brokenCards ?? 0) }, (_, device) => {
     const pod = holders[device];
     const busy = Math.min(100, Math.round((pod?.busy ?? 0) * (0.88 + 0.24 * random())));
     const used = Math.round(node.memoryMib * (pod?.memory ?? 0));

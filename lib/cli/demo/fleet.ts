@@ -18,6 +18,9 @@ export const BLOCK = {
   fee: 10_570.56,
 };
 export const IDLE_NOTEBOOK: Interval = { start: timeOn(9, 17), end: timeOn(20, 17) };
+/** A card falls off the bus and ends a run, which starts again once the card has been replaced. */
+const BROKEN_CARD: Interval = { start: timeOn(9, 14), end: timeOn(10, 10) };
+export const FAILED_RUN = "PyTorchJob/finetune-2";
 /** The hourly watch that first sees the notebook idle. */
 export const WATCHED_AT: Instant = IDLE_NOTEBOOK.start + HOUR + 15 * MINUTE;
 /** AWS has finalized a month's bill by then. */
@@ -44,18 +47,23 @@ export function fleetAt(hour: Instant): Scene {
 
 function training(scene: Scene): void {
   const { day, weekday, hourOfDay, isWorkday } = scene;
-  const first = scene.node("h100", 1, P5, "savings-plan");
+  const isBroken = covers(BROKEN_CARD, scene.hour);
+  const first = scene.node("h100", 1, isBroken ? { ...P5, brokenCards: 1 } : P5, "savings-plan");
   const second = scene.node("h100", 2, P5, "savings-plan");
   const week = Math.ceil(day / 7);
-  if (weekday !== 0)
-    scene.run(first, 8, { team: "assistant", workload: `Job/finetune-${week}`, busy: 88, memory: 0.9 });
+  if (weekday !== 0 && !isBroken) {
+    const workload = `PyTorchJob/finetune-${week}`;
+    const fails = workload === FAILED_RUN && scene.hour < BROKEN_CARD.start;
+    const run = { team: "assistant", workload, user: "user-a", busy: 88, memory: 0.9 } as const;
+    scene.run(first, 8, fails ? { ...run, attempt: 1, endsAs: "failed" } : run);
+  }
   if (isWorkday || hourOfDay < 6) {
     scene.run(second, 4, { team: "recommendations", workload: "CronJob/retrain-ranker", busy: 71, memory: 0.9 });
   }
   scene.run(second, 2, { team: "search", workload: "StatefulSet/embedder", busy: 64, memory: 0.9 });
   if (scene.isOfficeHour) {
     const workload = `Job/sweep-${day}`;
-    scene.run(second, 2, { team: "vision", workload, purpose: "experiment", busy: 42, memory: 0.55 });
+    scene.run(second, 2, { team: "vision", workload, user: "user-b", purpose: "experiment", busy: 42, memory: 0.55 });
   }
   // The autoscaler adds an on-demand node for the weekly full retrain.
   if (weekday === 2 || weekday === 3) {
@@ -70,13 +78,19 @@ function capacityBlock(scene: Scene): void {
   if (start >= scene.hour + HOUR || scene.hour >= timeOn(18, 9)) return;
   for (const index of [1, 2]) {
     const node = scene.node("block", index, P5, "block", { start, end: scene.hour + HOUR });
-    scene.run(node, 8, { team: "research", workload: "Job/pretrain-7b", busy: 94, memory: 0.96 });
+    scene.run(node, 8, {
+      team: "research",
+      workload: "PyTorchJob/pretrain-7b",
+      user: "user-c",
+      busy: 94,
+      memory: 0.96,
+    });
   }
 }
 
 function notebooks(scene: Scene): void {
   const open = (node: DemoNode, team: Team, name: string, busy: number, memory: number): void =>
-    scene.run(node, 1, { team, workload: `StatefulSet/${name}`, project: "exploration", busy, memory });
+    scene.run(node, 1, { team, workload: `Notebook/${name}`, project: "exploration", busy, memory });
   const sliced = scene.node("notebooks", "mig", { ...ONE_H100, mig: true, memoryMib: 9984 }, "on-demand");
   for (const team of ["search", "vision", "research", "assistant", "recommendations"] as const) {
     if (scene.isOfficeHour || team === "research") open(sliced, team, `${team}-notebook`, 34, 0.6);
@@ -97,14 +111,14 @@ function evaluation(scene: Scene): void {
   const workload = `Job/evals-${scene.day}`;
   for (const index of [1, 2]) {
     const node = scene.node("evals", index, ONE_L40S, "on-demand");
-    if (scene.isOfficeHour) scene.run(node, 1, { team: "assistant", workload, busy: 72, memory: 0.85 });
+    if (scene.isOfficeHour) scene.run(node, 1, { team: "assistant", workload, user: "user-d", busy: 72, memory: 0.85 });
   }
 }
 
 function lab(scene: Scene): void {
   const node = scene.node("lab", 1, OWNED_A100, "owned");
   const workload = `Job/ablation-${Math.ceil(scene.day / 3)}`;
-  scene.run(node, scene.isWorkday ? 8 : 4, { team: "research", workload, busy: 76, memory: 0.8 });
+  scene.run(node, scene.isWorkday ? 8 : 4, { team: "research", workload, user: "user-e", busy: 76, memory: 0.8 });
 }
 
 /** Replicas follow the day's traffic. The pool was sized for a launch, and has kept its fourth node since. */
@@ -145,6 +159,7 @@ function batch(scene: Scene): void {
   const span = { start: scene.hour, end: scene.hour + (scene.hourOfDay === 5 ? 0.4 : 1) * HOUR };
   for (let index = 1; index <= (scene.isWorkday ? 6 : 3); index++) {
     const node = scene.node("batch", `${scene.day}-${index}`, ONE_L40S, "spot", span);
-    scene.run(node, 1, { team: "search", workload: "CronJob/reindex", busy: 90, memory: 0.75 });
+    const endsAs = index === 6 && scene.weekday === 3 ? "preempted" : undefined;
+    scene.run(node, 1, { team: "search", workload: "CronJob/reindex", endsAs, busy: 90, memory: 0.75 });
   }
 }

@@ -65,13 +65,15 @@ function writeMonth(exports: string, month: Month, random: () => number): Report
   const rows: ReportRow[] = [];
   const { start, end } = monthInterval(month);
   const clusters = month === MONTH ? CLUSTERS : (["serving"] as const);
+  let next = fleetAt(start);
   for (let hour = start; hour < end; hour += HOUR) {
-    const fleet = fleetAt(hour);
+    const fleet = next;
+    next = fleetAt(hour + HOUR);
     if (fleet.nodes.length === 0) continue;
     rows.push(...reportRows(hour, fleet.nodes, random));
     for (const cluster of clusters) {
       if (cluster === "serving" && covers(EXPORT_GAP, hour)) continue;
-      const records = exportRecords(cluster, fleet, random);
+      const records = exportRecords(cluster, fleet, next.pods, random);
       for (const kind of EXPORT_KINDS)
         writeFile(join(exports, exportKey(cluster, hour, kind)), gzipLines(records[kind]));
     }

@@ -1,4 +1,5 @@
 import type { Instant, Interval } from "../../core/time.js";
+import type { Outcome } from "../../domain/usage/records.js";
 import { hexOf } from "./random.js";
 
 export const ACCOUNTS = { training: "111122223333", serving: "444455556666" };
@@ -41,6 +42,7 @@ export interface DemoNode {
   readonly cards: number;
   readonly memoryMib: number;
   readonly mig?: true;
+  readonly brokenCards?: number;
   /** The part of the hour in which it runs, if not all. */
   readonly span?: Interval;
 }
@@ -56,11 +58,17 @@ export interface DemoPod {
   /** Mean utilization, from 0 to 100, and the share of device memory in use. */
   readonly busy: number;
   readonly memory: number;
+  readonly user?: string;
+  /** Tells a job's new pods from those that they replace. */
+  readonly attempt?: number;
+  /** By default, a job succeeds. */
+  readonly endsAs?: Outcome;
 }
 
-type Work = Pick<DemoPod, "team" | "workload" | "busy" | "memory"> & Partial<Pick<DemoPod, "project" | "purpose">>;
+type Work = Pick<DemoPod, "team" | "workload" | "busy" | "memory"> &
+  Partial<Pick<DemoPod, "project" | "purpose" | "user" | "attempt" | "endsAs">>;
 
-export type DemoHardware = Pick<DemoNode, "type" | "cards" | "memoryMib" | "mig">;
+export type DemoHardware = Pick<DemoNode, "type" | "cards" | "memoryMib" | "mig" | "brokenCards">;
 
 /** The fleet in one hour, as its parts add their nodes and pods. */
 export class Scene {

@@ -10,7 +10,7 @@ import { renderAlerts } from "../../render/alert-terminal.js";
 import { paragraphs, wrap } from "../../render/columns.js";
 import { renderTerminal, type TerminalStyle } from "../../render/terminal.js";
 import { OUTBOX_PREFIX } from "../../store/layout.js";
-import { IDLE_NOTEBOOK, QUARTER, WATCHED_AT } from "./fleet.js";
+import { FAILED_RUN, IDLE_NOTEBOOK, QUARTER, WATCHED_AT } from "./fleet.js";
 import type { DemoInputs } from "./inputs.js";
 
 const ADVICE_SHOWN = 4;
@@ -36,7 +36,7 @@ export function renderTour(tour: Tour, style: TerminalStyle): string {
     wrap("A made-up company with two clusters, run through the real pipeline.", style.width),
     [renderTerminal(tour.statement, style).trimEnd()],
     quarterSection(tour, style),
-    idleNotebookSection(tour, style),
+    alertsSection(tour, style),
     savingsSection(tour, style),
     nextStepsSection(tour, style),
     endingSection(tour, style),
@@ -52,10 +52,10 @@ function quarterSection({ quarter, quarterPage }: Tour, { paint, width }: Termin
   ];
 }
 
-function idleNotebookSection({ alerts }: Tour, style: TerminalStyle): string[] {
+function alertsSection({ alerts }: Tour, style: TerminalStyle): string[] {
   if (alerts.length === 0) return [];
   const { start, end } = IDLE_NOTEBOOK;
-  const story = `A notebook stood idle for ${(end - start) / DAY} days. This is the watch of ${formatMinute(WATCHED_AT)}, on the first:`;
+  const story = `A notebook stood idle for ${(end - start) / DAY} days. On the first, a card also broke and ended the run ${FAILED_RUN}. This is the watch of ${formatMinute(WATCHED_AT)}:`;
   return [...wrap(story, style.width).map((line) => style.paint("bold", line)), renderAlerts(alerts, style).trimEnd()];
 }
 
@@ -81,6 +81,7 @@ function nextStepsSection({ statement: { month }, store, inputs, program }: Tour
     line("journal", "--preset", "xero"),
     line("advise"),
     line("explain", "--team", "vision"),
+    line("explain", "--workload", FAILED_RUN),
     paint("dim", `  # change a rule in ${policy}, and see who would pay what:`),
     line("compare", "--policy", policy, "--cur", cur, "--exports", exports, "--units", units),
   ];

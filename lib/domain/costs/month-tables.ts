@@ -1,7 +1,7 @@
 // Makes the tables from which every question about a month is answered, so that they add up to its statement.
 import { at, keyOf, present, TotalsByName } from "../../core/collections.js";
 import { abs, fromUnits, type Money, minus, negated, plus } from "../../core/money.js";
-import { KINDS } from "../ledger/line.js";
+import { KINDS, POD_KINDS } from "../ledger/line.js";
 import { bookingsOf, type Statement } from "../statement/statement.js";
 import { lastDay, movedRows, type SettledMonth } from "./moves.js";
 import { allRows, type CostRow, CostSums, type CostTable, costTable, FIELDS, type Field, type Key } from "./table.js";
@@ -10,12 +10,12 @@ import { allRows, type CostRow, CostSums, type CostTable, costTable, FIELDS, typ
 export const MONTH_TABLES = ["byDay", "byWorkload", "moves"] as const;
 export type MonthTables = Record<(typeof MONTH_TABLES)[number], CostTable>;
 
-export const WORKLOAD_FIELDS: readonly string[] = ["labels", "workload"];
+export const WORKLOAD_FIELDS: readonly string[] = ["queue", "user", "outcome", "labels", "workload"];
 
 export class MonthTablesBuilder {
   readonly #byDay = new CostSums(FIELDS.filter((field) => !WORKLOAD_FIELDS.includes(field)));
   readonly #byWorkload = new CostSums<Field>(FIELDS.filter((field) => field !== "day"));
-  /** The costliest row of each team and kind, which takes the rounding to the statement's cents. */
+  /** The costliest row of each team and kind, and of each outcome within those, which takes the rounding to cents. */
   readonly #costliest = new Map<string, CostRow>();
 
   /** @param table With its cost centers and units. */
@@ -23,10 +23,11 @@ export class MonthTablesBuilder {
     this.#byDay.addTable(table);
     this.#byWorkload.addTable(table);
     const costliest = new TotalsByName<{ index: number }>();
-    const [teams, kinds, costs] = [table.column("team"), table.column("kind"), table.costs()];
+    const [teams, kinds, outcomes] = ["team", "kind", "outcome"].map((field) => table.column(field));
+    const costs = table.costs();
     const sizeAt = (index: number): Money => abs(fromUnits(at(costs, index)));
     for (const index of allRows(table)) {
-      const known = costliest.of([teams?.codes[index], kinds?.codes[index]], () => ({ index }));
+      const known = costliest.of([teams?.codes[index], kinds?.codes[index], outcomes?.codes[index]], () => ({ index }));
       if (sizeAt(index) > sizeAt(known.index)) known.index = index;
     }
     const indexes = costliest.values.map(({ index }) => index);
@@ -49,7 +50,20 @@ export class MonthTablesBuilder {
         add({ ...place.key, team, kind }, minus(costs[kind] ?? 0n, byKind.of({ team, kind }).cost));
       }
     }
-    // The statement rounds each of a team's cost centers, too.
+    // The statement rounds each of a team's outcomes and cost centers, too.
+    const ofPods = [...this.#byWorkload.rows, ...moves.rows].filter(({ key }) =>
+      POD_KINDS.some((kind) => kind === key.kind),
+    );
+    const byOutcome = new CostSums(["team", "outcome"]).add(ofPods);
+    for (const { name: team, outcomes } of statement.teams) {
+      for (const [name, cost] of Object.entries(outcomes ?? {})) {
+        const outcome = name === "unknown" ? null : name;
+        const [place = lastDay(statement)] = present(
+          [keyOf(team, "gpu", outcome), keyOf(team, "gpu")].map((key) => this.#costliest.get(key)),
+        );
+        add({ ...place.key, team, kind: "gpu", outcome }, minus(cost, byOutcome.of({ team, outcome }).cost));
+      }
+    }
     const byBooking = sumsBy("team", "costCenter", "unit");
     for (const team of statement.teams) {
       for (const { total, ...booking } of bookingsOf(team)) {
@@ -70,9 +84,11 @@ export class MonthTablesBuilder {
 
   #noteCostliest(rows: readonly CostRow[]): void {
     for (const row of rows) {
-      const key = keyOf(row.key.team, row.key.kind);
-      const known = this.#costliest.get(key);
-      if (!known || abs(row.cost) > abs(known.cost)) this.#costliest.set(key, row);
+      const { team, kind, outcome } = row.key;
+      for (const key of [keyOf(team, kind), keyOf(team, kind, outcome)]) {
+        const known = this.#costliest.get(key);
+        if (!known || abs(row.cost) > abs(known.cost)) this.#costliest.set(key, row);
+      }
     }
   }
 }

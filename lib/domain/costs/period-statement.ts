@@ -3,16 +3,18 @@ import { groupBy, sortedGroups } from "../../core/collections.js";
 import { type Money, sumBy } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
 import { gpuHours, tidy } from "../statement/figures.js";
+import { sumOutcomes } from "../statement/outcomes.js";
 import type { BookedAmount, Statement, TeamStatement } from "../statement/statement.js";
 import { costsByKind } from "../statement/teams.js";
 import { meanUtilization } from "../usage/busy.js";
 import { budgetsOf } from "./budgets.js";
 import { costOf, costsOf } from "./costs.js";
 import type { Period } from "./period.js";
-import { coverageOf, type MissingMonth, monthsWithin, type Summaries } from "./summaries.js";
+import { coverageOf, type MissingMonth, monthsWithin, type Summaries, teamNames } from "./summaries.js";
 import type { CostRow } from "./table.js";
 
-export interface PeriodTeam extends Pick<TeamStatement, "name" | "total" | "costs" | "gpuHours" | "utilization"> {
+export interface PeriodTeam
+  extends Pick<TeamStatement, "name" | "total" | "costs" | "outcomes" | "gpuHours" | "utilization"> {
   readonly costCenters: TeamStatement["costCenters"];
   readonly bookings: readonly BookedAmount[];
   /** The sum of its monthly budgets. */
@@ -21,7 +23,7 @@ export interface PeriodTeam extends Pick<TeamStatement, "name" | "total" | "cost
 
 /** Amounts are whole cents. Fields may be added, but never changed or removed. */
 export interface PeriodStatement
-  extends Pick<Statement, "format" | "currency" | "status" | "total" | "costs" | "accounts"> {
+  extends Pick<Statement, "format" | "currency" | "status" | "total" | "costs" | "outcomes" | "accounts"> {
   readonly period: Period;
   /** Costliest first. */
   readonly teams: readonly PeriodTeam[];
@@ -44,6 +46,11 @@ export function periodStatement(summaries: Summaries, period: Period): PeriodSta
     costsOf(summaries, { period, by: ["team", "costCenter", "unit"] }).rows,
     ({ key }) => key.team,
   );
+  const nameNow = teamNames(summaries);
+  const monthly = groupBy(
+    months.flatMap(({ statement }) => statement.teams),
+    ({ name }) => nameNow(name),
+  );
   const budgets = budgetsOf(summaries, period);
   const kindsOf = (some: readonly CostRow<"kind">[]) =>
     costsByKind((kind) => costOf(some.filter(({ key }) => key.kind === kind)));
@@ -56,6 +63,7 @@ export function periodStatement(summaries: Summaries, period: Period): PeriodSta
       name: name ?? "",
       total: row?.cost ?? 0n,
       costs: kindsOf(byKind.filter(({ key }) => key.team === name)),
+      outcomes: sumOutcomes(monthly.get(name ?? "") ?? []),
       gpuHours: gpuHours(row?.use.gpuSeconds ?? 0),
       utilization: row ? tidy(meanUtilization(row.use)) : null,
       costCenters: sortedGroups(bookings, ({ key }) => key.costCenter).map(([id, some]) => ({
@@ -72,6 +80,7 @@ export function periodStatement(summaries: Summaries, period: Period): PeriodSta
   return {
     ...{ format: 1, period, currency: "USD", status: provisional ? "provisional" : "closed", total },
     costs: kindsOf(byKind),
+    outcomes: sumOutcomes(teams),
     teams,
     accounts: sortedGroups(accounts, ({ account }) => account).map(([account, some]) => ({
       account,

@@ -6,9 +6,12 @@ import { addUse, type Use } from "../ledger/use.js";
 /** From the coarsest to the finest, which is the order in which they are quickest to look up. */
 export const FIELDS = [
   ...(["day", "provider", "account", "cluster", "pool", "instanceType", "purchaseOption"] as const),
-  ...(["kind", "team", "costCenter", "unit", "namespace", "labels", "workload"] as const),
+  ...(["kind", "team", "costCenter", "unit", "namespace", "queue", "user", "outcome", "labels", "workload"] as const),
 ];
 export type Field = (typeof FIELDS)[number];
+
+/** A run's table of a day also keeps its pods apart, since a later day may give their outcome. */
+export const STORED_FIELDS = [...FIELDS, "pod"] as const;
 
 export interface Quantities extends Use {
   /** Card time that was paid for and not seen held: idle, reserved, unavailable, unused, unobserved or outside any cluster. */
@@ -130,9 +133,11 @@ function valueAt(column: Column | undefined, index: number): string | null {
   return column?.values[column.codes[index] ?? -1] ?? null;
 }
 
-export function costTable(rows: readonly (Omit<CostRow, "key"> & { readonly key: Partial<Key<Field>> })[]): CostTable {
+export function costTable(
+  rows: readonly (Omit<CostRow, "key"> & { readonly key: Partial<Key<Field | "pod">> })[],
+): CostTable {
   const columns = new Map<string, Column>();
-  for (const field of FIELDS) {
+  for (const field of STORED_FIELDS) {
     const known = new Map<string | null, number>();
     const codes = new Uint32Array(rows.map(({ key }) => entry(known, key[field] ?? null, () => known.size)));
     if (known.size > Number(known.has(null))) columns.set(field, { values: [...known.keys()], codes });

@@ -1,13 +1,15 @@
 import { at, groupBy, keyOf, largestFirst, sortedBy, total, zip } from "../../core/collections.js";
 import { abs, type Money, minus, roundOnto, roundTogether, sum, sumBy } from "../../core/money.js";
 import { DAY, dayOf, formatTime, type Month } from "../../core/time.js";
-import { KINDS, type Kind, type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
+import { KINDS, type Kind, type LedgerLine, POD_KINDS, ratePerGpuHour } from "../ledger/line.js";
+import type { PodOutcomes } from "../ledger/outcomes.js";
 import { gpuHours, tidy } from "../statement/figures.js";
 import type { Movement, Statement, TeamStatement } from "../statement/statement.js";
 import { CostliestGroups, type LineTotals } from "./costliest-groups.js";
 import type { LineTrace } from "./line.js";
 import { movementStep, type RuleFacts } from "./movements.js";
-import { coversWholeKinds, type Selection } from "./selection.js";
+import { type Receipt, ReceiptWriter } from "./receipt.js";
+import { coversWholeKinds, coversWholeRuns, type Selection } from "./selection.js";
 import type { Step } from "./steps.js";
 
 export interface Subtotal {
@@ -53,6 +55,8 @@ export interface Explanation {
   readonly amount: Money;
   /** How many hourly ledger lines it holds. */
   readonly lineCount: number;
+  /** Null unless the selection is one workload, with all its hours in the month. */
+  readonly receipt: Receipt | null;
   readonly kinds: readonly KindExplanation[];
   /** With no team: the selection by team. What a monthly rule moved counts only if whole kinds are selected. */
   readonly teams: Breakdown<{ readonly team: string }> | null;
@@ -65,8 +69,6 @@ export interface Explanation {
   readonly lines: readonly LineTrace[];
 }
 
-const POD_KINDS: readonly Kind[] = ["gpu", "host"];
-
 /** Adds up the lines of a selection as they stream by. */
 export class Explainer {
   /** The lines to trace, which are all of one hour. */
@@ -76,6 +78,7 @@ export class Explainer {
   readonly #workloads = podLinesBy("workload");
   readonly #pods: CostliestGroups | null = null;
   readonly #periods: CostliestGroups | null = null;
+  readonly #receipt: ReceiptWriter | null;
   #lineCount = 0;
   #recounting = false;
 
@@ -83,7 +86,9 @@ export class Explainer {
   constructor(
     private readonly selection: Selection,
     private readonly limit: number,
+    outcomes: PodOutcomes,
   ) {
+    this.#receipt = coversWholeRuns(selection) ? new ReceiptWriter(outcomes) : null;
     const { workload, namespace, node, pod, day, hour } = selection;
     if ((workload ?? namespace ?? node ?? hour) !== undefined && pod === undefined) this.#pods = podLinesBy("pod");
     if (!coversWholeKinds(selection) && hour === undefined) {
@@ -96,6 +101,7 @@ export class Explainer {
       grouping?.add(line);
     if (this.#recounting) return;
     this.#lineCount++;
+    this.#receipt?.add(line);
     const wanted = this.selection.hour === undefined ? 1 : this.limit;
     const last = this.examples[wanted - 1];
     if (!last || bestExampleFirst(line, last) < 0)
@@ -127,6 +133,7 @@ export class Explainer {
       selection: { ...selection, ...(hour !== undefined && { hour: formatTime(hour) }) },
       amount: sumBy(kinds, (each) => each.amount),
       lineCount: this.#lineCount,
+      receipt: this.#receipt?.finish(placed(POD_KINDS)) ?? null,
       kinds,
       teams: facts.team === null ? this.#byTeam(statement, placed(KINDS)) : null,
       workloads: ofPods(this.#workloads, ({ namespace, workload }) => ({ namespace, workload })),

@@ -1,6 +1,6 @@
 import { DAY, type Day, HOUR, type Instant, type Interval, startOf } from "../../core/time.js";
 import type { Kind, LedgerLine } from "../ledger/line.js";
-import { workloadMatcher } from "../usage/workload.js";
+import { workloadMatcher, workloadOf } from "../usage/workload.js";
 
 /** Which of a team's costs to explain. Every condition that is given must hold. */
 export interface Selection {
@@ -10,7 +10,7 @@ export interface Selection {
   /** A node's name, or the id of an instance or other resource. */
   readonly node?: string;
   readonly namespace?: string;
-  /** `Deployment/ranker`, or only `ranker`. */
+  /** `Deployment/ranker`, or only `ranker`. It may be a pattern, or the name of the pods' controller. */
   readonly workload?: string;
   readonly pod?: string;
   readonly day?: Day;
@@ -20,6 +20,11 @@ export interface Selection {
 /** Month-level rules belong to no place or hour, so a selection by anything but kind leaves them out. */
 export function coversWholeKinds({ kind: _, ...others }: Selection): boolean {
   return Object.values(others).every((value) => value === undefined);
+}
+
+/** Whether it takes all the hours and costs of the workloads that it names. */
+export function coversWholeRuns({ workload, cluster: _, namespace: __, ...others }: Selection): boolean {
+  return workload !== undefined && others.kind === undefined && coversWholeKinds(others);
 }
 
 export function periodOf({ day, hour }: Selection): Interval {
@@ -43,6 +48,6 @@ export function selector(team: string | null, selection: Selection): (line: Ledg
     (is(pool, line.pool) || pool === `${line.cluster}/${line.pool}`) &&
     (is(node, line.node) || node === line.resourceId) &&
     is(namespace, line.namespace) &&
-    isWorkload(line.workload) &&
+    isWorkload(line.pod === null ? null : workloadOf(line), line.controller) &&
     is(pod, line.pod);
 }

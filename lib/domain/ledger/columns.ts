@@ -41,4 +41,10 @@ export const LEDGER_COLUMNS: readonly LedgerColumn[] = [
   { name: "sm_active", field: "smActive", type: "double", comment: "0 to 1; null with no reading" },
   { name: "memory_used_mib", field: "memoryUsedMib", type: "double", comment: "Peak GPU memory on one device" },
   { name: "memory_total_mib", field: "memoryTotalMib", type: "double", comment: "Memory of that device" },
+  { name: "user", field: "user", type: "string", comment: "Who submitted the pod" },
+  { name: "queue", field: "queue", type: "string", comment: "The queue that it came through" },
+  { name: "outcome", field: "outcome", type: "string", comment: "How the pod ended; only in the hour that gave it" },
+  { name: "controller", field: "controller", type: "string", comment: "What owns the pod, if not the workload" },
+  { name: "pod_start", field: "podStart", type: "timestamp", comment: "When the pod came, if within the hour" },
+  { name: "pod_end", field: "podEnd", type: "timestamp", comment: "When the pod left, if within the hour" },
 ];

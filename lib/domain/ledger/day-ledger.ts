@@ -11,10 +11,12 @@ import { type Ownership, ownership } from "../policy/ownership.js";
 import { isBeforeStart, type Policy } from "../policy/schema.js";
 import type { ClusterHour } from "../usage/cluster-hour.js";
 import { asksForGpus } from "../usage/holdings.js";
+import type { NodeRecord, Outcome, PodRecord } from "../usage/records.js";
 import type { DaySlice } from "./day-slice.js";
 import { holderWriter } from "./holders.js";
 import type { HourLedger, HourlyRule } from "./hour-ledger.js";
 import { ledgerLine } from "./line.js";
+import { addOutcomes } from "./outcomes.js";
 import { Placer } from "./placement.js";
 import { chargeWithoutNode } from "./rules/bill-charges.js";
 import { findHoldings } from "./rules/holdings.js";
@@ -51,6 +53,8 @@ const HOURLY_RULES: readonly HourlyRule[] = [
 ];
 
 export class DayLedger {
+  /** Those that the exports have given so far. */
+  readonly outcomes = new Map<string, Outcome>();
   readonly #bill: PricedDay;
   readonly #placer: Placer;
   readonly #summarizer: Summarizer;
@@ -75,6 +79,7 @@ export class DayLedger {
     // Nothing before the start date is worth a finding.
     const notes = isBeforeStart(policy, hour) ? new Notes() : this.#notes;
     noteExports(clusters, notes);
+    addOutcomes(this.outcomes, clusters);
     const bill = this.#bill.price(hour, notes);
     const ledger: HourLedger = {
       ...{ hour, policy, owners: this.#owners, clusters, charges: bill.charges, notes },
@@ -106,8 +111,15 @@ export class DayLedger {
 }
 
 function noteExports(clusters: readonly ClusterHour[], notes: Notes): void {
-  for (const { cluster, problems, podsOnUnlistedNodes } of clusters) {
+  for (const { cluster, problems, nodes, podsOnUnlistedNodes } of clusters) {
     for (const problem of problems) notes.add("bad-export", problem, 1);
+    const noteIgnored = ({ ignored }: NodeRecord | PodRecord): void => {
+      if (ignored) notes.add("ignored-field", `${ignored} in ${cluster}`, 1);
+    };
+    for (const { records, stays } of nodes) {
+      records.forEach(noteIgnored);
+      for (const { pod } of stays) noteIgnored(pod);
+    }
     for (const pod of podsOnUnlistedNodes.filter(asksForGpus)) {
       notes.add("unlisted-node", `${pod.node} in ${cluster}`, (pod.end - pod.start) / HOUR);
     }

@@ -1,4 +1,5 @@
 import { at, TotalsByName } from "../../core/collections.js";
+import { HOUR } from "../../core/time.js";
 import { labelReader } from "../policy/labels.js";
 import type { Owner, Ownership, Whereabouts } from "../policy/ownership.js";
 import type { Holding, Sharing } from "../usage/holdings.js";
@@ -51,12 +52,20 @@ export function holderWriter(labelKeys: readonly string[]): (line: LedgerLine, h
     );
     return pairs.length > 0 ? `{${pairs.join()}}` : null;
   };
-  return (line, { pod, owner }) => {
+  return (line, { pod, holdings, owner }) => {
     const values = readers.map(({ read }) => read(pod.labels) ?? read(pod.namespaceLabels));
     line.namespace = pod.namespace;
     line.pod = pod.pod;
     line.podUid = pod.uid;
     line.workload = pod.workload;
+    line.podStart = pod.start > line.hour ? pod.start : null;
+    for (const { pod: record } of holdings) {
+      line.controller ??= record.controller;
+      line.user ??= record.user;
+      line.queue ??= record.queue;
+      line.outcome = record.outcome ?? line.outcome;
+      line.podEnd = record.end < line.hour + HOUR ? record.end : null;
+    }
     line.labels = texts.of(values, () => textOf(values));
     line.ownerSource = owner.source;
     return line;

@@ -5,6 +5,7 @@ import type { Costs } from "../bill/costs.js";
 import type { BillDetail, PurchaseOption } from "../bill/priced-hour.js";
 import type { OwnerSource } from "../policy/ownership.js";
 import type { Sharing } from "../usage/holdings.js";
+import type { Outcome } from "../usage/records.js";
 
 /** In the order that statements show them. */
 export const KINDS = [
@@ -28,6 +29,9 @@ export type Kind = (typeof KINDS)[number];
 
 /** The kinds into which an observed node-hour is divided. */
 export const NODE_KINDS: readonly Kind[] = ["gpu", "host", "idle", "reserved", "unavailable"];
+
+/** The kinds that pods incur. */
+export const POD_KINDS: readonly Kind[] = ["gpu", "host"];
 
 /** What the hourly rules write as a line's detail. Stored ledgers hold these texts, so they never change. */
 export const DETAIL = {
@@ -84,6 +88,14 @@ export interface Holder {
   pod: string | null;
   podUid: string | null;
   workload: string | null;
+  controller: string | null;
+  user: string | null;
+  queue: string | null;
+  /** Only where this hour's export gives it. `outcomeOf` has the one that stands for the month. */
+  outcome: Outcome | null;
+  /** Null where the pod was there as the hour began, or as it ended. */
+  podStart: Instant | null;
+  podEnd: Instant | null;
   /** The pod's values for the policy's `labels`, as JSON text. */
   labels: string | null;
   ownerSource: OwnerSource | null;
@@ -152,6 +164,12 @@ export function ledgerLine(hour: Instant, team: string, kind: Kind, costs: Costs
     pod: null,
     podUid: null,
     workload: null,
+    controller: null,
+    user: null,
+    queue: null,
+    outcome: null,
+    podStart: null,
+    podEnd: null,
     labels: null,
     ownerSource: null,
     sharing: null,

@@ -5,6 +5,7 @@ import type { Silence } from "../ledger/silences.js";
 import type { DaySummary } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
 import type { Books } from "./books.js";
+import type { OutcomeCost } from "./outcomes.js";
 import type { Carry } from "./rules/restatement.js";
 import type { Statement } from "./statement.js";
 import type { Units } from "./units.js";
@@ -15,6 +16,7 @@ export interface MonthFacts {
   readonly asOf: Instant;
   readonly policy: Policy;
   readonly days: readonly DaySummary[];
+  readonly outcomes: readonly OutcomeCost[];
   /** Empty for a fleet that rate cards alone price. */
   readonly bills: readonly MonthBill[];
   readonly units: readonly Units[];

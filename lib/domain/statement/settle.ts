@@ -12,6 +12,7 @@ import { bridgeOf, type Extras } from "./bridge.js";
 import type { MonthFacts, MonthlyRule } from "./facts.js";
 import { tidy } from "./figures.js";
 import { findingsOf, monthNotes } from "./findings/findings.js";
+import { sumOutcomes } from "./outcomes.js";
 import { ownedFleets, poolStatements } from "./pools.js";
 import { productStatements } from "./products.js";
 import { grantAllowance } from "./rules/allowance.js";
@@ -87,6 +88,7 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
     total: monthTotal,
     previousTotal: previousStatement(facts)?.total ?? null,
     costs,
+    outcomes: sumOutcomes(teams),
     teams,
     pools: poolStatements(facts, costs),
     accounts: accountTotals(books),

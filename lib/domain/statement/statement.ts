@@ -3,11 +3,17 @@ import { type Instant, type Month, monthInterval } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
 import type { Kind, MonthlyRuleName } from "../ledger/line.js";
 import type { Booking } from "../policy/teams.js";
+import type { Outcome } from "../usage/records.js";
 
 // A month's statement. Its amounts are whole cents unless a field says otherwise, and `--json` writes them as text
 // with two decimals.
 /** A kind at zero is left out. */
 export type CostsByKind = Readonly<Partial<Record<Kind, Money>>>;
+
+/**
+ * The kinds `gpu` and `host`, by how each pod ended. `unknown` is of pods that still run, or whose end no export gave.
+ */
+export type CostsByOutcome = Readonly<Record<Outcome | "unknown", Money>>;
 
 export interface Finding {
   readonly code: string;
@@ -41,6 +47,8 @@ export interface TeamStatement {
   readonly name: string;
   readonly total: Money;
   readonly costs: CostsByKind;
+  /** Null if none of its pods has an outcome, and absent in a statement that an earlier version made. */
+  readonly outcomes?: CostsByOutcome | null;
   readonly gpuHours: number;
   /** From 0 to 1, over the holdings that have a reading. */
   readonly utilization: number | null;
@@ -160,6 +168,8 @@ export interface Statement {
   readonly total: Money;
   readonly previousTotal: Money | null;
   readonly costs: CostsByKind;
+  /** The sum of the teams'. */
+  readonly outcomes?: CostsByOutcome | null;
   /** Costliest first. */
   readonly teams: readonly TeamStatement[];
   readonly pools: readonly PoolStatement[];

@@ -10,6 +10,7 @@ import { teamBookings } from "./bookings.js";
 import type { Books } from "./books.js";
 import type { MonthFacts } from "./facts.js";
 import { gpuHours, tidy } from "./figures.js";
+import { teamOutcomes } from "./outcomes.js";
 import type { CostsByKind, Statement, TeamStatement } from "./statement.js";
 
 export function previousStatement({ month, earlier }: MonthFacts): Statement | undefined {
@@ -21,6 +22,7 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
   const everyDay = facts.days.flatMap((day) => day.teams);
   const teamDays = groupBy(everyDay, (each) => each.team);
   const movements = groupBy(books.transfers, (transfer) => transfer.team);
+  const outcomes = groupBy(facts.outcomes, (each) => each.team);
   const isCharged = (name: string): boolean =>
     KINDS.some((kind) => books.costOf(name, kind)) ||
     !!movements.get(name)?.some(({ movement }) => movement.costCenter);
@@ -42,6 +44,7 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
       name,
       total: teamTotal,
       costs,
+      outcomes: teamOutcomes({ name, costs }, outcomes.get(name) ?? [], books),
       gpuHours: gpuHours(use.gpuSeconds),
       utilization: tidy(means.utilization),
       measured: tidy(ratio(use.readSeconds, use.gpuSeconds)),

@@ -43,6 +43,8 @@ export interface ClusterHour {
   readonly nodes: readonly ListedNode[];
   /** Pods on a node that `nodes` lacks. */
   readonly podsOnUnlistedNodes: readonly PodRecord[];
+  /** The records that give an outcome, wherever the pod ran and however briefly. */
+  readonly ended: readonly PodRecord[];
   readonly readings: Readings;
   readonly quotas: readonly QuotaRecord[];
   /** One for each unreadable file, naming it and the line. */
@@ -93,6 +95,7 @@ export function readClusterHour(
     observed: records !== undefined && pods !== undefined,
     nodes,
     podsOnUnlistedNodes: records && pods ? assignPodsToNodes(nodes, pods) : [],
+    ended: pods?.filter(({ outcome }) => outcome !== null) ?? [],
     readings: new Readings(read("dcgm", DCGM) ?? [], new Set(records?.map((record) => record.node))),
     quotas: read("quotas", QUOTAS) ?? [],
     problems,

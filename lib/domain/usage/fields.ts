@@ -9,6 +9,7 @@ const MAX_NAME_CHARS = 1024;
 const NONE: Readonly<Record<string, never>> = Object.freeze({});
 
 export type Quantities = Readonly<Record<string, number>>;
+export type Read<T> = (reader: FieldReader, value: unknown, field: string) => T | null;
 export type RawRecord = Readonly<Record<string, unknown>>;
 
 /**
@@ -17,6 +18,7 @@ export type RawRecord = Readonly<Record<string, unknown>>;
  */
 export class FieldReader {
   readonly #times = new Map<unknown, Instant>();
+  #ignored: string | null = null;
   readonly #lastTimes: Record<"start" | "end", { value?: unknown; instant?: Instant }> = { start: {}, end: {} };
 
   /** @param isPlain Whether the file is known to hold no control character, which saves looking at each name. */
@@ -68,6 +70,25 @@ export class FieldReader {
   reading(value: unknown, field: string, most: number): number | null {
     const reading = typeof value === "string" ? this.#writtenReading(value, field, most) : value;
     return typeof reading === "number" && reading >= 0 && reading <= most ? reading : null;
+  }
+
+  /** Reads a field that another exporter may use for something else. What cannot be read costs the field, not the file. */
+  ifReadable<T>(value: unknown, field: string, read: Read<T>): T | null {
+    if (value === undefined) return null;
+    try {
+      return read(this, value, field);
+    } catch (error) {
+      if (!(error instanceof BadValue)) throw error;
+      this.#ignored ??= field;
+      return null;
+    }
+  }
+
+  /** The first field that `ifReadable` has left out since this was last asked. */
+  takeIgnored(): string | null {
+    const field = this.#ignored;
+    this.#ignored = null;
+    return field;
   }
 
   labels(value: unknown, field: string): Labels {

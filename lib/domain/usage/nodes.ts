@@ -83,6 +83,7 @@ export function assignPodsToNodes(nodes: readonly ListedNode[], pods: readonly P
     for (const record of node.records) entry(byName, record.node, () => []).push({ node, record });
   const unlisted: PodRecord[] = [];
   for (const pod of pods) {
+    if (pod.end <= pod.start) continue;
     // With no overlap this is minus the gap, so the nearest record wins.
     const closeness = ({ record }: { record: NodeRecord }): number =>
       overlapSeconds(pod, record) || Math.min(pod.end - record.start, record.end - pod.start);

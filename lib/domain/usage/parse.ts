@@ -12,7 +12,7 @@ import type { ExportName, RecordFormat } from "./records.js";
 export const MAX_EXPORT_BYTES = 128 * 2 ** 20;
 
 /**
- * The records of one export file that fall within its hour.
+ * The records of one export file that fall within its hour, and those that need no time.
  *
  * @param memory Of the same cluster's earlier files of this kind.
  * @throws BadLine at the first thing that cannot be read: a part of a file would pass for a quiet hour.
@@ -25,7 +25,7 @@ export function parseExport<T extends Interval>(
 ): T[] {
   const text = textOf(bytes, name.key);
   const records = name.isCsv ? parseCsv(text, name, format) : parseJsonLines(text, name.hour, format, memory);
-  return records.filter((record) => record.end > record.start);
+  return records.filter((record) => record.end > record.start || format.isTimeless?.(record));
 }
 
 function textOf(bytes: Uint8Array, key: string): string {
@@ -38,7 +38,8 @@ function textOf(bytes: Uint8Array, key: string): string {
 
 function parseCsv<T extends Interval>(text: string, name: ExportName, format: RecordFormat<T>): T[] {
   if (text.trim() === "") return [];
-  const fields = new Map([...format.fields, "start", "end"].map((field) => [squash(field), field]));
+  const { lenient = [] } = format;
+  const fields = new Map([...format.fields, ...lenient, "start", "end"].map((field) => [squash(field), field]));
   const header = findHeader(text, new Set(fields.keys()));
   const columns = (header?.names ?? [])
     .map((column, index) => ({
@@ -50,7 +51,10 @@ function parseCsv<T extends Interval>(text: string, name: ExportName, format: Re
   const line = (header?.skip ?? 0) + 1;
   const missing = format.required.find((names) => !columns.some(({ field }) => field && names.includes(field)));
   if (!header || missing) throw new BadLine(line, `the header has no column ${missing?.join(" or ")}`);
-  const repeated = columns.find(({ field }, index) => field && columns.findIndex((c) => c.field === field) < index);
+  const strict = columns.map(({ field }) => field !== undefined && !lenient.includes(field));
+  const repeated = columns.find(
+    ({ field }, index) => strict[index] && columns.findIndex((c) => c.field === field) < index,
+  );
   if (repeated) throw new BadLine(line, `the header has the column ${repeated.field} twice`);
 
   const rows = readRows(
@@ -58,14 +62,15 @@ function parseCsv<T extends Interval>(text: string, name: ExportName, format: Re
     header,
     columns.map(({ index }) => index),
   );
-  const mark = decimalMarkOf(rows.flatMap(({ cells }) => cells.filter((_, index) => columns[index]?.field)));
+  const mark = decimalMarkOf(rows.flatMap(({ cells }) => cells.filter((_, index) => strict[index])));
   const field = new FieldReader(name.hour, mark);
   return rows.map(({ line, cells }) => {
     const raw: Record<string, unknown> = {};
     const labels: [string, string][] = [];
     for (const [index, column] of columns.entries()) {
       const cell = cells[index];
-      if (cell && column.field) raw[column.field] = cell;
+      // Two cells that disagree make a list, which no field reads.
+      if (cell && column.field) raw[column.field] = (raw[column.field] ?? cell) === cell ? cell : [];
       // A spreadsheet may have capitalized the header, and label keys are mostly lower-case.
       else if (cell && column.label) labels.push([column.label.toLowerCase(), cell], [column.label, cell]);
     }

@@ -1,6 +1,7 @@
+import { BadValue } from "../../core/input/values.js";
 import { DAY, type Instant, type Interval } from "../../core/time.js";
 import type { Labels } from "../policy/labels.js";
-import type { FieldReader, Quantities, RawRecord } from "./fields.js";
+import type { FieldReader, Quantities, RawRecord, Read } from "./fields.js";
 
 export interface NodeRecord extends Interval {
   readonly node: string;
@@ -15,6 +16,8 @@ export interface NodeRecord extends Interval {
   /** Cards out of service, and what shows that. */
   readonly unavailableGpus: number | null;
   readonly unavailableReason: string | null;
+  /** A field that could not be read, and was left out. */
+  readonly ignored: string | null;
 }
 
 export const OUTCOMES = ["succeeded", "failed", "preempted", "evicted"] as const;
@@ -38,6 +41,8 @@ export interface PodRecord extends Interval {
   readonly outcome: Outcome | null;
   /** How long it waited for a node before this record began. Only its first record has it. */
   readonly waitedSeconds: number | null;
+  /** A field that could not be read, and was left out. */
+  readonly ignored: string | null;
 }
 
 /** One device, holder and window. A null reading is one that is missing or impossible. */
@@ -67,9 +72,13 @@ export interface QuotaRecord extends Interval {
 /** How to read one kind of export. */
 export interface RecordFormat<T extends Interval> {
   readonly fields: readonly string[];
+  /** Further fields, whose names another exporter may use for something else. They never make a file unreadable. */
+  readonly lenient?: readonly string[];
   /** A CSV header needs one name out of each of these lists. */
   readonly required: readonly (readonly string[])[];
   read(raw: RawRecord, field: FieldReader): T;
+  /** Whether a record tells something even if it has no time within the hour. */
+  isTimeless?(record: T): boolean;
 }
 
 /** HyperPod's provider id ends in an instance id too, but SageMaker bills it. */
@@ -78,19 +87,20 @@ const MAX_MEMORY_MIB = 1e7;
 const MAX_POWER_W = 5000;
 const MAX_WAIT_SECONDS = 366 * DAY;
 
+const asName: Read<string> = (reader, value, field) => reader.optionalName(value, field);
+const asCount: Read<number> = (reader, value, field) => reader.count(value, field);
+const asPercent: Read<number> = (reader, value, field) => reader.reading(value, field, 100);
+const asWait: Read<number> = (reader, value, field) => reader.reading(value, field, MAX_WAIT_SECONDS);
+const asOutcome: Read<Outcome> = (reader, value, field) => {
+  const text = reader.optionalName(value, field)?.toLowerCase();
+  const outcome = OUTCOMES.find((each) => each === text);
+  if (text && !outcome) throw new BadValue(`${field} is not an outcome`);
+  return outcome ?? null;
+};
+
 export const NODES: RecordFormat<NodeRecord> = {
-  fields: [
-    "node",
-    "provider_id",
-    "instance_type",
-    "pool",
-    "capacity",
-    "labels",
-    "gpus",
-    "gpu_model",
-    "unavailable_gpus",
-    "unavailable_reason",
-  ],
+  fields: ["node", "provider_id", "instance_type", "pool", "capacity", "labels", "gpus", "gpu_model"],
+  lenient: ["unavailable_gpus", "unavailable_reason"],
   required: [["node"], ["provider_id", "gpus", "capacity", "instance_type"]],
   read: (raw, field) => ({
     start: field.start(raw.start),
@@ -104,28 +114,15 @@ export const NODES: RecordFormat<NodeRecord> = {
     labels: field.labels(raw.labels, "labels"),
     gpus: field.count(raw.gpus, "gpus"),
     gpuModel: field.optionalName(raw.gpu_model, "gpu_model"),
-    unavailableGpus: field.count(raw.unavailable_gpus, "unavailable_gpus"),
-    unavailableReason: field.optionalName(raw.unavailable_reason, "unavailable_reason"),
+    unavailableGpus: field.ifReadable(raw.unavailable_gpus, "unavailable_gpus", asCount),
+    unavailableReason: field.ifReadable(raw.unavailable_reason, "unavailable_reason", asName),
+    ignored: field.takeIgnored(),
   }),
 };
 
 export const PODS: RecordFormat<PodRecord> = {
-  fields: [
-    "namespace",
-    "pod",
-    "uid",
-    "node",
-    "requests",
-    "gpus",
-    "labels",
-    "namespace_labels",
-    "workload",
-    "controller",
-    "user",
-    "queue",
-    "outcome",
-    "waited_seconds",
-  ],
+  fields: ["namespace", "pod", "uid", "node", "requests", "gpus", "labels", "namespace_labels", "workload"],
+  lenient: ["controller", "user", "queue", "outcome", "waited_seconds"],
   required: [["namespace"], ["pod"], ["node"], ["requests", "gpus"]],
   read: (raw, field) => ({
     start: field.start(raw.start),
@@ -139,32 +136,27 @@ export const PODS: RecordFormat<PodRecord> = {
     labels: field.labels(raw.labels, "labels"),
     namespaceLabels: field.labels(raw.namespace_labels, "namespace_labels"),
     workload: field.optionalName(raw.workload, "workload"),
-    controller: field.optionalName(raw.controller, "controller"),
-    user: field.optionalName(raw.user, "user"),
-    queue: field.optionalName(raw.queue, "queue"),
-    outcome: outcomeOf(field.optionalName(raw.outcome, "outcome")),
-    waitedSeconds: field.reading(raw.waited_seconds, "waited_seconds", MAX_WAIT_SECONDS),
+    controller: field.ifReadable(raw.controller, "controller", asName),
+    user: field.ifReadable(raw.user, "user", asName),
+    queue: field.ifReadable(raw.queue, "queue", asName),
+    outcome: field.ifReadable(raw.outcome, "outcome", asOutcome),
+    waitedSeconds: field.ifReadable(raw.waited_seconds, "waited_seconds", asWait),
+    ignored: field.takeIgnored(),
   }),
+  isTimeless: ({ outcome }) => outcome !== null,
 };
 
-function outcomeOf(text: string | null): Outcome | null {
-  return OUTCOMES.find((outcome) => outcome === text?.toLowerCase()) ?? null;
-}
+const READINGS = ["gpu_util", "gr_engine_active", "sm_active", "fb_used_mib", "fb_free_mib", "power_w"];
 
-const READINGS = [
-  "gpu_util",
-  "gr_engine_active",
-  "sm_active",
-  "enc_util",
-  "dec_util",
-  "fb_used_mib",
-  "fb_free_mib",
-  "power_w",
-];
+const VIDEO_READINGS = ["enc_util", "dec_util"];
 
 export const DCGM: RecordFormat<DcgmRecord> = {
   fields: ["node", "uuid", "mig_id", "namespace", "pod", ...READINGS],
-  required: [["node", "pod"], READINGS],
+  lenient: VIDEO_READINGS,
+  required: [
+    ["node", "pod"],
+    [...READINGS, ...VIDEO_READINGS],
+  ],
   read: (raw, field) => ({
     start: field.start(raw.start),
     end: field.end(raw.end),
@@ -176,8 +168,8 @@ export const DCGM: RecordFormat<DcgmRecord> = {
     gpuUtil: field.reading(raw.gpu_util, "gpu_util", 100),
     grEngineActive: field.reading(raw.gr_engine_active, "gr_engine_active", 1),
     smActive: field.reading(raw.sm_active, "sm_active", 1),
-    encUtil: field.reading(raw.enc_util, "enc_util", 100),
-    decUtil: field.reading(raw.dec_util, "dec_util", 100),
+    encUtil: field.ifReadable(raw.enc_util, "enc_util", asPercent),
+    decUtil: field.ifReadable(raw.dec_util, "dec_util", asPercent),
     fbUsedMib: field.reading(raw.fb_used_mib, "fb_used_mib", MAX_MEMORY_MIB),
     fbFreeMib: field.reading(raw.fb_free_mib, "fb_free_mib", MAX_MEMORY_MIB),
     powerW: field.reading(raw.power_w, "power_w", MAX_POWER_W),

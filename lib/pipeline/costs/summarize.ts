@@ -1,17 +1,18 @@
 import { mapLimited, mapValues } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
 import type { Review } from "../../domain/advice/review.js";
-import { CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
+import { byOutcome, CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
 import { MonthTablesBuilder } from "../../domain/costs/month-tables.js";
-import { CARD_TIME, type CostTable, keptUnpacked } from "../../domain/costs/table.js";
+import { CARD_TIME, type CostTable } from "../../domain/costs/table.js";
 import { costToCome } from "../../domain/costs/to-come.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
 import { costTableKey } from "../../store/layout.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
+import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
-import { decodeCostTable, encodeCostTable } from "../../store/schemas/cost-table.js";
+import { encodeCostTable, readCostTable } from "../../store/schemas/cost-table.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { hasSummaryOf, putSummary, type StoredSummary } from "../../store/summaries.js";
@@ -33,12 +34,13 @@ export async function summarize(store: ObjectStore, run: Run, review?: Review): 
     files.set(key, bytes);
     return { key, sha256: hash };
   };
+  const outcomes = await readOutcomes(store, run.days);
   const builder = new MonthTablesBuilder();
   const days = await mapLimited(
     run.days.filter(({ lines }) => lines > 0),
     1,
     async (each) => {
-      const table = await dayTable(store, each);
+      const table = byOutcome(await dayTable(store, each), outcomes);
       builder.addDay(withBookings(table, each.day, policy));
       // Half the size. GPU memory and SM activity are asked only of whole months.
       return { day: each.day, table: keep(each.day, encodeCostTable(table, CARD_TIME)) };
@@ -59,7 +61,7 @@ export async function summarize(store: ObjectStore, run: Run, review?: Review): 
 
 /** A day that an earlier version wrote has no table, so its ledger is read. */
 async function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): Promise<CostTable> {
-  if (costs) return keptUnpacked(decodeCostTable(await getFile(store, costs), store.locate(costs.key)));
+  if (costs) return readCostTable(store, costs);
   const recorder = new CostRecorder(day);
   for await (const lines of readLedger(store, ledger, RECORDED_FIELDS)) recorder.add(lines);
   return recorder.finish();

@@ -9,12 +9,13 @@ import { priceDay } from "../../domain/bill/providers.js";
 import { combinedBill } from "../../domain/bill/summary.js";
 import { Explainer, type Explanation } from "../../domain/explain/explanation.js";
 import { type LineTrace, traceLine } from "../../domain/explain/line.js";
-import { periodOf, type Selection, selector } from "../../domain/explain/selection.js";
+import { coversWholeRuns, periodOf, type Selection, selector } from "../../domain/explain/selection.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import type { ObjectStore } from "../../store/object-store.js";
+import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
 import { RELATED, SLICE, SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
@@ -32,6 +33,7 @@ const FIELDS = [
   ...(["hour", "team", "kind", "cost", "gpuSeconds", "detail"] as const),
   ...(["cluster", "pool", "node", "resourceId", "instanceType", "namespace", "workload", "pod"] as const),
 ];
+const WORKLOAD_FIELDS = ["controller", "podUid", "user", "queue", "podStart", "podEnd", "utilization"] as const;
 
 /** Reads the stored ledger a row group at a time, and needs neither the report nor the exports. */
 export async function explain(store: ObjectStore, run: Run, request: ExplainRequest): Promise<Explanation> {
@@ -40,10 +42,15 @@ export async function explain(store: ObjectStore, run: Run, request: ExplainRequ
   const team = request.team === undefined ? null : teamNamed(run.statement, policy, request.team);
   const days = await daysWith(store, run, team, selection);
   const isSelected = selector(team, selection);
-  const explainer = new Explainer(selection, limit);
+  const fields = selection.workload === undefined ? FIELDS : [...FIELDS, ...WORKLOAD_FIELDS];
+  const explainer = new Explainer(
+    selection,
+    limit,
+    await readOutcomes(store, coversWholeRuns(selection) ? run.days : []),
+  );
   const addLines = async (): Promise<void> => {
     for (const day of days) {
-      for await (const lines of readLedger(store, day.ledger, FIELDS)) {
+      for await (const lines of readLedger(store, day.ledger, fields)) {
         for (const line of lines) if (isSelected(line)) explainer.add(line);
       }
     }

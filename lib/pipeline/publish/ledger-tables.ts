@@ -1,9 +1,11 @@
 import { groupBy } from "../../core/collections.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
+import { outcomeOf } from "../../domain/ledger/outcomes.js";
 import { FocusExport } from "../../render/tables/focus.js";
 import { asSeenByTeam, LEDGER_HEADER, ledgerRow } from "../../render/tables/ledger-csv.js";
 import { documentKeys } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
+import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
 import { RELATED } from "../../store/schemas/day.js";
 import type { Run } from "../../store/schemas/run.js";
@@ -43,9 +45,13 @@ export async function writeLedgerTables(
       ...byTeam.map(([team, some]) => teams.get(team)?.add(some.map(ownText))),
     ]);
   };
+  const outcomes = await readOutcomes(store, run.days);
   for (const day of run.days) {
     const related = await RELATED.read(store, day.related);
-    for await (const lines of readLedger(store, day.ledger)) await add(lines, focusExport.hourly(lines, related));
+    for await (const lines of readLedger(store, day.ledger)) {
+      for (const line of lines) line.outcome = outcomeOf(line, outcomes);
+      await add(lines, focusExport.hourly(lines, related));
+    }
   }
   for await (const lines of readLedger(store, run.transfers)) await add(lines, focusExport.transfers(lines));
 

@@ -7,6 +7,7 @@ import { DayScanner } from "../../domain/usage/membership.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { hashOfExports, type ListedExport, listExports, readHours } from "../../store/exports.js";
 import type { RunRef } from "../../store/layout.js";
+import { DAY_OUTCOMES } from "../../store/outcomes.js";
 import { LedgerWriter } from "../../store/parquet.js";
 import { ACTIVITY } from "../../store/schemas/activity.js";
 import { encodeCostTable } from "../../store/schemas/cost-table.js";
@@ -53,6 +54,7 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
       writer.add(hourLedger.lines);
       lines += hourLedger.lines.length;
     }
+    const { outcomes } = ledger;
     const exportsHash = hashOfRead(files, refused);
     await allocated(day).write({
       ...inputs,
@@ -63,6 +65,7 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
       summary: await putDayFile(day, "summary", SUMMARY.encode(ledger.finish())),
       activity: await putDayFile(day, "activity", ACTIVITY.encode(activity.finish())),
       costs: await putDayFile(day, "costs", encodeCostTable(costs.finish())),
+      ...(outcomes.size > 0 && { outcomes: await putDayFile(day, "outcomes", DAY_OUTCOMES.encode(outcomes)) }),
     });
   });
 }

@@ -2,12 +2,15 @@ import { mapLimited, sortedBy } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
 import type { Instant } from "../../core/time.js";
 import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
+import { outcomeCosts } from "../../domain/costs/day-costs.js";
 import { settleMonth } from "../../domain/statement/settle.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { manifestKey, type RunRef, runKeyBeside } from "../../store/layout.js";
 import { openMonth } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
+import { readOutcomes } from "../../store/outcomes.js";
 import { putRun, type Settled } from "../../store/runs.js";
+import { readCostTable } from "../../store/schemas/cost-table.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import { type BillRequest, type CostExplorer, CostExplorerDenied, type Ports } from "../ports.js";
 import { lackingIn } from "./lacking.js";
@@ -62,5 +65,10 @@ export async function settleFromSummaries(
   { earlier, skipped, withheld }: OtherMonths,
 ): Promise<Settled> {
   const days = await mapLimited(inputs.days, 8, (day) => SUMMARY.read(store, day.summary));
-  return { ...inputs, ...settleMonth({ ...inputs, asOf, days, earlier, skipped, withheld }) };
+  const byPod = await readOutcomes(store, inputs.days);
+  const tables = byPod.size > 0 ? inputs.days.flatMap((day) => day.costs ?? []) : [];
+  const outcomes = (
+    await mapLimited(tables, 2, async (file) => outcomeCosts(await readCostTable(store, file), byPod))
+  ).flat();
+  return { ...inputs, ...settleMonth({ ...inputs, asOf, days, outcomes, earlier, skipped, withheld }) };
 }

@@ -21,6 +21,7 @@ import { findingsSection, frame, pendingHours, provisionalNotice } from "./frame
 import { journalSection } from "./journal.js";
 import type { MonthView } from "./month-view.js";
 import { movementsTable } from "./movements.js";
+import { outcomesSection } from "./outcomes.js";
 import { rulesOf } from "./rules.js";
 import { trendSection, yearToDateSection } from "./trend.js";
 
@@ -72,6 +73,7 @@ export function financePage(view: MonthView): Page {
       tieOutSection(statement),
       journalSection(view.journal),
       blockers === 0 && findings,
+      outcomesSection(view, statement),
       section("Use beside the charge", [
         utilizationTable(statement),
         note(

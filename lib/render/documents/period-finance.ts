@@ -13,6 +13,7 @@ import { chargesTable, kindsTable, rollUps } from "./finance-teams.js";
 import { wasteHeadline } from "./fleet-tables.js";
 import { statusBadge } from "./frame.js";
 import { journalSection } from "./journal.js";
+import { outcomesSection } from "./outcomes.js";
 import {
   coverageNotice,
   findingsSections,
@@ -67,6 +68,7 @@ export function periodFinancePage(view: PeriodView): Page {
       mailed(section("Against budget", budgetBlocks(view, budgetsOf(summaries, period)))),
       trendSection(view),
       section("What the total is made of", [kindsTable(statement, statement.teams), restatementsTable(view)]),
+      outcomesSection(view, statement),
       section("Roll-ups", rollUps(statement)),
       journalSection(view.journal),
       ...(isMonth ? findingsSections(view, "finance") : []),

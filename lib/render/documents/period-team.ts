@@ -13,6 +13,7 @@ import { changeNote, changeSection } from "./changes.js";
 import { disputeSection, explainCommand } from "./disputes.js";
 import { costCentersTable, kindsTable } from "./finance-teams.js";
 import { sharesTable } from "./movements.js";
+import { outcomesSection } from "./outcomes.js";
 import { coverageNotice, isUnderWay, type PeriodView, partTitle, periodFrame } from "./period-frame.js";
 import { budgetHeadline, trendSection, yearToDateSection } from "./trend.js";
 
@@ -71,6 +72,7 @@ export function periodTeamPage(view: PeriodView, team: PeriodTeam): Page {
       ),
       changeSection(view, name),
       mailed(section("Your costliest workloads", [workloadsTable(view, name)])),
+      outcomesSection(view, team),
       isMonth && yearToDateSection(view, name),
       isMonth && disputeSection(policy, statement.status === "closed" ? closedAt : undefined),
       trendSection(view, name),

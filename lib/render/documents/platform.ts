@@ -13,6 +13,7 @@ import { idleByPoolChart, idleHeatMap, teamsHeatMap } from "./daily-charts.js";
 import { ownedSection, poolsTable, ratesTable, utilizationHeadline, wasteHeadline } from "./fleet-tables.js";
 import { findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
+import { outcomesSection } from "./outcomes.js";
 import { asGpuHours, date } from "./words.js";
 
 const LEAST_USED = 10;
@@ -38,6 +39,7 @@ export function platformPage(view: MonthView): Page {
         note("idle.csv has the GPU-hours and the cost of every pool and day."),
       ]),
       leastUsedSection(view),
+      outcomesSection(view, statement),
       purposeSection(review),
       outlookSection(review, statement),
       section("What the capacity cost", [ratesTable(view)]),

@@ -4,8 +4,9 @@ import { formatMonth } from "../../core/time.js";
 import { formatHours, formatPercent } from "../../core/words.js";
 import { poolTitle } from "../../domain/activity/pool-months.js";
 import { costCenterIds } from "../../domain/activity/roll-ups.js";
+import type { Dimension } from "../../domain/costs/dimensions.js";
 import { isRunning, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
-import { type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
+import { type Headline, mailed, note, type Page, type Section, section, type Table, text } from "../page/page.js";
 import { adviceSection } from "./advice.js";
 import { breakdown, workloadsTable } from "./breakdowns.js";
 import { changeNote, changeSection } from "./changes.js";
@@ -17,6 +18,7 @@ import { productsSection } from "./fleet-tables.js";
 import { frame, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import { sharesTable } from "./movements.js";
+import { outcomesSection } from "./outcomes.js";
 import { rulesOf } from "./rules.js";
 import { budgetHeadline, trendSection, yearToDateSection } from "./trend.js";
 
@@ -41,6 +43,7 @@ export function teamPage(view: MonthView, team: TeamStatement): Page {
       ]),
       changeSection(view, team.name),
       mailed(section("Your costliest workloads", [workloadsTable(view, team.name)])),
+      outcomesSection(view, team),
       yearToDateSection(view, team.name),
       disputeSection(view.policy, statement.closed?.at),
       adviceSection(view, team.name),
@@ -113,17 +116,19 @@ function chargeSection({ platform, costs: all }: Statement, team: TeamStatement)
 }
 
 function holdingsSection(view: MonthView, { name: team }: TeamStatement): Section | undefined {
-  const labels = view.policy.labels.flatMap((label) => {
-    const rows = heldBy(view, [`label:${label}`], team);
-    const isSet = rows.some(({ key }) => key[`label:${label}`] !== null);
-    return isSet ? breakdown(`Label: ${label}`, rows, (key) => ({ text: key[`label:${label}`] ?? "(not set)" })) : [];
-  });
+  const whereSet = (heading: string, dimension: Dimension): Table | false => {
+    const rows = heldBy(view, [dimension], team);
+    const isSet = rows.some(({ key }) => key[dimension] !== null);
+    return isSet && breakdown(heading, rows, (key) => ({ text: key[dimension] ?? "(not set)" }));
+  };
   return section("The GPUs that you held", [
     breakdown("Namespace", heldBy(view, ["cluster", "namespace"], team), ({ cluster, namespace }) => ({
       text: namespace ?? "(not set)",
       note: cluster ?? "",
     })),
-    ...labels,
+    whereSet("User", "user"),
+    whereSet("Queue", "queue"),
+    ...view.policy.labels.map((label) => whereSet(`Label: ${label}`, `label:${label}`)),
     breakdown(
       "Pool",
       heldBy(view, ["cluster", "pool"], team),

@@ -203,5 +203,8 @@ function later({ bridge: { invoices } }: Statement): Columns {
     ConsumedQuantity: ({ line, priced }) => numberCell(priced && (gpuHours(line) ?? priced.quantity)),
     ConsumedUnit: ({ line, priced }) => (priced && gpuHours(line) ? "GPU-Hours" : (priced?.unit ?? "")),
     x_GpuHours: ({ line }) => numberCell(gpuHours(line)),
+    x_User: ({ line }) => textCell(line.user),
+    x_Queue: ({ line }) => textCell(line.queue),
+    x_Outcome: ({ line }) => line.outcome ?? "",
   };
 }

@@ -13,11 +13,11 @@ export const timeCell = remembered(formatTime);
 /** The Parquet ledger's own columns. Amounts keep all ten decimals, so that they add up to the statement. */
 export function ledgerRow(line: LedgerLine): string {
   return csvRow(
-    LEDGER_COLUMNS.map(({ field }) => {
-      if (field === "hour") return timeCell(line.hour);
+    LEDGER_COLUMNS.map(({ field, type }) => {
       const value = line[field];
       if (isMoney(value)) return formatExact(value);
-      return typeof value === "number" ? numberCell(value) : textCell(value);
+      if (typeof value !== "number") return textCell(value);
+      return type === "timestamp" ? timeCell(value) : numberCell(value);
     }),
   );
 }

@@ -3,8 +3,9 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import * as z from "zod";
 import { at, own } from "../../core/collections.js";
-import { type Column, type CostTable, FIELDS, QUANTITIES } from "../../domain/costs/table.js";
-import { Format } from "../files.js";
+import { type Column, type CostTable, QUANTITIES, STORED_FIELDS } from "../../domain/costs/table.js";
+import { type FileRef, Format, getFile } from "../files.js";
+import type { ObjectStore } from "../object-store.js";
 import { text } from "./fields.js";
 
 /** Part of the format. */
@@ -46,7 +47,7 @@ export function encodeCostTable(table: CostTable, quantities = QUANTITIES): Uint
     }
     return places;
   };
-  const columns = FIELDS.flatMap((field) => {
+  const columns = STORED_FIELDS.flatMap((field) => {
     const column = table.column(field);
     return column ? [[field, { values: column.values, codes: pack(column.codes) }] as const] : [];
   });
@@ -57,6 +58,10 @@ export function encodeCostTable(table: CostTable, quantities = QUANTITIES): Uint
     quantities: Object.fromEntries(quantities.map((name) => [name, pack(table.quantities(name))])),
   });
   return Buffer.concat([header, Uint8Array.of(LINE_END), ...blocks]);
+}
+
+export async function readCostTable(store: ObjectStore, file: FileRef): Promise<CostTable> {
+  return decodeCostTable(await getFile(store, file), store.locate(file.key));
 }
 
 /** @throws UnreadableFile */

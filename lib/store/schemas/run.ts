@@ -25,6 +25,8 @@ export const dayFiles = z.object({
   ...each(fileRef, "slice", "related", "ledger", "summary", "activity"),
   /** Absent in a day that an earlier version wrote. */
   costs: fileRef.optional(),
+  /** Absent in a day on which no pod was given one. */
+  outcomes: fileRef.optional(),
   lines: number,
 });
 export type DayFiles = z.infer<typeof dayFiles>;

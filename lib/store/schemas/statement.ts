@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { KINDS, MONTHLY_RULES } from "../../domain/ledger/line.js";
 import type { Statement } from "../../domain/statement/statement.js";
+import { OUTCOMES } from "../../domain/usage/records.js";
 import type { Json } from "../files.js";
 import {
   centsText,
@@ -21,12 +22,14 @@ import {
 const amount = centsText;
 const kind = z.enum(KINDS);
 const costs = z.partialRecord(kind, amount);
+const outcomes = z.object(each(amount, ...OUTCOMES, "unknown")).nullish();
 const namedAmounts = listOf({ name: text, amount });
 
 const teams = listOf({
   name: text,
   total: amount,
   costs,
+  outcomes,
   gpuHours: number,
   ...each(numberOrNull, "utilization", "measured", "smActive", "memoryUtilization"),
   usageBasedCost: amount,
@@ -74,7 +77,7 @@ export const statementSchema: z.ZodType<Statement, Json> = z.object({
   platform: text,
   generatedAt: timeText,
   billedThrough: timeText.nullable(),
-  ...{ total: amount, previousTotal: amount.nullable(), costs, teams, pools },
+  ...{ total: amount, previousTotal: amount.nullable(), costs, outcomes, teams, pools },
   accounts: listOf({ account: textOrNull, total: amount }),
   products,
   owned: listOf({ cluster: text, pool: text, ...rate, ...cloud }),

@@ -5,6 +5,7 @@ import { formatUsd } from "../../../core/money.js";
 import { formatMinute, HOUR, monthInterval } from "../../../core/time.js";
 import { counted, formatNumber } from "../../../core/words.js";
 import { sumUse } from "../../ledger/use.js";
+import { OUTCOMES } from "../../usage/records.js";
 import { amountIn, durationOf, type FindingRules, hoursOf, list, sentences, subjects, when } from "./rule.js";
 
 const BACKFILL = "Backfill those hours with `gpuledger collect`, giving it --from and --until.";
@@ -47,6 +48,14 @@ export const EXPORT_FINDINGS = {
         count > 5 && "And more.",
       ),
       action: "Write them again. Until then, an hour with a bad nodes or pods file is unobserved.",
+    });
+  },
+
+  "ignored-field": ({ notes }) => {
+    const fields = notes("ignored-field");
+    return when(fields.length > 0, false, {
+      message: `Some records have a value that cannot be read, and count as if they had none: ${subjects(fields)}.`,
+      action: `Give unavailable_gpus as a number, user and queue as text, and outcome as one of ${OUTCOMES.join(", ")}. If the field means something else, rename it.`,
     });
   },
 
