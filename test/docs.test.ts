@@ -68,6 +68,7 @@ describe("the charges' examples", () => {
 
   /** What a section's text adds to the two nodes. */
   const ADDED = {
+    "Cards out of service": (fleet) => fleet.list("n1", { capacity, unavailable_gpus: 3 }),
     "The max basis": (fleet) => fleet.pod("ads", "n2", { ...ads, cards: 5 }),
     "Storage, transfer and overhead": (fleet) => {
       const claim = { user_kubernetes_io_created_for_pvc_namespace: "search-ns", user_kubernetes_cluster: "prod" };

@@ -5,9 +5,13 @@ import { cli, put, scratchFolder } from "../support/fleet.js";
 
 test("the demo catches its idle notebook, closes its month and gives advice, and keeps out of other folders", () => {
   const store = join(scratchFolder(), "demo");
-  const { status, tieOut, costs, products, owned, demo } = JSON.parse(cli("demo", "--store", store, "--json").stdout);
+  const { status, tieOut, costs, outcomes, products, owned, demo } = JSON.parse(
+    cli("demo", "--store", store, "--json").stdout,
+  );
   expect([status, tieOut.costExplorer.ok]).toEqual(["closed", true]);
   expect(Object.keys(costs)).toEqual(expect.arrayContaining(["gpu", "idle", "unused", "unobserved", "adjustment"]));
+  // At $4.620608 a GPU-hour: one card broken for 20 hours, and a run on eight that failed after 38.
+  expect([costs.unavailable, outcomes.failed]).toEqual(["92.41", "1404.66"]);
   const quarter = JSON.parse(cli("costs", "--store", store, "--period", "FY2027-Q3", "--by", "month", "--json").stdout);
   expect([quarter.provisional, quarter.rows.length]).toEqual([false, 3]);
   expect([products[0].unitCost > 0, owned.length > 0]).toEqual([true, true]);

@@ -127,6 +127,7 @@ describe("statement day", () => {
     ]);
     expect(results["Cost by team and kind"]).toContainEqual(["platform", "unused", dollars(240)]);
     expect(results["Costliest workloads"][0]).toEqual(["search", "prod", "search", "search-0", dollars(960), 192, 0.5]);
+    expect(results["Cost by team, user and outcome"][0]).toEqual(["search", null, null, dollars(960)]);
     expect(results["Idle cost by pool and day"][0]).toEqual(["2026-09-30", "prod", "training", dollars(240), 48]);
     expect(results["Rate by instance type and purchase option"][0]).toEqual(["p5.48xlarge", "on-demand", 384, 5, 6.25]);
     expect(results["Cost that lacks an owner"]).toEqual([]);

@@ -76,10 +76,10 @@ function podRecord(pod: DemoPod, isLastHour: boolean): object {
   };
 }
 
-/** Each working device has a row, held or not. */
+/** Each device has a row, held or not. */
 function dcgmRecords(node: DemoNode, pods: readonly DemoPod[], random: () => number): object[] {
   const holders = pods.flatMap((pod) => Array.from({ length: pod.node === node ? pod.cards : 0 }, () => pod));
-  return Array.from({ length: node.mig ? 7 : node.cards - (node.brokenCards ?? 0) }, (_, device) => {
+  return Array.from({ length: node.mig ? 7 : node.cards }, (_, device) => {
     const pod = holders[device];
     const busy = Math.min(100, Math.round((pod?.busy ?? 0) * (0.88 + 0.24 * random())));
     const used = Math.round(node.memoryMib * (pod?.memory ?? 0));
