@@ -71,8 +71,16 @@ export interface Footprint {
   readonly idle: number[];
   /** Its nodes on which every pod was idle, in its last hour of the day. */
   idleNodes: string[];
-  /** Its pods on each node, in the hours in which every pod there was idle. Older days have only `idleNodes`. */
-  idleOn?: { readonly node: string; readonly pods: number[] }[];
+  /** The pods that `idle` counts. Older days have only the counts and `idleNodes`. */
+  idlePods?: IdlePod[];
+}
+
+export interface IdlePod {
+  readonly pod: string;
+  readonly node: string;
+  hours: HourMask;
+  /** Those of its hours in which every other pod on its node was idle too. */
+  nodeHours: HourMask;
 }
 
 export interface QuotaDay {

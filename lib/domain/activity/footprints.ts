@@ -1,12 +1,13 @@
 // Decides which pods were idle in an hour, and which workloads were light all day.
 
-import { total, zip } from "../../core/collections.js";
+import { entry, keyOf, total, zip } from "../../core/collections.js";
 import { HOUR, overlapSeconds } from "../../core/time.js";
 import { GIB } from "../ledger/rules/host-share.js";
 import type { Policy } from "../policy/schema.js";
 import { type DeviceWindow, deviceWindows, isIdle, meanUtilization } from "../usage/busy.js";
 import type { Readings } from "../usage/readings.js";
-import { addAt, type Footprint, hourlyZeros, type WorkloadDay } from "./day-evidence.js";
+import type { PodRecord } from "../usage/records.js";
+import { addAt, type Footprint, hourlyZeros, type IdlePod, type WorkloadDay } from "./day-evidence.js";
 import type { PodSlot } from "./pod-slots.js";
 import { isService, roleReader } from "./purpose.js";
 
@@ -26,6 +27,7 @@ export class FootprintRecorder {
   readonly #roleOf;
   readonly #idleBelow: number;
   readonly #lastHours = new Map<WorkloadDay, number>();
+  readonly #idlePods = new Map<Footprint, Map<string, IdlePod>>();
 
   constructor(policy: Policy) {
     this.#roleOf = roleReader(policy);
@@ -47,15 +49,19 @@ export class FootprintRecorder {
         continue;
       }
       addAt(footprint.pods, hourOfDay, 1);
-      if (idle) addAt(footprint.idle, hourOfDay, 1);
-      if (!allIdle || !node) continue;
-      if (footprint.idleNodes.at(-1) !== node) footprint.idleNodes.push(node);
-      addAt(idlePodsOn(footprint, node), hourOfDay, 1);
+      if (!idle) continue;
+      addAt(footprint.idle, hourOfDay, 1);
+      const idlePod = this.#idlePodOf(footprint, slot.pod);
+      idlePod.hours |= 1 << hourOfDay;
+      if (!allIdle) continue;
+      idlePod.nodeHours |= 1 << hourOfDay;
+      if (node && footprint.idleNodes.at(-1) !== node) footprint.idleNodes.push(node);
     }
   }
 
   /** Drops the footprints of busy workloads, which are most of a healthy fleet's. */
   finish(): void {
+    for (const [footprint, pods] of this.#idlePods) footprint.idlePods = [...pods.values()];
     for (const workload of this.#lastHours.keys()) {
       const { footprint, use } = workload;
       if (!footprint) continue;
@@ -79,6 +85,11 @@ export class FootprintRecorder {
     return footprint;
   }
 
+  #idlePodOf(footprint: Footprint, { pod, node }: PodRecord): IdlePod {
+    const known = entry(this.#idlePods, footprint, () => new Map<string, IdlePod>());
+    return entry(known, keyOf(pod, node), () => ({ pod, node, hours: 0, nodeHours: 0 }));
+  }
+
   /** A pod that works on one card of eight has a low mean. So every one of its cards must have an idle reading. */
   #workOf({ line, pod, end, cards }: PodSlot, readings: Readings): Work {
     const { utilization } = line;
@@ -97,14 +108,6 @@ export class FootprintRecorder {
       video: rows.some((row) => row.encUtil || row.decUtil),
     };
   }
-}
-
-function idlePodsOn(footprint: Footprint, node: string): number[] {
-  footprint.idleOn ??= [];
-  const known = footprint.idleOn.find((each) => each.node === node);
-  const pods = known?.pods ?? hourlyZeros();
-  if (!known) footprint.idleOn.push({ node, pods });
-  return pods;
 }
 
 function raisePeaks(footprint: Footprint, { line, pod, cards, host }: PodSlot, activity: number): void {

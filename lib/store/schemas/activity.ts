@@ -16,7 +16,7 @@ const footprint = z.object({
   ...each(number, "size", "cards", "host", "vcpus", "memoryGib", "peakUtilization", "peakMemoryMib"),
   ...{ deviceMemoryMib: numberOrNull, otherPods: z.boolean(), pods: hourly, idle: hourly, idleNodes: z.array(text) },
   ...{ video: z.literal(true).optional(), load: hourly.optional() },
-  idleOn: z.array(z.object({ node: text, pods: hourly })).optional(),
+  idlePods: z.array(z.object({ pod: text, node: text, hours: number, nodeHours: number })).optional(),
 });
 
 const workloads = listOf({

@@ -17,12 +17,12 @@ function service(count, utilOf, fields = {}) {
   return fleet;
 }
 
-/** The review of days as they were stored before they had hourly loads, or idle nodes by the hour. */
+/** The review of days as they were stored before they had hourly loads, or named their idle pods. */
 async function adviseOlder(fleet) {
   const settled = await settle(fleet);
   for (const { footprint } of settled.days.flatMap(({ activity }) => activity.workloads)) {
     delete footprint?.load;
-    delete footprint?.idleOn;
+    delete footprint?.idlePods;
   }
   return asPrinted(reviewOf(settled));
 }
@@ -100,9 +100,29 @@ describe("idle-node", () => {
     expect(advice[0].evidence).toContain("Every pod on n0 has been idle for at least 24 hours.");
   });
 
-  it("names no node where the idle replica is another each hour", async () => {
-    const { advice } = await advise(service(4, (index, hour) => (index === hour % 4 ? 0 : 60)));
-    expect(advice.map(({ kind }) => kind)).toEqual(["idle-workload"]);
+  it("takes no replica for idle where the idle one is another each hour", async () => {
+    expect((await advise(service(4, (index, hour) => (index === hour % 4 ? 0 : 60)))).advice).toEqual([]);
+  });
+
+  it("does not stop a workload whose pod of another project is at work", async () => {
+    const pod = (project, util) => ({
+      workload: "Deployment/api",
+      labels: { team: "ads", project },
+      hours: SPAN,
+      util,
+    });
+    const fleet = new Fleet();
+    for (const name of ["a", "b"]) fleet.node(name, { type: "g6e.xlarge", cost: 2, hours: SPAN });
+    const { advice } = await advise(fleet.pod("ads", "a", pod("x", 40)).pod("ads", "b", pod("y", 0)));
+    expect(advice).toMatchObject([{ kind: "idle-node", monthlySaving: "1488.00", snippet: null }]);
+  });
+
+  it("follows a workload that stays idle while its pod is replaced", async () => {
+    const fleet = fleetOf(["a"], { hours: SPAN });
+    for (const hour of SPAN) {
+      fleet.pod("ads", "a", { workload: "Deployment/old", pod: `old-${hour >> 3}`, cards: 4, hours: [hour], util: 0 });
+    }
+    expect(savings(await advise(fleet))).toEqual([["idle-node", 7440]]);
   });
 
   it("does not name a node whose other pod worked two hours ago, and says which GPUs are on the one it names", async () => {

@@ -54,7 +54,7 @@ export function fewerReplicas(candidates: Candidates): Advice[] {
     finding: ({ workload, from, to, stopped, peakLoad }) =>
       `${workloadTitle(workload)} has ${counted(from + stopped, "replica")}, ${formatPercent(meanUtilization(workload.use), 1)} busy on average. ` +
       `In its busiest hour, ${roughNumber(to)} would have been ${formatPercent(peakLoad / to, 1)} busy.` +
-      (stopped > 0 ? ` Stopping the ${roughNumber(stopped)} that never worked lately is another item.` : ""),
+      (stopped > 0 ? ` Stopping its ${counted(stopped, "idle replica")} is another item.` : ""),
     notes: () => [
       `The busiest hour, with ${formatPercent(headroom)} more, must leave them at most ${formatPercent(LIGHT_UTILIZATION)} busy, and ${FEWEST_REPLICAS} always stay.`,
       "That takes the replicas to be alike, and not shards or different models. Bursts within an hour do not show, so go down in steps and watch the latency.",

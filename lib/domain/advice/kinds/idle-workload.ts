@@ -1,34 +1,20 @@
 // Advises stopping pods that have held their GPUs idle for a long time without a break.
 
-import { at, total } from "../../../core/collections.js";
+import { total } from "../../../core/collections.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
 import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
-import { type Footprint, PARTS_OF_A_NODE } from "../../activity/day-evidence.js";
 import { stopCommand } from "../../activity/stopping.js";
 import type { Advice, Snippet } from "../advice.js";
-import type { HourlyFigures } from "../node-group.js";
 import { DAY_HOURS } from "../period.js";
 import { shell } from "../snippets.js";
 import { hoursOrDays, workloadTitle } from "../words.js";
-import { chargeFor, countsOf, type Workload } from "../workloads.js";
-import { isLatest } from "./pool-facts.js";
-import { adviseTeams, type Candidates, freeGpus, type Move, unignored, workloadNames } from "./workload-change.js";
+import { chargeFor } from "../workloads.js";
+import { type IdleStretch, idleStretchOf } from "./idle-stretch.js";
+import { adviseTeams, type Candidates, freeGpus, unignored, workloadNames } from "./workload-change.js";
 
 /** More than a CUDA context takes by itself. */
 const CONTEXT_MIB = 2048;
-
-/** The pods of a workload that are idle now, and have been without a break. */
-interface IdleStretch extends Move {
-  readonly pods: HourlyFigures;
-  readonly since: number;
-  /** How many pods are asked to go. */
-  readonly idlePods: number;
-  /** Whether they are all of its pods, in any pool. */
-  readonly entire: boolean;
-  /** The nodes on which every pod has been idle for the whole of `idleFor`, and how many of its own each has. */
-  readonly idleNodes: readonly { readonly node: string; readonly pods: number }[];
-}
 
 /** Nodes whose pods are all idle. No autoscaler removes them, since their GPUs are held. */
 export function idleNodes(candidates: Candidates): Advice[] {
@@ -94,62 +80,6 @@ function gpusOnIdleNodes(stop: IdleStretch): number {
 
 function nodeNames(stops: readonly IdleStretch[]): string[] {
   return [...new Set(stops.flatMap(({ idleNodes }) => idleNodes.map(({ node }) => node)))];
-}
-
-/** Walks back from the last hour. An hour with no reading does not end the stretch, but counts for nothing in it. */
-function idleStretchOf(workload: Workload, { group, period }: Candidates): IdleStretch | undefined {
-  const { days, lastHour, busyUntil } = workload;
-  if (!isLatest(group, period, lastHour) || !days.some(({ footprint }) => footprint.idle.some(Boolean)))
-    return undefined;
-  const idle = countsOf(workload, (day) => day.idle, group.length);
-  const read = countsOf(workload, (day) => day.pods, group.length);
-  const pods = group.zeros();
-  let last: number | undefined;
-  let [since, idleHours, fewest] = [0, 0, Number.POSITIVE_INFINITY];
-  for (const hour of group.hours.toReversed()) {
-    if (hour < busyUntil) break;
-    if (!read[hour]) continue;
-    fewest = Math.min(fewest, idle[hour] ?? 0);
-    if (fewest === 0) break;
-    last ??= hour;
-    pods[hour] = fewest;
-    since = hour;
-    idleHours++;
-  }
-  const idleFor = Math.max(1, period.policy.advice.idleFor / HOUR);
-  if (last === undefined || !period.isRecent(last, DAY_HOURS) || idleHours < idleFor) return undefined;
-  // Only the pods that have been idle for the whole of `idleFor` are asked to go.
-  const lastHours = group.hours.filter((hour) => pods[hour]).slice(-Math.ceil(idleFor));
-  const idlePods = pods[at(lastHours, 0)] ?? 0;
-  return {
-    workload,
-    pods: pods.map((count) => Math.min(count, idlePods)),
-    since,
-    idlePods,
-    entire: !workload.elsewhere && read[last] === idlePods && days[0]?.footprint.otherPods === false,
-    idleNodes: nodesIdleIn(lastHours, workload),
-  };
-}
-
-function nodesIdleIn(hours: readonly number[], { days }: Workload): IdleStretch["idleNodes"] {
-  const byDay = days.flatMap(({ offset, footprint }) => {
-    const own = hours.map((hour) => hour - offset).filter((hour) => hour >= 0 && hour < DAY_HOURS);
-    const fewest = (pods: readonly number[]): number => Math.min(...own.map((hour) => at(pods, hour)));
-    return own.length > 0 ? new Map(idleOn(footprint).map(({ node, pods }) => [node, fewest(pods)])) : [];
-  });
-  return [...(byDay[0]?.keys() ?? [])].flatMap((node) => {
-    const pods = Math.min(...byDay.map((day) => day.get(node) ?? 0));
-    return pods > 0 ? { node, pods } : [];
-  });
-}
-
-/** An older day names only its last hour's nodes. They stand for the hours in which all the workload's pods were idle. */
-function idleOn({ idleOn: known, idleNodes: nodes, idle, pods, size }: Footprint): NonNullable<Footprint["idleOn"]> {
-  const onEach = (count: number): number => Math.min(count / nodes.length, Math.floor(PARTS_OF_A_NODE / size));
-  return (
-    known ??
-    nodes.map((node) => ({ node, pods: pods.map((count, hour) => (idle[hour] === count ? onEach(count) : 0)) }))
-  );
 }
 
 /** A command stops all of a workload, so one that also has busy pods gets none. */
