@@ -16,7 +16,7 @@ const SLACK = 3 * HOUR;
 /** And this share of its idle GPUs may be new. */
 const MAY_GROW = 1 / 3;
 /** A pool that is idle for more of its time than this has no lulls. It is too large. */
-const MOST_OF_THE_TIME = 0.9;
+const MOST_OF_THE_TIME = 0.85;
 /** One busy or unobserved weekend does not break a rhythm. */
 export const RHYTHM_MEMORY = 2 * WEEK;
 

@@ -39,7 +39,7 @@ const idleCapacity = z.strictObject({
   for: period.prefault("2h"),
   minMonthlyCost: dollars.prefault(100),
   emptyNodesMonthlyCost: dollars
-    .prefault(10_000)
+    .prefault(50_000)
     .describe("Whole empty nodes worth more than this alert at any share."),
 });
 

@@ -40,7 +40,7 @@ const FIRST_DEFAULTS = {
       startup: "15m",
       minMonthlyCost: 100,
     },
-    idleCapacity: { ...on, above: 0.25, for: "2h", minMonthlyCost: 100, emptyNodesMonthlyCost: 10_000 },
+    idleCapacity: { ...on, above: 0.25, for: "2h", minMonthlyCost: 100, emptyNodesMonthlyCost: 50_000 },
     costAnomaly: { ...on, times: 1.4, deviations: 2.6, minRise: 100 },
     rateChange: { ...on, by: 0.1, days: 3, minMonthlyCost: 100 },
     longJob: { ...on, times: 10, runs: 3, minCost: 100 },

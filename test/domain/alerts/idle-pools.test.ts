@@ -4,7 +4,7 @@ import { hours } from "../../support/fleet.js";
 
 /** Nodes of 8 GPUs at $2 a GPU-hour. `heldOn` gives the GPUs that a node's pod holds in an hour. */
 function pool(nodes, length, heldOn, policy = {}) {
-  const fleet = new AlertedFleet(policy);
+  const fleet = new AlertedFleet({ alerts: { idleCapacity: { emptyNodesMonthlyCost: 10_000 } }, ...policy });
   for (const node of hours(nodes)) {
     fleet.owned(`n${node}`, { hours: hours(length) });
     for (const hour of hours(length)) {
@@ -36,6 +36,16 @@ describe("whole empty nodes", () => {
     ["are not as many GPUs, scattered", (node) => (node < 8 ? 6 : 8), {}],
   ])("%s raise nothing", async (_, heldOn, policy) => {
     expect(await pool(10, 3, heldOn, policy).at(3, "idle-capacity")).toEqual([]);
+  });
+
+  test("at list price, one spare p5 is slack by default and two are an alert", async () => {
+    const withSpare = (spare) => {
+      const fleet = new AlertedFleet({ rateCards: [] });
+      for (const node of hours(10)) fleet.list(`n${node}`, { hours: hours(2) });
+      for (const node of hours(spare, 10)) fleet.pod("search", `n${node}`, { cards: 8, hours: hours(2) });
+      return fleet.at(2, "idle-capacity");
+    };
+    expect([states(await withSpare(1)), states(await withSpare(2))]).toEqual([[], ["opened"]]);
   });
 
   test("count when the scheduler takes them in turns, and only as many as lasted", async () => {
