@@ -50,10 +50,11 @@ export class AlertedFleet extends Fleet {
   /** The other deployments, as a hub's watch is given them. */
   members = [];
 
-  async watch(hour) {
+  /** @param exports For a test that watches many times, and reads its exports once. */
+  async watch(hour, { exports = clusterHours(this) } = {}) {
     const [now, policy] = [this.instant(hour), parsePolicy(this.policyText)];
     const rules = { policy, owners: ownership(policy), accounts: new Map() };
-    for (const exported of clusterHours(this).filter((each) => each.hour + HOUR <= now)) {
+    for (const exported of exports.filter((each) => each.hour + HOUR <= now)) {
       const history = entry(this.#histories, exported.cluster, () => emptyHistory(exported.cluster));
       if (exported.hour >= history.read) addExportedHour(history, exported, rules);
     }

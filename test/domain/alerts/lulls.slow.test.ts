@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { AlertedFleet } from "../../support/alerting.js";
 import { hours, P5 } from "../../support/fleet.js";
+import { clusterHours } from "../../support/rules.js";
 
 /** The month begins on a Thursday. */
 const isWeekend = (hour) => [2, 3].includes(Math.floor(hour / 24) % 7);
@@ -19,9 +20,9 @@ function fleetOf(days, busyNodes) {
 
 /** What was worth a mail, in a watch every three hours. */
 async function news(fleet, days) {
-  const told = [];
+  const [told, exports] = [[], clusterHours(fleet)];
   for (let hour = 3; hour <= days * 24; hour += 3) {
-    const { changes } = await fleet.watch(hour);
+    const { changes } = await fleet.watch(hour, { exports });
     for (const { alert, isNews, state } of changes)
       if (isNews && alert.kind === "idle-capacity") told.push({ ...alert, hour, state });
   }
@@ -44,7 +45,7 @@ test("a lull that comes every weekend is told once when it first repeats, priced
   // 24 GPUs × $2 × 730 hours × 48/168.
   expect(told[2].costText).toContain("$10,011 a month for 24 GPUs in 209 such hours");
   expect(told[2].nextStep).toContain("4 nodes for the five days from Monday 00:00 UTC, and 1 otherwise");
-}, 120_000);
+});
 
 test("a lull every night is told once, though it moves by an hour or two", async () => {
   const isNight = (hour) => hour % 24 < 8 + (Math.floor(hour / 24) % 3);
@@ -57,7 +58,7 @@ test("a lull every night is told once, though it moves by an hour or two", async
     [27, "opened", "idle"],
     [51, "opened", "lull every day"],
   ]);
-}, 120_000);
+});
 
 test.each([
   ["goes on into the week", (hour) => (isWeekend(hour) || hour >= 432 ? 1 : 4), 438],
