@@ -1,19 +1,15 @@
+import { max } from "d3-array";
 import { seededRandom } from "../lib/cli/demo/random.js";
-import { total } from "../lib/core/collections.js";
-import { DAY, HOUR, HOURS_OF_DAY, startOf } from "../lib/core/time.js";
-import type { AlertInputs } from "../lib/domain/alerts/alert.js";
-import { emptyHistory, HISTORY_DAYS } from "../lib/domain/alerts/history/cluster.js";
-import type { DayUse } from "../lib/domain/alerts/history/days.js";
-import { addToProfiles, type HourlyProfiles, profileKey } from "../lib/domain/alerts/history/hourly-profiles.js";
-import { type NodeClass, nodeClassKey } from "../lib/domain/alerts/history/node-class.js";
-import { Prices } from "../lib/domain/alerts/prices.js";
-import { costAnomaly } from "../lib/domain/alerts/rules/cost-anomaly.js";
-import { parsePolicy } from "../lib/domain/policy/parse.js";
+import { HOURS_OF_DAY } from "../lib/core/time.js";
+import { HISTORY_DAYS } from "../lib/domain/alerts/history/cluster.js";
+import { type Hours, WatchedTeam } from "./anomaly-team.js";
 
 /** One day of one team, and what the rule made of it. */
 export interface Trial {
   /** How many times its cost the planted spike made it; 1 if there is none. */
   readonly spike: number;
+  /** Whether it cost more than each of the 34 days before it, exported or not. A first day has none to pass. */
+  readonly isNewHigh: boolean;
   readonly noise: number;
   /** How many days the team had run before. */
   readonly age: number;
@@ -21,39 +17,24 @@ export interface Trial {
   readonly fired: boolean;
 }
 
-interface TeamDay extends Omit<Trial, "fired"> {
-  readonly hourly: readonly { readonly hour: number; readonly gpuSeconds: number }[];
-  readonly use: DayUse;
+interface TeamDay extends Omit<Trial, "fired" | "isNewHigh"> {
+  readonly dollars: number;
+  readonly hourly: Hours;
 }
 
 const JUDGED_DAYS = 60;
-const START = startOf("2026-01-05");
-/** At a dollar a GPU-hour, GPU-hours are dollars. */
-const POLICY = parsePolicy("rateCards: [{ gpuHour: 1 }]");
-const SHAPE: NodeClass = {
-  cluster: "c",
-  pool: "p",
-  instanceType: null,
-  model: null,
-  cards: 8,
-  ec2: false,
-  kwh: 0,
-  seen: 0,
-};
 
 /** Runs the rule on each day of each team, as a watch would the morning after. */
 export function anomalyTrials(teams: number, seed: number): Trial[] {
   const random = seededRandom(seed);
   return Array.from({ length: teams }, () => {
-    const days = historyOf(random);
-    const rhythms: HourlyProfiles = {};
-    return days.flatMap((day, index): Trial[] => {
-      for (const { hour, gpuSeconds } of day.hourly) {
-        addToProfiles(rhythms, day.use.start + hour * HOUR, [[profileKey("team", "t"), gpuSeconds]]);
-      }
-      if (index < HISTORY_DAYS || day.age < 0) return [];
-      const known = days.slice(index + 1 - HISTORY_DAYS, index + 1).flatMap(({ use }) => (use.hours ? [use] : []));
-      return [{ ...day, fired: costAnomaly(evidenceOf(known, rhythms, day.use.start + DAY)).firing.length > 0 }];
+    const [days, team] = [historyOf(random), new WatchedTeam()];
+    return days.flatMap(({ dollars, hourly, ...day }, index): Trial[] => {
+      const isJudged = index >= HISTORY_DAYS && day.age >= 0;
+      const fired = isJudged && team.alertsOn(hourly);
+      team.add(hourly);
+      const highest = max(days.slice(index + 1 - HISTORY_DAYS, index), (each) => each.dollars) ?? 0;
+      return isJudged ? [{ ...day, isNewHigh: day.age > 0 && dollars > highest, fired }] : [];
     });
   }).flat();
 }
@@ -79,31 +60,12 @@ function historyOf(random: () => number): TeamDay[] {
   return Array.from({ length: HISTORY_DAYS + JUDGED_DAYS }, (_, index) => {
     const spike = random() < 0.02 ? scaleBetween(2, 5) : 1;
     const hoursExported = random() < 0.04 ? Math.floor(between(0, 24)) : 24;
-    const dollars = base * (1 + growth) ** index * rhythm(index % 7) * Math.exp(noise * normal()) * spike;
+    const usual = index < first ? 0 : base * (1 + growth) ** index * rhythm(index % 7);
+    const dollars = usual * Math.exp(noise * normal()) * spike;
     const resumesAt = Math.floor(between(0, 24));
-    const hourly = HOURS_OF_DAY.filter((hour) => (hour + 24 - resumesAt) % 24 < hoursExported).map((hour) => {
-      return { hour, gpuSeconds: index < first ? 0 : dollars * HOUR * shareOf(hour) };
-    });
-    const [gpuSeconds, hours] = [total(hourly, (each) => each.gpuSeconds), total(hourly, ({ hour }) => 2 ** hour)];
-    const held = { team: "t", shape: nodeClassKey(SHAPE), gpuSeconds, readSeconds: 0, usedSeconds: 0, idleSeconds: 0 };
-    const teams: DayUse["teams"] = gpuSeconds > 0 ? { t: held } : {};
-    const use = { start: START + index * DAY, hours, capacity: {}, teams, workloads: {} };
-    return { spike, noise, age: index - first, hoursExported, hourly, use };
+    const hourly = HOURS_OF_DAY.map((hour) =>
+      (hour + 24 - resumesAt) % 24 < hoursExported ? dollars * shareOf(hour) : null,
+    );
+    return { spike, noise, age: index - first, hoursExported, dollars, hourly };
   });
-}
-
-function evidenceOf(days: DayUse[], rhythms: HourlyProfiles, now: number): AlertInputs {
-  const clusters = [{ ...emptyHistory("c"), through: now, shapes: { [nodeClassKey(SHAPE)]: SHAPE }, days, rhythms }];
-  const prices = new Prices(clusters, [], POLICY, now);
-  return {
-    now,
-    policy: POLICY,
-    clusters,
-    prices,
-    bill: null,
-    statements: [],
-    members: [],
-    startedAt: START,
-    expectedClusters: [],
-  };
 }

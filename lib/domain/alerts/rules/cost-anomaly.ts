@@ -18,7 +18,7 @@ import { DAY, dayOf, dayStart, hoursIn, type Instant } from "../../../core/time.
 import { dateFormat, formatPercent, listed } from "../../../core/words.js";
 import { LATE_SECONDS } from "../../usage/cluster-hour.js";
 import type { Alert, AlertInputs, AlertSubject, Verdict } from "../alert.js";
-import { baselineOf, limitOf, MIN_HISTORY_DAYS } from "../baseline.js";
+import { type Baseline, baselineOf, limitOf } from "../baseline.js";
 import { type ClusterHistory, DETAIL_DAYS, HISTORY_DAYS, useOn } from "../history/cluster.js";
 import type { DayUse, WorkloadUse } from "../history/days.js";
 import { profileKey, shareOfDay } from "../history/hourly-profiles.js";
@@ -38,31 +38,49 @@ interface CostScope {
 
 type DayDollars = { readonly start: Instant; readonly dollars: number | null };
 
+/** A scope's day, beside the days before it. */
+interface JudgedDay {
+  readonly scope: CostScope;
+  /** Dollars, scaled up where hours are missing. */
+  readonly whole: number;
+  readonly pastDays: readonly DayDollars[];
+  readonly baseline: Baseline;
+}
+
 interface Cause {
   readonly workload: WorkloadUse;
   readonly rise: Money;
   readonly isNew: boolean;
 }
 
+const NEW_CLUSTER_DAYS = 7;
 /** An earlier day with fewer observed hours than this is left out of the baseline. */
 const MIN_HOURS = 16;
 /** A day with gaps is scaled up to a whole one, but by no more than this. */
 const MAX_SCALE = 4;
 /** The least shares of the rise that are named: what prints as 5% for a workload, and as 10% for all the rest. */
 const WORTH_NAMING = { workload: 0.045, rest: 0.095 };
+/** An open alert is told again on a day that costs this many times the highest before it. */
+const FRESH_JUMP = 2;
 
 const weekdayName = dateFormat({ weekday: "long" });
 
 export function costAnomaly(inputs: AlertInputs): Verdict {
-  const { now } = inputs;
+  const { now, policy } = inputs;
   const day = dayStart(now) - DAY;
   // A cluster that has just begun to export would look like a rise in the cost of every team on it.
   const clusters = inputs.clusters.filter(
-    (cluster) => useOn(cluster, day) && (cluster.days[0]?.start ?? day) <= day - MIN_HISTORY_DAYS * DAY,
+    (cluster) => useOn(cluster, day) && (cluster.days[0]?.start ?? day) <= day - NEW_CLUSTER_DAYS * DAY,
   );
   const isArriving = now < day + DAY + LATE_SECONDS && inputs.clusters.some(({ through }) => through < day + DAY);
   const scopes = [...teamScopes(clusters, day), ...poolScopes(clusters, day, inputs)];
-  return { firing: scopes.flatMap((scope) => alertFor(scope, day, inputs) ?? []), undecided: () => isArriving };
+  const judged = scopes.flatMap((scope) => judge(scope, day, inputs) ?? []);
+  // A spike that goes on is soon no new high, but it is not over until it has fallen or has become the usual.
+  const stillHigh = judged.filter(({ whole, baseline }) => whole > baseline.usual * policy.alerts.costAnomaly.times);
+  return {
+    firing: judged.flatMap((each) => alertFor(each, day, inputs) ?? []),
+    undecided: ({ key }) => isArriving || stillHigh.some(({ scope }) => scope.key === key),
+  };
 }
 
 function teamScopes(clusters: readonly ClusterHistory[], day: Instant): CostScope[] {
@@ -110,16 +128,25 @@ function dollarsOn(scope: CostScope, start: Instant, minHours: number, { prices 
   return dollars;
 }
 
-function alertFor(scope: CostScope, day: Instant, inputs: AlertInputs): Alert | undefined {
+/** Undefined with too little to go by. A scope's history begins on its first day with any cost. */
+function judge(scope: CostScope, day: Instant, inputs: AlertInputs): JudgedDay | undefined {
+  const earlier = range(day - (HISTORY_DAYS - 1) * DAY, day, DAY);
+  const pastDays = earlier.map((start) => ({ start, dollars: dollarsOn(scope, start, MIN_HOURS, inputs) }));
+  const first = pastDays.findIndex(({ dollars }) => dollars);
+  const baseline = first < 0 ? undefined : baselineOf(pastDays.slice(first).map(({ dollars }) => dollars));
+  const whole = dollarsOn(scope, day, 1, inputs);
+  return baseline && whole ? { scope, whole, pastDays, baseline } : undefined;
+}
+
+function alertFor(
+  { scope, whole, pastDays, baseline }: JudgedDay,
+  day: Instant,
+  inputs: AlertInputs,
+): Alert | undefined {
   const settings = inputs.policy.alerts.costAnomaly;
   const seen = scope.clusters.flatMap((cluster) => useOn(cluster, day) ?? []);
   const cost = inputs.prices.estimate(sumTime(seen.map(scope.timeOn)));
-  if (!cost || cost.amount < settings.minRise) return undefined;
-  const earlier = range(day - (HISTORY_DAYS - 1) * DAY, day, DAY);
-  const pastDays = earlier.map((start) => ({ start, dollars: dollarsOn(scope, start, MIN_HOURS, inputs) }));
-  const baseline = baselineOf(pastDays.map(({ dollars }) => dollars));
-  const whole = dollarsOn(scope, day, 1, inputs);
-  if (!baseline || !whole || whole <= limitOf(baseline, settings)) return undefined;
+  if (!cost || whole <= limitOf(baseline, settings)) return undefined;
   // The figures that people see are those of the observed hours alone.
   const usual = fromDollars((baseline.usual * toDollars(cost.amount)) / whole);
   const rise = minus(cost.amount, usual);
@@ -137,8 +164,9 @@ function alertFor(scope: CostScope, day: Instant, inputs: AlertInputs): Alert | 
     ...(main && { cluster: place?.cluster, pool: place?.pool, namespace: main.namespace, workload: main.name }),
     ...scope.subject,
     since: day,
+    stage: whole >= FRESH_JUMP * baseline.highest ? day : 0,
     title: `${scope.name} cost ${roughUsd(cost.amount)} on ${dayOf(day)}, where ${roughUsd(usual)} is usual for ${hours}a ${weekdayName(day * 1000)}`,
-    detail: whatChanged(scope, causes, rise),
+    detail: `${whatChanged(scope, causes, rise)} Its costliest recent day until then came to ${roughUsd(fromDollars(baseline.highest))}.`,
     ...costFields(rise, monthlyCost, estimated(cost), { past: "more that day", ahead: "more a month" }),
     nextStep: "Check that this was meant. If it was, do nothing: a level that lasts becomes the usual one.",
   };
