@@ -64,6 +64,8 @@ export class NodeGroup {
   hours: readonly number[] = [];
   readonly pricedNodes: PricedNodes[][];
   readonly heldGpus: HourlyFigures;
+  /** As billed: advice that frees one does not end its commitment. */
+  readonly prepaidNodes: HourlyFigures;
   /** Out of service, and held by nobody. */
   readonly unavailableGpus: HourlyFigures;
   /** Its pool's, whatever the type of node. */
@@ -80,6 +82,7 @@ export class NodeGroup {
     ({ region: this.region, model: this.model, cards: this.cards, unlisted: this.unlisted } = latest);
     this.pricedNodes = Array.from({ length }, () => []);
     this.heldGpus = this.zeros();
+    this.prepaidNodes = this.zeros();
     this.unavailableGpus = this.zeros();
     this.#inUse = this.zeros();
     this.#reservedGpus = this.zeros();
@@ -105,6 +108,7 @@ export class NodeGroup {
     const priced = day.bought.map((bought) => ({ ...bought, price: priceOf(bought) }));
     for (const { option, commitment, price, nodeHours } of priced.sort((a, b) => Number(minus(a.price, b.price)))) {
       for (const [hour, nodes] of nodeHours.entries()) {
+        if (commitment) addAt(this.prepaidNodes, offset + hour, nodes);
         if (nodes > 0) this.pricedNodes[offset + hour]?.push({ commitment, spot: option === "spot", price, nodes });
       }
     }

@@ -52,6 +52,11 @@ describe("a commitment", () => {
     expect((await replay(fleet)).plans).toMatchObject([{ hourlyCommitment: "7.50" }]);
   });
 
+  it("covers no work that another pool's empty prepaid node could take", async () => {
+    const fleet = twoNodes(10).node("plan", { type: G6E, cost: 10, hours: SPAN, pool: "other", row: SAVINGS_PLAN });
+    expect((await replay(fleet)).plans).toMatchObject([{ hourlyCommitment: "7.50" }]);
+  });
+
   it("does not cover demand that has ended", async () => {
     const fleet = worked(worked(offered(), "a", hours(300)), "b", hours(240));
     expect((await replay(fleet)).plans).toMatchObject([{ hourlyCommitment: "7.50" }]);

@@ -2,7 +2,7 @@
 // so that no slice or smaller card would do.
 
 import { max } from "d3-array";
-import { total } from "../../../core/collections.js";
+import { at, total } from "../../../core/collections.js";
 import { counted, formatPercent, roughNumber } from "../../../core/words.js";
 import type { Footprint } from "../../activity/day-evidence.js";
 import { LIGHT_UTILIZATION } from "../../activity/footprints.js";
@@ -21,6 +21,8 @@ import { adviseTeams, type Candidates, freeGpus, type Move, unignored, workloadN
 const FEWEST_REPLICAS = 2;
 /** A service is left alone unless it could lose this share of its replicas. */
 const WORTH_LOSING = 0.25;
+/** Its size is the one that it had for this share of the last day. */
+const USUALLY = 0.5;
 
 interface Resizing extends Move {
   readonly from: number;
@@ -33,14 +35,9 @@ interface Resizing extends Move {
 
 export function fewerReplicas(candidates: Candidates): Advice[] {
   const { group, period, workloads, scaledDown } = candidates;
-  const services = unignored(
-    { ...candidates, workloads: new Set([...workloads, ...scaledDown.keys()]) },
-    "fewer-replicas",
-  );
-  const change = freeGpus(
-    candidates,
-    services.flatMap((workload) => resizingOf(workload, candidates) ?? []),
-  );
+  const running = { ...candidates, workloads: new Set([...workloads, ...scaledDown.keys()]) };
+  const resizings = unignored(running, "fewer-replicas").flatMap((workload) => resizingOf(workload, candidates) ?? []);
+  const change = freeGpus(candidates, resizings);
   if (!change) return [];
   const { headroom } = period.policy.advice;
   return adviseTeams(candidates, {
@@ -77,19 +74,15 @@ function resizingOf(workload: Workload, { group, period, scaledDown }: Candidate
   const peakLoad = (max(countsOf(workload, loadOf, group.length)) ?? 0) / measured;
   const to = Math.max(FEWEST_REPLICAS, Math.ceil((peakLoad * (1 + headroom)) / LIGHT_UTILIZATION - 1e-6));
   const left = read.map((pods, hour) => pods - (scaledDown.get(workload)?.[hour] ?? 0));
-  const usual = (pods: Float64Array): number =>
-    steadyNodes(
-      period.recent(hours, DAY_HOURS).map((hour) => pods[hour] ?? 0),
-      0.5,
-    );
-  const from = usual(left);
+  const lastDay = (pods: Float64Array): number[] => period.recent(hours, DAY_HOURS).map((hour) => at(pods, hour));
+  const from = steadyNodes(lastDay(left), USUALLY);
   // It may have been scaled down within the last day.
   const isDone = (left[hours.at(-1) ?? 0] ?? 0) <= to;
-  if (isDone || from - to < WORTH_LOSING * from || from <= to) return undefined;
+  if (isDone || from - to < WORTH_LOSING * from) return undefined;
   // Replicas that it once had and has since lost are no saving.
-  const most = max(period.recent(hours, DAY_HOURS), (hour) => left[hour]) ?? from;
+  const most = Math.max(...lastDay(left));
   const pods = left.map((count) => Math.max(0, Math.min(count, most) - to));
-  return { workload, pods, from, to, stopped: usual(read) - from, peakLoad };
+  return { workload, pods, from, to, stopped: steadyNodes(lastDay(read), USUALLY) - from, peakLoad };
 }
 
 /** An older day has only its busiest pod-hour, which is then taken for every one. */

@@ -21,7 +21,7 @@ export function idleNodes(candidates: Candidates): Advice[] {
   return stopIdle(candidates, "idle-node");
 }
 
-/** Idle pods that share their nodes with busy ones. */
+/** Idle pods on nodes that have not been idle for as long. */
 export function idleWorkloads(candidates: Candidates): Advice[] {
   return stopIdle(candidates, "idle-workload");
 }
@@ -69,13 +69,8 @@ function idleGpus({ workload, idlePods }: IdleStretch): number {
 }
 
 function gpusOnIdleNodes(stop: IdleStretch): number {
-  return idleGpus({
-    ...stop,
-    idlePods: Math.min(
-      stop.idlePods,
-      total(stop.idleNodes, ({ pods }) => pods),
-    ),
-  });
+  const pods = total(stop.idleNodes, (node) => node.pods);
+  return idleGpus(stop) * Math.min(1, pods / stop.idlePods);
 }
 
 function nodeNames(stops: readonly IdleStretch[]): string[] {

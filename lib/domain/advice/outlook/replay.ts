@@ -1,6 +1,6 @@
 // Decides how much to commit to a Savings Plan, by replaying each hour's on-demand cost against it.
 
-import { at, groupBy, keyOf, largestFirst } from "../../../core/collections.js";
+import { at, groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
 import { CENT, formatUsd, fromUnits, type Money, minus, perUnit, shareOf, sumBy, times } from "../../../core/money.js";
 import { counted, formatPercent } from "../../../core/words.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
@@ -65,8 +65,8 @@ function familyOf({ instanceType }: NodeGroup): string {
 function planFor(groups: readonly [NodeGroup, ...NodeGroup[]], discount: number, period: Period): Plan | undefined {
   const hours = [...new Set(groups.flatMap((group) => group.hours))];
   if (hours.length === 0 || !period.isLongEnough(hours.length)) return undefined;
-  const costIn = (hour: number): Money =>
-    sumBy(groups, (group) => times(group.pricedAt(hour).find(isOnDemand)?.price ?? 0n, neededOnDemand(group, hour)));
+  const types = [...groupBy(groups, (group) => group.instanceType).values()];
+  const costIn = (hour: number): Money => sumBy(types, (same) => onDemandCost(same, hour));
   const costs = hours.map(costIn);
   // Demand that has fallen in the last week is not committed to.
   const level = lesser(bestCover(costs, discount), bestCover(period.recent(hours, WEEK_HOURS).map(costIn), discount));
@@ -87,6 +87,14 @@ function planFor(groups: readonly [NodeGroup, ...NodeGroup[]], discount: number,
     breakEvenMonths: tidy((TERM_MONTHS * (1 - discount)) / utilization),
     hours: hours.length,
   };
+}
+
+/** Prepaid nodes that one pool does not need can serve another, so no second commitment is made for that work. */
+function onDemandCost(sameType: readonly NodeGroup[], hour: number): Money {
+  const spare = total(sameType, ({ prepaidNodes, needed }) => Math.max(0, at(prepaidNodes, hour) - at(needed, hour)));
+  const nodes = total(sameType, (group) => neededOnDemand(group, hour));
+  const price = sameType.flatMap((group) => group.pricedAt(hour)).find(isOnDemand)?.price;
+  return times(price ?? 0n, Math.max(0, nodes - spare));
 }
 
 /** One more dollar of cover pays as long as it stands unused for a smaller share of the hours than the discount. */
