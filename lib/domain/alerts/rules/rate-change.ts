@@ -1,22 +1,21 @@
-// Alerts when a pool's billed rate has shifted and stayed there, and names the cause.
+// Alerts when the price of a pool's GPUs has shifted and stayed there, and names the cause. A new mix is no new price.
 
-import { median, quantile } from "d3-array";
-import { at, groupBy, keyOf, largestFirst } from "../../../core/collections.js";
-import { abs, fromDollars, sumBy, times, toDollars } from "../../../core/money.js";
-import { DAY, dayOf } from "../../../core/time.js";
+import { greatest, quantile } from "d3-array";
+import { at, groupBy, keyOf, total } from "../../../core/collections.js";
+import { abs, fromDollars, times } from "../../../core/money.js";
+import { DAY, dayOf, HOUR, type Instant } from "../../../core/time.js";
 import { formatPercent, formatRate } from "../../../core/words.js";
 import type { PurchaseOption } from "../../bill/priced-hour.js";
 import type { Alert, AlertInputs, Verdict } from "../alert.js";
 import { type BilledRate, gpuHoursOf } from "../bill-facts.js";
+import { dollarsOf, extraOf, type Repricing, repricingsOf } from "../rate-shift.js";
 import { HOURS_A_MONTH, roughUsd } from "../words.js";
 
 type DayRates = readonly [BilledRate, ...BilledRate[]];
 
 const MIN_EARLIER_DAYS = 3;
-/** After this many days beyond those that it takes to open, the new rate is simply the rate. */
+/** This many days after the alert could open, the new rate is simply the rate. */
 const NEWS_DAYS = 7;
-/** A smaller move of the pool's hours between purchase options or instance types is not the cause. */
-const MIN_MOVE = 0.1;
 
 const OPTION_NAMES: Readonly<Record<PurchaseOption, string>> = {
   "on-demand": "on-demand",
@@ -49,31 +48,37 @@ export function rateChange(inputs: AlertInputs): Verdict {
   return { firing, undecided: () => isBehind };
 }
 
-function rateOf(rates: readonly BilledRate[]): number {
-  return toDollars(sumBy(rates, ({ cost }) => cost)) / gpuHoursOf(rates);
-}
-
-/** Finds the longest run of latest days whose rates are all above the range of the days before, or all below it. */
+/** Finds the longest run of latest days whose prices are all above the range of the days before, or all below it. */
 function shiftOf(key: string, days: readonly DayRates[], inputs: AlertInputs): Alert | undefined {
   const { by, days: least } = inputs.policy.alerts.rateChange;
-  const rates = days.map(rateOf);
   for (let first = MIN_EARLIER_DAYS; first <= days.length - least; first++) {
-    const [before, after] = [rates.slice(0, first), rates.slice(first)];
-    const [lowest = 0, usual = 0, highest = 0] = [0.1, 0.5, 0.9].map((share) => quantile(before, share));
-    const high = Math.max(usual * (1 + by), highest * (1 + by / 2));
-    const low = Math.min(usual * (1 - by), lowest * (1 - by / 2));
-    if (Math.min(...after) < high - 1e-9 && Math.max(...after) > low + 1e-9) continue;
-    if (after.length > least + NEWS_DAYS) return undefined;
-    return alertFor(key, days.slice(0, first), days.slice(first), inputs);
+    const [before, after] = [days.slice(0, first), days.slice(first)];
+    const earlier = before.flat();
+    /** What the day cost, over what it would have at the earlier prices. */
+    const levelOf = (day: DayRates): number => dollarsOf(day) / (dollarsOf(day) - extraOf(repricingsOf(day, earlier)));
+    const levels = after.map(levelOf);
+    const isBeyond = (low: number, high: number): boolean =>
+      Math.min(...levels) >= high - 1e-9 || Math.max(...levels) <= low + 1e-9;
+    if (!isBeyond(1 - by, 1 + by)) continue;
+    const [lowest = 1, highest = 1] = [0.1, 0.9].map((share) => quantile(before, share, levelOf));
+    if (!isBeyond(lowest * (1 - by / 2), highest * (1 + by / 2))) continue;
+    const isOld = lastDayOf(after) - at(after, least - 1)[0].day > NEWS_DAYS * DAY;
+    return isOld ? shiftOf(key, after, inputs) : alertFor(key, earlier, after, inputs);
   }
   return undefined;
 }
 
-function alertFor(key: string, before: DayRates[], after: DayRates[], { policy }: AlertInputs): Alert | undefined {
-  const [{ cluster, pool, day: since }] = at(after, 0);
-  const [was, is] = [median(before, rateOf) ?? 0, rateOf(after.flat())];
-  const costSoFar = times(fromDollars(is - was), gpuHoursOf(after.flat()));
-  const monthlyCost = times(costSoFar, HOURS_A_MONTH / 24 / after.length);
+function lastDayOf(days: readonly DayRates[]): Instant {
+  return at(days, days.length - 1)[0].day;
+}
+
+function alertFor(key: string, earlier: BilledRate[], after: DayRates[], { policy }: AlertInputs): Alert | undefined {
+  const [[{ cluster, pool, day: since }], last] = [at(after, 0), lastDayOf(after)];
+  const repricings = after.flatMap((day) => repricingsOf(day, earlier));
+  const [extra, dollars, gpuHours] = [extraOf(repricings), dollarsOf(after.flat()), gpuHoursOf(after.flat())];
+  const [was, is] = [(dollars - extra) / gpuHours, dollars / gpuHours];
+  const costSoFar = fromDollars(extra);
+  const monthlyCost = times(costSoFar, (HOURS_A_MONTH * HOUR) / (last + DAY - since));
   if (abs(monthlyCost) < policy.alerts.rateChange.minMonthlyCost) return undefined;
   const rose = is > was;
   return {
@@ -84,42 +89,29 @@ function alertFor(key: string, before: DayRates[], after: DayRates[], { policy }
     pool: pool ?? undefined,
     since,
     title: `The rate of pool ${pool} in ${cluster} ${rose ? "rose" : "fell"} from ${formatRate(was)} to ${formatRate(is)} a GPU-hour`,
-    detail: `It has been ${formatPercent(Math.abs(is / was - 1))} ${rose ? "higher" : "lower"} since ${dayOf(since)}. ${causeOf(before.flat(), after.flat())}`,
+    detail: `For the same instances, it has been ${formatPercent(Math.abs(is / was - 1))} ${rose ? "higher" : "lower"} since ${dayOf(since)}. ${causeOf(repricings, gpuHours)}`,
     costSoFar,
     monthlyCost,
-    costText: `${roughUsd(abs(costSoFar))} ${rose ? "more" : "less"} so far, and ${roughUsd(abs(monthlyCost))} a month if it goes on (an estimate from the bill).`,
+    costText: `${roughUsd(abs(costSoFar))} ${rose ? "more" : "less"} from ${dayOf(since)} through ${dayOf(last)}, and ${roughUsd(abs(monthlyCost))} a month if it goes on (an estimate from the bill).`,
     nextStep: rose
       ? "Renew the commitment or restore the cheaper capacity, or tell the pool's teams that their rate has risen."
       : "Check that the saving will last before budgets count on it.",
   };
 }
 
-function causeOf(before: readonly BilledRate[], after: readonly BilledRate[]): string {
-  const option = largestMove(before, after, (rate) => rate.purchaseOption);
-  if (option) {
-    const cause = option.to === "on-demand" ? ON_DEMAND_CAUSES[option.from] : undefined;
-    const move = `${formatPercent(option.share)} of its GPU-hours moved from ${OPTION_NAMES[option.from]} to ${OPTION_NAMES[option.to]}.`;
-    return cause ? `${cause}: ${move}` : move;
+/** Names the change that explains the most dollars. */
+function causeOf(repricings: readonly Repricing[], poolHours: number): string {
+  const direction = Math.sign(extraOf(repricings));
+  const kinds = groupBy(repricings, ({ from, to }) => keyOf(from, to));
+  const main = greatest(kinds.values(), (some) => direction * extraOf(some)) ?? repricings;
+  const { from, to } = at(main, 0);
+  if (from === to) {
+    return to === "spot"
+      ? "The Spot price changed."
+      : "Its instances are bought in the same way as before, so their price or discount changed.";
   }
-  const type = largestMove(before, after, (rate) => rate.instanceType ?? "other types");
-  if (type) return `${formatPercent(type.share)} of its GPU-hours moved from ${type.from} to ${type.to}.`;
-  const byOption = groupBy(after, (rate) => rate.purchaseOption);
-  const [main] = largestFirst(byOption, ([, rates]) => gpuHoursOf(rates));
-  return main?.[0] === "spot"
-    ? "The Spot price changed."
-    : "Its instances are bought in the same way as before, so their price or discount changed.";
-}
-
-function largestMove<K>(
-  before: readonly BilledRate[],
-  after: readonly BilledRate[],
-  kindOf: (rate: BilledRate) => K,
-): { from: K; to: K; share: number } | undefined {
-  const shareOfHours = (rates: readonly BilledRate[], kind: K): number =>
-    gpuHoursOf(rates.filter((rate) => kindOf(rate) === kind)) / gpuHoursOf(rates);
-  const gain = (kind: K): number => shareOfHours(after, kind) - shareOfHours(before, kind);
-  const ranked = largestFirst(new Set([...before, ...after].map(kindOf)), gain);
-  const [to, from] = [at(ranked, 0), at(ranked, ranked.length - 1)];
-  const share = Math.min(gain(to), -gain(from));
-  return share < MIN_MOVE ? undefined : { from, to, share };
+  const share = total(main, ({ gpuHours }) => gpuHours) / poolHours;
+  const move = `${formatPercent(share)} of its GPU-hours moved from ${OPTION_NAMES[from]} to ${OPTION_NAMES[to]}.`;
+  const cause = to === "on-demand" ? ON_DEMAND_CAUSES[from] : undefined;
+  return cause ? `${cause}: ${move}` : move;
 }
