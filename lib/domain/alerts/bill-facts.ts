@@ -1,10 +1,16 @@
 import { type Catalog, specOf } from "../../core/catalog.js";
-import { entry, keyOf, total } from "../../core/collections.js";
-import { type Money, plus } from "../../core/money.js";
+import { entry, groupBy, keyOf, total } from "../../core/collections.js";
+import { type Money, plus, sumBy } from "../../core/money.js";
 import { Notes } from "../../core/notes.js";
 import { type Day, HOUR, hoursOfDay, type Instant, startOf } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
-import { billedSeconds, type PricedDay, type PricedHour, type PurchaseOption } from "../bill/priced-hour.js";
+import {
+  billedSeconds,
+  type NodeHour,
+  type PricedDay,
+  type PricedHour,
+  type PurchaseOption,
+} from "../bill/priced-hour.js";
 import type { DaySummary } from "../ledger/summary.js";
 import type { ClusterHistory } from "./history/cluster.js";
 
@@ -20,6 +26,18 @@ export interface BilledRate {
   cost: Money;
 }
 
+/** One day of an instance that is in no cluster, as far as the exports and its tags tell. */
+export interface OutsideInstance extends Pick<NodeHour, "account" | "region" | "instanceType" | "teamTag"> {
+  readonly id: string;
+  readonly hours: readonly Instant[];
+  readonly cost: Money;
+}
+
+export interface OutsideDay {
+  readonly start: Instant;
+  readonly instances: readonly OutsideInstance[];
+}
+
 /** What the rules know of the bill. */
 export interface BillFacts {
   /** The end of its last hour. Null if it has yet to arrive. */
@@ -29,6 +47,8 @@ export interface BillFacts {
   readonly terms: readonly PricedTerm[];
   /** Its last day or two, hour by hour. */
   readonly lastHours: readonly PricedHour[];
+  /** Each of its latest days, oldest first. */
+  readonly outside?: readonly OutsideDay[];
 }
 
 export function gpuHoursOf(rates: readonly BilledRate[]): number {
@@ -70,4 +90,33 @@ export function ratesOfBill(
     rate.cost = plus(rate.cost, costs.cost);
   }
   return [...rates.values()];
+}
+
+/**
+ * A Capacity Block is paid for whether or not an instance runs in it, so its instances are left out. So are rows with
+ * no instance id, which may be any cluster's.
+ *
+ * @param placed Further instances that are known to be a cluster's.
+ */
+export function outsideOn(
+  start: Instant,
+  hours: readonly PricedHour[],
+  clusters: readonly ClusterHistory[],
+  placed: ReadonlySet<string> = new Set(),
+): OutsideDay {
+  const isListed = (id: string): boolean =>
+    placed.has(id) || clusters.some(({ instances }) => Object.hasOwn(instances, id));
+  const unlisted = hours.flatMap(({ hour, nodes }) =>
+    nodes.flatMap((node) => {
+      const { resourceId: id, purchaseOption } = node;
+      return id === null || purchaseOption === "capacity-block" || isListed(id) ? [] : [{ ...node, id, hour }];
+    }),
+  );
+  const instances = [...groupBy(unlisted, ({ id }) => id).values()].flatMap((billed): OutsideInstance | [] => {
+    if (billed.some(({ clusterTag }) => clusterTag)) return [];
+    const { id, account, region, instanceType, teamTag } = billed.at(-1) ?? billed[0];
+    const cost = sumBy(billed, ({ costs }) => costs.cost);
+    return { id, account, region, instanceType, teamTag, cost, hours: billed.map(({ hour }) => hour) };
+  });
+  return { start, instances };
 }

@@ -3,6 +3,8 @@ import { addMonths, DAY, type Day, hourStart, type Instant, type Month, monthOf,
 import {
   type BilledRate,
   type BillFacts,
+  type OutsideDay,
+  outsideOn,
   pricedHours,
   ratesOfBill,
   ratesOfSummary,
@@ -42,21 +44,34 @@ export async function storedBill(store: ObjectStore, policy: Policy, now: Instan
     const through = reachOf(bills, now);
     const daysIn = (count: number) =>
       runs.flatMap(({ days }) => days).filter(({ day }) => isAmongLast(count, day, through));
-    const last = await mapLimited(daysIn(LAST_DAYS), 2, async ({ day, slice }) => {
-      return { day, priced: priceDay((await SLICE.read(store, slice)).bills, policy.catalog) };
-    });
-    return { bills, through, last, days: daysIn(DETAIL_DAYS - 1) };
+    return { bills, through, daysIn };
   };
   if (!(await recentRuns(store, now)).some(({ bills }) => bills.length > 0)) return undefined;
   return {
-    accounts: async () => accountsOf((await read()).last.flatMap(({ priced }) => priced.instances)),
-    async facts() {
-      const { bills, through, last, days } = await read();
-      const rates = await mapLimited(days, 8, async ({ summary }) =>
-        ratesOfSummary(await SUMMARY.read(store, summary)),
-      );
-      const lastHours = last.flatMap(({ day, priced }) => pricedHours(day, priced, through ?? 0));
-      return { through, rates: rates.flat(), terms: termsOf(bills), lastHours };
+    async accounts() {
+      const slices = await mapLimited((await read()).daysIn(LAST_DAYS), 2, ({ slice }) => SLICE.read(store, slice));
+      return accountsOf(slices.flatMap(({ bills }) => priceDay(bills, policy.catalog).instances));
+    },
+    async facts(clusters) {
+      const { bills, through, daysIn } = await read();
+      const days = await mapLimited(daysIn(DETAIL_DAYS - 1), 4, async ({ day, ...files }) => {
+        const summary = await SUMMARY.read(store, files.summary);
+        const isLast = isAmongLast(LAST_DAYS, day, through);
+        // Pricing a day is slow, and its summary tells whether there is anything outside to find.
+        const isNeeded = isLast || summary.cells.some(({ kind }) => kind === "outside");
+        const slice = isNeeded ? await SLICE.read(store, files.slice) : undefined;
+        const hours = slice ? pricedHours(day, priceDay(slice.bills, policy.catalog), through ?? 0) : [];
+        const placed = new Set(slice?.nearestListings.map(({ id }) => id));
+        const outside = outsideOn(startOf(day), hours, clusters, placed);
+        return { rates: ratesOfSummary(summary), lastHours: isLast ? hours : [], outside };
+      });
+      return {
+        through,
+        rates: days.flatMap((day) => day.rates),
+        terms: termsOf(bills),
+        lastHours: days.flatMap((day) => day.lastHours),
+        outside: days.map((day) => day.outside),
+      };
     },
   };
 }
@@ -102,12 +117,14 @@ export async function reportedBill(
     async facts(clusters) {
       const rates: BilledRate[] = [];
       const lastHours: PricedHour[] = [];
+      const outside: OutsideDay[] = [];
       for await (const { day, priced } of lastDays(DETAIL_DAYS - 1)) {
         const hours = pricedHours(day, priced, through ?? 0);
         rates.push(...ratesOfBill(startOf(day), hours, clusters, policy.catalog));
+        outside.push(outsideOn(startOf(day), hours, clusters));
         if (isAmongLast(LAST_DAYS, day, through)) lastHours.push(...hours);
       }
-      return { through, rates, terms: termsOf(bills), lastHours };
+      return { through, rates, terms: termsOf(bills), lastHours, outside };
     },
   };
 }

@@ -24,6 +24,7 @@ import type { DayUse, WorkloadUse } from "../history/days.js";
 import { profileKey, shareOfDay } from "../history/hourly-profiles.js";
 import { type GpuTime, sumTime, timeOf } from "../history/node-class.js";
 import { costFields, estimated, HOURS_A_MONTH, roughUsd } from "../words.js";
+import { outsideAnomaly } from "./outside-anomaly.js";
 
 /** A team's held GPUs, or all of a pool's. */
 interface CostScope {
@@ -77,9 +78,10 @@ export function costAnomaly(inputs: AlertInputs): Verdict {
   const judged = scopes.flatMap((scope) => judge(scope, day, inputs) ?? []);
   // A spike that goes on is soon no new high, but it is not over until it has fallen or has become the usual.
   const stillHigh = judged.filter(({ whole, baseline }) => whole > baseline.usual * policy.alerts.costAnomaly.times);
+  const outside = outsideAnomaly(inputs);
   return {
-    firing: judged.flatMap((each) => alertFor(each, day, inputs) ?? []),
-    undecided: ({ key }) => isArriving || stillHigh.some(({ scope }) => scope.key === key),
+    firing: [...judged.flatMap((each) => alertFor(each, day, inputs) ?? []), ...outside.firing],
+    undecided: (open) => isArriving || stillHigh.some(({ scope }) => scope.key === open.key) || outside.undecided(open),
   };
 }
 
