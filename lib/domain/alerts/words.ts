@@ -1,11 +1,15 @@
 import { abs, formatUsd, fromDollars, type Money, roundToCents, times, toDollars } from "../../core/money.js";
-import { DAY, HOUR, MINUTE } from "../../core/time.js";
+import { DAY, HOUR, type Instant, MINUTE } from "../../core/time.js";
 import { counted, listedBriefly } from "../../core/words.js";
 import type { Alert } from "./alert.js";
+import type { Lasting } from "./history/idle-pools.js";
 import { type GpuTime, gpuHoursIn } from "./history/node-class.js";
 import type { Estimate, PriceBasis, Prices } from "./prices.js";
 
 export const HOURS_A_MONTH = 730;
+
+/** A restart, or a window that closes early, loses less than this. */
+const SLIGHT_GAP = 30 * MINUTE;
 
 const BASES: Readonly<Record<PriceBasis, string>> = {
   billed: "the latest billed rate",
@@ -17,6 +21,16 @@ const BASES: Readonly<Record<PriceBasis, string>> = {
 export function formatDuration(seconds: number): string {
   if (seconds < 2 * HOUR) return counted(Math.floor(seconds / MINUTE), "minute");
   return seconds < 3 * DAY ? counted(Math.floor(seconds / HOUR), "hour") : counted(Math.floor(seconds / DAY), "day");
+}
+
+/**
+ * A sentence to add where something was seen in only a part of the time since it began, with a space before it.
+ * Without it, the start, the duration and the cost so far would not agree.
+ */
+export function gapNote({ since, seconds }: Lasting, until: Instant): string {
+  const [seen, span] = [formatDuration(seconds), formatDuration(until - since)];
+  if (seen === span || until - since - seconds < SLIGHT_GAP) return "";
+  return ` The exports cover ${seen} of the ${span} since it began, and the cost so far is for that time alone.`;
 }
 
 /** Whole dollars from $100 up, where cents would claim more than an estimate knows. */

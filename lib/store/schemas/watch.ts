@@ -101,6 +101,7 @@ const clusters = listOf({
       time: gpuTime,
       hourly: gpuTime,
       ...{ ...submission, holders: listOrNone(text), hasWorked: z.boolean().default(false) },
+      unseenSeconds: number.default(0),
     }),
     finished: byKey({ seconds: z.array(number), last: number }),
   }),

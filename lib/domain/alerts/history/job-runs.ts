@@ -23,6 +23,8 @@ export interface JobRun extends Submission {
   holders: string[];
   /** Whether a reading has shown it at work. */
   hasWorked: boolean;
+  /** The gaps in the exports that it has run through. */
+  unseenSeconds: number;
 }
 
 export interface JobRuns {
@@ -43,6 +45,7 @@ export function familyKey({ namespace, workload }: Pick<JobRun, "namespace" | "w
 /** @param through The end of the hour that was read before this one. */
 export function followJobs(jobs: JobRuns, fleet: FleetHour, use: MeasuredUse, through: Instant): void {
   const end = fleet.hour + HOUR;
+  const heldBefore = new Set(Object.values(jobs.running).flatMap(({ holders }) => holders));
   for (const run of Object.values(jobs.running)) [run.hourly, run.holders] = [{}, []];
   for (const held of fleet.held.toSorted((a, b) => a.pod.start - b.pod.start)) {
     const { pod, team, shape, gpuSeconds } = held;
@@ -50,11 +53,12 @@ export function followJobs(jobs: JobRuns, fleet: FleetHour, use: MeasuredUse, th
     if (workload === null || !isJob(workload)) continue;
     const key = runKey(pod, workload);
     let run = jobs.running[key];
-    // Across a gap in the exports, only the same pod shows that it is the same run.
-    const bridged = run?.end === through && pod.start === fleet.hour && run.pod === pod.pod;
+    // Across a gap in the exports, only a pod from before it shows that it is the same run.
+    const bridged =
+      run?.end === through && pod.start === fleet.hour && (run.pod === pod.pod || heldBefore.has(podKey(pod)));
     if (!run || (pod.start > run.end + RETRY_SECONDS && !bridged)) {
       if (run) finish(jobs, run);
-      const nothingYet = { time: {}, hourly: {}, holders: [], hasWorked: false };
+      const nothingYet = { time: {}, hourly: {}, holders: [], hasWorked: false, unseenSeconds: 0 };
       run = {
         namespace,
         workload,
@@ -66,7 +70,7 @@ export function followJobs(jobs: JobRuns, fleet: FleetHour, use: MeasuredUse, th
         ...nothingYet,
       };
       jobs.running[key] = run;
-    }
+    } else if (bridged) run.unseenSeconds += fleet.hour - through;
     if (pod.end >= run.end) Object.assign(run, { end: pod.end, team, pod: pod.pod });
     addTime(run.time, shape, gpuSeconds);
     run.hasWorked ||= (use.get(held)?.busy ?? 0) > 0;

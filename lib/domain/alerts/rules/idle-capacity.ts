@@ -12,7 +12,7 @@ import type { IdlePool, Lasting, PoolWithEmptyNodes } from "../history/idle-pool
 import { type GpuTime, gpuHoursIn } from "../history/node-class.js";
 import { nextStepFor } from "../idle-step.js";
 import { type Lull, lullOf, RHYTHM_MEMORY } from "../lulls.js";
-import { formatDuration, HOURS_A_MONTH, runningCost } from "../words.js";
+import { formatDuration, gapNote, HOURS_A_MONTH, runningCost } from "../words.js";
 import { emptyCommitments } from "./empty-commitments.js";
 
 /** A pool's idle GPUs, with what they are and why they count, in words. */
@@ -40,10 +40,10 @@ export function idleCapacity(inputs: AlertInputs): Verdict {
 }
 
 function largeShare(idle: IdlePool, { policy }: AlertInputs): Spare {
-  const { since, until, gpus, hourly } = idle;
+  const { since, seconds, gpus, hourly } = idle;
   const evidence =
     `That is ${formatPercent(gpuHoursIn(hourly) / gpus)} of its ${counted(gpus, "GPU")}. The share has been over ` +
-    `${formatPercent(policy.alerts.idleCapacity.above)} for ${formatDuration(until - since)}, since ${formatMinute(since)}.`;
+    `${formatPercent(policy.alerts.idleCapacity.above)} for ${formatDuration(seconds)}, since ${formatMinute(since)}.`;
   return { ...idle, what: `${counted(gpuHoursIn(hourly), "GPU")} that nobody holds`, evidence };
 }
 
@@ -85,7 +85,7 @@ function alertFor(cluster: ClusterHistory, spare: Spare, inputs: AlertInputs): A
     pool,
     since,
     title: `Pool ${pool} in ${cluster.name} has ${lull ? `a lull every ${lull.every}, with ` : ""}${what}`,
-    detail: lull ? rhythmOf(lull, spare) : `${evidence} ${nodes}`,
+    detail: (lull ? rhythmOf(lull, spare) : `${evidence} ${nodes}`) + gapNote(spare, spare.until),
     ...runningCost(prices, time, hourly, lull && lull.hours / lull.observedHours),
     nextStep: nextStepFor(cluster, spare, lull !== undefined, inputs),
     ...(lull && { isToldOnce: true }),

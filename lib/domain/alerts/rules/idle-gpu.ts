@@ -1,14 +1,14 @@
 // Alerts a team to a workload that holds GPUs and leaves them idle.
 
 import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
-import { formatMinute, HOUR, type Instant } from "../../../core/time.js";
+import { formatMinute, HOUR } from "../../../core/time.js";
 import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import { type Alert, type AlertInputs, inSilentCluster, isWorthRaising, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import { type IdleDevice, type IdleReading, isCurrent, provenIdlePeriod } from "../history/idle-devices.js";
 import { sumTime, timeOf } from "../history/node-class.js";
 import { aboutWorkload } from "../subjects.js";
-import { formatDuration, runningCost } from "../words.js";
+import { formatDuration, gapNote, runningCost } from "../words.js";
 
 export function idleGpu(inputs: AlertInputs): Verdict {
   const { minMonthlyCost } = inputs.policy.alerts.idleGpu;
@@ -48,13 +48,14 @@ function alertFor(
   inputs: AlertInputs,
 ): Alert {
   const { prices } = inputs;
-  const longest = group.reduce((best, each) => (each.period.since < best.period.since ? each : best));
+  const longest = group.reduce((best, each) => (each.period.seconds > best.period.seconds ? each : best));
   const { namespace, workload, shape } = longest.device;
-  const { since } = longest.period;
+  const since = Math.min(...group.map(({ period }) => period.since));
   const { pool, model } = prices.nodeClass(shape) ?? {};
   const cardsOf = (some: readonly IdleReading[]): number => total(some, ({ device }) => device.cards);
-  const duration = (from: Instant): string => formatDuration(cluster.through - from);
-  const asLong = group.filter(({ period }) => duration(period.since) === duration(since));
+  const { seconds } = longest.period;
+  const duration = formatDuration(seconds);
+  const asLong = group.filter(({ period }) => formatDuration(period.seconds) === duration);
   const utilization = total(group, ({ period }) => period.used) / total(group, ({ period }) => period.seconds);
   const byPod = groupBy(group, ({ device }) => device.pod);
   const pods = largestFirst(byPod, ([, devices]) => devices.length);
@@ -67,12 +68,13 @@ function alertFor(
     cluster: cluster.name,
     pool,
     since,
-    title: `${workload} in ${namespace} has left ${counted(cardsOf(group), "GPU")} idle${asLong.length < group.length ? `, ${roughNumber(cardsOf(asLong))} of them` : ""} for ${duration(since)}`,
+    title: `${workload} in ${namespace} has left ${counted(cardsOf(group), "GPU")} idle${asLong.length < group.length ? `, ${roughNumber(cardsOf(asLong))} of them` : ""} for ${duration}`,
     detail:
       `Utilization has averaged ${(utilization * 100).toFixed(1)}% since ${formatMinute(since)}, ` +
       `${isLoaded ? "with memory in use, as when a model is loaded and gets no traffic" : "with memory to spare"}. ` +
       `Cluster ${cluster.name}, pool ${pool}${model ? ` (${model})` : ""}, ` +
-      `${pods.length === 1 ? "pod" : "pods"} ${listedBriefly(pods.map(([name]) => name))}.`,
+      `${pods.length === 1 ? "pod" : "pods"} ${listedBriefly(pods.map(([name]) => name))}.` +
+      gapNote({ since, seconds }, cluster.through),
     ...runningCost(prices, sumTime(group.map(({ period }) => period.time)), hourly),
     nextStep: isLoaded
       ? "If nothing calls it any more, scale it to zero."

@@ -7,7 +7,7 @@ import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdi
 import type { ClusterHistory } from "../history/cluster.js";
 import { familyKey, type JobRun } from "../history/job-runs.js";
 import { aboutRun, runAlertKey } from "../subjects.js";
-import { formatDuration, runningCost } from "../words.js";
+import { formatDuration, gapNote, runningCost } from "../words.js";
 
 export function longJob(inputs: AlertInputs): Verdict {
   const runsIn = (clusters: readonly ClusterHistory[]) =>
@@ -34,7 +34,9 @@ function alertFor(run: JobRun, cluster: ClusterHistory, { policy, prices }: Aler
     ...aboutRun(cluster.name, run, prices),
     since: start,
     title: `${workload} in ${namespace} has run for ${formatDuration(seconds)}, where ${formatDuration(usual)} is usual`,
-    detail: `It began at ${formatMinute(start)} in cluster ${cluster.name}. The usual time is the median of ${counted(earlier.length, "earlier run")}.`,
+    detail:
+      `It began at ${formatMinute(start)} in cluster ${cluster.name}. The usual time is the median of ${counted(earlier.length, "earlier run")}.` +
+      gapNote({ since: start, seconds: seconds - run.unseenSeconds }, run.end),
     ...cost,
     nextStep: "Check that it is making progress, and stop it if it hangs.",
   };

@@ -11,7 +11,7 @@ import type { JobRun } from "../history/job-runs.js";
 import { gpuHoursIn } from "../history/node-class.js";
 import { ROUNDING } from "../history/pool-steps.js";
 import { aboutRun } from "../subjects.js";
-import { formatDuration, runningCost } from "../words.js";
+import { formatDuration, gapNote, runningCost } from "../words.js";
 
 interface Stall {
   readonly run: JobRun;
@@ -54,10 +54,11 @@ function alertFor(cluster: ClusterHistory, { run, period }: Stall, inputs: Alert
     kind: "stalled-job",
     ...aboutRun(cluster.name, run, prices),
     since,
-    title: `${workload} in ${namespace} has stalled on ${gpus} for ${formatDuration(cluster.through - since)}`,
+    title: `${workload} in ${namespace} has stalled on ${gpus} for ${formatDuration(seconds)}`,
     detail:
       `It began at ${formatMinute(run.start)} in cluster ${cluster.name}, and was at work. ` +
-      `Since ${formatMinute(since)}, every GPU that it holds has been under ${policy.alerts.idleGpu.loaded.below}%.`,
+      `Since ${formatMinute(since)}, every GPU that it holds has been under ${policy.alerts.idleGpu.loaded.below}%.` +
+      gapNote(period, cluster.through),
     ...runningCost(
       prices,
       mapValues(hourly, (each) => (each * seconds) / HOUR),

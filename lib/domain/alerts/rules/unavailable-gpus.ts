@@ -8,7 +8,7 @@ import { isInstanceId } from "../../usage/nodes.js";
 import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import type { FaultyNode } from "../history/faulty-nodes.js";
-import { formatDuration, runningCost } from "../words.js";
+import { formatDuration, gapNote, runningCost } from "../words.js";
 
 export function unavailableGpus(inputs: AlertInputs): Verdict {
   const firing = liveClusters(inputs).flatMap((cluster) =>
@@ -20,8 +20,10 @@ export function unavailableGpus(inputs: AlertInputs): Verdict {
 }
 
 function alertFor({ name, through }: ClusterHistory, faulty: FaultyNode, { policy, prices }: AlertInputs): Alert {
-  const { id, node, shape, cards, reason, since, gpuSeconds } = faulty;
+  const { id, node, shape, cards, reason, since, seconds, gpuSeconds } = faulty;
   const { pool, cards: all = cards } = prices.nodeClass(shape) ?? {};
+  const out = `${roughNumber(cards)} of its ${counted(all, "GPU")} out of service`;
+  const wasAlwaysSo = roughNumber(gpuSeconds / seconds) === roughNumber(cards);
   return {
     kind: "unavailable-gpus",
     key: keyOf(name, id),
@@ -30,10 +32,11 @@ function alertFor({ name, through }: ClusterHistory, faulty: FaultyNode, { polic
     pool,
     since,
     stage: cards,
-    title: `Node ${node} in ${name} has had ${roughNumber(cards)} of its ${counted(all, "GPU")} out of service for ${formatDuration(through - since)}`,
+    title: `Node ${node} in ${name} ${wasAlwaysSo ? `has had ${out}` : `has ${out}, and has had at least one out`} for ${formatDuration(seconds)}`,
     detail:
       `Since ${formatMinute(since)} it has had cards that are unhealthy or not allocatable${reason ? ` (${reason})` : ""}. ` +
-      `No new pod can use them, and they cost as much as the others. Pool ${pool}${isInstanceId(id) ? `, instance ${id}` : ""}.`,
+      `No new pod can use them, and they cost as much as the others. Pool ${pool}${isInstanceId(id) ? `, instance ${id}` : ""}.` +
+      gapNote(faulty, through),
     ...runningCost(prices, { [shape]: gpuSeconds }, { [shape]: cards * HOUR }),
     nextStep:
       "Drain the node, and reboot or replace it. NVIDIA's device plugin does not take a card back until it restarts.",
