@@ -18,6 +18,9 @@ test("the demo catches its idle notebook, closes its month and gives advice, and
   expect(demo.alerts).toContainEqual(
     expect.objectContaining({ kind: "idle-gpu", title: expect.stringMatching(/jupyter.* idle for 60 minutes/) }),
   );
+  const open = JSON.parse(cli("status", "--store", store, "--json").stdout);
+  expect(open.alerts.map(({ id }) => id)).toEqual(expect.arrayContaining(demo.alerts.map(({ id }) => id)));
+  expect(open.pools).toContainEqual(expect.objectContaining({ pool: "h100", unavailable: 1 }));
   expect(readFileSync(demo.page.replace("finance", "platform"), "utf8")).toContain("a month");
   const other = scratchFolder();
   put(join(other, "books.csv"), "");

@@ -13,7 +13,7 @@ import { openSummaries } from "../../pipeline/costs/read.js";
 import { readReview } from "../../pipeline/inspect/advise.js";
 import { writePeriodDocuments } from "../../pipeline/publish/period-documents.js";
 import { alertEntry } from "../../render/alert-json.js";
-import { OUTBOX_PREFIX } from "../../store/layout.js";
+import { OUTBOX_PREFIX, WATCH_PREFIX } from "../../store/layout.js";
 import { closedRun } from "../../store/months.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { closeMonth } from "../closing.js";
@@ -90,12 +90,12 @@ async function inputsOf(store: string): Promise<DemoInputs> {
   return demoInputsIn(folder);
 }
 
-/** A watch never goes back in time, so this one keeps its state elsewhere and leaves the store free for any other. */
+/** A watch tells of an alert once, so every demo watches afresh. The store gets what it lacks of the state and the mail. */
 function alertsOf(store: string, inputs: DemoInputs): Promise<AlertChange[]> {
   return inTemporaryFolder(async (scratch) => {
-    const { changes, delivery } = await watchLocally({ ...inputs, store: scratch, asOf: WATCHED_AT });
-    if (delivery.sent.length > 0) {
-      await cp(join(scratch, OUTBOX_PREFIX), join(store, OUTBOX_PREFIX), { recursive: true, force: false });
+    const { changes } = await watchLocally({ ...inputs, store: scratch, asOf: WATCHED_AT });
+    for (const prefix of [WATCH_PREFIX, OUTBOX_PREFIX].filter((each) => existsSync(join(scratch, each)))) {
+      await cp(join(scratch, prefix), join(store, prefix), { recursive: true, force: false });
     }
     return changes.filter(({ alert }) => ALERTS_SHOWN.includes(alert.kind));
   });

@@ -1,5 +1,5 @@
 import { formatUsd } from "../../core/money.js";
-import { DAY, formatMinute, formatMonth } from "../../core/time.js";
+import { DAY, formatMinute, formatMonth, formatTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import type { Review } from "../../domain/advice/review.js";
 import { command } from "../../domain/advice/snippets.js";
@@ -76,6 +76,7 @@ function nextStepsSection({ statement: { month }, store, inputs, program }: Tour
   const { cur, exports, units, policy } = inputs;
   return [
     paint("bold", "Try next"),
+    `  ${command(...program, "status", "--store", store, "--as-of", formatTime(WATCHED_AT))}`,
     `  ${command(...program, "costs", "--period", QUARTER, "--store", store, "--by", "team,month")}`,
     `  ${command(...program, "costs", "--period", month, "--store", store, "--compare", "previous")}`,
     line("journal", "--preset", "xero"),
