@@ -3,6 +3,7 @@
 import { groupBy, keyOf, largestFirst, sortedBy, total } from "../../core/collections.js";
 import { HOUR, type Instant, WEEK } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
+import { endingBlocks } from "../bill/aws/ending-blocks.js";
 import type { Alert, AlertInputs } from "./alert.js";
 import type { ClusterHistory } from "./history/cluster.js";
 import { type GpuTime, gpuHoursIn, sumTime, timeOf } from "./history/node-class.js";
@@ -31,11 +32,9 @@ export interface FleetWeek {
   readonly teams: readonly WeeklySummary[];
   readonly gaps: readonly { readonly cluster: string; readonly hours: number }[];
   readonly open: readonly Alert[];
+  /** With those that have yet to start, since a short one may be over by the next digest. */
   readonly endingBlocks: readonly PricedTerm[];
 }
-
-/** Two digests name a block before it ends. */
-const BLOCK_NOTICE = 2 * WEEK;
 
 /** Undefined for a week in which no cluster listed a GPU. */
 export function fleetWeek(
@@ -44,7 +43,7 @@ export function fleetWeek(
   open: readonly Alert[],
   inputs: AlertInputs,
 ): FleetWeek | undefined {
-  const { now, clusters, prices } = inputs;
+  const { now, policy, clusters, prices } = inputs;
   const pools = clusters.flatMap((cluster) => poolWeeks(cluster, start, inputs));
   if (pools.length === 0) return undefined;
   const costFrom = (from: Instant): Estimate | null =>
@@ -61,7 +60,7 @@ export function fleetWeek(
     teams: largestFirst(teams, ({ idleCost }) => idleCost?.amount ?? 0n),
     gaps: gaps.filter(({ hours }) => hours > 0),
     open,
-    endingBlocks: knownTerms(inputs).filter(({ start, end }) => start <= now && now < end && end <= now + BLOCK_NOTICE),
+    endingBlocks: endingBlocks(knownTerms(inputs), policy.capacityBlocks, now),
   };
 }
 

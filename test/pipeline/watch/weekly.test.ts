@@ -15,7 +15,13 @@ beforeAll(async () => {
     end: "2026-10-26",
     fee: 1,
   };
-  const fleet = new WatchedFleet({ capacityBlocks: [block], alerts: { idleCapacity: { enabled: false } } });
+  const capacityBlocks = [
+    block,
+    { ...block, id: "cr-short", instances: 1, start: "2026-10-21", end: "2026-10-23" },
+    { ...block, id: "cr-extended", instanceType: "p5e.48xlarge" },
+    { ...block, id: "cr-extended", instanceType: "p5e.48xlarge", start: "2026-10-26", end: "2026-11-30" },
+  ];
+  const fleet = new WatchedFleet({ capacityBlocks, alerts: { idleCapacity: { enabled: false } } });
   const [always, busy] = [hours(BEFORE, END + 6), { util: 90, dcgm: LOADED }];
   fleet.owned("n1", { type: P5, hours: always, unavailable_gpus: 1 });
   fleet.pod("search", "n1", { ...busy, pod: "api", workload: "Deployment/api", hours: always });
@@ -43,6 +49,10 @@ test("platform's digest has each pool, each team's held but idle GPUs, what is o
   expect(digest).toMatch(/\nads +336 +0% +336 +\$672\nsearch +672 +90% +0 +\$0\.00\n/);
   expect(digest).toMatch(/Open now:\n- Notebook\/scratch .*\n- Node n1 /);
   expect(digest).toContain("- cr-1, 2 p4d.24xlarge instances, at 2026-10-26 00:00 UTC");
+});
+
+test("the digest names a block that is over before the next one, and none that has been extended", () => {
+  expect(mails["fleet/platform"].match(/cr-\w+/g)).toEqual(["cr-1", "cr-short"]);
 });
 
 test("a week is not compared with one that the exports lack", async () => {

@@ -3,10 +3,11 @@
 import { listCostOf } from "../../../core/catalog.js";
 import { ratio, total } from "../../../core/collections.js";
 import { formatUsd, type Money, perUnit, times } from "../../../core/money.js";
-import { DAY, formatMinute, HOUR } from "../../../core/time.js";
+import { formatMinute, HOUR } from "../../../core/time.js";
 import { counted } from "../../../core/words.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
 import type { PricedTerm } from "../../bill/aws/blocks.js";
+import { endingBlocks } from "../../bill/aws/ending-blocks.js";
 import { type Advice, adviceOf } from "../advice.js";
 import type { Lookback } from "../lookback.js";
 import type { NodeGroup } from "../node-group.js";
@@ -14,14 +15,12 @@ import { isOnDemand } from "../outlook/replay.js";
 import type { Period } from "../period.js";
 import { command, regionFlag, shell } from "../snippets.js";
 
-const NOTICE = 14 * DAY;
-
 /** Call before any advice is taken out of the groups: it prices the work as it runs today. */
 export function blocksEnding({ groups, period }: Lookback): Advice[] {
   if (period.hours === 0 || period.ignores("block-ending", { cluster: null })) return [];
-  const { endsAt } = period;
-  const ending = period.terms.filter(({ start, end }) => start < endsAt && end > endsAt && end <= endsAt + NOTICE);
-  return ending.flatMap((term) => (isFollowed(term, period) ? [] : warningOf(term, [...groups.values()], period)));
+  const { terms, policy, endsAt } = period;
+  const running = endingBlocks(terms, policy.capacityBlocks, endsAt).filter(({ start }) => start < endsAt);
+  return running.map((term) => warningOf(term, [...groups.values()], period));
 }
 
 function warningOf(term: PricedTerm, all: readonly NodeGroup[], period: Period): Advice {
@@ -54,15 +53,6 @@ function warningOf(term: PricedTerm, all: readonly NodeGroup[], period: Period):
       fee !== null && `The block costs ${formatUsd(aMonthOf(perUnit(fee, (end - start) / HOUR), period))} a month.`,
     ],
     snippet: nodes === 0 ? null : shell("See what another week would cost", [command(...offers)]),
-  });
-}
-
-/** Whether it has been extended, or a block as large takes over within a day. The policy also has later months' terms. */
-function isFollowed(term: PricedTerm, { terms, policy }: Period): boolean {
-  return [...terms, ...policy.capacityBlocks].some(({ id, instanceType, instances, start, end }) => {
-    const takesOver =
-      instanceType === term.instanceType && instances >= term.instances && Math.abs(start - term.end) <= DAY;
-    return start > term.start && end > term.end && (id === term.id || takesOver);
   });
 }
 
