@@ -5,7 +5,6 @@ import { HOUR } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
 import type { LedgerLine, Origin } from "../ledger/line.js";
 import type { Placement } from "../ledger/placement.js";
-import { queuedAfter } from "../policy/advice.js";
 import { labelReader } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
 import { addAt, type Commitment, type GroupDay, hourlyZeros, type Scaler } from "./day-evidence.js";
@@ -52,7 +51,7 @@ export class GroupRecorder {
     for (const { line } of slots) addAt(group.heldGpuHours, hourOfDay, line.gpuSeconds / HOUR);
     for (const { size } of atBusiest(slots, (slot) => slot.size)) addAt(podsOfSize(group, size), hourOfDay, 1);
     for (const { pod } of slots) {
-      if (pod.waitedSeconds === null || pod.waitedSeconds <= queuedAfter(this.policy)) continue;
+      if (pod.waitedSeconds === null || pod.waitedSeconds <= this.policy.advice.queuedAfter) continue;
       group.queued ??= { pods: hourlyZeros(), longestSeconds: hourlyZeros() };
       const { pods, longestSeconds } = group.queued;
       addAt(pods, hourOfDay, 1);

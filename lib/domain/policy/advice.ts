@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { MINUTE } from "../../core/time.js";
 import { dates, datesInOrder, dollars, duration, text } from "./fields.js";
 
 export const ADVICE_KINDS = [
@@ -54,13 +53,9 @@ export const advice = z.strictObject({
     .max(10)
     .default(0.25)
     .describe("Added to peaks to size a slice, a card, a service or a quota."),
-  queuedAfter: duration.optional().describe("A pod that waits longer for a node has queued. 15m unless given."),
+  // The default leaves time for a GPU node to boot and load its driver.
+  queuedAfter: duration.prefault("15m").describe("A pod that waits longer for a node has queued."),
   commitmentDiscount: discount.optional().describe("What a Savings Plan would take off your on-demand price."),
   purposeLabel: text.default("purpose").describe("The label that says training, inference or experiment."),
   ignore: z.array(dismissal).default([]).describe("Advice that has been weighed and turned down."),
 });
-
-/** In seconds. The default leaves time for a GPU node to boot and load its driver. */
-export function queuedAfter(policy: { readonly advice: z.output<typeof advice> }): number {
-  return policy.advice.queuedAfter ?? 15 * MINUTE;
-}

@@ -51,6 +51,7 @@ const FIRST_DEFAULTS = {
   advice: {
     ...{ minimumSaving: 100, minimumHistory: "3d", idleBelow: 5, idleFor: "1d", notebookTimeout: "2h" },
     ...{ notebooks: ["Notebook/*", "*/jupyter*", "*notebook*"], headroom: 0.25, purposeLabel: "purpose" },
+    queuedAfter: "15m",
   },
 };
 
