@@ -26,11 +26,9 @@ import { parsePolicy } from "../../lib/domain/policy/parse.js";
 import type { MonthFacts } from "../../lib/domain/statement/facts.js";
 import { settleMonth } from "../../lib/domain/statement/settle.js";
 import { unitsOf } from "../../lib/domain/statement/units.js";
-import { type ClusterHour, clusterMemory } from "../../lib/domain/usage/cluster-hour.js";
+import { type ClusterHour, clusterHourOf, clusterMemory } from "../../lib/domain/usage/cluster-hour.js";
 import { DayScanner, Membership } from "../../lib/domain/usage/membership.js";
-import { assignPodsToNodes, listNodes } from "../../lib/domain/usage/nodes.js";
 import { parseExport } from "../../lib/domain/usage/parse.js";
-import { Readings } from "../../lib/domain/usage/readings.js";
 import { DCGM, NODES, PODS, QUOTAS } from "../../lib/domain/usage/records.js";
 import { parseExportKey } from "../../lib/store/export-keys.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
@@ -51,15 +49,8 @@ export function clusterHours(fleet): ClusterHour[] {
         lines && parseExport(Buffer.from(lines.join("\n")), { key: kind, hour, isCsv: false }, format, memory[kind])
       );
     };
-    const [records, pods] = [read("nodes", NODES), read("pods", PODS)];
-    const nodes = listNodes(cluster, records ?? []);
-    return {
-      ...{ cluster, hour, nodes, listed: Boolean(records), observed: Boolean(records && pods), problems: [] },
-      podsOnUnlistedNodes: records && pods ? assignPodsToNodes(nodes, pods) : [],
-      ended: pods?.filter(({ outcome }) => outcome) ?? [],
-      readings: new Readings(read("dcgm", DCGM) ?? [], new Set(records?.map(({ node }) => node))),
-      quotas: read("quotas", QUOTAS) ?? [],
-    };
+    const [nodes, pods] = [read("nodes", NODES), read("pods", PODS)];
+    return clusterHourOf(cluster, hour, { nodes, pods, dcgm: read("dcgm", DCGM), quotas: read("quotas", QUOTAS) });
   });
 }
 

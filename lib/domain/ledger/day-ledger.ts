@@ -11,7 +11,7 @@ import { type Ownership, ownership } from "../policy/ownership.js";
 import { isBeforeStart, type Policy } from "../policy/schema.js";
 import type { ClusterHour } from "../usage/cluster-hour.js";
 import { asksForGpus } from "../usage/holdings.js";
-import type { NodeRecord, Outcome, PodRecord } from "../usage/records.js";
+import type { Outcome } from "../usage/records.js";
 import type { DaySlice } from "./day-slice.js";
 import { holderWriter } from "./holders.js";
 import type { HourLedger, HourlyRule } from "./hour-ledger.js";
@@ -111,15 +111,9 @@ export class DayLedger {
 }
 
 function noteExports(clusters: readonly ClusterHour[], notes: Notes): void {
-  for (const { cluster, problems, nodes, podsOnUnlistedNodes } of clusters) {
+  for (const { cluster, problems, ignored, podsOnUnlistedNodes } of clusters) {
     for (const problem of problems) notes.add("bad-export", problem, 1);
-    const noteIgnored = ({ ignored }: NodeRecord | PodRecord): void => {
-      if (ignored) notes.add("ignored-field", `${ignored} in ${cluster}`, 1);
-    };
-    for (const { records, stays } of nodes) {
-      records.forEach(noteIgnored);
-      for (const { pod } of stays) noteIgnored(pod);
-    }
+    for (const field of ignored) notes.add("ignored-field", `${field} in ${cluster}`, 1);
     for (const pod of podsOnUnlistedNodes.filter(asksForGpus)) {
       notes.add("unlisted-node", `${pod.node} in ${cluster}`, (pod.end - pod.start) / HOUR);
     }

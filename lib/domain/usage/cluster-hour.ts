@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/collections.js";
+import { groupBy, present } from "../../core/collections.js";
 import { messageOf } from "../../core/errors.js";
 import { BadLine } from "../../core/input/table.js";
 import { printable } from "../../core/input/text.js";
@@ -10,6 +10,7 @@ import { parseExport } from "./parse.js";
 import { Readings } from "./readings.js";
 import {
   DCGM,
+  type DcgmRecord,
   type ExportKind,
   type ExportName,
   NODES,
@@ -45,10 +46,20 @@ export interface ClusterHour {
   readonly podsOnUnlistedNodes: readonly PodRecord[];
   /** The records that give an outcome, wherever the pod ran and however briefly. */
   readonly ended: readonly PodRecord[];
+  /** For each record with a field that could not be read, that field. */
+  readonly ignored: readonly string[];
   readonly readings: Readings;
   readonly quotas: readonly QuotaRecord[];
   /** One for each unreadable file, naming it and the line. */
   readonly problems: readonly string[];
+}
+
+/** A kind is absent where its file is missing or cannot be read. */
+interface HourRecords {
+  readonly nodes?: NodeRecord[];
+  readonly pods?: PodRecord[];
+  readonly dcgm?: DcgmRecord[];
+  readonly quotas?: QuotaRecord[];
 }
 
 /** What reading one cluster's hours in order carries from each to the next. */
@@ -85,8 +96,22 @@ export function readClusterHour(
       });
     return parsed.length === 0 || problems.length > known ? undefined : parsed.length === 1 ? parsed[0] : parsed.flat();
   };
-  const records = read("nodes", NODES, memory.nodes, fewOfEachNode);
-  const pods = read("pods", PODS, memory.pods);
+  const records = {
+    nodes: read("nodes", NODES, memory.nodes, fewOfEachNode),
+    pods: read("pods", PODS, memory.pods),
+    dcgm: read("dcgm", DCGM),
+    quotas: read("quotas", QUOTAS),
+  };
+  return clusterHourOf(cluster, hour, records, problems);
+}
+
+/** Joins the records of one cluster-hour. */
+export function clusterHourOf(
+  cluster: string,
+  hour: Instant,
+  { nodes: records, pods, dcgm = [], quotas = [] }: HourRecords,
+  problems: readonly string[] = [],
+): ClusterHour {
   const nodes = listNodes(cluster, records ?? []);
   return {
     cluster,
@@ -96,8 +121,9 @@ export function readClusterHour(
     nodes,
     podsOnUnlistedNodes: records && pods ? assignPodsToNodes(nodes, pods) : [],
     ended: pods?.filter(({ outcome }) => outcome !== null) ?? [],
-    readings: new Readings(read("dcgm", DCGM) ?? [], new Set(records?.map((record) => record.node))),
-    quotas: read("quotas", QUOTAS) ?? [],
+    ignored: [records, pods].flatMap((some) => present(some?.map(({ ignored }) => ignored) ?? [])),
+    readings: new Readings(dcgm, new Set(records?.map((record) => record.node))),
+    quotas,
     problems,
   };
 }

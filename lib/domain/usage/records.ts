@@ -143,7 +143,7 @@ export const PODS: RecordFormat<PodRecord> = {
     waitedSeconds: field.ifReadable(raw.waited_seconds, "waited_seconds", asWait),
     ignored: field.takeIgnored(),
   }),
-  isTimeless: ({ outcome }) => outcome !== null,
+  isTimeless: ({ outcome, ignored }) => outcome !== null || ignored !== null,
 };
 
 const READINGS = ["gpu_util", "gr_engine_active", "sm_active", "fb_used_mib", "fb_free_mib", "power_w"];

@@ -1,5 +1,5 @@
 import { abs, CENT, formatUsd, type Money, minus, roundToCents, sum, sumBy } from "../../core/money.js";
-import { KINDS } from "../../domain/ledger/line.js";
+import { KINDS, POD_KINDS } from "../../domain/ledger/line.js";
 import type { TeamCosts } from "../../domain/statement/books.js";
 import type { Statement } from "../../domain/statement/statement.js";
 
@@ -27,6 +27,10 @@ export function differences({ total, teams, costs, tieOut }: Statement, ledger: 
     expect(what, shown, "its kinds come", sum(Object.values(team?.costs ?? {})));
     for (const kind of KINDS) {
       expect(`the ${kind} cost of ${name}`, team?.costs[kind] ?? 0n, "its lines come", ledger.costOf(name, kind), CENT);
+    }
+    if (team?.outcomes) {
+      const ofPods = sumBy(POD_KINDS, (kind) => team.costs[kind] ?? 0n);
+      expect(`the cost of the pods of ${name}`, ofPods, "their outcomes come", sum(Object.values(team.outcomes)));
     }
   }
   for (const kind of KINDS) {

@@ -122,6 +122,17 @@ test("a field that an exporter uses for something else is left out, with a findi
   expect(finding(statement, "ignored-field").message).toMatch(/(?=.*unavailable_gpus in prod)(?=.*user in prod)/);
 });
 
+test.each([
+  ["a word of another program", { outcome: "OOMKilled" }],
+  ["a number", { outcome: 137 }],
+  ["given in a record with no time", { outcome: "Completed", until: 0 }],
+])("an outcome that is %s leaves the pod's cost with its team, its end unknown, and a finding", async (_, last) => {
+  const world = new Fleet().node("n", { cost: 80 }).pod("ml", "n").pod("ml", "n", last);
+  const statement = await statementOf(world);
+  expect([charges(statement).ml, statement.outcomes]).toEqual([{ gpu: 10 }, null]);
+  expect(finding(statement, "ignored-field").message).toContain("outcome in prod");
+});
+
 test("a pod that only encodes video pays its share by usage", async () => {
   const world = new Fleet({ basis: "usage" })
     .node("n", { cost: 80 })

@@ -1,12 +1,14 @@
 import { gzipSync } from "node:zlib";
 import { beforeEach, describe, expect, test } from "vitest";
+import { TeamCosts } from "../../../lib/domain/statement/books.js";
 import { close } from "../../../lib/pipeline/close/close.js";
 import { verify } from "../../../lib/pipeline/inspect/verify.js";
+import { differences } from "../../../lib/pipeline/inspect/verify-sums.js";
 import { switchTo } from "../../../lib/pipeline/reconcile/commit.js";
 import { manifestKey } from "../../../lib/store/layout.js";
 import { currentRun, filesOf, putRun, restatedRun } from "../../../lib/store/runs.js";
 import { RUN } from "../../../lib/store/schemas/run.js";
-import { asPrinted, LATER, linesOf } from "../../support/fleet.js";
+import { asPrinted, Fleet, LATER, linesOf } from "../../support/fleet.js";
 import { inMemory } from "../../support/memory-fleet.js";
 import { skipPdfLayout } from "../../support/pdfs.js";
 import { intercepted, OCT, reconciled, reprice, twoNodes } from "../../support/two-nodes.js";
@@ -38,6 +40,22 @@ test("an intact month is re-added, and nothing is written", async () => {
     lines: 34,
   });
   expect(fleet.store.objects).toEqual(before);
+});
+
+test("outcomes are checked: their files, and that they add up to what a team's pods cost", async () => {
+  const fleet = inMemory(
+    new Fleet().node("n", { cost: 80, unavailable_gpus: 1 }).pod("ml", "n", { outcome: "failed" }),
+  );
+  const { days, statement } = await fleet.run();
+  expect((await verify(fleet.store, OCT)).problems).toEqual([]);
+  expect(await problemsAfter(fleet, (objects) => objects.delete(days[0].outcomes.key))).toMatchObject([
+    { code: "missing-file", file: days[0].outcomes.key },
+  ]);
+  const ledger = new TeamCosts().add(await linesOf(fleet.store, (await currentRun(fleet.store, OCT)).run));
+  statement.teams.find(({ name }) => name === "ml").outcomes.failed = 0n;
+  expect(differences(statement, ledger)).toEqual([
+    "the cost of the pods of ml is $10.00, but their outcomes come to $0.00",
+  ]);
 });
 
 test("every file of a closed month is named when it is changed or lost", async () => {
