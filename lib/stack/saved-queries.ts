@@ -35,7 +35,7 @@ LIMIT 100`,
   },
   Outcomes: {
     name: "Cost by team, user and outcome",
-    description: "A pod's last outcome in the month stands for all its hours. It is empty where none was given.",
+    description: "A pod's last outcome in the month stands for all its hours. It is empty where no line has one.",
     sql: `SELECT team, "user", outcome, sum(cost) AS cost
 FROM (
   SELECT team, "user", cost,

@@ -60,6 +60,16 @@ describe("a store that 0.1.0 wrote", () => {
       open: 1,
     });
   });
+
+  test("has an alert that can be listed and snoozed, and costs with no user or outcome", async () => {
+    const [run, asOf] = [opened(), ["--as-of", "2026-11-01T01:40Z"]];
+    const [{ id }] = (await run("status", [], ...asOf)).alerts;
+    await run("snooze", [], id, "--for", "1d", "--reason", "known", ...asOf);
+    expect((await run("status", [], ...asOf)).alerts).toMatchObject([{ id, snoozedUntil: "2026-11-02T01:40:00Z" }]);
+    expect((await run("costs", [], "--period", "2026-10", "--by", "user,queue,outcome")).rows).toMatchObject([
+      { user: null, queue: null, outcome: null, cost: "80.00" },
+    ]);
+  });
 });
 
 test("a close that 0.1.0 froze and could not finish, over a line break and half a surrogate pair, finishes", async () => {

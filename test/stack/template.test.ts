@@ -5,7 +5,8 @@ import { Bucket } from "aws-cdk-lib/aws-s3";
 import { AwsCustomResource, AwsCustomResourcePolicy, PhysicalResourceId } from "aws-cdk-lib/custom-resources";
 import { AwsSolutionsChecks } from "cdk-nag";
 import { afterAll, describe, expect, test } from "vitest";
-import { recipientKey } from "../../lib/pipeline/mail/notifier.js";
+import { addressesOf, recipientKey, roomOf } from "../../lib/pipeline/mail/notifier.js";
+import { fleetDigests } from "../../lib/pipeline/watch/messages.js";
 import { GpuLedger, parsePolicy } from "../../lib/stack/index.js";
 import { allows, trusts } from "./iam.js";
 import { ACCOUNT, appOf, oneDeployment, removeTemporaryFolders, synthesize } from "./synth.js";
@@ -309,6 +310,31 @@ test("runs start daily, and with statements on the configured day", () => {
 test("the watch runs at twenty past every hour", () => {
   const { ScheduleExpression, Target } = stack.one("AWS::Scheduler::Schedule", "Hourly").properties;
   expect([ScheduleExpression, Target.Arn]).toEqual(["cron(20 * * * ? *)", stack.lambda("watch").arn]);
+});
+
+test("the watch alone reads the snoozes, and no function can change them", () => {
+  const snoozes = `${bucket.arn}/alerts/snoozes.json`;
+  expect(whoMay("s3:GetObject", snoozes)).toEqual(["watch"]);
+  expect([...whoMay("s3:PutObject", snoozes), ...whoMay("s3:DeleteObject", snoozes)]).toEqual([]);
+});
+
+test("the fleet's digest has a way to platform's address, and to its own and the shared chat topic alone", () => {
+  const source = `${POLICY}alerts: { chat: { shared: true, teams: [platform, search] } }\n`;
+  const [chatty] = synthesize(oneDeployment(), source);
+  const week = { start: 0, cost: null, costBefore: null, pools: [], teams: [], gaps: [], open: [], endingBlocks: [] };
+  const [mail, ...posts] = fleetDigests(week, parsePolicy(source), 0);
+  const { AlertsTopicArn } = chatty.outputs;
+  const admitted = addressesOf(parsePolicy(source), mail.audience).map(recipientKey);
+  const reached = chatty
+    .all("AWS::SNS::Subscription")
+    .map(({ properties }) => properties)
+    .filter(
+      ({ TopicArn, FilterPolicy }) => TopicArn === AlertsTopicArn && admitted.includes(FilterPolicy.recipient[0]),
+    );
+  expect(reached.map(({ Endpoint }) => Endpoint)).toEqual(["platform@example.com"]);
+  expect(posts.map(roomOf)).toEqual(["shared", "platform"]);
+  const rooms = ["Chatshared", "Chatplatform"].map((name) => chatty.one("AWS::SNS::Topic", name).ref);
+  for (const topic of [AlertsTopicArn, ...rooms]) expect(whoMay("sns:Publish", topic, chatty)).toContain("watch");
 });
 
 test("only publish may send mail, and only as the configured sender", () => {

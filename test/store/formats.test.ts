@@ -1,18 +1,23 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { startOf } from "../../lib/core/time.js";
+import { snoozeOf } from "../../lib/domain/alerts/snooze.js";
+import { outcomeOf } from "../../lib/domain/ledger/outcomes.js";
 import { RECEIPT, storedIndex } from "../../lib/store/documents.js";
 import { UnreadableFile } from "../../lib/store/files.js";
 import { manifestKey, monthOfKey, receiptKey, WATCH_STATE_KEY } from "../../lib/store/layout.js";
 import { SENT } from "../../lib/store/messages.js";
 import { openMonth, readMonths } from "../../lib/store/months.js";
 import { replace } from "../../lib/store/object-store.js";
+import { DAY_OUTCOMES } from "../../lib/store/outcomes.js";
 import { currentRun } from "../../lib/store/runs.js";
 import { ACTIVITY } from "../../lib/store/schemas/activity.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../lib/store/schemas/day.js";
 import { RUN } from "../../lib/store/schemas/run.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
 import { WATCH_STATE } from "../../lib/store/schemas/watch.js";
+import { SNOOZES } from "../../lib/store/snoozes.js";
 import { StateFile } from "../../lib/store/watch-state.js";
 import { MemoryStore } from "../support/memory-store.js";
 
@@ -66,6 +71,20 @@ describe("what 0.1.0 stored", () => {
     const { statement } = await openMonth(released(), "2026-10");
     const text = `${JSON.stringify(statementJson(statement), null, 2)}\n`;
     expect(text).toBe(readFileSync(`${ROOT}/statements/2026-10/statement.json`, "utf8"));
+  });
+});
+
+describe("what is stored of jobs and snoozes keeps its form", () => {
+  test("a day's outcome is found by the digest of its pod's names", () => {
+    const stored = gzipSync('{"format":1,"pods":[["foFajsEov6Tz","failed"]]}');
+    const pod = { cluster: "prod", namespace: "ml", pod: "sweep-0", podUid: "1" };
+    expect(outcomeOf(pod, DAY_OUTCOMES.decode(stored, "outcomes"))).toBe("failed");
+  });
+
+  test("a snooze finds its alert by an id that is made of the alert's kind and key", () => {
+    const stored = '{"format":1,"snoozes":[{"id":"0425ff11db638e28","until":"2026-10-02T00:00:00Z","reason":"known"}]}';
+    const { snoozes } = SNOOZES.decode(Buffer.from(stored), "snoozes");
+    expect(snoozeOf({ kind: "idle-gpu", key: "a" }, snoozes, startOf("2026-10"))?.reason).toBe("known");
   });
 });
 
