@@ -31,6 +31,17 @@ describe("cost-anomaly", () => {
     expect(alert.message).toContain("Job/sweep in search-ns (new, +$240, 100% of the rise)");
   });
 
+  test.each([
+    ["StatefulSet/sweep", 0],
+    ["Notebook/sweep", 0],
+    ["StatefulSet/other", 1],
+  ])("under a mute for %s, a notebook's rise makes %i alerts", async (workload, count) => {
+    const notebook = { pod: "sweep-0", workload: "Notebook/sweep", controller: "StatefulSet/sweep" };
+    const fleet = weekly(9).pod("search", "n1", { ...notebook, cards: 5, hours: days(8, 9) });
+    fleet.policy.alerts = { mute: [{ workload, until: "2026-12-01", reason: "Agreed" }] };
+    expect(await fleet.at(9 * 24, "cost-anomaly")).toHaveLength(count);
+  });
+
   test("knows that Monday is busier than Sunday", async () => {
     const fleet = weekly(19);
     fleet.policy.rateCards[0].gpuHour = 20;

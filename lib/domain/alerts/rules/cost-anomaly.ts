@@ -1,7 +1,7 @@
 // Alerts when a team or a pool cost far more yesterday than is usual for it, and names what changed.
 
 import { least, range } from "d3-array";
-import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
+import { groupBy, keyOf, largestFirst, present } from "../../../core/collections.js";
 import {
   fromDollars,
   larger,
@@ -50,6 +50,7 @@ interface JudgedDay {
 
 interface Cause {
   readonly workload: WorkloadUse;
+  readonly controllers: readonly string[];
   readonly rise: Money;
   readonly isNew: boolean;
 }
@@ -158,12 +159,15 @@ function alertFor(
   const causes = causesOf(scope, day, usualDay(pastDays, day, baseline.usual), inputs);
 
   const monthlyCost = times(rise, HOURS_A_MONTH / 24);
-  const main = causes.find((cause) => cause.rise * 5n >= rise * 4n)?.workload;
-  const place = main && inputs.prices.nodeClass(main.shape);
+  const main = causes.find((cause) => cause.rise * 5n >= rise * 4n);
+  const place = main && inputs.prices.nodeClass(main.workload.shape);
   return {
     kind: "cost-anomaly",
     key: scope.key,
-    ...(main && { cluster: place?.cluster, pool: place?.pool, namespace: main.namespace, workload: main.name }),
+    ...(main && {
+      ...{ cluster: place?.cluster, pool: place?.pool, namespace: main.workload.namespace },
+      ...{ workload: main.workload.name, controllers: main.controllers },
+    }),
     ...scope.subject,
     since: day,
     stage: whole >= FRESH_JUMP * baseline.highest ? day : 0,
@@ -193,6 +197,7 @@ function causesOf(scope: CostScope, day: Instant, usual: Instant, { prices }: Al
     const [then, ever] = [workloadsOn((start) => start === usual), workloadsOn((start) => start < day)];
     return [...workloadsOn((start) => start === day)].map(([key, uses]) => ({
       workload: uses[0],
+      controllers: [...new Set(present(uses.map(({ controller }) => controller)))],
       rise: minus(prices.cost(timeOf(uses)), prices.cost(timeOf(then.get(key) ?? []))),
       isNew: !ever.has(key),
     }));
