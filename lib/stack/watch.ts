@@ -4,7 +4,14 @@ import { FilterPattern, MetricFilter } from "aws-cdk-lib/aws-logs";
 import type { Schedule } from "aws-cdk-lib/aws-scheduler";
 import { Construct } from "constructs";
 import { SELFTEST_WATCH_METRIC, WATCH_METRIC } from "../store/deployment.js";
-import { EXPORTS_PREFIX, MEMBERS_PREFIX, SNOOZES_KEY, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../store/layout.js";
+import {
+  EXPORTS_PREFIX,
+  MEMBERS_PREFIX,
+  SNOOZES_KEY,
+  SUMMARIES_PREFIX,
+  WATCH_SENT_PREFIX,
+  WATCH_STATE_KEY,
+} from "../store/layout.js";
 import type { Alarms } from "./alarms.js";
 import { MAX_EVENT_AGE, scheduleFunction } from "./function-schedule.js";
 import { type FunctionHost, LedgerFunction } from "./ledger-function.js";
@@ -37,7 +44,7 @@ export class Watch extends Construct {
       description: "Reads the new hours of the exports, and sends the alerts that are due",
       large: true,
       access: {
-        read: [...RUN_PREFIXES, EXPORTS_PREFIX, MEMBERS_PREFIX, WATCH_STATE_KEY, SNOOZES_KEY],
+        read: [...RUN_PREFIXES, EXPORTS_PREFIX, SUMMARIES_PREFIX, MEMBERS_PREFIX, WATCH_STATE_KEY, SNOOZES_KEY],
         write: [WATCH_STATE_KEY],
         delete: [`${WATCH_SENT_PREFIX}*`],
       },

@@ -1,12 +1,15 @@
 // Applies the alert rules to a fleet's data directly. test/domain/harness.test.ts holds this against a whole watch.
 
-import { entry } from "../../lib/core/collections.js";
+import { entry, total } from "../../lib/core/collections.js";
 import { HOUR } from "../../lib/core/time.js";
 import { pricedHours, ratesOfSummary } from "../../lib/domain/alerts/bill-facts.js";
 import { evaluateRules } from "../../lib/domain/alerts/evaluate.js";
 import { addExportedHour, emptyHistory } from "../../lib/domain/alerts/history/cluster.js";
 import { advanceAlerts } from "../../lib/domain/alerts/lifecycle.js";
 import { Prices } from "../../lib/domain/alerts/prices.js";
+import { CostRecorder, withBookings } from "../../lib/domain/costs/day-costs.js";
+import { MonthTablesBuilder } from "../../lib/domain/costs/month-tables.js";
+import { recentCosts } from "../../lib/domain/costs/recent-costs.js";
 import { ownership } from "../../lib/domain/policy/ownership.js";
 import { parsePolicy } from "../../lib/domain/policy/parse.js";
 import { alertEntry } from "../../lib/render/alert-json.js";
@@ -65,6 +68,7 @@ export class AlertedFleet extends Fleet {
       ...{ now, policy, clusters, bill, startedAt: this.#startedAt, expectedClusters: [], members: this.members },
       prices: new Prices(clusters, bill?.rates ?? [], policy, now),
       statements: this.#settled ? [this.#settled.statement] : [],
+      recent: this.#settled && recentCosts(this.#settled.statement, tablesOf(this.#settled)),
     });
     const { tracked, changes } = advanceAlerts(this.#tracked, verdict, policy, now);
     this.#tracked = tracked;
@@ -76,6 +80,17 @@ function billFacts({ bills: [{ machinesUntil, terms }], days }, now) {
   const through = Math.min(now, machinesUntil);
   const hours = days.flatMap(({ day, priced }) => pricedHours(day, priced, through));
   return { through, terms, rates: days.flatMap(({ summary }) => ratesOfSummary(summary)), lastHours: hours.slice(-48) };
+}
+
+export function tablesOf({ statement, policy, days, lines }) {
+  const builder = new MonthTablesBuilder();
+  for (const { day, lines } of days) {
+    const recorder = new CostRecorder(day);
+    recorder.add(lines);
+    builder.addDay(withBookings(recorder.finish(), day, policy));
+  }
+  const transfers = lines.slice(total(days, (day) => day.lines.length));
+  return builder.finish({ statement, policy, transfers, days: days.map(({ summary }) => summary) });
 }
 
 export const states = (entries) => entries.map(({ state }) => state);

@@ -2,8 +2,7 @@
 
 import { at, total } from "../../core/collections.js";
 import { type Money, perUnit, sumBy, times } from "../../core/money.js";
-
-export const FORECAST_DAYS = 7;
+import { FORECAST_DAYS } from "../costs/recent-costs.js";
 
 /** What 24 hours of the recent past cost, and for how many of them that is known. */
 export interface PastDay {

@@ -2,6 +2,7 @@ import { keyOf } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
 import type { Money } from "../../core/money.js";
 import { HOUR, hourStart, type Instant } from "../../core/time.js";
+import type { RecentCosts } from "../costs/recent-costs.js";
 import type { AlertKind } from "../policy/alerts.js";
 import type { Policy } from "../policy/schema.js";
 import type { CostToCome } from "../statement/postings.js";
@@ -68,6 +69,8 @@ export interface AlertInputs {
   readonly prices: Prices;
   /** Of the latest reconciled months, oldest first. */
   readonly statements: readonly Statement[];
+  /** The last week of this month's statement. It is read only when a forecast is wanted. */
+  readonly recent?: RecentCosts;
   /** A hub's: each other deployment's month. It has no statement until the hub has read one. */
   readonly members: readonly {
     readonly name: string;

@@ -2,18 +2,19 @@
 
 import { range } from "d3-array";
 import { total } from "../../core/collections.js";
-import { type Money, sum, sumBy, times } from "../../core/money.js";
-import { DAY, HOUR, hourStart, hoursIn, type Instant, monthInterval, monthOf } from "../../core/time.js";
+import { type Money, minus, plus, sum, sumBy } from "../../core/money.js";
+import { DAY, HOUR, hourStart, type Instant, monthInterval, monthOf } from "../../core/time.js";
 import { listed } from "../../core/words.js";
-import { FORECAST_DAYS, type PastDay, projectedCost } from "../activity/forecast.js";
+import { type PastDay, projectedCost } from "../activity/forecast.js";
+import { FORECAST_DAYS, type RecentCosts } from "../costs/recent-costs.js";
 import { ownership } from "../policy/ownership.js";
 import { isMember } from "../policy/schema.js";
 import { budgetIn } from "../policy/teams.js";
 import type { Statement } from "../statement/statement.js";
 import type { AlertInputs } from "./alert.js";
+import { BlockUse, type HeldTime, observedHours } from "./block-use.js";
 import type { ClusterHistory } from "./history/cluster.js";
-import type { DayUse } from "./history/days.js";
-import { type GpuTime, type NodeClassKey, sumTime, timeOf } from "./history/node-class.js";
+import type { NodeClassKey } from "./history/node-class.js";
 
 /** How a team's month is going. */
 export interface BudgetProgress {
@@ -33,7 +34,10 @@ type StartOfClass = (key: NodeClassKey) => Instant;
 
 const MIN_PACE_HOURS = 48;
 
-/** The statement as far as it reaches, then the exports, then the pace of the last seven days. A hub adds the other deployments' statements and forecasts. */
+/**
+ * The statement as far as it reaches, then the exports, then the pace of the last seven days and what is left of the
+ * Capacity Blocks. A hub adds the other deployments' statements and forecasts.
+ */
 export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgress {
   const { policy, clusters, prices } = inputs;
   const now = hourStart(inputs.now);
@@ -42,7 +46,11 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
   const charged = statement?.teams.find(({ name }) => name === team);
   const from = (key: NodeClassKey): Instant =>
     statement ? statementReach(statement, prices.nodeClass(key)?.ec2 ?? true) : month.start;
-  const unbilled = sumTime(clusters.map((cluster) => heldBetween(cluster, team, from, now)));
+  const use = BlockUse.of(inputs);
+  const unbilled = sumBy(
+    clusters.flatMap((cluster) => heldBetween(cluster, team, from, now)),
+    (held) => plus(use.costInBlocks(held), use.costOutsideBlocks(held)),
+  );
   const { team: nameNow } = ownership(policy);
   const elsewhere = sumBy(
     inputs.members.flatMap(({ statement }) => statement?.teams ?? []),
@@ -52,25 +60,34 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
     inputs.members.flatMap(({ toCome }) => toCome?.teams ?? []),
     (each) => (nameNow(each.team) === team ? each.amount : 0n),
   );
-  const spent = sum([charged?.total ?? 0n, prices.cost(unbilled), elsewhere]);
+  const spent = sum([charged?.total ?? 0n, unbilled, elsewhere]);
 
-  // Idle, overhead and shared costs go on as the statement has had them so far. Adjustments and credits do not recur.
-  const { gpu: _, adjustment: __, credit: ___, ...recurring } = charged?.costs ?? {};
-  const reached = statement ? statementReach(statement, true) : month.start;
-  const others =
-    reached - month.start < MIN_PACE_HOURS * HOUR
-      ? 0n
-      : times(sum(Object.values(recurring)), (month.end - reached) / (reached - month.start));
-  const weeks = clusters.map((cluster) => lastWeekOf(cluster, team, inputs));
+  const weeks = clusters.map((cluster) => lastWeekOf(cluster, team, use, now));
   const known = weeks.filter((days) => total(days, (day) => day.hours) >= MIN_PACE_HOURS);
-  const toCome = sumBy(known, (days) => projectedCost(days, (month.end - now) / HOUR));
+  const recent = statement && inputs.recent;
+  const toCome = sum([
+    sumBy(known, (days) => projectedCost(days, (month.end - now) / HOUR)),
+    recent ? unheldToCome(team, recent, month.end) : 0n,
+    use.costToCome(team, { billed: statement ? statementReach(statement, true) : now, now, end: month.end }),
+    toComeElsewhere,
+  ]);
   return {
     budget: isMember(policy) ? undefined : (budgetIn(policy, team, monthOf(now)) ?? undefined),
     scope: scopeOf(inputs),
     spent,
-    forecast: known.length === 0 && toComeElsewhere === 0n ? null : sum([spent, others, toCome, toComeElsewhere]),
+    forecast: known.length === 0 && toComeElsewhere === 0n ? null : plus(spent, toCome),
     reconciled: statement !== undefined,
   };
+}
+
+/** Idle, outside, overhead and shared costs, which the exports do not show, go on as in the statement's last week. */
+function unheldToCome(team: string, { start, end, costs }: RecentCosts, monthEnd: Instant): Money {
+  if (end - start < MIN_PACE_HOURS * HOUR) return 0n;
+  const unheld = costs.filter((each) => each.team === team && !each.isHeld && !each.isInBlock);
+  const costIn = (from: Instant, until: Instant): Money =>
+    sumBy(unheld, ({ day, cost }) => (from <= day && day < until ? cost : 0n));
+  const past = range(start, end, DAY).map((day) => ({ hours: 24, cost: costIn(day, day + DAY) }));
+  return minus(projectedCost(past, (monthEnd - end) / HOUR), costIn(end, monthEnd));
 }
 
 /** A statement has EC2 nodes up to the bill's last hour, and other nodes up to the hour in which it was made. */
@@ -82,29 +99,24 @@ function statementReach({ month, billedThrough, generatedAt, tieOut }: Statement
 }
 
 /** A day that is cut counts by the share of its observed hours that lie inside. */
-function heldBetween(cluster: ClusterHistory, team: string, from: StartOfClass, until: Instant): GpuTime {
-  return timeOf(
-    cluster.days.flatMap((day) => {
-      const hours = observedHours(day);
-      return Object.values(day.teams).flatMap(({ team: holder, shape, gpuSeconds }) => {
-        const inside = holder === team ? hours.filter((hour) => hour >= from(shape) && hour < until).length : 0;
-        return inside > 0 ? [{ shape, gpuSeconds: (gpuSeconds * inside) / hours.length }] : [];
-      });
-    }),
-  );
-}
-
-/** The team's cost in each 24 hours of the last week. */
-function lastWeekOf(cluster: ClusterHistory, team: string, { now, prices }: AlertInputs): PastDay[] {
-  const observed = cluster.days.flatMap(observedHours);
-  return range(hourStart(now) - FORECAST_DAYS * DAY, hourStart(now), DAY).map((start) => {
-    const hours = observed.filter((hour) => hour >= start && hour < start + DAY).length;
-    return { hours, cost: prices.cost(heldBetween(cluster, team, () => start, start + DAY)) };
+function heldBetween(cluster: ClusterHistory, team: string, from: StartOfClass, until: Instant): HeldTime[] {
+  return cluster.days.flatMap((day) => {
+    const hours = observedHours(day);
+    return Object.values(day.teams).flatMap(({ team: holder, shape, gpuSeconds }) => {
+      const inside = holder === team ? hours.filter((hour) => hour >= from(shape) && hour < until).length : 0;
+      return inside > 0 ? [{ team, shape, day: day.start, gpuSeconds: (gpuSeconds * inside) / hours.length }] : [];
+    });
   });
 }
 
-function observedHours({ start, hours }: DayUse): Instant[] {
-  return hoursIn(hours).map((hour) => start + hour * HOUR);
+/** The team's cost in each 24 hours of the last week, without Capacity Blocks. */
+function lastWeekOf(cluster: ClusterHistory, team: string, use: BlockUse, now: Instant): PastDay[] {
+  const observed = cluster.days.flatMap(observedHours);
+  return range(now - FORECAST_DAYS * DAY, now, DAY).map((start) => {
+    const hours = observed.filter((hour) => hour >= start && hour < start + DAY).length;
+    const held = heldBetween(cluster, team, () => start, start + DAY);
+    return { hours, cost: sumBy(held, (each) => use.costOutsideBlocks(each)) };
+  });
 }
 
 function scopeOf({ members }: AlertInputs): string {

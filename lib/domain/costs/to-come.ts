@@ -1,48 +1,69 @@
-// Decides who is expected to pay for the rest of a running month: the teams, as they paid for its last week.
+// Decides who is expected to pay for the rest of a running month: the teams, as they paid for its last week. Capacity
+// Blocks are divided apart, so that a team whose block ends takes no more of the forecast than is left of it.
 
-import { largestFirst, sortedBy, zip } from "../../core/collections.js";
-import { atLeastZero, type Money, minus, splitCents, sumBy } from "../../core/money.js";
-import { addDays } from "../../core/time.js";
+import { largestFirst, sortedGroups, zip } from "../../core/collections.js";
+import {
+  atLeastZero,
+  type Money,
+  minus,
+  roundToCents,
+  shareBy,
+  splitAmong,
+  splitCents,
+  sumBy,
+} from "../../core/money.js";
+import { DAY, monthInterval } from "../../core/time.js";
+import type { PricedTerm } from "../bill/aws/blocks.js";
 import { lastBookingIn } from "../policy/teams.js";
 import type { CostToCome } from "../statement/postings.js";
+import { blockCosts, blockShares } from "./blocks-to-come.js";
 import type { MonthTables } from "./month-tables.js";
-import { type MonthSummary, reachOf } from "./summaries.js";
-import { CostSums } from "./table.js";
+import { type RecentCosts, recentCosts } from "./recent-costs.js";
+import type { MonthSummary } from "./summaries.js";
 
-const DAYS = 7;
+type RunningMonth = Omit<MonthSummary, "tables"> & { readonly terms: readonly PricedTerm[] };
+type TeamCost = { readonly team: string; readonly cost: Money };
 
 /** @param forecast The statement's total at the month's end. */
-export function costToCome(
-  { statement, policy }: Omit<MonthSummary, "tables">,
-  { byDay, moves }: MonthTables,
-  forecast: Money,
-): CostToCome | null {
-  const until = reachOf(statement);
-  const all = new CostSums(["day", "team", "kind", "provider"]).addTable(byDay).addTable(moves).rows;
-  // Fixed costs are on the statement in whole already, and credits and adjustments do not recur.
-  const recent = all.filter(({ key: { day, kind, provider } }) => {
-    const recurs = kind !== "credit" && (provider !== null || kind === "shared" || kind === "allowance");
-    return recurs && day !== null && addDays(until, -DAYS) <= day && day <= until;
-  });
+export function costToCome(month: RunningMonth, tables: MonthTables, forecast: Money): CostToCome | null {
+  const { statement, policy } = month;
+  const recent = recentCosts(statement, tables);
   const amount = atLeastZero(minus(forecast, statement.total));
-  const sharesBy = (field: "team" | "provider") => {
-    const paying = new CostSums([field]).add(recent).rows.filter(({ cost }) => cost > 0n);
-    const byName = sortedBy(paying, ({ key }) => key[field] ?? "");
-    const rows = largestFirst(byName, ({ cost }) => cost);
-    const cents =
-      rows.length > 0
-        ? splitCents(
-            amount,
-            rows.map(({ cost }) => cost),
-          )
-        : [];
-    return zip(rows, cents).map(([{ key }, amount]) => ({ name: key[field] ?? "", amount }));
-  };
-  const teams = sharesBy("team").map(({ name, amount }) => ({
-    team: name,
-    ...lastBookingIn(policy, name, statement.month),
+  const blocks = blocksByTeam(month, recent);
+  const rest = atLeastZero(minus(amount, costOf(blocks)));
+
+  const recurring = recent.costs.filter(({ day, isInBlock }) => day <= recent.end && !isInBlock);
+  const paying = byTeam(recurring);
+  const shares = paying.length > 0 ? splitAmong(rest, paying, ({ cost }) => cost) : [];
+  const expected = byTeam([...blocks, ...shares.map(([{ team }, cost]) => ({ team, cost }))]);
+  const payers = expected.length > 0 ? expected : paying;
+  if (payers.length === 0) return null;
+  const cents = splitCents(
     amount,
-  }));
-  const rateCards = sumBy(sharesBy("provider"), ({ name, amount }) => (name === "owned" ? amount : 0n));
-  return teams.length > 0 ? { teams, rateCards } : null;
+    payers.map(({ cost }) => cost),
+  );
+  const teams = zip(payers, cents).map(([{ team }, amount]) => {
+    return { team, ...lastBookingIn(policy, team, statement.month), amount };
+  });
+  const [owned, all] = [costOf(recurring.filter(({ isRateCard }) => isRateCard)), costOf(recurring)];
+  return { teams, rateCards: owned > 0n && all >= owned ? roundToCents(shareBy(rest, owned, all)) : 0n };
+}
+
+function blocksByTeam({ statement, policy, terms }: RunningMonth, { end, costs }: RecentCosts): TeamCost[] {
+  const paid = costs.filter(({ isInBlock }) => isInBlock);
+  const latest = { start: end - DAY, end, cost: costOf(paid.filter(({ day }) => day === end - DAY)) };
+  const ahead = { start: statement.billedThrough ?? end, end: monthInterval(statement.month).end };
+  return blockCosts({ terms, latest, catalog: policy.catalog }, ahead).flatMap((block) =>
+    blockShares(block, { terms, platform: statement.platform }, paid),
+  );
+}
+
+function costOf(costs: readonly TeamCost[]): Money {
+  return sumBy(costs, ({ cost }) => cost);
+}
+
+/** Those that pay anything, the costliest first. */
+function byTeam(costs: readonly TeamCost[]): TeamCost[] {
+  const teams = sortedGroups(costs, ({ team }) => team).map(([team, some]) => ({ team, cost: costOf(some) }));
+  return largestFirst(teams, ({ cost }) => cost).filter(({ cost }) => cost > 0n);
 }

@@ -1,8 +1,9 @@
 // Opens the summaries of some stores, and reads those of their tables that a question needs. It writes nothing.
-import { mapLimited, present } from "../../core/collections.js";
+import { at, mapLimited, present } from "../../core/collections.js";
 import { type CostQuery, grainFor } from "../../domain/costs/costs.js";
 import { withBookings } from "../../domain/costs/day-costs.js";
 import { monthsOf } from "../../domain/costs/period.js";
+import { type RecentCosts, recentCosts } from "../../domain/costs/recent-costs.js";
 import type { DeploymentSummaries, Grain, MonthSummary, Summaries } from "../../domain/costs/summaries.js";
 import type { CostTable } from "../../domain/costs/table.js";
 import { findDeployment } from "../../store/deployment.js";
@@ -65,6 +66,13 @@ export function deploymentOf(
     };
   });
   return { name: runs.at(-1)?.policy.deployment ?? name ?? location, store: location, months };
+}
+
+export function readRecentCosts(store: ObjectStore, run: Run): Promise<RecentCosts> {
+  return at(deploymentOf(store, [run]).months, 0).open(async ({ summary: { tables }, bytesOf }) => {
+    const read = async (file: FileRef) => decodeCostTable(await bytesOf(file), file.key);
+    return recentCosts(run.statement, { byDay: await read(tables.byDay), moves: await read(tables.moves) });
+  });
 }
 
 /** A hub's copies. */

@@ -1,6 +1,7 @@
 import { mapLimited, mapValues } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
 import type { Review } from "../../domain/advice/review.js";
+import { combinedBill } from "../../domain/bill/summary.js";
 import { byOutcome, CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
 import { MonthTablesBuilder } from "../../domain/costs/month-tables.js";
 import { CARD_TIME, type CostTable } from "../../domain/costs/table.js";
@@ -53,7 +54,7 @@ export async function summarize(store: ObjectStore, run: Run, review?: Review): 
   const forecast = isRunning(statement) && (review ?? (await readReview(store, run))).forecast;
   const summary = {
     ...{ run: run.transfers, statement, policy, days },
-    toCome: forecast ? costToCome(run, tables, forecast.total) : null,
+    toCome: forecast ? costToCome({ ...run, terms: combinedBill(run.bills).terms }, tables, forecast.total) : null,
     tables: mapValues(tables, (table, name) => keep(name, encodeCostTable(table))),
   };
   return { summary, bytesOf: async (file) => files.get(file.key) ?? getFile(store, file) };

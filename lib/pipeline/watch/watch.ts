@@ -12,12 +12,14 @@ import { type Snooze, snoozeOf } from "../../domain/alerts/snooze.js";
 import { lastWeek, weeklySummaries } from "../../domain/alerts/weekly.js";
 import { ownership } from "../../domain/policy/ownership.js";
 import { isHub, type Policy } from "../../domain/policy/schema.js";
+import { unlessUnreadable } from "../../store/files.js";
 import { deliveriesPrefix, WATCH_SENT_PREFIX, WATCH_STATE_KEY } from "../../store/layout.js";
 import { keysUnder, type ObjectStore, Superseded } from "../../store/object-store.js";
 import type { WatchState } from "../../store/schemas/watch.js";
 import { readSnoozes } from "../../store/snoozes.js";
 import { membersIn } from "../../store/summaries.js";
 import { StateFile } from "../../store/watch-state.js";
+import { readRecentCosts } from "../costs/read.js";
 import { type Delivery, enqueue, sendWaiting } from "../mail/deliver.js";
 import type { Notifier } from "../mail/notifier.js";
 import type { BillSource } from "../ports.js";
@@ -130,13 +132,16 @@ async function runWatchOnce(
 async function loadAlertInputs(
   store: ObjectStore,
   { asOf: now, policy, expected }: WatchRequest,
-  { startedAt }: WatchState,
+  { startedAt, summarized }: WatchState,
   clusters: readonly ClusterHistory[],
   recent: RecentBill | undefined,
 ): Promise<AlertInputs> {
   const bill = (await recent?.facts(clusters)) ?? (expected?.bill ? NO_BILL : null);
   const prices = new Prices(clusters, bill?.rates ?? [], policy, now);
-  const statements = (await recentRuns(store, now)).map(({ statement }) => statement);
+  const runs = await recentRuns(store, now);
+  const running = runs.find(({ month }) => month === monthOf(now));
+  const needsForecast =
+    lastWeek(now) > summarized || Object.values(policy.teams).some(({ budget }) => budget !== undefined);
   const members = isHub(policy) ? await membersIn(store, monthOf(now)) : [];
   return {
     now,
@@ -144,7 +149,8 @@ async function loadAlertInputs(
     clusters,
     bill,
     prices,
-    statements,
+    statements: runs.map(({ statement }) => statement),
+    recent: running && needsForecast ? await readRecentCosts(store, running).catch(unlessUnreadable) : undefined,
     members,
     startedAt,
     expectedClusters: expected?.clusters ?? [],

@@ -3,8 +3,9 @@
 import { largestFirst } from "../../../core/collections.js";
 import { type Money, negated, plus, roundToCents, sum, sumBy, times } from "../../../core/money.js";
 import { DAY, dayStart, formatTime, monthInterval } from "../../../core/time.js";
-import { FORECAST_DAYS, projectedCost } from "../../activity/forecast.js";
-import { termHours } from "../../bill/aws/blocks.js";
+import { projectedCost } from "../../activity/forecast.js";
+import { blockCosts } from "../../costs/blocks-to-come.js";
+import { FORECAST_DAYS } from "../../costs/recent-costs.js";
 import type { Statement } from "../../statement/statement.js";
 import type { Lookback } from "../lookback.js";
 
@@ -31,10 +32,15 @@ export function forecastOf({ period, costs }: Lookback, statement: Statement): F
   const past = Array.from({ length: days }, (_, index) => costOn(through - (days - index) * DAY));
   const left = (month.end - through) / DAY;
   const wholeDays = past.map((cost) => ({ cost, hours: 24 }));
-  // Capacity Blocks are bought ahead, so their cost is known and needs no projecting.
-  const blocks = period.terms.flatMap((term) => termHours(term, { start: through, end: month.end }));
+  // The terms are this month's, so they cannot explain a day of the month before.
+  const lastDay = costs.find(({ start }) => start === through - DAY && start >= month.start);
+  const latest = lastDay && { start: lastDay.start, end: through, cost: lastDay.blocks };
+  const blocks = blockCosts(
+    { terms: period.terms, catalog: period.policy.catalog, latest },
+    { start: through, end: month.end },
+  );
   const replaced = sumBy(costs, (day) => (day.start >= through ? plus(day.recurring, day.blocks) : 0n));
-  const known = sum([statement.total, negated(replaced), ...blocks.map((hour) => hour.cost)]);
+  const known = sum([statement.total, negated(replaced), ...blocks.map(({ cost }) => cost)]);
   const ranked = largestFirst(past, (cost) => cost);
   const atPaceOf = (daily: Money = 0n): Money => roundToCents(plus(known, times(daily, left)));
   return {

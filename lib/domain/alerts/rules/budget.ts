@@ -47,7 +47,7 @@ function alertFor(
     stage: isSpent ? 2 : 1,
     since: startOf(month),
     title: `Team ${team} ${isSpent ? "has spent more than" : "is on course to pass"} ${plan}`,
-    detail: `The figures are ${figures}. The forecast keeps the pace of the last seven days. They cover ${scope}.`,
+    detail: `The figures are ${figures}. The forecast keeps the pace of the last seven days, and counts Capacity Blocks for their terms only. They cover ${scope}.`,
     costSoFar: spent,
     monthlyCost: forecast,
     costText: `${roughUsd(spent)} since ${month}-01${outlook} (an estimate).`,

@@ -5,7 +5,7 @@ import { max, min, range } from "d3-array";
 import { join as shellCommand } from "shlex";
 import { at, groupBy, keyOf, largestFirst, present } from "../../../core/collections.js";
 import { fromDollars, type Money, minus, sumBy, times, toDollars } from "../../../core/money.js";
-import { DAY, dayOf, dayStart, formatMinute, HOUR, hasHour, type Instant } from "../../../core/time.js";
+import { DAY, dayOf, dayStart, formatMinute, HOUR, hasHour, type Instant, WEEK } from "../../../core/time.js";
 import { listedBriefly } from "../../../core/words.js";
 import { ownership } from "../../policy/ownership.js";
 import { isBeforeStart } from "../../policy/schema.js";
@@ -34,13 +34,13 @@ interface Rise {
 
 const KEY = keyOf("outside", "");
 /** An older bill says nothing of what runs now, and a cluster that is silent for longer is not taken to add nodes. */
-const WEEK = 7 * DAY;
+const MAX_AGE = WEEK;
 
 export function outsideAnomaly(inputs: AlertInputs): Required<Verdict> {
   const { bill, now, policy, clusters, expectedClusters } = inputs;
   const through = bill?.through ?? 0;
   const isAwaited = (name: string): boolean => !clusters.some((cluster) => cluster.name === name);
-  if (through < now - WEEK || expectedClusters.some(isAwaited)) {
+  if (through < now - MAX_AGE || expectedClusters.some(isAwaited)) {
     return { firing: [], undecided: ({ key }) => key.startsWith(KEY) };
   }
   const billed = bill?.outside?.filter(({ start }) => !isBeforeStart(policy, start)) ?? [];
@@ -78,7 +78,7 @@ function mayBeNode(instance: InstanceDays, { clusters }: AlertInputs): boolean {
   const [hours, { instanceType }] = [hoursOf(instance), latest(instance)];
   return clusters.some(
     (cluster) =>
-      cluster.through > at(hours, 0) - WEEK &&
+      cluster.through > at(hours, 0) - MAX_AGE &&
       Object.values(cluster.shapes).some((shape) => shape.ec2 && shape.instanceType === instanceType) &&
       !hours.some((hour) => hasHour(useOn(cluster, dayStart(hour))?.hours ?? 0, hour)),
   );
