@@ -38,7 +38,6 @@ export class BlockUse {
   readonly #bought: Map<string, BoughtTime[]>;
   readonly #otherPrices: Prices;
   readonly #blockPrices = new Map<string, Money>();
-
   #estimated: BlockPayment[] | undefined;
 
   /** Every team's forecast in a run shares one. */
@@ -164,20 +163,22 @@ export class BlockUse {
     return ofTeam ?? shareIn(keyOf(billedDay, group));
   }
 
-  /** A block that the bill does not show is taken to be in the pools that are new to it, if there are any. */
+  /** What the bill does not show of a block is taken to be in the pools that are new to the bill, if there are any. */
   #shareByTerms(nodeClass: NodeClass, day: Instant, running: readonly PricedTerm[]): number | null {
     const uses = this.inputs.clusters.flatMap((cluster) => useOn(cluster, day) ?? []);
     const alike = uses.flatMap(({ capacity }) =>
       Object.entries(capacity).flatMap(([shape, gpuSeconds]) => {
         const each = this.inputs.prices.nodeClass(shape);
         if (!each?.ec2 || each.instanceType !== nodeClass.instanceType) return [];
-        return { each, instanceHours: gpuSeconds / HOUR / each.cards, isNew: this.#billedShare(each, day) === null };
+        return { each, instanceHours: gpuSeconds / HOUR / each.cards, share: this.#billedShare(each, day) };
       }),
     );
-    const filling = alike.some(({ isNew }) => isNew) ? alike.filter(({ isNew }) => isNew) : alike;
+    const unbilled = alike.filter(({ share }) => share === null);
+    const filling = unbilled.length > 0 ? unbilled : alike;
     if (!filling.some(({ each }) => each === nodeClass)) return null;
     const listed = total(filling, ({ instanceHours }) => instanceHours);
-    return Math.min(1, ratio(instanceHoursIn(running, uses), listed) ?? 0);
+    const taken = filling === alike ? 0 : total(alike, ({ share, instanceHours }) => (share ?? 0) * instanceHours);
+    return Math.min(1, ratio(Math.max(0, instanceHoursIn(running, uses) - taken), listed) ?? 0);
   }
 }
 

@@ -124,6 +124,14 @@ test("a block that began after the bill's last hour goes to those who hold it", 
   expect(await alerted(fleet)).toEqual({ ml: 3720 + 744 * 50, ads: 180 * 30 });
 });
 
+test("a pool that is new beside a full block is not in it", async () => {
+  const fleet = run(fleetWith([term("cr-1", 0, 264)]), "b", "ml", [0, 264]);
+  run(run(fleet, "earlier", "ads", [0, 1], { cost: 50 }), "new", "ads", [BILLED, NOW], { cost: 50 });
+  await fleet.settleAt(NOW);
+  // One hour, and then this Saturday and the three that are left.
+  expect(await alerted(fleet)).toEqual({ ml: 3720 + 264 * 30, ads: (1 + 4 * 24) * 50 });
+});
+
 test("with no bill, a block in the policy costs its fee", async () => {
   const fleet = new AlertedFleet({ teams: BUDGETS, rateCards: [], capacityBlocks: [term("cr-1", 0, 264)] });
   expect(await alerted(run(fleet, "b", "ml", [0, 264]))).toEqual({ ml: 264 * 30 });
