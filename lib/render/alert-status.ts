@@ -3,9 +3,10 @@ import { printable } from "../core/input/text.js";
 import { formatMinute, formatTime, HOUR } from "../core/time.js";
 import { counted, formatNumber, UNKNOWN } from "../core/words.js";
 import { poolTitle } from "../domain/activity/pool-months.js";
+import { command } from "../domain/advice/snippets.js";
 import { publicId } from "../domain/alerts/alert.js";
 import type { OpenAlert, Status } from "../domain/alerts/status.js";
-import { formatDuration, roughUsd } from "../domain/alerts/words.js";
+import { costAhead, formatDuration } from "../domain/alerts/words.js";
 import { alertEntry } from "./alert-json.js";
 import { alertLines } from "./alert-text.js";
 import { paragraphs, wrap } from "./columns.js";
@@ -57,8 +58,13 @@ export function renderStatus(status: Status, style: TerminalStyle): string {
     poolTable(status, style),
     [paint("bold", `${counted(alerts.length, "alert")} open as of ${formatMinute(Math.min(...times))}${order}.`)],
     ...alerts.map((open) => alertBlock(open, stores.length > 1, style)),
-    alerts.length > 0 ? [paint("dim", "To quiet one: gpuledger snooze ID --for 7d --reason TEXT --store DIR")] : [],
+    alerts.length > 0 ? [paint("dim", `To quiet one: ${snoozeCommand(status)}`)] : [],
   ]);
+}
+
+function snoozeCommand({ stores: [first, ...others] }: Status): string {
+  const store = first && others.length === 0 ? printable(first.store) : "STORE";
+  return command("gpuledger", "snooze", "ID", "--for", "7d", "--reason", "TEXT", "--store", store);
 }
 
 function poolTable({ pools }: Status, style: TerminalStyle): string[] {
@@ -87,12 +93,8 @@ function alertBlock(
   namesStore: boolean,
   { paint, width }: TerminalStyle,
 ): string[] {
-  const { kind, team, title, monthlyCost } = alert;
-  const heading = present([
-    `${kind} for ${team}`,
-    monthlyCost !== null && `${roughUsd(monthlyCost)} a month`,
-    namesStore && store,
-  ]);
+  const { kind, team, title } = alert;
+  const heading = present([`${kind} for ${team}`, costAhead(alert), namesStore && store]);
   const quiet = present([
     snooze && `Snoozed until ${formatMinute(snooze.until)}: ${snooze.reason}`,
     mutedUntil !== undefined && `Muted by the policy until ${formatMinute(mutedUntil)}.`,

@@ -3,7 +3,7 @@ import { formatMinute, type Instant } from "../core/time.js";
 import { counted } from "../core/words.js";
 import { type Alert, publicId } from "../domain/alerts/alert.js";
 import type { AlertChange } from "../domain/alerts/lifecycle.js";
-import { roughUsd } from "../domain/alerts/words.js";
+import { costAhead } from "../domain/alerts/words.js";
 import { paragraphs, wrap } from "./columns.js";
 
 export interface Mail {
@@ -83,8 +83,9 @@ export function digestMail(
   return { subject: digestSubject(changes), body: `${paragraphs(blocks)}\n` };
 }
 
-export function withCost({ alert: { title, monthlyCost } }: { alert: Alert }): string {
-  return monthlyCost === null ? title : `${title} (about ${roughUsd(monthlyCost)} a month)`;
+export function withCost({ alert }: { alert: Alert }): string {
+  const cost = costAhead(alert);
+  return cost ? `${alert.title} (about ${cost})` : alert.title;
 }
 
 export function inBrief(heading: string, items: readonly string[], most: number): string[] {

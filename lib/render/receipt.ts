@@ -25,9 +25,9 @@ export function receiptLines(receipt: Receipt, { paint, width }: TerminalStyle):
     ["Until", time(receipt.end)],
     [
       "GPUs",
-      `${formatNumber(receipt.gpus, 2)}${instanceTypes.length > 0 ? ` on ${names(instanceTypes)}` : ""}, on average over ${hours(receipt.hours, "hour")}`,
+      `${formatNumber(receipt.gpus, 2)}${instanceTypes.length > 0 ? ` on ${names(instanceTypes)}` : ""}, on average over the ${hours(receipt.hours, "hour")} that it ran`,
     ],
-    ["Held", `${hours(receipt.gpuHours, "GPU-hour")} at ${formatRate(receipt.ratePerGpuHour)}`],
+    ["Held", `${hours(receipt.gpuHours, "GPU-hour")} at ${formatRate(receipt.ratePerGpuHour)} each`],
     ["Utilization", utilization === null ? "Not measured" : formatPercent(utilization)],
     ["Outcome", outcome ? capitalized(outcome) : "Still running, or not reported"],
     ["Retries", retries === null ? NOT_REPORTED : counted(retries, "pod", formatNumber)],

@@ -18,6 +18,7 @@ test("status shows the pools and the alerts, and a snooze until it is cancelled"
   const { stdout } = await command("status", ...store);
   expect(stdout).toMatch(/\nprod\/main +2026-10-01 02:00 UTC +8 +8 +6 +2 +0 +0\n/);
   expect(stdout).toContain(`${id}  idle-gpu for search, $2,920 a month`);
+  expect(stdout).toContain(`gpuledger snooze ID --for 7d --reason TEXT --store ${store[1]}`);
   expect((await command("snooze", id, ...store, "--for", "7d", "--reason", "demo\u001b[2J")).status).toBe(0);
   expect((await command("status", ...store)).stdout).toContain("Snoozed until 2026-10-08 02:20 UTC: demo\ufffd[2J");
   await command("snooze", id, ...store, "--cancel");

@@ -25,7 +25,7 @@ test("the documents tell each reader what unfinished work cost, and a team only 
   const own = await page(team("alpha"));
   expect(own).toMatch(/user-a \| 6 \| – \| \$60.00.*batch \| 6/);
   for (const text of [own, Object.values(await mailTo({ kind: "team", team: "alpha" })).join()]) {
-    expect(text).toContain("Work that did not finish cost $60.00");
+    expect(text).toContain("Work that did not finish cost $60.00, all of it failed.");
     expect(text).not.toMatch(/secret|user-b|bravo/);
   }
   expect(await page(team("charlie"))).toContain("Its cost is not known");

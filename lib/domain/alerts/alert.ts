@@ -36,6 +36,8 @@ export interface Alert extends AlertSubject {
   /** Estimates: what it has cost, and will in a month if it goes on. Null where there is no such figure. */
   readonly costSoFar: Money | null;
   readonly monthlyCost: Money | null;
+  /** Set where it ends by itself within a month. `monthlyCost` is then what it will cost until that end. */
+  readonly endsSoon?: boolean;
   /** The sentence that gives the cost, and says what it rests on. */
   readonly costText: string;
   readonly nextStep: string;

@@ -45,6 +45,11 @@ export function estimated({ bases, partial }: Estimate): string {
   return partial ? `${at}, without the GPUs that have no price` : at;
 }
 
+/** `$340 a month`, for a heading or a list. Undefined where the cost is not known. */
+export function costAhead({ monthlyCost, endsSoon }: Alert): string | undefined {
+  return monthlyCost === null ? undefined : `${roughUsd(monthlyCost)} ${endsSoon ? "more by its end" : "a month"}`;
+}
+
 export type CostFields = Pick<Alert, "costSoFar" | "monthlyCost" | "costText">;
 
 export const NO_COST: CostFields = { costSoFar: null, monthlyCost: null, costText: "" };

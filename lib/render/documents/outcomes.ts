@@ -59,8 +59,10 @@ export function outcomesSection(
 }
 
 export function setbackSentence(outcomes: CostsByOutcome): string {
-  const parts = SETBACKS.flatMap((each) => (outcomes[each] === 0n ? [] : `${formatUsd(outcomes[each])} ${each}`));
-  return `Work that did not finish cost ${formatUsd(setbackCost(outcomes))}: ${parts.join(", ")}.`;
+  const found = SETBACKS.filter((each) => outcomes[each] !== 0n);
+  const parts = found.map((each) => `${formatUsd(outcomes[each])} ${each}`).join(", ");
+  const how = found.length === 1 ? `, all of it ${found[0]}` : `: ${parts}`;
+  return `Work that did not finish cost ${formatUsd(setbackCost(outcomes))}${how}.`;
 }
 
 function teamsTable(teams: readonly Team[], whole: CostsByOutcome): Table {

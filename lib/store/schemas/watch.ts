@@ -111,7 +111,7 @@ const alert = z.object({
   ...{ kind: z.enum(ALERT_KINDS), since: number, stage: number.optional() },
   ...each(text, "key", "team", "title", "detail", "costText", "nextStep"),
   ...each(text.optional(), "cluster", "pool", "namespace", "workload", "command", "stop", "user"),
-  ...{ controllers: z.array(text).readonly().optional(), isToldOnce: z.boolean().optional() },
+  ...{ controllers: z.array(text).readonly().optional(), ...each(z.boolean().optional(), "isToldOnce", "endsSoon") },
   ...each(money.nullable(), "costSoFar", "monthlyCost"),
 });
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { withCost } from "../../../lib/render/alert-text.js";
 import { AlertedFleet, LOADED, ROOMY, states } from "../../support/alerting.js";
 import { hours, P5 } from "../../support/fleet.js";
 import { WatchedFleet } from "../../support/watching.js";
@@ -140,6 +141,15 @@ describe("idle-capacity", () => {
     // $10 an instance-hour: 4 hours so far, 20 to go.
     expect(await fleet.at(4, "idle-capacity")).toMatchObject([
       { title: "Capacity Block cr-1 has 1 of its 2 instances empty", costSoFar: "40.00", monthlyCost: "200.00" },
+    ]);
+  });
+
+  test("a list does not call the rest of a block a month's cost", async () => {
+    const block = { id: "cr-1", instanceType: P5, instances: 2, start: "2026-10-01", end: "2026-10-02", fee: 480 };
+    const fleet = new AlertedFleet({ capacityBlocks: [block] }).list("n1", { hours: hours(4) });
+    const { changes } = await fleet.pod("search", "n1", { cards: 8, hours: hours(4), ...busy }).watch(4);
+    expect(changes.map(withCost)).toEqual([
+      "Capacity Block cr-1 has 1 of its 2 instances empty (about $200 more by its end)",
     ]);
   });
 

@@ -82,7 +82,8 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInp
   const ids = listedBriefly([...new Set(terms.map(({ id }) => id))]);
   const price = instanceHourPrice(type, terms, inputs);
   const hoursAhead = Math.min(HOURS_A_MONTH, (endsAt - end) / HOUR);
-  const ahead = endsAt - end > HOURS_A_MONTH * HOUR ? "a month" : "more by its end";
+  const endsSoon = endsAt - end <= HOURS_A_MONTH * HOUR;
+  const ahead = endsSoon ? "more by its end" : "a month";
   return {
     kind: "idle-capacity",
     key: keyOf("block", type),
@@ -93,6 +94,7 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInp
     ...(price
       ? costFields(times(price, instanceHours), times(price, empty * hoursAhead), "an estimate", { ahead })
       : NO_COST),
+    endsSoon,
     nextStep: "Launch nodes into the block, or offer it to another team. A block cannot be cancelled.",
   };
 }

@@ -55,7 +55,7 @@ export const EXPORT_FINDINGS = {
     const fields = notes("ignored-field");
     return when(fields.length > 0, false, {
       message: `Some records have a value that cannot be read, and count as if they had none: ${subjects(fields)}.`,
-      action: `Give unavailable_gpus as a number, user and queue as text, and outcome as one of ${OUTCOMES.join(", ")}. If the field means something else, rename it.`,
+      action: `Give unavailable_gpus and waited_seconds as numbers, outcome as one of ${OUTCOMES.join(", ")}, and the others as text. If the field means something else, rename it.`,
     });
   },
 
