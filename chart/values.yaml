@@ -18,6 +18,12 @@ source: ""
 # The pod and namespace labels that leave the cluster. "*" exports all of them.
 teamLabel: team
 labels: [project, environment, purpose]
+# The labels or annotations that name who submitted a pod; the first that is there stands.
+# Null is `user` and the keys of Argo, JupyterHub and others. An empty list exports no user.
+userKeys: null
+
+# With Prometheus: counters for unit costs. Each is vllm, or METRIC=COUNTER by (PRODUCT_LABEL, TEAM_LABEL).
+units: []
 
 # The longest silence of the source that still leaves an hour whole.
 maxGap: 5m

@@ -13,7 +13,8 @@ const { outputFiles } = await build({
   mainFields: ["module", "main"],
   // The chart's loader gives the bundle `require` and no module loader.
   supported: { "dynamic-import": false },
-
+  // A pod has no browser to sign in with. These load only for a profile that asks for one.
+  external: ["@aws-sdk/credential-provider-sso", "@aws-sdk/credential-provider-login"],
   write: false,
 });
 

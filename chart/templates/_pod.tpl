@@ -34,6 +34,9 @@
 {{- range $name, $value := .headers }}
 {{ include "collector.argument" (list "header" (printf "%s: %s" $name $value)) }}
 {{- end }}
+{{- range $.Values.units }}
+{{ include "collector.argument" (list "units" .) }}
+{{- end }}
 {{- end }}
 {{- end -}}
 
@@ -45,6 +48,9 @@ backfill) and the `arguments` that are that component's own.
 {{- $root := .root -}}
 {{- $values := .root.Values -}}
 {{- $watches := eq .component "watcher" -}}
+{{- if and $watches $values.units -}}
+{{- fail "units are read from Prometheus. Set prometheus.url, and leave source empty." -}}
+{{- end -}}
 {{- $secrets := dict -}}
 {{- range $name, $secret := pick $values.prometheus "tokenSecret" "caSecret" -}}
 {{- if and $secret.name (not $watches) }}{{ $_ := set $secrets $name $secret }}{{ end -}}
@@ -90,6 +96,9 @@ spec:
           "max-gap" $values.maxGap
         ) | trim | nindent 8 }}
         {{ include "collector.argument" (list "labels" (join "," $values.labels)) }}
+        {{- if kindIs "slice" $values.userKeys }}
+        {{ include "collector.argument" (list "user-keys" (join "," $values.userKeys)) }}
+        {{- end }}
         {{- if not $values.dcgm.enabled }}
         - --no-dcgm
         {{- end }}

@@ -8,6 +8,7 @@ import { DEFAULT_METRICS } from "./dcgm/readings.js";
 import { kubernetesEndpoint, prometheusSource } from "./endpoints.js";
 import { ClusterExports } from "./hour-files.js";
 import { hoursWanted } from "./hours-wanted.js";
+import { DEFAULT_USER_KEYS } from "./jobs.js";
 import { Watcher } from "./kubernetes/watcher.js";
 import { type CollectOptions, DEFAULT_LABELS, DEFAULT_TEAM_LABEL } from "./options.js";
 import { Progress } from "./progress.js";
@@ -80,6 +81,8 @@ function sourceSettings(options: CollectOptions): SourceSettings {
   return {
     teamLabel: options.teamLabel ?? DEFAULT_TEAM_LABEL,
     labels: options.labels ?? DEFAULT_LABELS,
+    userKeys: options.userKeys ?? DEFAULT_USER_KEYS,
+    units: options.units?.flat(),
     maxGap: options.maxGap,
     dcgm: options.dcgm ? { metrics: new Map([...kept, ...renamed]), nodeLabel: options.dcgmNodeLabel } : undefined,
   };

@@ -3,11 +3,12 @@
 import { groupBy, keyOf, largestFirst } from "../core/collections.js";
 import { type Interval, overlapSeconds } from "../core/time.js";
 import { cardShareOf } from "./fractions.js";
-import { joinNodeStates, nodeRecord, specOfNode, statedCards } from "./nodes.js";
+import { covers, joinEqual } from "./intervals.js";
+import { joinNodeStates, nodeRecords, specOfNode, statedCards } from "./nodes.js";
 import type { NodeState, Observation, PodState, Warn } from "./observation.js";
 import { quotaRecords } from "./quotas.js";
 import { type ExportedHour, type ExportedPod, type ExportedReading, rounded } from "./records.js";
-import { isExportedResource, pickResources } from "./resources.js";
+import { exportedResources } from "./resources.js";
 
 const MOST_CARDS = 16;
 
@@ -37,17 +38,21 @@ export class Fleet {
     return this.#podsByNode.get(node) ?? [];
   }
 
-  /** Pods of this name, in any namespace if none is given. */
-  podsNamed(name: string | undefined, namespace?: string): readonly PodState[] {
-    const pods = this.#podsByName.get(name ?? "") ?? [];
-    return namespace === undefined ? pods : pods.filter((pod) => pod.namespace === namespace);
+  /** Pods of this name, in any namespace. */
+  podsNamed(name: string): readonly PodState[] {
+    return this.#podsByName.get(name) ?? [];
+  }
+
+  /** Whether the source knows of such a pod, if only as one that has finished. */
+  lists(name: string): boolean {
+    return this.observation.listedPods.has(name);
   }
 
   records(dcgm: readonly ExportedReading[]): ExportedHour {
-    const pods = this.pods.map((pod) => podRecord(pod, this.#nodeOf(pod)));
+    const pods = groupBy(this.pods, (pod) => keyOf(pod.namespace, pod.name, pod.uid));
     return {
-      nodes: [...this.nodes.values()].flat().map(nodeRecord),
-      pods: [...groupBy(pods, (pod) => keyOf(pod.namespace, pod.pod, pod.uid)).values()].flatMap(joinUnchanged),
+      nodes: [...this.nodes.values()].flat().flatMap(nodeRecords),
+      pods: [...pods.values()].flatMap((states) => podRecords(states, (pod) => podRecord(pod, this.#nodeOf(pod)))),
       dcgm,
       quotas: quotaRecords(this.observation.quotas),
     };
@@ -56,7 +61,7 @@ export class Fleet {
   #nodeOf(pod: PodState): NodeState | undefined {
     const [node] = largestFirst(this.nodes.get(pod.node) ?? [], (each) => overlapSeconds(each, pod));
     // A name that a GPU node had earlier in the hour can pass to a node of any other kind.
-    return node && overlapSeconds(node, pod) > 0 ? node : undefined;
+    return node && (overlapSeconds(node, pod) > 0 || covers(node, pod.start)) ? node : undefined;
   }
 }
 
@@ -77,6 +82,7 @@ function withShare(pod: PodState, node: NodeState, warn: Warn): PodState {
 function podRecord(pod: PodState, node: NodeState | undefined): ExportedPod {
   // On g6f, the one device that Kubernetes sees is a fraction of a card.
   const cardsPerDevice = Math.min(1, (node && specOfNode(node)?.gpus) ?? 1);
+  const { queueLabels, ...job } = pod.job;
   return {
     start: pod.start,
     end: pod.end,
@@ -84,23 +90,23 @@ function podRecord(pod: PodState, node: NodeState | undefined): ExportedPod {
     pod: pod.name,
     uid: pod.uid,
     node: pod.node,
-    requests: pickResources(pod.requests, isExportedResource),
+    requests: exportedResources(pod.requests, node ?? { capacity: {} }),
     gpus: pod.devices === undefined ? undefined : rounded(pod.devices * cardsPerDevice, 12),
-    labels: pod.labels,
+    labels: { ...pod.labels, ...queueLabels },
     namespace_labels: pod.namespaceLabels,
-    workload: pod.workload,
+    ...job,
   };
 }
 
-/** Joins a pod's consecutive records that are equal, as they are when only something unexported changed. */
-function joinUnchanged(records: readonly ExportedPod[]): ExportedPod[] {
-  const content = (record: ExportedPod): string => JSON.stringify({ ...record, start: 0, end: 0 });
-  const joined: ExportedPod[] = [];
-  for (const record of records.toSorted((a, b) => a.start - b.start)) {
-    const last = joined.at(-1);
-    if (last?.end === record.start && content(last) === content(record))
-      joined.splice(-1, 1, { ...last, end: record.end });
-    else joined.push(record);
-  }
-  return joined;
+/** One pod's records. States that differ only in what is not exported are joined. */
+function podRecords(
+  states: readonly [PodState, ...PodState[]],
+  recordOf: (pod: PodState) => ExportedPod,
+): ExportedPod[] {
+  const [{ waitedSeconds, outcome }] = states;
+  return joinEqual(states.map(recordOf)).map((record, index, all) => ({
+    ...record,
+    waited_seconds: index === 0 ? waitedSeconds : undefined,
+    outcome: index === all.length - 1 ? outcome : undefined,
+  }));
 }

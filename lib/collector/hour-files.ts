@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
+import { keyOf, sortedBy } from "../core/collections.js";
 import { DAY, dayOf, dayStart, formatTime, type Instant } from "../core/time.js";
 import type { ExportKind, ExportName } from "../domain/usage/records.js";
-import { clusterPrefix, dayPrefix, exportKey, parseExportKey } from "../store/export-keys.js";
+import { csvOf, textCell } from "../render/tables/csv.js";
+import { clusterPrefix, dayPrefix, exportKey, parseExportKey, unitsKey } from "../store/export-keys.js";
 import type { ObjectStore } from "../store/object-store.js";
 import { EndpointDown, whyNoAnswer } from "./http.js";
-import type { ExportedHour } from "./records.js";
+import type { ExportedHour, ExportedUnits } from "./records.js";
 
 /** An hour is observed once `nodes` and `pods` exist, so a write that stops half way leaves it unobserved. */
 const WRITE_ORDER: readonly ExportKind[] = ["quotas", "dcgm", "pods", "nodes"];
@@ -17,16 +19,32 @@ export interface HourFiles {
   readonly hour: Instant;
   readonly counts: Readonly<Record<ExportKind, number>>;
   readonly bodies: readonly (readonly [ExportKind, Uint8Array])[];
+  readonly units?: Uint8Array;
 }
 
 /** The same records give the same bytes, so a repeat does not make the reconciler redo a day. */
 export function encodeHour(hour: Instant, records: ExportedHour): HourFiles {
-  const { nodes, pods, dcgm, quotas } = records;
+  const { nodes, pods, dcgm, quotas, units } = records;
   return {
     hour,
     counts: { nodes: nodes.length, pods: pods.length, dcgm: dcgm.length, quotas: quotas.length },
     bodies: WRITE_ORDER.map((kind) => [kind, gzipSync(records[kind].map(encodeRecord).sort().join(""))]),
+    units: units && gzipSync(unitsCsv(hour, units)),
   };
+}
+
+function unitsCsv(hour: Instant, units: readonly ExportedUnits[]): string {
+  return csvOf(
+    sortedBy(units, ({ product, team, metric }) => keyOf(product, team, metric)),
+    {
+      date: () => formatTime(hour),
+      product: ({ product }) => textCell(product),
+      team: ({ team }) => textCell(team),
+      metric: ({ metric }) => textCell(metric),
+      // Three decimals could be read as thousands.
+      quantity: ({ quantity }) => quantity.toFixed(Number.isInteger(quantity) ? 0 : 6),
+    },
+  );
 }
 
 function encodeRecord(record: ExportedHour[ExportKind][number]): string {
@@ -53,7 +71,8 @@ export class ClusterExports {
     return this.store.locate(clusterPrefix(this.cluster));
   }
 
-  async write({ hour, bodies }: HourFiles): Promise<void> {
+  async write({ hour, bodies, units }: HourFiles): Promise<void> {
+    if (units) await this.#trying("write to", this.store.put(unitsKey(this.cluster, hour), units));
     for (const [kind, body] of bodies) {
       await this.#trying("write to", this.store.put(exportKey(this.cluster, hour, kind), body));
     }

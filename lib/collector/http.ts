@@ -54,6 +54,8 @@ export interface Request {
   /** Makes it a POST. */
   readonly body?: string;
   readonly ca?: string;
+  /** Takes any certificate. Only for a request with no credentials, which might as well go without TLS. */
+  readonly unverified?: boolean;
   readonly signal: AbortSignal;
 }
 
@@ -68,11 +70,15 @@ export class EndpointDown extends Error {
 }
 
 /** Redirects are not followed: they would carry the token elsewhere. `fetch` cannot be given a CA. */
-export async function send({ url, headers, body, ca, signal }: Request): Promise<Reply> {
+export async function send({ url, headers, body, ca, unverified, signal }: Request): Promise<Reply> {
   const request = url.protocol === "https:" ? secureRequest : plainRequest;
   const method = body === undefined ? "GET" : "POST";
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(url, { method, ca, signal, headers: { "accept-encoding": "gzip", ...headers } }, resolve)
+    request(
+      url,
+      { method, ca, rejectUnauthorized: !unverified, signal, headers: { "accept-encoding": "gzip", ...headers } },
+      resolve,
+    )
       .on("error", reject)
       .end(body);
   });

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Instant, Interval } from "../core/time.js";
 
 /** The part of `interval` inside `bounds`, as a list of one or none. */
@@ -28,6 +29,18 @@ export function union(intervals: readonly Interval[]): Interval[] {
     const last = joined.at(-1);
     if (last && start <= last.end) last.end = Math.max(last.end, end);
     else joined.push({ start, end });
+  }
+  return joined;
+}
+
+/** In time order, with each that goes on from an equal one joined to it. */
+export function joinEqual<T extends Interval>(parts: readonly T[]): T[] {
+  const joined: T[] = [];
+  for (const part of parts.toSorted((a, b) => a.start - b.start)) {
+    const last = joined.at(-1);
+    const longer = last?.end === part.start && { ...last, end: part.end };
+    if (longer && isDeepStrictEqual(longer, { ...part, start: longer.start })) joined.splice(-1, 1, longer);
+    else joined.push(part);
   }
   return joined;
 }

@@ -8,6 +8,8 @@ export interface LabelChoice {
   readonly teamLabel: string;
   /** Further keys. `*` asks for every label. */
   readonly labels: readonly string[];
+  /** The labels and annotations that may name who submitted a pod. The first that is there stands. */
+  readonly userKeys: readonly string[];
 }
 
 export const INSTANCE_TYPE_LABELS = ["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"];
@@ -16,6 +18,7 @@ export const GPU_COUNT = "nvidia.com/gpu.count";
 export const GPU_MEMORY = "nvidia.com/gpu.memory";
 export const GPU_PRESENT = "nvidia.com/gpu.present";
 export const MIG_STRATEGY = "nvidia.com/mig.strategy";
+export const HYPERPOD_HEALTH = "sagemaker.amazonaws.com/node-health-status";
 export const GPU_GROUP = "runai-gpu-group";
 
 /** The node labels that say what a node is, which pool it is in and how its cards are divided. */
@@ -31,6 +34,7 @@ export const NODE_LABELS = [
   "eks.amazonaws.com/compute-type",
   "alpha.eksctl.io/nodegroup-name",
   "sagemaker.amazonaws.com/instance-group-name",
+  HYPERPOD_HEALTH,
   GPU_PRODUCT,
   GPU_COUNT,
   GPU_MEMORY,

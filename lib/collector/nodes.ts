@@ -3,10 +3,12 @@
 import { BUILT_IN_CATALOG, type InstanceSpec, isGpuType, specOf } from "../core/catalog.js";
 import { entry, groupBy, keyOf, largestFirst } from "../core/collections.js";
 import type { Labels } from "../domain/policy/labels.js";
+import { advertisedCards, type DeviceLayout, gpuResource, layoutOf } from "../domain/usage/devices.js";
+import { covers, cut, edgesOf } from "./intervals.js";
 import { GPU_COUNT, GPU_MEMORY, GPU_PRESENT, GPU_PRODUCT, INSTANCE_TYPE_LABELS } from "./labels.js";
 import type { NodeState } from "./observation.js";
 import type { ExportedNode } from "./records.js";
-import { gpuResources, hasGpus, isExportedResource, isGpuResource, largestOfEach, pickResources } from "./resources.js";
+import { exportedResources, gpuResources, hasGpus, isGpuResource, largestOfEach } from "./resources.js";
 
 type NodeTraits = Pick<NodeState, "capacity" | "labels" | "cards" | "hasCards">;
 
@@ -34,6 +36,21 @@ export function statedCards({ cards, labels }: NodeTraits): number | undefined {
   if (cards?.length) return cards.length;
   const count = Number(labels[GPU_COUNT]);
   return count > 0 && !labels[GPU_PRODUCT]?.includes("-MIG-") ? count : undefined;
+}
+
+/** Physical cards: by the catalog, else as the node states or advertises them. */
+export function cardsOf(node: NodeTraits): number | undefined {
+  return specOfNode(node)?.gpus ?? statedCards(node) ?? advertisedCards(node) ?? undefined;
+}
+
+/** How the node's cards are divided, for each resource of a GPU device plugin that it has some of. */
+export function deviceLayouts(node: NodeTraits, cards: number): (DeviceLayout & { readonly name: string })[] {
+  return Object.entries(node.capacity).flatMap(([name, units]) => {
+    const resource = units > 0 && gpuResource(name);
+    if (!resource) return [];
+    const layout = layoutOf(resource, node, cards, specOfNode(node)?.model ?? null);
+    return [{ ...layout, name, devices: units / layout.replicas }];
+  });
 }
 
 export function cardMemoryMib(node: NodeTraits, uuid?: string): number | undefined {
@@ -91,14 +108,21 @@ function longestHeldLabels(states: readonly NodeState[]): Labels {
   return Object.fromEntries(shortestFirst.map(({ key, value }) => [key, value]));
 }
 
-export function nodeRecord(node: NodeState): ExportedNode {
+/** A record for each part of its time with the same cards out of service. */
+export function nodeRecords(node: NodeState): ExportedNode[] {
+  const { outages = [] } = node;
+  return cut(node, edgesOf(outages)).map((part) => {
+    const outage = outages.find((each) => covers(each, part.start));
+    return { ...part, ...describe(node), unavailable_gpus: outage?.cards, unavailable_reason: outage?.reason };
+  });
+}
+
+function describe(node: NodeState): Omit<ExportedNode, "start" | "end"> {
   return {
-    start: node.start,
-    end: node.end,
     node: node.name,
     provider_id: node.providerId,
     instance_type: instanceTypeOf(node),
-    capacity: pickResources(node.capacity, isExportedResource),
+    capacity: exportedResources(node.capacity, node),
     labels: node.labels,
     gpus: statedCards(node),
     gpu_model: node.labels[GPU_PRODUCT]?.replace(/-(MIG-.*|SHARED)$/, "") ?? node.cards?.[0]?.model,

@@ -1,17 +1,37 @@
 import type { Interval } from "../core/time.js";
 import type { Labels } from "../domain/policy/labels.js";
 import type { Quantities } from "../domain/usage/fields.js";
+import type { Outcome } from "../domain/usage/records.js";
+import type { Job } from "./jobs.js";
 
 /** A node, for a time in which nothing about it changed. */
 export interface NodeState extends Interval {
   readonly name: string;
   readonly providerId?: string;
   readonly capacity: Quantities;
+  /** Its healthy devices. A resource that is not in it is taken to be healthy. */
+  readonly allocatable?: Quantities;
+  readonly conditions?: readonly NodeCondition[];
+  /** Those of its instance, in and around the hour. */
+  readonly outages?: readonly Outage[];
   readonly labels: Labels;
   /** The cards that a DRA driver or HAMi has registered for it. */
   readonly cards?: readonly Card[];
   /** dcgm-exporter reports from it. That shows that it has cards, but not how many. */
   readonly hasCards?: boolean;
+}
+
+export interface NodeCondition {
+  readonly type: string;
+  /** `true`, `false` or `unknown`. */
+  readonly status: string;
+  readonly reason?: string;
+}
+
+/** A time in which so many cards were out of service. */
+export interface Outage extends Interval {
+  readonly cards: number;
+  readonly reason: string;
 }
 
 export interface Card {
@@ -29,7 +49,11 @@ export interface PodState extends Interval {
   readonly requests: Quantities;
   readonly labels: Labels;
   readonly namespaceLabels: Labels;
-  readonly workload?: string;
+  readonly job: Job;
+  /** In the hour in which it got its node. */
+  readonly waitedSeconds?: number;
+  /** In the hour in which it ended or, with no time, in the hour in which that became known. */
+  readonly outcome?: Outcome;
   readonly daemon: boolean;
   /** The annotations that state a share of a card, under mangled keys. They are never exported. */
   readonly sharing: Labels;
@@ -53,6 +77,8 @@ export interface Observation {
   readonly hour: Interval;
   readonly nodes: readonly NodeState[];
   readonly pods: readonly PodState[];
+  /** The names of all the pods that the source lists on those nodes, finished ones too. */
+  readonly listedPods: ReadonlySet<string>;
   readonly quotas: readonly QuotaLimit[];
 }
 

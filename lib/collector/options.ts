@@ -1,6 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addCommand, type CommonOptions, timeArgument } from "../adapters/command-line.js";
 import { DAY, HOUR, type Instant, MINUTE } from "../core/time.js";
+import { type Counter, parseCounters } from "./counters.js";
+import { DEFAULT_USER_KEYS } from "./jobs.js";
 import { DCGM_FIELDS, type DcgmField } from "./records.js";
 
 export const DEFAULT_TEAM_LABEL = "team";
@@ -21,6 +23,7 @@ export interface CollectOptions extends CommonOptions {
   readonly maxGap: number;
   readonly teamLabel?: string;
   readonly labels?: readonly string[];
+  readonly userKeys?: readonly string[];
   readonly selector?: string;
   readonly tenant?: string;
   readonly sigv4?: string;
@@ -32,6 +35,7 @@ export interface CollectOptions extends CommonOptions {
   readonly dcgmMetric?: readonly (readonly [string, DcgmField])[];
   readonly dcgmNodeLabel?: string;
   readonly dcgmPods: string;
+  readonly units?: readonly (readonly Counter[])[];
 }
 
 export function addCollectCommand(program: Command): Command {
@@ -85,9 +89,21 @@ export function addCollectCommand(program: Command): Command {
         .default("*/*dcgm-exporter*")
         .conflicts("prometheus"),
     )
+    .optionsGroup("Unit costs:")
+    .addOption(
+      prometheusOnly(
+        "--units <counter>",
+        "count vllm's tokens, or 'METRIC=COUNTER by (PRODUCT_LABEL, TEAM_LABEL)'; may be repeated",
+      ).argParser(repeated(parseCounters)),
+    )
     .optionsGroup("Which pod and namespace labels:")
     .option("--team-label <key>", `the label that names a team (default: ${DEFAULT_TEAM_LABEL})`, labelArgument)
-    .option("--labels <keys>", `the others, with commas, or * for all (default: ${DEFAULT_LABELS})`, labelsArgument);
+    .option("--labels <keys>", `the others, with commas, or * for all (default: ${DEFAULT_LABELS})`, labelsArgument)
+    .option(
+      "--user-keys <keys>",
+      `the labels or annotations that name who submitted a pod (default: ${DEFAULT_USER_KEYS.join(", ")})`,
+      (text) => keysIn(text).map(labelArgument),
+    );
 }
 
 function prometheusOnly(flags: string, description: string, parse?: (text: string) => unknown): Option {
@@ -114,9 +130,12 @@ const labelArgument = matching(/^([a-z0-9.-]+\/)?\w[\w.-]*$/, "Write a label key
 const seriesLabelArgument = matching(/^[a-z_]\w*$/i, "Write a Prometheus label name such as kubernetes_node.");
 const headerValue = matching(/^[ -~]+$/, "A header's value is one line of plain ASCII.");
 
+function keysIn(text: string): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
+}
+
 function labelsArgument(text: string): string[] {
-  const keys = text.split(/[\s,]+/).filter(Boolean);
-  return keys.map((key) => (key === "*" ? key : labelArgument(key)));
+  return keysIn(text).map((key) => (key === "*" ? key : labelArgument(key)));
 }
 
 function headerArgument(text: string): [string, string] {

@@ -1,6 +1,7 @@
 import type { Interval } from "../core/time.js";
 import type { Labels } from "../domain/policy/labels.js";
 import type { Quantities } from "../domain/usage/fields.js";
+import type { Outcome } from "../domain/usage/records.js";
 
 export interface ExportedNode extends Interval {
   readonly node: string;
@@ -10,6 +11,8 @@ export interface ExportedNode extends Interval {
   readonly labels: Labels;
   readonly gpus?: number;
   readonly gpu_model?: string;
+  readonly unavailable_gpus?: number;
+  readonly unavailable_reason?: string;
 }
 
 export interface ExportedPod extends Interval {
@@ -22,12 +25,19 @@ export interface ExportedPod extends Interval {
   readonly labels: Labels;
   readonly namespace_labels: Labels;
   readonly workload?: string;
+  readonly controller?: string;
+  readonly user?: string;
+  readonly queue?: string;
+  readonly waited_seconds?: number;
+  readonly outcome?: Outcome;
 }
 
 export const DCGM_FIELDS = [
   "gpu_util",
   "gr_engine_active",
   "sm_active",
+  "enc_util",
+  "dec_util",
   "fb_used_mib",
   "fb_free_mib",
   "power_w",
@@ -52,12 +62,21 @@ export interface ExportedQuota {
   readonly gpus: number;
 }
 
-/** The four files of one cluster-hour, in export format 1. */
+export interface ExportedUnits {
+  readonly product: string;
+  readonly team: string;
+  readonly metric: string;
+  quantity: number;
+}
+
+/** The files of one cluster-hour, in export format 1. */
 export interface ExportedHour {
   readonly nodes: readonly ExportedNode[];
   readonly pods: readonly ExportedPod[];
   readonly dcgm: readonly ExportedReading[];
   readonly quotas: readonly ExportedQuota[];
+  /** Absent when no counter is read. */
+  readonly units?: readonly ExportedUnits[];
 }
 
 /** Drops the noise of floating-point sums from a quantity. */

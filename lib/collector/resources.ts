@@ -2,7 +2,8 @@
 
 import { mangle } from "../domain/policy/labels.js";
 import type { Quantities } from "../domain/usage/fields.js";
-import { CARD_WORDS, suggestsCards } from "../domain/usage/other-resources.js";
+import { mayBeCards, suggestsCards } from "../domain/usage/other-resources.js";
+import type { NodeState } from "./observation.js";
 import { rounded } from "./records.js";
 
 export const HAMI_MEMORY_MIB = "nvidia.com/gpumem";
@@ -14,9 +15,6 @@ const HOST_RESOURCES = ["cpu", "memory"];
 const WHOLE_DEVICES = ["nvidia.com/gpu", "nvidia.com/gpu.shared", "amd.com/gpu"];
 const UNMANGLED = new Map([...HOST_RESOURCES, ...WHOLE_DEVICES, ...HAMI_RESOURCES].map((name) => [mangle(name), name]));
 
-/** Matches every name that `unmangleResource` knows, for a PromQL selector. */
-export const MANGLED_RESOURCES = [...HOST_RESOURCES, `.*(${CARD_WORDS}).*`].join("|");
-
 /** Any resource that may stand for cards: the reconciler decides what it means. HAMi's sizes of a share do not. */
 export function isGpuResource(name: string): boolean {
   return suggestsCards(name) && !HAMI_RESOURCES.includes(name);
@@ -26,11 +24,21 @@ export function isGpuResource(name: string): boolean {
 export function unmangleResource(mangled: string): string | undefined {
   const profile = /^nvidia_com_mig_(.+)$/.exec(mangled)?.[1];
   if (profile) return `nvidia.com/mig-${profile.replaceAll("_", ".")}`;
-  return UNMANGLED.get(mangled) ?? (suggestsCards(mangled) ? mangled : undefined);
+  return UNMANGLED.get(mangled) ?? (mangled && mayBeCards(mangled) ? mangled : undefined);
 }
 
-export function isExportedResource(name: string): boolean {
-  return HOST_RESOURCES.includes(name) || isGpuResource(name);
+/** Whether a source should keep it. */
+export function isKeptResource(name: string): boolean {
+  return HOST_RESOURCES.includes(name) || mayBeCards(name);
+}
+
+/** A name that suggests nothing is exported only from a GPU node that shows its cards in no other way. */
+export function exportedResources(quantities: Quantities, node: Pick<NodeState, "capacity" | "cards">): Quantities {
+  const isUnexplained = !node.cards?.length && !hasGpus(node.capacity);
+  return pickResources(
+    quantities,
+    (name) => HOST_RESOURCES.includes(name) || isGpuResource(name) || (isUnexplained && !suggestsCards(name)),
+  );
 }
 
 export function pickResources(quantities: Quantities, wanted: (name: string) => boolean): Quantities {

@@ -1,3 +1,4 @@
+import type { Counter } from "./counters.js";
 import type { DcgmSettings } from "./dcgm/readings.js";
 import type { LabelChoice } from "./labels.js";
 import type { Warn } from "./observation.js";
@@ -9,6 +10,7 @@ export interface SourceSettings extends LabelChoice {
   readonly maxGap: number;
   /** Absent when utilization is not wanted. */
   readonly dcgm?: DcgmSettings;
+  readonly units?: readonly Counter[];
 }
 
 export function warnIfNoReadings(records: ExportedHour, settings: SourceSettings, warn: Warn): void {

@@ -21,6 +21,15 @@ export function exportKey(cluster: string, hour: Instant, kind: ExportKind): str
   return `${hourPrefix(cluster, hour)}${kind}.jsonl.gz`;
 }
 
+export function unitsKey(cluster: string, hour: Instant): string {
+  return `${hourPrefix(cluster, hour)}units.csv.gz`;
+}
+
+/** The cluster whose collector wrote a units file, by the file's key or place. */
+export function clusterOfUnits(place: string): string | undefined {
+  return /cluster=([^/\\]+)[/\\]date=[\d-]+[/\\]hour=\d+[/\\]units\.csv(\.gz)?$/.exec(place)?.[1];
+}
+
 /** The cluster that a top-level folder of the exports holds. */
 export function clusterOfFolder(folder: string): string | undefined {
   return /^cluster=(.+)$/.exec(folder)?.[1];

@@ -6,7 +6,7 @@ import { type Day, HOUR, hoursOfDay, type Instant, startOf } from "../core/time.
 import { type ClusterHour, clusterMemory, type ExportFile, readClusterHour } from "../domain/usage/cluster-hour.js";
 import { MAX_EXPORT_BYTES } from "../domain/usage/parse.js";
 import type { ExportName } from "../domain/usage/records.js";
-import { clusterOfFolder, dayPrefix, hourPrefix, parseExportKey } from "./export-keys.js";
+import { clusterOfFolder, clusterOfUnits, dayPrefix, hourPrefix, parseExportKey } from "./export-keys.js";
 import { CannotOpen, type ListedObject, type ObjectStore } from "./object-store.js";
 
 export interface ListedExport extends ListedObject, ExportName {
@@ -27,8 +27,23 @@ export async function listExports(
   clusters: readonly string[],
   day: Day,
 ): Promise<ListedExport[]> {
+  return (await listDay(exports, clusters, day)).flatMap((object) => {
+    if ("problem" in object) return [object];
+    const name = parseExportKey(object.key);
+    return name ? [{ ...object, ...name }] : [];
+  });
+}
+
+/** The units files that the clusters' collectors wrote in one day. */
+export async function listUnits(exports: ObjectStore, clusters: readonly string[], day: Day): Promise<ListedObject[]> {
+  return (await listDay(exports, clusters, day)).filter(({ key }) => clusterOfUnits(key));
+}
+
+type Listed = ListedObject | ListedExport;
+
+async function listDay(exports: ObjectStore, clusters: readonly string[], day: Day): Promise<Listed[]> {
   const listings = await mapLimited(clusters, PARALLEL_READS, (cluster) =>
-    listUnder(exports, dayPrefix(cluster, day)).catch(async (error: unknown) => {
+    exports.list(dayPrefix(cluster, day)).catch(async (error: unknown) => {
       problemOf(error);
       return (await mapLimited(hoursOfDay(day), 1, (hour) => listHour(exports, cluster, hour))).flat();
     }),
@@ -36,17 +51,10 @@ export async function listExports(
   return listings.flat();
 }
 
-async function listUnder(exports: ObjectStore, prefix: string): Promise<ListedExport[]> {
-  return (await exports.list(prefix)).flatMap((object) => {
-    const name = parseExportKey(object.key);
-    return name ? [{ ...object, ...name }] : [];
-  });
-}
-
 /** One folder that cannot be opened costs its own hour, and not the day. */
-function listHour(exports: ObjectStore, cluster: string, hour: Instant): Promise<ListedExport[]> {
+function listHour(exports: ObjectStore, cluster: string, hour: Instant): Promise<Listed[]> {
   const key = hourPrefix(cluster, hour);
-  return listUnder(exports, key).catch((error: unknown) => {
+  return exports.list(key).catch((error: unknown) => {
     const problem = problemOf(error);
     return [{ key, size: 0, version: problem, problem, cluster, hour, kind: "nodes", isCsv: false }];
   });

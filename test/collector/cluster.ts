@@ -1,6 +1,7 @@
 import { DEFAULT_METRICS, HourOfSamples } from "../../lib/collector/dcgm/readings.js";
 import { dcgmRecords } from "../../lib/collector/dcgm/rows.js";
 import { Fleet } from "../../lib/collector/fleet.js";
+import { DEFAULT_USER_KEYS } from "../../lib/collector/jobs.js";
 import { WatchedCluster } from "../../lib/collector/kubernetes/cluster.js";
 import { at } from "./exports.js";
 
@@ -8,8 +9,6 @@ const ARCHIVES = {
   Node: "nodes",
   Pod: "pods",
   Namespace: "namespaces",
-  ReplicaSet: "replicaSets",
-  Job: "jobs",
   ResourceQuota: "quotas",
   ResourceClaim: "claims",
   ResourceSlice: "slices",
@@ -22,18 +21,22 @@ export class Scene {
   readonly warnings: string[] = [];
 
   constructor(objects: object[], labels = ["project"]) {
-    this.cluster = new WatchedCluster({ teamLabel: "team", labels });
+    this.cluster = new WatchedCluster({ teamLabel: "team", labels, userKeys: DEFAULT_USER_KEYS });
     this.see("09:00", ...objects);
   }
 
   see(clock, ...objects) {
-    for (const object of objects) this.cluster[ARCHIVES[object.kind]].seen(object, at(clock));
+    for (const object of objects) this.#archiveOf(object).seen(object, at(clock));
     return this;
   }
 
   delete(clock, object) {
-    this.cluster[ARCHIVES[object.kind]].deleted(object, at(clock));
+    this.#archiveOf(object).deleted(object, at(clock));
     return this;
+  }
+
+  #archiveOf({ kind }) {
+    return this.cluster.owners[kind] ?? this.cluster[ARCHIVES[kind]];
   }
 
   /** A sample of each metric every minute. */

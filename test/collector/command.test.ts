@@ -57,6 +57,8 @@ describe("gpuledger collect", () => {
     [["--prometheus=URL", "--dcgm-metric=heat=X"], "for one of gpu_util"],
     [["--prometheus=URL", "--token-file=no-such-file"], "no such file"],
     [["--prometheus=URL", "--token-file=package.json"], "not a token"],
+    [["--prometheus=URL", "--units=tokens_total"], "METRIC=COUNTER by"],
+    [["--prometheus=URL", "--units=a=b{c} by (d)"], "--units: {c} is not a list"],
     [["--prometheus=URL", "--ca-file=package.json"], "not a certificate"],
     [["--prometheus=URL", "--username=me"], "no password"],
     [["--kubernetes"], "kubectl proxy"],

@@ -22,6 +22,9 @@ describe("a card's holder", () => {
     ["pod", by("p")],
     ["exported_pod", { ...EXPORTER, exported_namespace: "ml", exported_pod: "p" }],
     ["pod_name", { pod_namespace: "ml", pod_name: "p" }],
+    ["pod, beside the exporter's pod_name", { ...by("p"), pod_name: "exporter-x1" }],
+    ["pod, beside an unlisted exporter's pod_name", { ...by("p"), pod_namespace: "ops", pod_name: "dcgm-exporter-z" }],
+    ["pod_name, beside the exporter's pod", { ...EXPORTER, pod_namespace: "ml", pod_name: "p" }],
   ])("is read from %s", (_, labels) => {
     expect(rows(scene().read(labels, { DEV_GPU_UTIL: 40 }, HALF))).toEqual([["p", "10:00-10:30", 40]]);
   });
@@ -34,15 +37,6 @@ describe("a card's holder", () => {
   ])("is nobody, given %s", (_, labels) => {
     const played = scene(node("b"), pod("far", { node: "b", gpus: 1 })).read(labels, { DEV_GPU_UTIL: 0 }, HALF);
     expect(rows(played)).toEqual([[undefined, "10:00-10:30", 0]]);
-  });
-
-  it.each([
-    ["10:04", []],
-    ["10:10", ["unlisted-holder"]],
-  ])("that no source lists, named until %s, gives the warnings %j", (until, warnings) => {
-    const played = scene().read(by("ghost"), { DEV_GPU_UTIL: 90 }, { until });
-    played.records();
-    expect(played.warnings).toEqual(warnings);
   });
 
   it("changes when the pods do, though the labels lag behind", () => {

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { FolderStore } from "../../lib/adapters/local/folder-store.js";
@@ -8,9 +9,9 @@ import { scratch } from "./exports.js";
 export type Request = IncomingMessage & { body: Buffer; path: string; query: URLSearchParams };
 
 /** An HTTP server on loopback that keeps its requests. */
-export async function serve(answer: (request: Request, response: ServerResponse) => unknown) {
+export async function serve(answer: (request: Request, response: ServerResponse) => unknown, tls?: { cert; key }) {
   const requests: Request[] = [];
-  const server = createServer(async (incoming, response) => {
+  const server = (tls ? createSecureServer : createServer)(tls ?? {}, async (incoming, response) => {
     const { pathname, searchParams } = new URL(incoming.url ?? "", "http://127.0.0.1");
     const request = Object.assign(incoming, { body: await buffer(incoming), path: pathname, query: searchParams });
     requests.push(request);
@@ -22,7 +23,7 @@ export async function serve(answer: (request: Request, response: ServerResponse)
     server.close();
     server.closeAllConnections();
   };
-  return { url: `http://127.0.0.1:${port}`, port, requests, close };
+  return { url: `http${tls ? "s" : ""}://127.0.0.1:${port}`, port, requests, close };
 }
 
 /** A bucket called `ledger` that allows what the stack's role does: to put and list under one cluster's prefix. */

@@ -39,6 +39,7 @@ async function watch(began: string, objects = { nodes: [node("a")], pods: [pod("
   const pace = { now: () => now, watchSeconds: 0.01, pauseSeconds: 0.002, scrapeSeconds: 60 };
   const settings = {
     teamLabel: "team",
+    userKeys: [],
     labels: [],
     maxGap: 1200,
     dcgm: { metrics: DEFAULT_METRICS },

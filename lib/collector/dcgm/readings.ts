@@ -24,6 +24,8 @@ export const DEFAULT_METRICS: ReadonlyMap<string, DcgmField> = new Map([
   ["DCGM_FI_PROF_GR_ENGINE_UTIL_RATIO", "gr_engine_active"],
   ["DCGM_FI_PROF_SM_ACTIVE", "sm_active"],
   ["DCGM_FI_PROF_SM_UTIL_RATIO", "sm_active"],
+  ["DCGM_FI_DEV_ENC_UTIL", "enc_util"],
+  ["DCGM_FI_DEV_DEC_UTIL", "dec_util"],
   ["DCGM_FI_DEV_FB_USED", "fb_used_mib"],
   ["DCGM_FI_DEV_FB_FREE", "fb_free_mib"],
   ["DCGM_FI_DEV_POWER_USAGE", "power_w"],
@@ -37,6 +39,8 @@ const HIGHEST_POSSIBLE: Readonly<Record<DcgmField, number>> = {
   gpu_util: 100,
   gr_engine_active: 1,
   sm_active: 1,
+  enc_util: 100,
+  dec_util: 100,
   fb_used_mib: 2 ** 24,
   fb_free_mib: 2 ** 24,
   power_w: 5000,
@@ -48,11 +52,9 @@ export interface SeriesIdentity {
   readonly migId?: string;
   /** Each may be the node's name, the exporter pod's, or neither. */
   readonly hosts: readonly string[];
-  /** The holder or, on a free card, often the exporter itself. */
-  readonly namespace?: string;
-  readonly pod?: string;
-  /** The exporter, when the holder is in `exported_pod`. */
-  readonly scrapedPod?: string;
+  /** Each may be the holder's or the exporter's own, since scrapes put the exporter's under any of these labels. */
+  readonly namespaces: readonly string[];
+  readonly pods: readonly string[];
 }
 
 /** One device's samples for an hour: a value for each field and step. */
@@ -109,8 +111,8 @@ export class HourOfSamples {
     const identity = identityIn(labels, this.settings);
     // Under MIG, GPU_UTIL is either absent or a false zero.
     if (!field || !identity || (field === "gpu_util" && identity.migId !== undefined)) return;
-    const { uuid, migId, namespace, pod, scrapedPod, hosts } = identity;
-    const key = keyOf(uuid, migId, namespace, pod, scrapedPod, ...hosts);
+    const { uuid, migId, namespaces, pods, hosts } = identity;
+    const key = keyOf(uuid, migId, `${namespaces}`, `${pods}`, ...hosts);
     const { grid } = entry(this.#readings, key, () => ({ identity, grid: new SampleGrid() }));
     for (const [instant, value] of samples) {
       const step = Math.floor((instant - this.hour) / DCGM_STEP);
@@ -127,19 +129,21 @@ export class HourOfSamples {
 
 /** The names that a series gives its host, likeliest first. `Hostname` became `hostname` after exporter 4.8.2. */
 export function hostsIn(labels: Labels, { nodeLabel = "" }: DcgmSettings): string[] {
-  return [...new Set([nodeLabel, ...HOST_LABELS].flatMap((key) => labels[key] || []))];
+  return valuesOf(labels, nodeLabel, ...HOST_LABELS);
+}
+
+function valuesOf(labels: Labels, ...keys: string[]): string[] {
+  return [...new Set(keys.flatMap((key) => labels[key] || []))];
 }
 
 function identityIn(labels: Labels, settings: DcgmSettings): SeriesIdentity | undefined {
-  const first = (...keys: string[]): string | undefined => keys.map((key) => labels[key]).find(Boolean);
-  const uuid = first("UUID", "uuid");
+  const [uuid] = valuesOf(labels, "UUID", "uuid");
   if (!uuid) return undefined;
   return {
     uuid,
-    migId: first("GPU_I_ID"),
+    migId: labels.GPU_I_ID || undefined,
     hosts: hostsIn(labels, settings),
-    namespace: first("exported_namespace", "pod_namespace", "namespace"),
-    pod: first("exported_pod", "pod_name", "pod"),
-    scrapedPod: first("exported_pod", "pod_name") && first("pod"),
+    namespaces: valuesOf(labels, "exported_namespace", "exported_pod_namespace", "pod_namespace", "namespace"),
+    pods: valuesOf(labels, "exported_pod", "exported_pod_name", "pod_name", "pod"),
   };
 }

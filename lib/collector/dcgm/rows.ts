@@ -6,7 +6,8 @@ import type { Fleet } from "../fleet.js";
 import { clip, cut, union, without } from "../intervals.js";
 import type { Warn } from "../observation.js";
 import { DCGM_FIELDS, type DcgmField, type ExportedReading, rounded } from "../records.js";
-import { deviceHolders, namesUnlistedPod, nodeOf } from "./holders.js";
+import { type Device, type DeviceHolder, holdersOf } from "./holders.js";
+import { nodeOf } from "./named-pods.js";
 import { DCGM_STEP, type DeviceSeries, type HourOfSamples, SampleGrid } from "./readings.js";
 
 /** A mean over the whole hour would hide thirty idle minutes. */
@@ -32,40 +33,41 @@ export function dcgmRecords(readings: HourOfSamples, fleet: Fleet, warn: Warn): 
     );
     return [];
   });
-  const unlisted = placed.find((reading) => namesUnlistedPod(reading, fleet))?.identity;
-  if (unlisted) {
-    warn(
-      "unlisted-holder",
-      `dcgm-exporter says that pod ${unlisted.namespace}/${unlisted.pod} holds a card, but no such pod is listed, so ` +
-        "the card counts as idle. Check that kube-state-metrics watches every namespace, and that all its shards are up.",
-    );
-  }
-  const cards = groupBy(placed, ({ node, identity }) => keyOf(node, identity.uuid));
-  return [...cards.values()].flatMap((card) => cardRecords(card, fleet));
+  return [...groupBy(placed, ({ node }) => node)].flatMap(([node, series]) => {
+    const devices = [...groupBy(series, ({ identity }) => keyOf(identity.uuid, identity.migId)).values()];
+    const holders = holdersOf(devices, node, fleet, warn);
+    const cards = groupBy(devices, ([{ identity }]) => identity.uuid);
+    return [...cards.values()].flatMap((card) => cardRecords(card, holders, fleet.hour));
+  });
 }
 
-function cardRecords(card: SeriesGroup, fleet: Fleet): ExportedReading[] {
-  const devices = groupBy(card, ({ identity }) => identity.migId);
-  const whole = SampleGrid.highest(card.map(({ grid }) => grid));
-  const instances = card.filter(({ identity }) => identity.migId !== undefined);
-  const carved = union(instances.flatMap(({ grid }) => timeCoveredBy(grid, fleet.hour)));
+function cardRecords(
+  devices: readonly SeriesGroup[],
+  holders: ReadonlyMap<Device, readonly DeviceHolder[]>,
+  hour: Interval,
+): ExportedReading[] {
+  const whole = SampleGrid.highest(devices.flat().map(({ grid }) => grid));
+  const instances = devices.flat().filter(({ identity }) => identity.migId !== undefined);
+  const carved = union(instances.flatMap(({ grid }) => timeCoveredBy(grid, hour)));
   // A card's own row beside those of its MIG instances would count their work twice.
-  return [...devices].flatMap(([migId, series]) => deviceRecords(series, whole, migId ? [] : carved, fleet));
+  return devices.flatMap((series) =>
+    deviceRecords(series, holders.get(series) ?? [], whole, series[0].identity.migId ? [] : carved, hour),
+  );
 }
 
 function deviceRecords(
   series: SeriesGroup,
+  known: readonly DeviceHolder[],
   card: SampleGrid,
   hidden: readonly Interval[],
-  fleet: Fleet,
+  hour: Interval,
 ): ExportedReading[] {
   const [{ node, identity }] = series;
-  const { hour } = fleet;
   const device = SampleGrid.highest(series.map(({ grid }) => grid));
   const windows = timeCoveredBy(device, hour)
     .flatMap((reach) => without(reach, hidden))
     .flatMap((reach) => cut(reach, [hour.start + WINDOW]));
-  const holders = deviceHolders(series, node, fleet).map(({ states, grids }) => ({
+  const holders = known.map(({ states, grids }) => ({
     pod: states[0],
     held: union(states),
     own: grids.length > 0 ? SampleGrid.highest(grids) : device,

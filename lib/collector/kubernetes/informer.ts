@@ -20,6 +20,8 @@ export interface WatchedKind {
   /** Undefined while the cluster does not serve this kind. */
   locate(client: KubernetesClient): Promise<Collection | undefined>;
   readonly archive: Archive<unknown>;
+  /** It adds only names. The cluster may lack it and the role may forbid it, and no hour is lost for that. */
+  readonly isOptional?: boolean;
 }
 
 export interface InformerSettings {
@@ -33,7 +35,7 @@ export interface InformerSettings {
 /** Where a watch resumes. */
 type Position = { readonly collection: Collection; version: string };
 
-const LONGEST_PAUSES = 15;
+const LONGEST_PAUSES = { required: 15, optional: 300 };
 
 /** Follows one kind of object, and records the times in which it may have missed a change. */
 export class Informer {
@@ -43,7 +45,7 @@ export class Informer {
   #position: Position | undefined;
 
   constructor(
-    private readonly kind: WatchedKind,
+    readonly kind: WatchedKind,
     private readonly settings: InformerSettings,
   ) {}
 
@@ -88,7 +90,7 @@ export class Informer {
         if (mustList || failures >= 3) this.#position = undefined;
         if (!mustList && !stop.aborted && failures === 0)
           log(`Watching ${this.kind.name} failed; retrying. ${messageOf(error)}`);
-        pauses = Math.min(2 ** failures++, LONGEST_PAUSES);
+        pauses = Math.min(2 ** failures++, LONGEST_PAUSES[this.kind.isOptional ? "optional" : "required"]);
       }
       await pause(pauses * pace.pauseSeconds, stop);
     }

@@ -2,13 +2,14 @@ import * as z from "zod";
 import { parseJson } from "../http.js";
 import { pickNodeLabels } from "../labels.js";
 import type { Card, NodeState } from "../observation.js";
-import { isExportedResource, pickResources } from "../resources.js";
-import { metadata, quantities } from "./objects.js";
+import { HEALTH_CONDITIONS } from "../outages.js";
+import { isGpuResource, isKeptResource, pickResources } from "../resources.js";
+import { conditions, metadata, quantities } from "./objects.js";
 
 const nodeSchema = z.object({
   metadata,
   spec: z.object({ providerID: z.string().optional() }).prefault({}),
-  status: z.object({ capacity: quantities }).prefault({}),
+  status: z.object({ capacity: quantities, allocatable: quantities, conditions }).prefault({}),
 });
 
 export type NodeObject = Omit<NodeState, "start" | "end">;
@@ -18,7 +19,11 @@ export function readNode(object: unknown): NodeObject {
   return {
     name: metadata.name,
     providerId: spec.providerID || undefined,
-    capacity: pickResources(status.capacity, isExportedResource),
+    capacity: pickResources(status.capacity, isKeptResource),
+    allocatable: pickResources(status.allocatable, isGpuResource),
+    conditions: status.conditions
+      .filter(({ type, status }) => HEALTH_CONDITIONS.includes(type) && status !== "True")
+      .map(({ type, status, reason }) => ({ type, status: status.toLowerCase(), reason })),
     labels: pickNodeLabels(metadata.labels),
     cards: hamiCards(metadata.annotations["hami.io/node-nvidia-register"]),
   };

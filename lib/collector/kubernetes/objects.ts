@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { parseTime } from "../../core/time.js";
 import { parseQuantity } from "../../domain/usage/quantity.js";
-import type { OwnerReference } from "../workload.js";
+import type { MarkPicker, Origin } from "../jobs.js";
 
 export const optionalTime = z
   .string()
@@ -25,14 +25,23 @@ export const metadata = z.object({
   name: z.string(),
   namespace: z.string().default(""),
   uid: z.string().optional(),
+  creationTimestamp: optionalTime,
+  deletionTimestamp: optionalTime,
   labels: textMap,
   annotations: textMap,
   ownerReferences: listOrEmpty(z.object({ kind: z.string(), name: z.string(), controller: z.boolean().optional() })),
 });
 
+export const conditions = listOrEmpty(
+  z.object({ type: z.string(), status: z.string(), reason: z.string().optional(), lastTransitionTime: optionalTime }),
+);
+
 export const anyObject = z.object({ metadata });
 
-export function ownerOf({ ownerReferences }: z.output<typeof metadata>): OwnerReference | undefined {
+export function originOf(
+  { ownerReferences, labels, annotations }: z.output<typeof metadata>,
+  marksIn: MarkPicker,
+): Origin {
   const owner = ownerReferences.find(({ controller }) => controller) ?? ownerReferences[0];
-  return owner && { kind: owner.kind, name: owner.name };
+  return { owner: owner && { kind: owner.kind, name: owner.name }, marks: marksIn(labels, annotations) };
 }

@@ -2,13 +2,16 @@ import * as z from "zod";
 import type { Instant } from "../../core/time.js";
 import type { Quantities } from "../../domain/usage/fields.js";
 import { sharingAnnotations } from "../fractions.js";
+import type { MarkPicker, Origin } from "../jobs.js";
 import { gpuGroupsOf, type LabelChoice, pickChosenLabels } from "../labels.js";
 import type { PodState } from "../observation.js";
-import { effectiveRequests, HAMI_RESOURCES, isExportedResource, pickResources, sumOfEach } from "../resources.js";
-import type { OwnerReference } from "../workload.js";
-import { listOrEmpty, metadata, optionalTime, ownerOf, quantities } from "./objects.js";
+import type { PodLife } from "../pod-life.js";
+import { effectiveRequests, isKeptResource, pickResources, sumOfEach } from "../resources.js";
+import { conditions, listOrEmpty, metadata, optionalTime, originOf, quantities } from "./objects.js";
 
 const EXPORTER_PORT = 9400;
+/** Kubernetes's, and Kueue's for the pods that it manages itself. */
+const DISRUPTIONS = ["DisruptionTarget", "TerminationTarget"];
 
 const resources = z.object({ requests: quantities }).prefault({});
 const container = z.object({
@@ -37,7 +40,8 @@ const podSchema = z.object({
       phase: z.string().default("Pending"),
       podIP: z.string().optional(),
       startTime: optionalTime,
-      conditions: listOrEmpty(z.object({ type: z.string(), status: z.string(), lastTransitionTime: optionalTime })),
+      reason: z.string().optional(),
+      conditions,
       containerStatuses: statuses,
       initContainerStatuses: statuses,
       resourceClaimStatuses: claims,
@@ -49,10 +53,10 @@ type Pod = z.output<typeof podSchema>;
 
 /** What is kept of a Pod. */
 export interface PodObject
-  extends Pick<PodState, "namespace" | "name" | "uid" | "node" | "requests" | "labels" | "sharing" | "gpuGroups"> {
-  readonly owner?: OwnerReference;
+  extends Pick<PodState, "namespace" | "name" | "uid" | "node" | "requests" | "labels" | "sharing" | "gpuGroups">,
+    Pick<PodLife, "created" | "phase" | "deleted" | "reasons">,
+    Origin {
   readonly bound?: Instant;
-  readonly finished: boolean;
   /** When the last container of a finished pod stopped, if the pod says. */
   readonly stopped?: Instant;
   readonly claims: readonly string[];
@@ -60,11 +64,13 @@ export interface PodObject
   readonly address?: string;
 }
 
-export function readPod(object: unknown, choice: LabelChoice): PodObject {
+export function readPod(object: unknown, choice: LabelChoice, marksIn: MarkPicker): PodObject {
   const pod = podSchema.parse(object);
   const { metadata, spec, status } = pod;
-  const owner = ownerOf(metadata);
-  const scheduled = status.conditions.find(({ type, status }) => type === "PodScheduled" && status === "True");
+  const origin = originOf(metadata, marksIn);
+  const holding = status.conditions.filter(({ status }) => status === "True");
+  const scheduled = holding.find(({ type }) => type === "PodScheduled");
+  const disruptions = holding.filter(({ type }) => DISRUPTIONS.includes(type));
   const finished = status.phase === "Succeeded" || status.phase === "Failed";
   return {
     namespace: metadata.namespace,
@@ -75,12 +81,15 @@ export function readPod(object: unknown, choice: LabelChoice): PodObject {
     labels: pickChosenLabels(metadata.labels, choice),
     sharing: sharingAnnotations(metadata.annotations),
     gpuGroups: gpuGroupsOf(metadata.labels),
-    owner,
+    ...origin,
+    created: metadata.creationTimestamp,
     bound: scheduled?.lastTransitionTime ?? status.startTime,
-    finished,
+    phase: finished ? status.phase : undefined,
+    deleted: metadata.deletionTimestamp !== undefined,
+    reasons: [status, ...disruptions].flatMap(({ reason }) => reason ?? []),
     stopped: finished ? stoppedAt(pod) : undefined,
     claims: [...spec.resourceClaims, ...status.resourceClaimStatuses].flatMap((each) => each.resourceClaimName ?? []),
-    address: owner?.kind === "DaemonSet" && status.phase === "Running" ? metricsAddressOf(pod) : undefined,
+    address: origin.owner?.kind === "DaemonSet" && status.phase === "Running" ? metricsAddressOf(pod) : undefined,
   };
 }
 
@@ -94,7 +103,7 @@ function requestsOf({ spec }: Pod): Quantities {
     })),
   );
   const all = sumOfEach([{ ...ofContainers, ...spec.resources.requests }, spec.overhead]);
-  return pickResources(all, (name) => isExportedResource(name) || HAMI_RESOURCES.includes(name));
+  return pickResources(all, isKeptResource);
 }
 
 /** A pod that failed with its node still shows containers as running, and an old exit is then not its end. */

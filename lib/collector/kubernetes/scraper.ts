@@ -3,7 +3,7 @@ import { hourStart, type Instant } from "../../core/time.js";
 import { matcher } from "../../domain/policy/labels.js";
 import { parseExposition } from "../dcgm/exposition.js";
 import { type DcgmSettings, HourOfSamples } from "../dcgm/readings.js";
-import { readBody, send, whyNoAnswer } from "../http.js";
+import { excerpt, readBody, send, whyNoAnswer } from "../http.js";
 import type { Warn } from "../observation.js";
 import type { WatchedCluster } from "./cluster.js";
 import type { PodObject } from "./pod.js";
@@ -17,6 +17,7 @@ const NODE_LABEL = "gpuledger/node";
 /** Reads the dcgm-exporter pods of a cluster directly. */
 export class Scraper {
   readonly #hours = new Map<Instant, HourOfSamples>();
+  readonly #schemes = new WeakMap<PodObject, string>();
   readonly #isExporter: (name: string) => boolean;
 
   /** @param pattern Which DaemonSet pods are exporters, as `namespace/name` with `*`. */
@@ -60,20 +61,33 @@ export class Scraper {
     return readings;
   }
 
-  async #page({ address, namespace, name }: PodObject): Promise<string> {
-    try {
-      const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-      const reply = await send({ url: new URL(`http://${address}/metrics`), headers: {}, signal });
-      const page = await readBody(reply, MAX_PAGE_MIB);
-      if (reply.status !== 200) throw new Error(`it answered ${reply.status}`);
-      return page;
-    } catch (error) {
-      this.warn(
-        "scrape-failed",
-        `dcgm-exporter pod ${namespace}/${name} cannot be read at ${address}: ${whyNoAnswer(error)}. Its cards have no ` +
-          "readings meanwhile. If this lasts, check that network policies let the collector reach it.",
-      );
-      return "";
+  /** Nothing on a pod says whether it serves TLS, as the CloudWatch add-on's exporter does, so both ways are tried. */
+  async #page(pod: PodObject): Promise<string> {
+    const { address, namespace, name } = pod;
+    const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+    const failures: string[] = [];
+    for (const scheme of this.#schemes.get(pod) === "https" ? ["https", "http"] : ["http", "https"]) {
+      try {
+        // No exporter's certificate names its pod's address, which the API has vouched for.
+        const reply = await send({
+          url: new URL(`${scheme}://${address}/metrics`),
+          headers: {},
+          unverified: true,
+          signal,
+        });
+        const page = await readBody(reply, MAX_PAGE_MIB);
+        if (reply.status !== 200) throw new Error(`it answered ${reply.status}`);
+        this.#schemes.set(pod, scheme);
+        return page;
+      } catch (error) {
+        failures.push(`${scheme}: ${excerpt(whyNoAnswer(error))}`);
+      }
     }
+    this.warn(
+      "scrape-failed",
+      `dcgm-exporter pod ${namespace}/${name} cannot be read at ${address} (${failures.join("; ")}). Its cards have no ` +
+        "readings meanwhile. If this lasts, check that network policies let the collector reach it.",
+    );
+    return "";
   }
 }

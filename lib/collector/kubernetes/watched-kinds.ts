@@ -13,8 +13,10 @@ export function watchedKinds(cluster: WatchedCluster): WatchedKind[] {
     fixed("pods", cluster.pods, { path: "/api/v1/pods", fieldSelector: "spec.nodeName!=" }),
     fixed("namespaces", cluster.namespaces, { path: "/api/v1/namespaces", metadataOnly: true }),
     fixed("resourcequotas", cluster.quotas, { path: "/api/v1/resourcequotas" }),
-    fixed("replicasets", cluster.replicaSets, { path: "/apis/apps/v1/replicasets", metadataOnly: true }),
-    fixed("jobs", cluster.jobs, { path: "/apis/batch/v1/jobs", metadataOnly: true }),
+    fixed("replicasets", cluster.owners.ReplicaSet, { path: "/apis/apps/v1/replicasets", metadataOnly: true }),
+    fixed("jobs", cluster.owners.Job, { path: "/apis/batch/v1/jobs", metadataOnly: true }),
+    optional("rayclusters", cluster.owners.RayCluster, "ray.io/v1"),
+    optional("workflows", cluster.owners.Workflow, "argoproj.io/v1alpha1"),
     ofDra("resourceclaims", cluster.claims),
     ofDra("resourceslices", cluster.slices),
   ];
@@ -22,6 +24,10 @@ export function watchedKinds(cluster: WatchedCluster): WatchedKind[] {
 
 function fixed(name: string, archive: Archive<unknown>, collection: Collection): WatchedKind {
   return { name, archive, locate: async () => collection };
+}
+
+function optional(name: string, archive: Archive<unknown>, api: string): WatchedKind {
+  return { ...fixed(name, archive, { path: `/apis/${api}/${name}`, metadataOnly: true }), isOptional: true };
 }
 
 function ofDra(name: string, archive: Archive<unknown>): WatchedKind {

@@ -26,7 +26,9 @@ export interface WatchSettings extends SourceSettings {
 export class Watcher {
   readonly #stop = new AbortController();
   readonly #cluster: WatchedCluster;
+  /** An hour is whole only if these saw all of it. */
   readonly #informers: readonly Informer[];
+  readonly #optional: readonly Informer[];
   readonly #scraper: Scraper | undefined;
   readonly #unsent: HourFiles[] = [];
   #nextTry: Instant = 0;
@@ -43,7 +45,9 @@ export class Watcher {
     const { pace, maxGap, dcgm, dcgmPods } = settings;
     const watching = { client: new KubernetesClient(endpoint, stop), pace, maxGap, stop, log: progress.log };
     this.#cluster = new WatchedCluster(settings);
-    this.#informers = watchedKinds(this.#cluster).map((kind) => new Informer(kind, watching));
+    const all = watchedKinds(this.#cluster).map((kind) => new Informer(kind, watching));
+    this.#informers = all.filter(({ kind }) => !kind.isOptional);
+    this.#optional = all.filter(({ kind }) => kind.isOptional);
     this.#scraper = dcgm && new Scraper(this.#cluster, dcgm, dcgmPods, progress.warn);
   }
 
@@ -60,7 +64,7 @@ export class Watcher {
     const began = Math.max(...this.#informers.map(({ heardUntil }) => heardUntil));
     const first = hourStart(began + HOUR - 1);
     this.progress.log(`Watching. The first whole hour begins at ${formatMinute(first)}, and is written when it ends.`);
-    const background = [...this.#informers.map((informer) => informer.follow()), this.#scrape()];
+    const background = [...[...this.#informers, ...this.#optional].map((each) => each.follow()), this.#scrape()];
     try {
       await this.#writeHours(hourStart(began));
     } finally {

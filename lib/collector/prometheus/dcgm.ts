@@ -7,10 +7,10 @@ import type { NodeState, Warn } from "../observation.js";
 import type { ExportedReading } from "../records.js";
 import { gpuResources } from "../resources.js";
 import type { TimeSeries } from "./client.js";
-import type { HourQueries } from "./hour-queries.js";
+import { askOfEach, type HourQueries } from "./hour-queries.js";
 import { batches, oneOf } from "./promql.js";
 
-const CARDS_A_QUERY = 100;
+const CARDS_A_QUERY = 150;
 const CARD_LABELS = ["UUID", "uuid", "modelName", "GPU_I_PROFILE", "dra_driver_name", ...HOST_LABELS];
 
 /** The cards that dcgm-exporter reported in an hour. */
@@ -29,8 +29,8 @@ export class ReportedCards {
   static async of(queries: HourQueries, settings: DcgmSettings | undefined): Promise<ReportedCards> {
     if (!settings) return new ReportedCards([], queries, { metrics: new Map() });
     const by = [CARD_LABELS, settings.nodeLabel ?? []].flat();
-    const cards = await queries.atWindowEnd(
-      `count by (${by}) (${queries.lastInWindow(queries.select(settings.metrics.keys()))})`,
+    const cards = await askOfEach(settings.metrics.keys(), (metric) =>
+      queries.atWindowEnd(`count by (${by}) (${queries.lastInWindow(queries.select(metric))})`),
     );
     return new ReportedCards(cards, queries, settings);
   }
@@ -58,19 +58,18 @@ export class ReportedCards {
 
   async records(fleet: Fleet, warn: Warn): Promise<ExportedReading[]> {
     const { queries, settings } = this;
-    const records: ExportedReading[] = [];
+    const readings = new HourOfSamples(queries.hour.start, settings);
     for (const label of ["UUID", "uuid"]) {
       const named = this.cards.filter(({ labels }) => label === (labels.UUID ? "UUID" : "uuid"));
       const all = named.flatMap(({ labels }) => labels[label] ?? []);
+      const metrics = new Set(named.flatMap(({ labels }) => labels.__name__ ?? []));
       for (const uuids of batches(all, CARDS_A_QUERY)) {
-        const selector = queries.select(settings.metrics.keys(), oneOf(label, uuids));
-        const readings = new HourOfSamples(queries.hour.start, settings);
-        for (const { labels, points } of await queries.timeline(selector, DCGM_STEP, queries.hour)) {
-          readings.add(labels.__name__ ?? "", labels, points);
-        }
-        for (const record of dcgmRecords(readings, fleet, warn)) records.push(record);
+        const series = await askOfEach(metrics, (metric) =>
+          queries.timeline(queries.select(metric, oneOf(label, uuids)), DCGM_STEP, queries.hour),
+        );
+        for (const { labels, points } of series) readings.add(labels.__name__ ?? "", labels, points);
       }
     }
-    return records;
+    return dcgmRecords(readings, fleet, warn);
   }
 }

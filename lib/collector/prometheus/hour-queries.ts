@@ -1,11 +1,12 @@
+import { mapLimited } from "../../core/collections.js";
 import { HOUR, type Instant, type Interval, MINUTE } from "../../core/time.js";
 import type { Quantities } from "../../domain/usage/fields.js";
 import { unmangleResource } from "../resources.js";
 import type { PrometheusClient, TimeSeries } from "./client.js";
-import { oneOf } from "./promql.js";
 
 /** The resolution of start and end times that only a scrape shows. */
 export const SCRAPE_STEP = 15;
+const QUERIES_AT_ONCE = 3;
 
 export interface PrometheusSource {
   readonly prometheus: PrometheusClient;
@@ -29,13 +30,12 @@ export class HourQueries {
     this.window = { start: hour - margin, end: hour + HOUR + margin };
   }
 
-  /** A selector for the cluster's series of one metric or several. */
-  select(metrics: string | Iterable<string>, ...matchers: string[]): string {
-    const all = [...matchers, ...this.source.selector];
-    return typeof metrics === "string" ? `${metrics}{${all}}` : `{${[oneOf("__name__", metrics), ...all]}}`;
+  /** A selector for the cluster's series of a metric. */
+  select(metric: string, ...matchers: string[]): string {
+    return `${metric}{${[...matchers, ...this.source.selector]}}`;
   }
 
-  /** Each series' last sample in the window, under its own name. For `atWindowEnd`. */
+  /** Each series' last sample in the window. For `atWindowEnd`. */
   lastInWindow(selector: string): string {
     return `last_over_time(${selector}[${this.window.end - this.window.start}s])`;
   }
@@ -68,6 +68,17 @@ export class HourQueries {
   async exists(metric: string, ...matchers: string[]): Promise<boolean> {
     return (await this.atWindowEnd(`count(${this.lastInWindow(this.select(metric, ...matchers))})`)).length > 0;
   }
+}
+
+/** Asks about each metric, and names its series. Google's managed Prometheus refuses a pattern for the name. */
+export async function askOfEach(
+  metrics: Iterable<string>,
+  ask: (metric: string) => Promise<TimeSeries[]>,
+): Promise<TimeSeries[]> {
+  const answers = await mapLimited([...metrics], QUERIES_AT_ONCE, async (metric) =>
+    (await ask(metric)).map(({ labels, points }) => ({ labels: { ...labels, __name__: metric }, points })),
+  );
+  return answers.flat();
 }
 
 export function timesOf({ points }: TimeSeries): Instant[] {

@@ -24,6 +24,11 @@ export function kubernetesLabelsIn(labels: Labels, prefix: "label_" | "annotatio
   );
 }
 
+/** All that one object's series of such a metric carry between them. */
+export function allLabelsIn(series: readonly TimeSeries[], prefix: "label_" | "annotation_"): Labels {
+  return Object.fromEntries(series.flatMap(({ labels }) => Object.entries(kubernetesLabelsIn(labels, prefix))));
+}
+
 /**
  * One object's labels over time. A change of labels starts a new series. Series that are there together add up,
  * since a second kube-state-metrics may allow other labels.

@@ -5,11 +5,12 @@ import type { Instant, Interval } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
 import type { Quantities } from "../../domain/usage/fields.js";
 import { sharingAnnotations } from "../fractions.js";
+import type { MarkPicker, Origin, OwnerReference } from "../jobs.js";
+import type { PodLife } from "../pod-life.js";
 import { effectiveRequests, largestOfEach } from "../resources.js";
-import type { OwnerReference } from "../workload.js";
 import type { TimeSeries } from "./client.js";
 import { lastValue, resourceIn, SCRAPE_STEP } from "./hour-queries.js";
-import { kubernetesLabelsIn } from "./label-series.js";
+import { allLabelsIn } from "./label-series.js";
 import { originalLabel } from "./promql.js";
 import type { Scrapes } from "./scrapes.js";
 
@@ -24,6 +25,9 @@ const ANNOTATIONS = "kube_pod_annotations";
 const SCHEDULED = "kube_pod_status_scheduled_time";
 const STARTED = "kube_pod_start_time";
 const COMPLETED = "kube_pod_completion_time";
+const CREATED = "kube_pod_created";
+const DELETED = "kube_pod_deletion_timestamp";
+const REASONS = ["kube_pod_status_reason", "kube_pod_status_disruption_reason"];
 export const POD_CLAIMS = "kube_pod_resourceclaim_info";
 
 export const POD_METRICS = [
@@ -38,6 +42,9 @@ export const POD_METRICS = [
   SCHEDULED,
   STARTED,
   COMPLETED,
+  CREATED,
+  DELETED,
+  ...REASONS,
 ];
 
 /** The last value of each of one pod's series, copies included. */
@@ -74,20 +81,31 @@ export class PodFacts {
     return ownerIn(this.all(OWNER)) ?? ownerNamed(this.info.created_by_kind, this.info.created_by_name);
   }
 
-  sharing(): Labels {
-    const annotations = this.all(ANNOTATIONS).flatMap(({ labels }) =>
-      Object.entries(kubernetesLabelsIn(labels, "annotation_")),
+  origin(marksIn: MarkPicker): Origin {
+    const marks = marksIn(
+      allLabelsIn(this.all(POD_LABELS), "label_"),
+      allLabelsIn(this.all(ANNOTATIONS), "annotation_"),
     );
-    return sharingAnnotations(Object.fromEntries(annotations));
+    return { owner: this.owner(), marks };
   }
 
-  /**
-   * From binding until the pod succeeded, failed or was deleted.
-   * @param live The scrapes that showed it bound and unfinished.
-   */
-  held(live: readonly Instant[], scrapes: Scrapes): Interval | undefined {
+  sharing(): Labels {
+    return sharingAnnotations(allLabelsIn(this.all(ANNOTATIONS), "annotation_"));
+  }
+
+  /** @param live The scrapes that showed it bound and unfinished. */
+  life(live: readonly Instant[], scrapes: Scrapes): PodLife | undefined {
+    const phase = this.all(POD_PHASE).find(({ labels }) => /^(Succeeded|Failed)$/.test(labels.phase ?? ""))?.labels
+      .phase;
+    const held = this.#held(live, scrapes, phase !== undefined);
+    const reasons = REASONS.flatMap((metric) => this.all(metric)).flatMap(({ labels }) => labels.reason ?? []);
+    const deleted = this.all(DELETED).length > 0;
+    return held && { held, created: this.#time(CREATED), ownerKind: this.owner()?.kind, phase, deleted, reasons };
+  }
+
+  /** From binding until the pod succeeded, failed or was deleted. */
+  #held(live: readonly Instant[], scrapes: Scrapes, finished: boolean): Interval | undefined {
     const bound = this.#time(SCHEDULED) ?? this.#time(STARTED);
-    const finished = this.all(POD_PHASE).some(({ labels }) => /^(Succeeded|Failed)$/.test(labels.phase ?? ""));
     // The completion time is that of any one container, so it says nothing of a pod that is still running.
     const completed = finished ? this.#time(COMPLETED) : undefined;
     if (live.length === 0) return bound && completed ? { start: bound, end: completed } : undefined;

@@ -1,20 +1,20 @@
 import { groupBy, keyOf } from "../../core/collections.js";
 import type { Instant } from "../../core/time.js";
+import type { MarkPicker, Origin } from "../jobs.js";
 import type { PodState } from "../observation.js";
-import type { OwnerReference } from "../workload.js";
 import type { TimeSeries } from "./client.js";
-import { type HourQueries, timesOf } from "./hour-queries.js";
-import { kubernetesLabelsIn } from "./label-series.js";
+import { askOfEach, type HourQueries, timesOf } from "./hour-queries.js";
+import { allLabelsIn, kubernetesLabelsIn } from "./label-series.js";
 import type { GpuNodes } from "./nodes.js";
 import { ownerIn, POD_INFO, POD_LABELS, POD_METRICS, POD_PHASE, PodFacts } from "./pod-facts.js";
 import { batches, bothSpellings, oneOf, originalLabel, spellingIn } from "./promql.js";
 
 const NAMES_A_QUERY = 250;
-const IDENTITY = bothSpellings("namespace", "pod", "uid");
+export const IDENTITY = bothSpellings("namespace", "pod", "uid");
 /** Owners that usually have an owner of their own: a Deployment or a CronJob. */
 const INTERMEDIATE_OWNERS = [
-  { kind: "ReplicaSet", metric: "kube_replicaset_owner", label: "replicaset" },
-  { kind: "Job", metric: "kube_job_owner", label: "job_name" },
+  { kind: "ReplicaSet", metrics: ["kube_replicaset_owner"], label: "replicaset" },
+  { kind: "Job", metrics: ["kube_job_owner", "kube_job_labels", "kube_job_annotations"], label: "job_name" },
 ];
 
 /** All that Prometheus holds of one pod. */
@@ -26,10 +26,10 @@ export interface PodSeries {
   readonly labelSeries: readonly TimeSeries[];
 }
 
-/** The owners of ReplicaSets and Jobs, by kind, namespace and name. */
-export type Owners = ReadonlyMap<string, OwnerReference | undefined>;
+/** The origins of ReplicaSets and Jobs, by kind, namespace and name. */
+export type Owners = ReadonlyMap<string, Origin>;
 
-const podOf = ({ labels }: TimeSeries): string => originalLabel(labels, "pod");
+export const podOf = ({ labels }: TimeSeries): string => originalLabel(labels, "pod");
 const podKeyOf = (series: TimeSeries): string => keyOf(originalLabel(series.labels, "namespace"), podOf(series));
 const uidOf = ({ labels }: TimeSeries): string => originalLabel(labels, "uid");
 const samePods = (series: readonly TimeSeries[]): string => oneOf(spellingIn(series, "pod"), series.map(podOf));
@@ -53,8 +53,8 @@ export async function readPodSeries(
   batch: readonly TimeSeries[],
   nodeLabel: string,
 ): Promise<PodSeries[]> {
-  const lastValues = await queries.atWindowEnd(
-    `${queries.lastInWindow(queries.select(POD_METRICS, samePods(batch)))} > 0`,
+  const lastValues = await askOfEach(POD_METRICS, (metric) =>
+    queries.atWindowEnd(`${queries.lastInWindow(queries.select(metric, samePods(batch)))} > 0`),
   );
   const factsByName = groupBy(lastValues, podKeyOf);
   const liveByName = groupBy(await readLive(queries, batch, nodeLabel), podKeyOf);
@@ -99,15 +99,24 @@ async function readRelabelled(queries: HourQueries, lastValues: readonly TimeSer
   return changed.length > 0 ? queries.timeline(queries.select(POD_LABELS, samePods(changed))) : [];
 }
 
-export async function readOwners(queries: HourQueries, pods: readonly PodSeries[]): Promise<Owners> {
+export async function readOwners(
+  queries: HourQueries,
+  pods: readonly PodSeries[],
+  marksIn: MarkPicker,
+): Promise<Owners> {
   const direct = pods.flatMap(({ facts }) => facts.owner() ?? []);
-  const owners = new Map<string, OwnerReference | undefined>();
-  for (const { kind, metric, label } of INTERMEDIATE_OWNERS) {
+  const owners = new Map<string, Origin>();
+  for (const { kind, metrics, label } of INTERMEDIATE_OWNERS) {
     const names = direct.filter((owner) => owner.kind === kind).map(({ name }) => name);
     if (names.length === 0) continue;
-    const series = await queries.atWindowEnd(queries.lastInWindow(queries.select(metric, oneOf(label, names))));
+    const series = await askOfEach(metrics, (metric) =>
+      queries.atWindowEnd(queries.lastInWindow(queries.select(metric, oneOf(label, names)))),
+    );
     const byObject = groupBy(series, ({ labels }) => keyOf(kind, originalLabel(labels, "namespace"), labels[label]));
-    for (const [key, own] of byObject) owners.set(key, ownerIn(own));
+    for (const [key, own] of byObject) {
+      const owner = ownerIn(own.filter(({ labels }) => labels.owner_kind));
+      owners.set(key, { owner, marks: marksIn(allLabelsIn(own, "label_"), allLabelsIn(own, "annotation_")) });
+    }
   }
   return owners;
 }

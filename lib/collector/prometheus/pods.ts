@@ -2,16 +2,17 @@ import { groupBy, keyOf } from "../../core/collections.js";
 import { MINUTE } from "../../core/time.js";
 import type { Labels } from "../../domain/policy/labels.js";
 import { clip, cut } from "../intervals.js";
+import { jobOf, markPicker } from "../jobs.js";
 import { gpuGroupsOf, type LabelChoice, pickChosenLabels, unmangleChosenLabels } from "../labels.js";
-import { type PodState, Unobserved, type Warn } from "../observation.js";
+import { type Observation, type PodState, Unobserved, type Warn } from "../observation.js";
+import { waitAndOutcome } from "../pod-life.js";
 import type { VersionHistory } from "../version-history.js";
-import { owningWorkload } from "../workload.js";
 import type { TimeSeries } from "./client.js";
 import type { HourQueries } from "./hour-queries.js";
 import { kubernetesLabelsIn, labelHistory } from "./label-series.js";
 import type { GpuNodes } from "./nodes.js";
 import { POD_CLAIMS, POD_INFO, POD_PHASE, POD_REQUESTS } from "./pod-facts.js";
-import { listPods, type Owners, type PodSeries, readOwners, readPodSeries } from "./pod-series.js";
+import { listPods, type Owners, type PodSeries, podOf, readOwners, readPodSeries } from "./pod-series.js";
 import { originalLabel } from "./promql.js";
 import { Scrapes } from "./scrapes.js";
 
@@ -27,7 +28,7 @@ export async function readPods(
   nodeScrapes: Scrapes,
   choice: LabelChoice,
   warn: Warn,
-): Promise<{ pods: PodState[]; sawClaims: boolean }> {
+): Promise<Pick<Observation, "pods" | "listedPods"> & { readonly sawClaims: boolean }> {
   const batches = await listPods(queries, nodes);
   const scrapes = await podScrapes(queries, batches.flat(), nodeScrapes);
   const historyOf = (series: readonly TimeSeries[]): VersionHistory<Labels> =>
@@ -36,20 +37,23 @@ export async function readPods(
   const byNamespace = groupBy(namespaceSeries, ({ labels }) => originalLabel(labels, "namespace"));
   const namespaces = new Map(Array.from(byNamespace, ([namespace, own]) => [namespace, historyOf(own)]));
 
+  const marksIn = markPicker(choice);
   const statesOf = ({ identity, facts, live, labelSeries }: PodSeries, owners: Owners): PodState[] => {
-    const held = facts.held(live, scrapes);
-    if (!held) return [];
+    const life = facts.life(live, scrapes);
+    if (!life) return [];
     const labels = historyOf(labelSeries);
     const ofNamespace = namespaces.get(identity.namespace);
-    const owner = facts.owner();
+    const origin = facts.origin(marksIn);
+    const { owner } = origin;
     const lasting = {
       ...identity,
       requests: facts.requests(),
-      workload: owningWorkload(owner, ({ kind, name }) => owners.get(keyOf(kind, identity.namespace, name))),
+      job: jobOf(origin, owners.get(keyOf(owner?.kind, identity.namespace, owner?.name)), choice),
+      ...waitAndOutcome(life, queries.hour),
       daemon: owner?.kind === "DaemonSet",
       sharing: facts.sharing(),
     };
-    return clip(held, queries.hour)
+    return clip(life.held, queries.hour)
       .flatMap((interval) => cut(interval, [...labels.changes(), ...(ofNamespace?.changes() ?? [])]))
       .map((interval) => ({
         ...lasting,
@@ -64,7 +68,7 @@ export async function readPods(
   const metricsSeen = new Set<string>();
   for (const batch of batches) {
     const series = await readPodSeries(queries, batch, nodes.nodeLabel);
-    const owners = await readOwners(queries, series);
+    const owners = await readOwners(queries, series, marksIn);
     for (const { facts } of series) for (const metric of facts.metrics()) metricsSeen.add(metric);
     pods.push(...series.flatMap((pod) => statesOf(pod, owners)));
   }
@@ -72,7 +76,7 @@ export async function readPods(
     if (metricsSeen.has(metric) || (await queries.exists(metric))) continue;
     throw new Unobserved(`Prometheus has no ${metric}, so who held the GPUs is unknown. Stop dropping it.`);
   }
-  return { pods, sawClaims: metricsSeen.has(POD_CLAIMS) };
+  return { pods, listedPods: new Set(batches.flat().map(podOf)), sawClaims: metricsSeen.has(POD_CLAIMS) };
 }
 
 /**

@@ -8,11 +8,11 @@ const BATCH_CHARS = 6000;
 const MATCHER = /\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*(?:"((?:[^"\\]|\\.)*)"|'([^'\\]*)'|([^\s,"'{}~=]+))\s*(?:,|$)/gy;
 
 /** Reads label matchers as people write them, with or without braces and quotes, into PromQL. */
-export function parseSelector(text: string): string[] {
+export function parseSelector(text: string, flag = "--selector"): string[] {
   const inner = text.trim().replace(/^\{(.*)\}$/s, "$1");
   const matches = [...inner.matchAll(MATCHER)];
   if (matches.map(([whole]) => whole).join("") !== inner) {
-    throw new InputError("--selector", `${text} is not a list of label matchers.`, 'Write it as cluster="prod".');
+    throw new InputError(flag, `${text} is not a list of label matchers.`, 'Write it as cluster="prod".');
   }
   return matches.map(([, label, operator, quoted, single, bare]) => {
     return `${label}${operator}${quoted === undefined ? JSON.stringify(single ?? bare) : `"${quoted}"`}`;

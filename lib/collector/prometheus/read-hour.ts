@@ -6,10 +6,12 @@ import { type SourceSettings, warnIfNoReadings } from "../settings.js";
 import { warnOfHiddenLabels } from "./allowlist.js";
 import { ReportedCards } from "./dcgm.js";
 import { HourQueries, lastValue, type PrometheusSource } from "./hour-queries.js";
-import { readNodes } from "./nodes.js";
+import { NODE_INFO, readNodes } from "./nodes.js";
 import { readPods } from "./pods.js";
 import { originalLabel } from "./promql.js";
 import { Scrapes } from "./scrapes.js";
+import { assertAllShards } from "./shards.js";
+import { readUnits } from "./units.js";
 
 /** @throws Unobserved when kube-state-metrics does not account for the whole hour. */
 export async function readHour(
@@ -19,17 +21,23 @@ export async function readHour(
   warn: Warn,
 ): Promise<ExportedHour> {
   const queries = new HourQueries(source, hour, settings.maxGap);
-  const scrapes = await Scrapes.of("kube_node_info", queries);
+  const records = await readFleet(queries, settings, warn);
+  return { ...records, units: settings.units && (await readUnits(queries, settings.units, warn)) };
+}
+
+async function readFleet(queries: HourQueries, settings: SourceSettings, warn: Warn): Promise<ExportedHour> {
+  const scrapes = await Scrapes.of(NODE_INFO, queries);
   scrapes.assertWholeHour();
   const cards = await ReportedCards.of(queries, settings.dcgm);
   const nodes = await readNodes(queries, scrapes, cards.hosts);
+  await assertAllShards(queries, nodes.nodeLabel, warn);
   const quotas = await readQuotas(queries);
   if (nodes.states.length === 0)
-    return new Fleet({ hour: queries.hour, nodes: [], pods: [], quotas }, warn).records([]);
+    return new Fleet({ hour: queries.hour, nodes: [], pods: [], listedPods: new Set(), quotas }, warn).records([]);
 
-  const { pods, sawClaims } = await readPods(queries, nodes, scrapes, settings, warn);
+  const { sawClaims, ...pods } = await readPods(queries, nodes, scrapes, settings, warn);
   const states = nodes.states.map((node) => cards.withMigLabels(node));
-  const fleet = new Fleet({ hour: queries.hour, nodes: states, pods, quotas }, warn);
+  const fleet = new Fleet({ hour: queries.hour, nodes: states, ...pods, quotas }, warn);
   await warnOfHiddenLabels(fleet, queries, settings, warn);
   if (sawClaims || cards.sawClaims) {
     warn(

@@ -20,6 +20,8 @@ export interface Units {
 export interface TextFile {
   readonly place: string;
   readonly text: string;
+  /** Set if a collector wrote it. Two clusters can count the same in an hour, and neither is a copy. */
+  readonly cluster?: string;
 }
 
 const COLUMNS = ["date", "product", "team", "metric", "quantity"];
@@ -39,7 +41,7 @@ export function unitsOf(files: readonly TextFile[], month: Month, teamOf: (name:
     const rows = readUnits(file)
       .filter((row) => monthOf(row.time) === month)
       .map((row) => ({ ...row, team: row.team && teamOf(row.team) }));
-    const textOf = (row: (typeof rows)[number]): string => keyOf(...Object.values(row));
+    const textOf = (row: (typeof rows)[number]): string => keyOf(file.cluster, ...Object.values(row));
     const content = rows.map(textOf).sort().join("\n");
     if (seenFiles.has(content)) continue;
     seenFiles.add(content);

@@ -25,6 +25,8 @@ export interface DeviceLayout {
   readonly mps: boolean;
 }
 
+type Advertised = Pick<NodeRecord, "capacity" | "labels">;
+
 /** The most cards that common machines have, that any is thought to have, and that an export is ever believed. */
 const COMMON_CARDS = 16;
 export const PLAUSIBLE_CARDS = 64;
@@ -66,7 +68,7 @@ function parseResource(written: string): GpuResource | undefined {
  * @param cards The node's physical cards.
  * @param model The card's model, if the catalog or the export gives it.
  */
-export function layoutOf(resource: GpuResource, node: NodeRecord, cards: number, model: string | null): DeviceLayout {
+export function layoutOf(resource: GpuResource, node: Advertised, cards: number, model: string | null): DeviceLayout {
   const productName = product(node.labels);
   // `mig.strategy=single` is the operator's default on whole cards too; only the product name shows that MIG is on.
   const single = /-MIG-(?:(\d)c\.)?(\d)g/.exec(productName ?? "");
@@ -90,7 +92,7 @@ export function layoutOf(resource: GpuResource, node: NodeRecord, cards: number,
 }
 
 /** The physical cards that labels or capacity suggest, for a node that neither the catalog nor `gpus` describes. */
-export function advertisedCards(node: NodeRecord): number | null {
+export function advertisedCards(node: Advertised): number | null {
   if (product(node.labels)?.includes("-MIG-")) return null;
   const labelled = Number(gpuCount(node.labels));
   if (labelled > 0 && labelled <= MAX_CARDS) return labelled;

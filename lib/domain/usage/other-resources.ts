@@ -5,18 +5,20 @@ import { gpuResource } from "./devices.js";
 import type { Quantities } from "./fields.js";
 import type { NodeRecord, PodRecord } from "./records.js";
 
-/** Matches the names that suggest cards, however they are punctuated. PromQL takes the same pattern. */
-export const CARD_WORDS = "gpu|GPU|neuron|accel|nvidia.com.|amd.com.";
-
-const SUGGESTS_CARDS = new RegExp(CARD_WORDS);
+/** Matches the names that suggest cards, however they are punctuated. */
+const SUGGESTS_CARDS = /gpu|GPU|neuron|accel|nvidia.com.|amd.com./;
 /** A node offers the same hardware as devices and as cores. */
 const NEURON = /^aws[._]amazon[._]com[/_]neuron(core|device)?$/;
 /** What every node has; network cards and host devices; integrated graphics; and HAMi's priority. */
 const NEVER_CARDS =
   /^(cpu|memory|pods|ephemeral|hugepages|attachable)|vpc.amazonaws|kubernetes.io|kubevirt|smarter.devices|rdma|sriov|mlnx|hostdev|intel|priority/i;
 
+export function mayBeCards(name: string): boolean {
+  return !NEVER_CARDS.test(name);
+}
+
 export function suggestsCards(name: string): boolean {
-  return SUGGESTS_CARDS.test(name) && !NEVER_CARDS.test(name);
+  return SUGGESTS_CARDS.test(name) && mayBeCards(name);
 }
 
 /** Whether a node's capacity shows GPUs. Trainium and Inferentia count only where the catalog has the node's type. */
@@ -51,7 +53,7 @@ export function unknownResources(
     const requested = namesIn(pod.requests);
     if (requested.some(isKnown)) continue;
     for (const name of requested) {
-      if (NEVER_CARDS.test(name)) continue;
+      if (!mayBeCards(name)) continue;
       if (suggestsCards(name) || (record.capacity[name] && !namesIn(record.capacity).some(isKnown))) unknown.add(name);
     }
   }

@@ -33,7 +33,7 @@ export function familyOf(workload: string): string {
 
 /** Whether it is meant to finish. */
 export function isJob(workload: string): boolean {
-  return /^(?:\w*Job|JobSet|Workflow|SparkApplication|TaskRun|PipelineRun)\//.test(workload);
+  return /^(?:\w*Job|JobSet|Workflow|FlyteExecution|FlyteRun|SparkApplication|TaskRun|PipelineRun)\//.test(workload);
 }
 
 export function podKey({ namespace, pod, uid }: PodRecord): string {

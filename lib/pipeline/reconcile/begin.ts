@@ -17,6 +17,7 @@ import type { BillRequest, BillSource, Ports } from "../ports.js";
 import { billVersion, requireBillVersion, scanKey } from "./cache-keys.js";
 import { otherExportsOf } from "./other-exports.js";
 import { skippedBefore } from "./other-months.js";
+import { collectedUnits } from "./units.js";
 
 export interface ReconcileRequest {
   readonly month: Month;
@@ -50,11 +51,13 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
   const latest = head?.run ?? closed;
   const policy = closed && !request.isWhatIf ? closed.policy : request.policy;
 
-  const units = ports.units ? unitsOf(await ports.units(), month, ownership(policy).team) : [];
+  const clusters = await exportingClusters(exports);
+  const collected =
+    policy.products.length + policy.shared.length > 0 ? await collectedUnits(exports, clusters, month) : [];
+  const units = unitsOf([...((await ports.units?.()) ?? []), ...collected], month, ownership(policy).team);
   // Shared rules that feed each other have no order: refuse them before any day is allocated.
   sharingOrder(policy, units);
   const billed = await summarizeBills(ports.bills, { month, policy, asOf }, closed && latest);
-  const clusters = await exportingClusters(exports);
   const otherExports = await otherExportsOf(ports, { month, policy }, clusters);
   const days = await mapLimited(daysOf(month), 4, async (day) => {
     const files = await listExports(exports, clusters, day);

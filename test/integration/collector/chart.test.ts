@@ -34,6 +34,7 @@ it.each([
   [[...REQUIRED, "source=prometheus"], "Set prometheus.url to"],
   [[...REQUIRED, "backfill.from=2026-10-01"], "Set prometheus.url to"],
   [[...REQUIRED, "backfill.until=2026-10-01"], "needs backfill.from"],
+  [[...REQUIRED, "units={vllm}"], "units are read from Prometheus"],
   [[...REQUIRED, "cluster=a/b"], "/cluster"],
   [[...REQUIRED, "promethus.url=http://p"], "promethus"],
   [[...REQUIRED, "prometheus.url=https://user:password@p"], "/prometheus/url"],

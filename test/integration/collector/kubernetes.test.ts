@@ -1,6 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { exported, GPU, span } from "../../collector/exports.js";
+import { unitsKey } from "../../../lib/store/export-keys.js";
+import { at, exported, GPU, span } from "../../collector/exports.js";
 import { claim, container, device, exited, node, ownedBy, pod, slice } from "../../collector/objects.js";
 import { serve, serveBucket } from "../../collector/servers.js";
 import { pathOf, startApiServer } from "./api-server.js";
@@ -39,10 +43,14 @@ async function startWatcher() {
 
 beforeAll(async () => {
   [api, bucket] = await Promise.all([startApiServer(), serveBucket("prod")]);
-  exporter = await serve((_, response) =>
-    response.end(
-      'DCGM_FI_DEV_GPU_UTIL{UUID="GPU-a0",Hostname="dcgm-exporter-x",namespace="ml",pod="ranker-7d9-x"} 60\n',
-    ),
+  // It serves TLS with a certificate of a private authority, as the CloudWatch add-on's does.
+  const tls = { cert: readFileSync(api.caFile), key: readFileSync(api.caFile.replace(/crt$/, "key")) };
+  exporter = await serve(
+    (_, response) =>
+      response.end(
+        'DCGM_FI_DEV_GPU_UTIL{UUID="GPU-a0",Hostname="dcgm-exporter-x",namespace="ml",pod="ranker-7d9-x"} 60\n',
+      ),
+    tls,
   );
   const namespace = (name, labels = {}) =>
     api.create({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels } });
@@ -61,6 +69,16 @@ afterAll(async () => {
 });
 
 async function createMorning() {
+  const schema = { openAPIV3Schema: { type: "object" } };
+  await api.create({
+    ...{ apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" },
+    metadata: { name: "rayclusters.ray.io" },
+    spec: {
+      ...{ group: "ray.io", scope: "Namespaced", names: { kind: "RayCluster", plural: "rayclusters" } },
+      versions: [{ name: "v1", served: true, storage: true, schema }],
+    },
+  });
+  await vi.waitFor(() => api.call("GET", "/apis/ray.io/v1/rayclusters"), WAIT);
   const template = { metadata: { labels: { app: "ranker" } }, spec: { containers: [container("main")] } };
   const objects = [
     node("a", { labels: P5 }),
@@ -88,6 +106,11 @@ async function createMorning() {
       owner: ["ReplicaSet", "ranker-7d9"],
       spec: { containers: [container("main", { [GPU]: "2" }, { env: [{ name: "KEY", value: "hunter2" }] })] },
     }),
+    {
+      ...{ apiVersion: "ray.io/v1", kind: "RayCluster" },
+      metadata: { name: "chat-fs6fl", namespace: "ml", ownerReferences: ownedBy("RayService", "chat") },
+    },
+    pod("ray-head", { owner: ["RayCluster", "chat-fs6fl"] }),
     pod("dcgm-exporter-x", {
       owner: ["DaemonSet", "dcgm-exporter"],
       spec: { containers: [container("main", {}, { ports: [{ name: "metrics", containerPort: exporter.port }] })] },
@@ -181,6 +204,8 @@ describe("the chart, with the Kubernetes API as its source", () => {
     const files = exported(bucket.exports, "prod", "10:00");
     expect(JSON.stringify(files)).not.toContain("hunter2");
     expect(files.pods.find((each) => each.pod === "ranker-7d9-x").workload).toBe("Deployment/ranker");
+    expect(files.pods.find((each) => each.pod === "ray-head").workload).toBe("RayService/chat");
+    expect(files.pods.find((each) => each.pod === "train").outcome).toBe("succeeded");
     expect(files.dcgm.map(span)).toEqual(["10:00-10:30", "10:30-11:00"]);
     expect(files.quotas).toMatchObject([{ gpus: 6 }]);
     // Two nodes for two hours cost $320, at $10 a GPU-hour.
@@ -210,7 +235,8 @@ describe("the chart, with Prometheus as its source", () => {
   beforeAll(async () => {
     const history = new Metrics("prod")
       .node("a", { labels: P5 })
-      .pod("p", { node: "a", gpus: 1, labels: { team: "search" } });
+      .pod("p", { node: "a", gpus: 1, labels: { team: "search", owner: "user-a" } })
+      .series("vllm:generation_tokens_total", { model_name: "chat" }, (time) => time);
     prometheus = await startPrometheus([...history.lines, ...new Metrics("staging").node("z").lines]);
     gateway = await serve(async ({ headers, url, body }, response) => {
       if (headers.authorization !== "Bearer s3cret" || headers["x-scope-orgid"] !== "ml")
@@ -232,6 +258,8 @@ describe("the chart, with Prometheus as its source", () => {
       ...[
         "prometheus.tokenSecret.name=mimir",
         "prometheus.catchUp=2h",
+        "units={vllm}",
+        "userKeys={owner}",
         "backfill.from=2026-10-05T09:00Z",
         "backfill.until=2026-10-05T10:00Z",
       ],
@@ -257,6 +285,8 @@ describe("the chart, with Prometheus as its source", () => {
     const [workload] = await workloads(`/apis/batch/v1:${kind}`);
     const job = await start(templateOf(workload));
     expect(await job.exit, job.log).toBe(0);
-    expect(exported(bucket.exports, "prod", hour).pods).toMatchObject([{ pod: "p", requests: { [GPU]: 1 } }]);
+    expect(exported(bucket.exports, "prod", hour).pods).toMatchObject([{ user: "user-a", requests: { [GPU]: 1 } }]);
+    const units = gunzipSync(readFileSync(join(bucket.exports, unitsKey("prod", at(hour)))));
+    expect(`${units}`).toMatch(/,chat,,tokens,3[56]\d\d\r\n/);
   });
 });

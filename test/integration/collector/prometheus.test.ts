@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { exportKey } from "../../../lib/store/export-keys.js";
 import { gpuledger } from "../../collector/cli.js";
-import { at, exported, GPU, iso, scratch, span } from "../../collector/exports.js";
+import { at, GPU, iso, scratch, span } from "../../collector/exports.js";
 import { reconcile } from "./bill.js";
+import { collectFrom, TEN, TEN_TO_NOON } from "./collect.js";
 import { HISTORIES } from "./histories.js";
 import { startPrometheus } from "./prometheus-server.js";
 
@@ -14,27 +15,7 @@ beforeAll(async () => {
 });
 afterAll(() => prometheus?.stop());
 
-const TEN = ["--hour", iso("10:00")];
-const TEN_TO_NOON = ["--from", iso("10:00"), "--until", iso("12:00")];
-
-async function collect(cluster, flags = TEN, to = scratch()) {
-  const source = ["--prometheus", prometheus.url, "--selector", `cluster="${cluster}"`];
-  const result = await gpuledger([
-    "collect",
-    "--cluster",
-    "prod",
-    ...source,
-    "--to",
-    to,
-    "--json",
-    "--as-of",
-    iso("12:06"),
-    ...flags,
-  ]);
-  const report = JSON.parse(result.stdout);
-  const warnings = Object.fromEntries(report.warnings.map(({ code, message }) => [code, message]));
-  return { ...result, to, hours: report.hours, warnings, ...exported(to, "prod", "10:00") };
-}
+const collect = (cluster, flags = TEN, to = scratch()) => collectFrom(prometheus.url, cluster, flags, to);
 
 const lives = (pods) => pods.map((pod) => `${pod.namespace}/${pod.pod} ${span(pod)} ${pod.requests[GPU]}`);
 
@@ -253,6 +234,7 @@ describe("what kube-state-metrics hides", () => {
     expect(warnings["team-label-hidden"]).toContain(
       "--metric-labels-allowlist=pods=[team,project,environment,purpose,",
     );
+    expect(warnings["team-label-hidden"]).toMatch(/no kube_pod_labels.*keep-list/);
   });
 
   it("includes fractions and claims", async () => {

@@ -40,7 +40,7 @@ export const BOOK_FINDINGS = {
         rules.length > 0 && `The cost of ${list(rules)} has no consumers this month, so it stays there.`,
         products.length > 0 && `There are no units for ${list(products)}, so no unit cost.`,
       ),
-      action: "Supply a units file with rows for this month.",
+      action: "Supply a units file with rows for this month, or have the collector count them with --units.",
     });
   },
 
