@@ -32,6 +32,7 @@ export function* openMetrics(): Generator<string> {
     for (const resource of ["nvidia_com_gpu", "cpu", "memory"]) {
       yield series("kube_node_status_capacity", `${node},resource="${resource}"`, CARDS);
     }
+    yield series("kube_node_status_allocatable", `${node},resource="nvidia_com_gpu"`, CARDS);
     for (const slot of count(PODS)) {
       const { kind, name } = ownerOf(slot);
       const holder = `namespace="ml",pod="${name}-${index}"`;

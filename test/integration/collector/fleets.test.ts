@@ -47,7 +47,7 @@ describe("jobs", () => {
 
   it("that hang are alerted on, each with the command of its kind, and services are not", async () => {
     const alerts = await alertsOf(jobs.to, "stalled-job");
-    const commands = Object.fromEntries(alerts.map(({ workload, message }) => [workload, message]));
+    const commands = Object.fromEntries(alerts.map(({ workload, stopCommand }) => [workload, stopCommand]));
     expect(commands).toEqual({
       "RayJob/tune": expect.stringContaining("patch rayjobs.ray.io/tune"),
       "JobSet/pretrain": expect.stringContaining('{"active":false}'),
@@ -56,7 +56,7 @@ describe("jobs", () => {
       "Workflow/etl-x7k2p": expect.stringContaining('{"shutdown":"Stop"}'),
       "VolcanoJob/mpi": expect.stringContaining("vcctl job suspend"),
       "FlyteExecution/f8a2": expect.stringContaining("flytectl delete execution"),
-      "FlyteRun/r9": expect.any(String),
+      "FlyteRun/r9": null,
       "Job/sweep": expect.stringContaining('{"active":false}'),
     });
   });
@@ -64,14 +64,16 @@ describe("jobs", () => {
   it("are still matched by a policy that names their controllers, and by their user or queue", async () => {
     const policy = `
 teamLabel: other
+products:
+  - { name: tuning, team: lab, metric: runs, workloads: ["RayCluster/tune-*"] }
+  - { name: notebooks, team: lab, metric: runs, workloads: [StatefulSet/scratch, Notebook/scratch] }
 owners:
-  - { workload: "RayCluster/tune-*", team: tuning }
-  - { workload: StatefulSet/scratch, team: notebooks }
   - { user: user-d, team: people }
-  - { queue: night, team: night }`;
-    const { costs } = await reconcile(jobs.to, ["i-a", "i-b"], [9, 10, 11], policy);
-    const one = { gpu: "30.00" };
-    expect(costs).toMatchObject({ tuning: one, notebooks: one, people: one, night: { gpu: "60.00" } });
+  - { queue: night, team: night }
+  - { namespace: ml, team: lab }`;
+    const { costs, statement } = await reconcile(jobs.to, ["i-a", "i-b"], [9, 10, 11], policy);
+    expect(statement.products.map(({ cost }) => cost)).toEqual(["30.00", "30.00"]);
+    expect(costs).toMatchObject({ people: { gpu: "30.00" }, night: { gpu: "60.00" } });
   });
 
   it("have a user from the keys that are given, or none", async () => {
