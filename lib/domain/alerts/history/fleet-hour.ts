@@ -1,5 +1,6 @@
 import { own, total } from "../../../core/collections.js";
 import { HOUR, type Instant } from "../../../core/time.js";
+import { kueueQueueOf } from "../../activity/stopping.js";
 import { podHours } from "../../ledger/holders.js";
 import type { Ownership } from "../../policy/ownership.js";
 import type { Policy } from "../../policy/schema.js";
@@ -16,11 +17,11 @@ export interface TeamHolding extends Holding {
   readonly shape: NodeClassKey;
 }
 
-/** Who started a pod, and through what. */
+/** Who started a pod, and through what. The queue is Kueue's only, since that decides how it is stopped. */
 export type Submission = Pick<PodRecord, "controller" | "user" | "queue">;
 
-export function submissionOf({ controller, user, queue }: Submission): Submission {
-  return { controller, user, queue };
+export function submissionOf(pod: PodRecord): Submission {
+  return { controller: pod.controller, user: pod.user, queue: kueueQueueOf(pod) ?? null };
 }
 
 export interface GpuNode {
