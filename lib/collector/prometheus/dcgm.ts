@@ -4,10 +4,10 @@ import { dcgmRecords } from "../dcgm/rows.js";
 import type { Fleet } from "../fleet.js";
 import { GPU_PRODUCT, MIG_STRATEGY } from "../labels.js";
 import type { NodeState, Warn } from "../observation.js";
-import type { ExportedReading } from "../records.js";
+import type { DcgmField, ExportedReading } from "../records.js";
 import { gpuResources } from "../resources.js";
 import type { TimeSeries } from "./client.js";
-import { askOfEach, type HourQueries } from "./hour-queries.js";
+import type { HourQueries } from "./hour-queries.js";
 import { batches, oneOf } from "./promql.js";
 
 const CARDS_A_QUERY = 150;
@@ -29,10 +29,17 @@ export class ReportedCards {
   static async of(queries: HourQueries, settings: DcgmSettings | undefined): Promise<ReportedCards> {
     if (!settings) return new ReportedCards([], queries, { metrics: new Map() });
     const by = [CARD_LABELS, settings.nodeLabel ?? []].flat();
-    const cards = await askOfEach(settings.metrics.keys(), (metric) =>
-      queries.atWindowEnd(`count by (${by}) (${queries.lastInWindow(queries.select(metric))})`),
-    );
-    return new ReportedCards(cards, queries, settings);
+    const cards = new Map<string, TimeSeries>();
+    const reported = new Map<string, DcgmField>();
+    for (const [metric, field] of settings.metrics) {
+      for (const card of await queries.atWindowEnd(
+        `count by (${by}) (${queries.lastInWindow(queries.select(metric))})`,
+      )) {
+        cards.set(JSON.stringify(card.labels), card);
+        reported.set(metric, field);
+      }
+    }
+    return new ReportedCards([...cards.values()], queries, { ...settings, metrics: reported });
   }
 
   get hosts(): ReadonlySet<string> {
@@ -62,12 +69,11 @@ export class ReportedCards {
     for (const label of ["UUID", "uuid"]) {
       const named = this.cards.filter(({ labels }) => label === (labels.UUID ? "UUID" : "uuid"));
       const all = named.flatMap(({ labels }) => labels[label] ?? []);
-      const metrics = new Set(named.flatMap(({ labels }) => labels.__name__ ?? []));
       for (const uuids of batches(all, CARDS_A_QUERY)) {
-        const series = await askOfEach(metrics, (metric) =>
-          queries.timeline(queries.select(metric, oneOf(label, uuids)), DCGM_STEP, queries.hour),
-        );
-        for (const { labels, points } of series) readings.add(labels.__name__ ?? "", labels, points);
+        for (const metric of settings.metrics.keys()) {
+          const series = await queries.timeline(queries.select(metric, oneOf(label, uuids)), DCGM_STEP, queries.hour);
+          for (const { labels, points } of series) readings.add(metric, labels, points);
+        }
       }
     }
     return dcgmRecords(readings, fleet, warn);

@@ -2,6 +2,7 @@
 
 import { formatMinute, MINUTE } from "../../core/time.js";
 import { Unobserved, type Warn } from "../observation.js";
+import type { TimeSeries } from "./client.js";
 import { type HourQueries, timesOf } from "./hour-queries.js";
 import { NODE_INFO } from "./nodes.js";
 import { POD_INFO, POD_PHASE } from "./pod-facts.js";
@@ -12,54 +13,92 @@ const LEAST_SILENCE = 5 * MINUTE;
 
 /** @throws Unobserved if some of the cluster's objects went unreported for longer than `--max-gap`. */
 export async function assertAllShards(queries: HourQueries, nodeLabel: string, warn: Warn): Promise<void> {
-  const silence = Math.max(queries.maxGap, LEAST_SILENCE);
-  const { start, end } = queries.hour;
-  const during = (selector: string): string => `last_over_time(${selector}[${silence}s])`;
-  const before = (selector: string): string => `last_over_time(${selector}[${silence}s] offset ${silence}s)`;
-  const firstSign = async (query: string) =>
-    (await queries.atEachStep(query, { start: start + silence - MINUTE, end }, MINUTE))[0];
-
-  const nodes = queries.select(NODE_INFO);
-  const pods = queries.select(POD_INFO, `${nodeLabel}!=""`);
-  const running = `${during(queries.select(POD_PHASE, 'phase="Running"'))} == 1`;
-  const up = during(queries.select("up"));
-  /** The targets that have fallen silent, of whose objects no other target has taken over any. */
-  const lostTargets = (had: string, selector: string, identity: string): string =>
-    `count by (instance) (${had}) unless on (instance) (${had} and on (${identity}) ${during(selector)}) ` +
-    `unless on (instance) (${during(nodes)} or ${during(pods)} or ${up} == 1)`;
-  const signs: readonly (readonly [query: string, meaning: (name?: string) => string])[] = [
-    [
-      `max(${during(queries.select("kube_state_metrics_total_shards"))}) > ` +
-        `count(count by (shard_ordinal) (${during(queries.select("kube_state_metrics_shard_ordinal"))}))`,
-      () => "fewer shards answered than it has",
-    ],
-    [
-      `count by (${nodeLabel}) (last_over_time(${pods}[1m]) and on (${IDENTITY}) ${before(pods)} ` +
-        `and on (${IDENTITY}) (${running})) unless on (${nodeLabel}) ${during(nodes)}`,
-      (node) => `pods ran on node ${node}, which it did not list`,
-    ],
-    [
-      `${lostTargets(before(nodes), nodes, nodeLabel)} or ` +
-        `(${lostTargets(`(${before(pods)} and on (${nodeLabel}) ${during(nodes)})`, pods, IDENTITY)})`,
-      (target) => `${target} fell silent, and no other target reported its nodes or pods`,
-    ],
-  ];
-  for (const [query, meaning] of signs) {
-    const sign = await firstSign(query);
-    if (!sign) continue;
-    throw new Unobserved(
-      `A shard of kube-state-metrics was down around ${formatMinute(timesOf(sign)[0] ?? start)}, so part of the ` +
-        `cluster is unknown: ${meaning(Object.values(sign.labels)[0])}.`,
-    );
-  }
-
-  const down = await firstSign(
-    `max_over_time(${queries.select("up", 'job=~".*kube-state-metrics.*"')}[${silence}s]) == 0`,
+  const silences = new Silences(queries, nodeLabel);
+  refuse(await silences.ofCountedShard(), () => "fewer shards answered than it has");
+  refuse(await silences.ofNodeWithPods(), (node) => `pods ran on node ${node}, which it did not list`);
+  refuse(
+    await silences.ofTarget(),
+    (target) => `${target} fell silent, and no other target reported its nodes or pods`,
   );
+  const down = await silences.ofFailingTarget();
   if (!down) return;
   warn(
     "target-down",
     `Prometheus could not scrape kube-state-metrics at ${down.labels.instance}. That is harmless for a spare replica. ` +
       "If it is a shard, its nodes and pods are missing from the hour.",
   );
+}
+
+function refuse(sign: TimeSeries | undefined, meaning: (name?: string) => string): void {
+  if (!sign) return;
+  throw new Unobserved(
+    `A shard of kube-state-metrics was down around ${formatMinute(Math.min(...timesOf(sign)))}, so part of the ` +
+      `cluster is unknown: ${meaning(Object.values(sign.labels)[0])}.`,
+  );
+}
+
+/** Each method looks, at every minute, for one kind of silence that lies within the hour, and gives the first. */
+class Silences {
+  readonly #seconds: number;
+  readonly #nodes: string;
+  readonly #pods: string;
+
+  constructor(
+    private readonly queries: HourQueries,
+    private readonly nodeLabel: string,
+  ) {
+    this.#seconds = Math.max(queries.maxGap, LEAST_SILENCE);
+    this.#nodes = queries.select(NODE_INFO);
+    this.#pods = queries.select(POD_INFO, `${nodeLabel}!=""`);
+  }
+
+  ofCountedShard(): Promise<TimeSeries | undefined> {
+    const own = (name: string): string => this.#during(this.queries.select(`kube_state_metrics_${name}`));
+    return this.#first(`max(${own("total_shards")}) > count(count by (shard_ordinal) (${own("shard_ordinal")}))`);
+  }
+
+  /** A node's pods are spread over the shards, so some of them outlast the shard that lists the node. */
+  ofNodeWithPods(): Promise<TimeSeries | undefined> {
+    const node = this.nodeLabel;
+    const running = `${this.#during(this.queries.select(POD_PHASE, 'phase="Running"'))} == 1`;
+    const stranded = `last_over_time(${this.#pods}[1m]) unless on (${node}) ${this.#during(this.#nodes)}`;
+    return this.#first(
+      `count by (${node}) ((${stranded}) and on (${IDENTITY}) ${this.#before(this.#pods)} and on (${IDENTITY}) (${running}))`,
+    );
+  }
+
+  /** A replica, or a shard that has moved, leaves objects that another target reports. A node takes its pods with it. */
+  async ofTarget(): Promise<TimeSeries | undefined> {
+    const { queries, nodeLabel } = this;
+    const all = `${queries.lastInWindow(this.#nodes)} or ${queries.lastInWindow(this.#pods)}`;
+    if ((await queries.atWindowEnd(`count by (instance) (${all})`)).length < 2) return undefined;
+    const answering = `${this.#during(this.#nodes)} or ${this.#during(this.#pods)} or ${this.#during(queries.select("up"))} == 1`;
+    const lost = (had: string, selector: string, identity: string): string =>
+      `count by (instance) (${had}) unless on (instance) (${had} and on (${identity}) ${this.#during(selector)})`;
+    const lostNodes = lost(this.#before(this.#nodes), this.#nodes, nodeLabel);
+    const lostPods = lost(
+      `${this.#before(this.#pods)} and on (${nodeLabel}) ${this.#during(this.#nodes)}`,
+      this.#pods,
+      IDENTITY,
+    );
+    return this.#first(`((${lostNodes}) or (${lostPods})) unless on (instance) (${answering})`);
+  }
+
+  ofFailingTarget(): Promise<TimeSeries | undefined> {
+    const up = this.queries.select("up", 'job=~".*kube-state-metrics.*"');
+    return this.#first(`max_over_time(${up}[${this.#seconds}s]) == 0`);
+  }
+
+  #during(selector: string): string {
+    return `last_over_time(${selector}[${this.#seconds}s])`;
+  }
+
+  #before(selector: string): string {
+    return `last_over_time(${selector}[${this.#seconds}s] offset ${this.#seconds}s)`;
+  }
+
+  async #first(query: string): Promise<TimeSeries | undefined> {
+    const { start, end } = this.queries.hour;
+    return (await this.queries.atEachStep(query, { start: start + this.#seconds - MINUTE, end }, MINUTE))[0];
+  }
 }
