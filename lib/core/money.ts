@@ -68,6 +68,10 @@ export function abs(amount: Money): Money {
   return amount < 0n ? negated(amount) : amount;
 }
 
+export function lesser(a: Money, b: Money): Money {
+  return minus(a, b) < 0n ? a : b;
+}
+
 export function larger(a: Money, b: Money): Money {
   return minus(a, b) > 0n ? a : b;
 }

@@ -1,7 +1,18 @@
 // Decides how much to commit to a Savings Plan, by replaying each hour's on-demand cost against it.
 
 import { at, groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
-import { CENT, formatUsd, fromUnits, type Money, minus, perUnit, shareOf, sumBy, times } from "../../../core/money.js";
+import {
+  CENT,
+  formatUsd,
+  fromUnits,
+  lesser,
+  type Money,
+  minus,
+  perUnit,
+  shareOf,
+  sumBy,
+  times,
+} from "../../../core/money.js";
 import { counted, formatPercent } from "../../../core/words.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
 import { tidy } from "../../statement/figures.js";
@@ -102,10 +113,6 @@ function bestCover(costs: readonly Money[], discount: number): Money {
   if (costs.length === 0) return 0n;
   const ascending = largestFirst(costs, (cost) => cost).reverse();
   return at(ascending, Math.max(0, Math.ceil(costs.length * discount - 1e-6) - 1));
-}
-
-function lesser(a: Money, b: Money): Money {
-  return minus(a, b) < 0n ? a : b;
 }
 
 export function isOnDemand({ commitment, spot }: PricedNodes): boolean {
