@@ -1,8 +1,9 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { currentRun } from "../../lib/store/runs.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
@@ -73,4 +74,20 @@ test("an export that a spreadsheet has padded to 16,384 columns is read in littl
   );
   const flags = ["--max-old-space-size=200", "dist/bin/gpuledger.js", "reconcile", ...fleet.flags(), "--json"];
   expect(charges(JSON.parse(String(execFileSync(process.execPath, flags))))).toEqual({ ads: { gpu: 80 } });
+});
+
+test("exports that are large enough to be read on threads give the same statement", () => {
+  const fleet = twoDays().write();
+  for (const hour of hours(48)) {
+    for (const kind of ["nodes", "pods"]) {
+      const path = fleet.exportPath("prod", hour, kind);
+      // Spaces that are stored uncompressed bring the 96 files to 6 MiB.
+      const padded = String(gunzipSync(readFileSync(path))).replace("{", `{${" ".repeat(2 ** 16)}`);
+      put(path, gzipSync(padded, { level: 0 }));
+    }
+  }
+  expect(charges(JSON.parse(cli("reconcile", ...fleet.flags(), "--json").stdout))).toEqual({
+    search: { gpu: 1440 },
+    platform: { idle: 480 },
+  });
 });

@@ -1,8 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { command } from "../support/command.js";
-import { charges, cli, hours, put } from "../support/fleet.js";
+import { charges, cli } from "../support/fleet.js";
 import { twoDays } from "../support/two-days.js";
 
 test("reconcile prints the statement for a person, or as one JSON document", async () => {
@@ -49,20 +48,4 @@ test("a mistake ends the process itself with 2, and with no stack trace", () => 
   expect([status, stdout]).toEqual([2, ""]);
   expect(stderr).toMatch(/^gpuledger: .*policy\.yaml: there is no such file/);
   expect(stderr).not.toMatch(/^\s+at /m);
-});
-
-test("exports that are large enough to be read on threads give the same statement", () => {
-  const fleet = twoDays().write();
-  for (const hour of hours(48)) {
-    for (const kind of ["nodes", "pods"]) {
-      const path = fleet.exportPath("prod", hour, kind);
-      // Spaces that are stored uncompressed bring the 96 files to 6 MiB.
-      const padded = String(gunzipSync(readFileSync(path))).replace("{", `{${" ".repeat(2 ** 16)}`);
-      put(path, gzipSync(padded, { level: 0 }));
-    }
-  }
-  expect(charges(JSON.parse(cli("reconcile", ...fleet.flags(), "--json").stdout))).toEqual({
-    search: { gpu: 1440 },
-    platform: { idle: 480 },
-  });
 });

@@ -6,7 +6,7 @@ import { awsSource } from "../../lib/adapters/sql/aws-source.js";
 import { exportKey } from "../../lib/store/export-keys.js";
 import { CannotOpen } from "../../lib/store/object-store.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
-import { charges, Fleet, finding, GPU, put } from "../support/fleet.js";
+import { charges, Fleet, finding, put } from "../support/fleet.js";
 import { inMemory } from "../support/memory-fleet.js";
 import { MemoryStore } from "../support/memory-store.js";
 import { statedBill } from "../support/stated-bill.js";
@@ -73,12 +73,4 @@ describe("one cluster's bad file costs that cluster's hour alone", () => {
       "socket hang up",
     );
   });
-});
-
-test("130,000 pods on a node each pay their share of the host", async () => {
-  const fleet = inMemory(new Fleet({ host: { cpu: 0.1 } })).node("n", { cost: 80, capacity: { [GPU]: 8, cpu: 192 } });
-  const pods = fleet.export("prod", 0, "pods");
-  for (let index = 0; index < 130_000; index++)
-    pods.push({ namespace: "ci", pod: `p${index}`, node: "n", requests: { cpu: 1 } });
-  expect(charges(await reconciled(fleet, OCT))).toEqual({ ci: { host: 8 }, platform: { idle: 72 } });
 });

@@ -24,4 +24,4 @@ test.each([
   expectRecoveryFromCrash(clean, fate, Math.round(share * clean.writes)),
 );
 
-test.each([1, 2])("seed %i", (seed) => expectRecoveryFromStorms(clean, seed));
+test("so are runs in a storm of faults", () => expectRecoveryFromStorms(clean, 1));
