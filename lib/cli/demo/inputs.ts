@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { stringify } from "csv-stringify/sync";
 import { covers } from "../../collector/intervals.js";
-import { daysOf, HOUR, type Month, monthInterval } from "../../core/time.js";
+import { daysOf, HOUR, hoursOfDay, type Month, monthInterval } from "../../core/time.js";
 import { EXPORT_KINDS } from "../../domain/usage/records.js";
 import { exportKey } from "../../store/export-keys.js";
 import { blockFeeRow, costExplorerResponse, type ReportRow, reportRows, revised } from "./bill.js";
@@ -82,10 +82,13 @@ function writeMonth(exports: string, month: Month, random: () => number): Report
 }
 
 function unitsCsv(random: () => number): string {
-  const about = (count: number): number => Math.round(count * (0.85 + 0.3 * random()));
-  const rows = [...EARLIER_MONTHS, MONTH].flatMap(daysOf).flatMap((date) => [
-    { date, product: "search-api", team: "search", metric: "requests", quantity: about(1.4e6) },
-    { date, product: "chat", team: "assistant", metric: "tokens", quantity: about(3.6e8) },
-  ]);
+  const rows = [...EARLIER_MONTHS, MONTH].flatMap(daysOf).flatMap((date) => {
+    const hoursServed = hoursOfDay(date).filter((hour) => fleetAt(hour).nodes.length > 0).length;
+    const about = (perDay: number): number => Math.round(perDay * (hoursServed / 24) * (0.85 + 0.3 * random()));
+    return [
+      { date, product: "search-api", team: "search", metric: "requests", quantity: about(1.4e6) },
+      { date, product: "chat", team: "assistant", metric: "tokens", quantity: about(3.6e8) },
+    ];
+  });
   return stringify(rows, { header: true });
 }
