@@ -161,7 +161,8 @@ class FollowedDevices {
   }
 
   deviceOf({ pod, team, shape }: TeamHolding, name: string, ready: Instant): IdleDevice {
-    const here = { ...submissionOf(pod), team, shape, pod: pod.pod, podKey: podKey(pod), device: name };
+    // The spread comes last, because Node 20 is many times slower at adding keys after one.
+    const here = { team, shape, pod: pod.pod, podKey: podKey(pod), device: name, ...submissionOf(pod) };
     const key = keyOf(here.podKey, name);
     const known = this.#byPod.get(key);
     if (known) return Object.assign(known, here);
