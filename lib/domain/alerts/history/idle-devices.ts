@@ -161,7 +161,7 @@ class FollowedDevices {
   }
 
   deviceOf({ pod, team, shape }: TeamHolding, name: string, ready: Instant): IdleDevice {
-    // The spread comes last, because Node 20 is many times slower at adding keys after one.
+    // The spread must not come first: Node 20 is many times slower at adding keys to an object that begins with one.
     const here = { team, shape, pod: pod.pod, podKey: podKey(pod), device: name, ...submissionOf(pod) };
     const key = keyOf(here.podKey, name);
     const known = this.#byPod.get(key);
