@@ -18,6 +18,8 @@ export type Catalog = Readonly<Record<string, InstanceSpec>>;
 
 /** Matches the start of every p, g and gr type, known or not. SQL uses the same pattern. */
 export const GPU_FAMILY = /^(p|g|gr)[0-9]/;
+/** The same for Trainium and Inferentia, whose devices AWS calls Neuron devices. */
+export const NEURON_FAMILY = /^(trn|inf)[0-9]/;
 
 type Row = [type: string, gpus: number, model: string, mib: number, vcpus: number, gib: number, price: number | null];
 
@@ -108,22 +110,67 @@ const ROWS: readonly Row[] = [
   ["gr6f.4xlarge", 0.5, "L4", 11444, 16, 128, 1.066],
 ];
 
-export const BUILT_IN_CATALOG: Catalog = Object.fromEntries(
-  ROWS.map(([type, gpus, model, gpuMemoryMib, vcpus, memoryGib, price]) => [
-    type,
-    { gpus, model, gpuMemoryMib, vcpus, memoryGib, listPrice: price ?? undefined },
-  ]),
-);
+// A device stands where a GPU type has a card. How many cores it shows depends on the node's settings.
+const NEURON_ROWS: readonly Row[] = [
+  ["inf1.xlarge", 1, "Inferentia", 8192, 4, 8, 0.228],
+  ["inf1.2xlarge", 1, "Inferentia", 8192, 8, 16, 0.362],
+  ["inf1.6xlarge", 4, "Inferentia", 8192, 24, 48, 1.18],
+  ["inf1.24xlarge", 16, "Inferentia", 8192, 96, 192, 4.721],
+  ["inf2.xlarge", 1, "Inferentia2", 32768, 4, 16, 0.7582],
+  ["inf2.8xlarge", 1, "Inferentia2", 32768, 32, 128, 1.96786],
+  ["inf2.24xlarge", 6, "Inferentia2", 32768, 96, 384, 6.49063],
+  ["inf2.48xlarge", 12, "Inferentia2", 32768, 192, 768, 12.98127],
+  ["trn1.2xlarge", 1, "Trainium", 32768, 8, 32, 1.34375],
+  ["trn1.32xlarge", 16, "Trainium", 32768, 128, 512, 21.5],
+  ["trn1n.32xlarge", 16, "Trainium", 32768, 128, 512, 24.78],
+  ["trn2.3xlarge", 1, "Trainium2", 98304, 12, 128, null],
+  ["trn2.48xlarge", 16, "Trainium2", 98304, 192, 2048, null],
+  ["trn2u.48xlarge", 16, "Trainium2", 98304, 192, 2048, null],
+];
 
-/** The built-in types, with a policy's own laid over them field by field. */
-export function extendCatalog(additions: Catalog): Catalog {
-  const merged = Object.entries(additions).map(([type, spec]) => [type, { ...own(BUILT_IN_CATALOG, type), ...spec }]);
-  return { ...BUILT_IN_CATALOG, ...Object.fromEntries(merged) };
+function catalogOf(rows: readonly Row[], prefix = ""): Catalog {
+  return Object.fromEntries(
+    rows.map(([type, gpus, model, gpuMemoryMib, vcpus, memoryGib, price]) => [
+      prefix + type,
+      { gpus, model, gpuMemoryMib, vcpus, memoryGib, listPrice: price ?? undefined },
+    ]),
+  );
 }
 
-/** HyperPod names the same hardware `ml.p5.48xlarge`. */
+export const BUILT_IN_CATALOG = catalogOf([...ROWS, ...NEURON_ROWS]);
+
+/** What a policy's `include` can bring into the total, beside GPUs on EC2. */
+export const SOURCES = ["neuron", "hyperpod", "sagemaker", "hosted-models"] as const;
+export type Source = (typeof SOURCES)[number];
+
+/**
+ * The built-in types, with a policy's own laid over them field by field. A node whose type is in the catalog must have
+ * a price, so Trainium and Inferentia are in it only under the names by which an included source bills them.
+ */
+export function extendCatalog(additions: Catalog, include: readonly Source[]): Catalog {
+  const onSageMaker = include.includes("hyperpod") || include.includes("sagemaker");
+  const builtIn = include.includes("neuron")
+    ? BUILT_IN_CATALOG
+    : { ...catalogOf(ROWS), ...(onSageMaker && catalogOf(NEURON_ROWS, "ml.")) };
+  const merged = Object.entries(additions).map(([type, spec]) => [type, { ...own(builtIn, type), ...spec }]);
+  return { ...builtIn, ...Object.fromEntries(merged) };
+}
+
+/** SageMaker names the same hardware `ml.p5.48xlarge`. */
+export function hardwareType(instanceType: string): string {
+  return instanceType.replace(/^ml\./, "");
+}
+
+export function isSageMakerType(instanceType: string | null): boolean {
+  return instanceType?.startsWith("ml.") ?? false;
+}
+
+export function isNeuronType(instanceType: string | null | undefined): boolean {
+  return NEURON_FAMILY.test(hardwareType(instanceType ?? ""));
+}
+
 export function specOf(catalog: Catalog, instanceType: string | null | undefined): InstanceSpec | undefined {
-  return instanceType ? own(catalog, instanceType.replace(/^ml\./, "")) : undefined;
+  return instanceType ? (own(catalog, hardwareType(instanceType)) ?? own(catalog, instanceType)) : undefined;
 }
 
 /** What some hours of a type cost at its list price, if it has one. */

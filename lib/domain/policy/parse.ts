@@ -12,7 +12,7 @@ export function parsePolicy(source: string, place = "policy"): Policy {
   const settings = parseSettings(source, place, policySchema, "docs/policy.md");
   checkTeamNames(settings);
   const values = withDefaults(policySchema, settings.written);
-  const catalog = extendCatalog(settings.value.instanceTypes);
+  const catalog = extendCatalog(settings.value.instanceTypes, settings.value.include);
   const policy = resolvePolicy(settings.value, { source, values, catalog });
   checkSharing(policy, settings);
   checkProducts(policy, settings);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Catalog } from "../../core/catalog.js";
+import { type Catalog, SOURCES } from "../../core/catalog.js";
 import { type Instant, type Month, monthInterval } from "../../core/time.js";
 import { advice } from "./advice.js";
 import { alerts } from "./alerts.js";
@@ -85,6 +85,7 @@ export const policySchema = z.strictObject({
     .optional()
     .describe("Closed months whose change is carried even from incomplete inputs."),
   accounts: z.array(account).min(1).optional().describe("Whose usage counts. By default, all in the bill."),
+  include: z.array(z.enum(SOURCES)).default([]).describe("What counts beside GPUs on EC2. The rest is left out."),
   deployment: deploymentName.optional().describe("This deployment's name, where there are several. A stack sets it."),
   hub: deploymentName.optional().describe("The deployment that mails the statements of all. A stack sets it."),
   portalUrl: origin.optional().describe("Where the portal is, for the links in mail and chat. A stack sets it."),

@@ -9,7 +9,7 @@ export function billScope(policy: Policy, from: Month, through: Month = from): B
     from,
     through,
     accounts: policy.accounts,
-    extraTypes: Object.keys(policy.catalog).filter((type) => !GPU_FAMILY.test(type)),
+    extraTypes: Object.keys(policy.instanceTypes).filter((type) => !GPU_FAMILY.test(type)),
     teamTag: policy.teamLabel,
     storageTags: policy.storage.map(({ tag, value }) => ({ tag, value })),
   };
