@@ -5,7 +5,7 @@ SELECT substr(usage_hour, 1, 10) AS day, resource,
 FROM (
   SELECT DISTINCT usage_hour, resource
   FROM costs
-  WHERE in_scope AND role = 'instance' AND resource IS NOT NULL
+  WHERE in_scope AND role = 'instance' AND resource LIKE 'i-%'
     AND (substr(usage_hour, 9, 2) = '01' OR substr(usage_hour, 9, 2) >= '28')
 ) AS hourly
 GROUP BY 1, 2

@@ -2,6 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { addCommand } from "../adapters/command-line.js";
 import { readNamedFile } from "../adapters/local/named-file.js";
+import { inTemporaryFolder } from "../adapters/local/temporary.js";
 import { isS3Url, openStore } from "../adapters/open-store.js";
 import { InputError } from "../core/errors.js";
 import { decodeText } from "../core/input/decode.js";
@@ -14,12 +15,14 @@ import { deploymentsNamed, lacksEntity, type Policy } from "../domain/policy/sch
 import type { CostExplorer, UnitFiles } from "../pipeline/ports.js";
 import { reconcile } from "../pipeline/reconcile/reconcile.js";
 import { unitsIn, unitsText } from "../pipeline/reconcile/units.js";
+import { currentRun } from "../store/runs.js";
 import { dayRunner } from "./day-threads.js";
 import { type BillFlags, type Locations, openDayPorts, requireFolder, requireInputs, withBills } from "./locations.js";
 import { monthOption, type RunInStore, type StoredMonthOptions, storeOption } from "./open-month.js";
 import { policyOrDefaults } from "./policy.js";
 
-export interface ReconcileOptions extends StoredMonthOptions, Locations, BillFlags {
+export interface ReconcileOptions extends StoredMonthOptions, Omit<Locations, "exports">, BillFlags {
+  readonly exports?: string;
   readonly policy?: string;
   readonly deployment?: string;
   readonly costExplorer?: string;
@@ -30,7 +33,7 @@ export function addReconcileCommand(program: Command, name: string, description:
   return addCommand(program, name, description)
     .addOption(monthOption())
     .option("--cur <path>", "the Cost and Usage Report: a file, or a folder searched recursively")
-    .requiredOption("--exports <dir>", "the clusters' hourly exports: a folder or an s3:// URL")
+    .option("--exports <dir>", "the clusters' hourly exports: a folder or an s3:// URL (default: the bill alone)")
     .addOption(storeOption())
     .option("--policy <file>", "the allocation rules (default: platform pays for idle GPUs)")
     .option(
@@ -69,8 +72,13 @@ export function policyOf({ policy: path, deployment }: Pick<ReconcileOptions, "p
  *
  * @param whatIf A policy that counts even for a closed month. Give `scratch` with it.
  */
-export async function reconcileLocally(options: ReconcileOptions, whatIf?: Policy): Promise<RunInStore> {
-  const { month, asOf, store, exports, scratch } = options;
+export async function reconcileLocally(given: ReconcileOptions, whatIf?: Policy): Promise<RunInStore> {
+  const { month, asOf, store, exports, scratch } = given;
+  if (exports === undefined) {
+    await requireBillAlone(given);
+    return inTemporaryFolder((empty) => reconcileLocally({ ...given, exports: empty }, whatIf));
+  }
+  const options = { ...given, exports };
   const policy = whatIf ?? policyOf(options);
   await requireInputs(options, "Copy the report with `aws s3 sync`, and name the copy.");
   const costExplorer = options.costExplorer ? savedCostExplorer(options.costExplorer, month) : undefined;
@@ -82,6 +90,15 @@ export async function reconcileLocally(options: ReconcileOptions, whatIf?: Polic
     reconcile({ ...ports, bills, costExplorer, units }, request, runDays),
   );
   return { run, store: ports.store };
+}
+
+/** A forgotten flag must not turn a month that teams were charged for into one that nobody is known to have used. */
+async function requireBillAlone({ cur, store, month }: ReconcileOptions): Promise<void> {
+  if (!cur) throw new InputError("--cur", "neither a bill nor exports were given.", "Give --cur, --exports or both.");
+  await requireFolder(store, "--store", { mayBeNew: true });
+  if (!(await currentRun(await openStore(store), month))?.run.scans.length) return;
+  const mend = "Give them again, or look at the bill alone in another --store.";
+  throw new InputError("--exports", `${month} was reconciled with exports in ${store}, and none were given.`, mend);
 }
 
 /** The file is checked here, before anything is written. */

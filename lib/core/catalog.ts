@@ -143,15 +143,18 @@ export const BUILT_IN_CATALOG = catalogOf([...ROWS, ...NEURON_ROWS]);
 export const SOURCES = ["neuron", "hyperpod", "sagemaker", "hosted-models"] as const;
 export type Source = (typeof SOURCES)[number];
 
+export function includesSageMaker(include: readonly Source[]): boolean {
+  return include.includes("hyperpod") || include.includes("sagemaker");
+}
+
 /**
  * The built-in types, with a policy's own laid over them field by field. A node whose type is in the catalog must have
  * a price, so Trainium and Inferentia are in it only under the names by which an included source bills them.
  */
 export function extendCatalog(additions: Catalog, include: readonly Source[]): Catalog {
-  const onSageMaker = include.includes("hyperpod") || include.includes("sagemaker");
   const builtIn = include.includes("neuron")
     ? BUILT_IN_CATALOG
-    : { ...catalogOf(ROWS), ...(onSageMaker && catalogOf(NEURON_ROWS, "ml.")) };
+    : { ...catalogOf(ROWS), ...(includesSageMaker(include) && catalogOf(NEURON_ROWS, "ml.")) };
   const merged = Object.entries(additions).map(([type, spec]) => [type, { ...own(builtIn, type), ...spec }]);
   return { ...builtIn, ...Object.fromEntries(merged) };
 }

@@ -12,6 +12,7 @@ export const NOTE_CODES = [
   "overlapping-hours",
   "oversized-pod",
   "pending",
+  "short-bill",
   "unamortized-block",
   "unbilled-node",
   "unbilled-node-no-price",
@@ -22,6 +23,7 @@ export const NOTE_CODES = [
   "unlisted-node",
   "unobserved-hours",
   "unpriced-hours",
+  "untagged-models",
 ] as const;
 export type NoteCode = (typeof NOTE_CODES)[number];
 

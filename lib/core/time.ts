@@ -137,6 +137,11 @@ export function hoursWithin(day: Day, { start, end }: Interval): HourMask {
   return hoursOfDay(day).reduce((mask, hour) => (start <= hour && hour < end ? mask | hourMask(hour) : mask), 0);
 }
 
+/** So many hours from each hour of a mask, as far as the day goes. */
+export function hoursFrom(starts: HourMask, count: number): HourMask {
+  return HOURS_OF_DAY.slice(0, count).reduce((mask, later) => mask | (starts << later), 0) & (2 ** 24 - 1);
+}
+
 export function hoursIn(mask: HourMask): number[] {
   return HOURS_OF_DAY.filter((hour) => hasHour(mask, hour * HOUR));
 }

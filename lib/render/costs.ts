@@ -1,9 +1,10 @@
 // The answer of `costs`: for a terminal, and as JSON.
 import { present } from "../core/collections.js";
 import { formatUsd, signedUsd } from "../core/money.js";
-import { capitalized, formatHours, formatPercent } from "../core/words.js";
+import { capitalized, formatHours, formatNumber, formatPercent, formatRate } from "../core/words.js";
 import type { AnswerRow, CostAnswer } from "../domain/costs/answer.js";
 import type { Change } from "../domain/costs/changes.js";
+import { isOfModels } from "../domain/costs/dimensions.js";
 import { periodTitle } from "../domain/costs/period.js";
 import type { Summaries } from "../domain/costs/summaries.js";
 import { paragraphs, wrap } from "./columns.js";
@@ -41,11 +42,14 @@ export function renderCosts(answer: CostAnswer, summaries: Summaries, style: Ter
   const { period, by, total, rows, provisional, comparison } = answer;
   const moved = comparison?.moved;
   const hasOther = answer.otherGpuHours > 0 && !moved;
+  const hasTokens = by.some(isOfModels) && answer.tokens !== undefined;
   const figures = (row: Omit<AnswerRow, "key">): string[] =>
     present([
       row.gpuHours > 0 ? formatHours(row.gpuHours) : "",
       row.gpuHours > 0 ? formatPercent(row.utilization) : "",
       hasOther && (row.otherGpuHours > 0 ? formatHours(row.otherGpuHours) : ""),
+      hasTokens && (row.tokens ? formatNumber(row.tokens) : ""),
+      hasTokens && (row.tokens ? formatRate(row.costPerMillionTokens ?? null) : ""),
       formatUsd(row.cost),
       ...(row.moved
         ? [
@@ -56,7 +60,7 @@ export function renderCosts(answer: CostAnswer, summaries: Summaries, style: Ter
     ]);
   const header = present([
     ...by.map(capitalized),
-    ...["GPU-hours", "Used", hasOther && "Other GPU-hours", "Cost"],
+    ...["GPU-hours", "Used", hasOther && "Other GPU-hours", hasTokens && "Tokens", hasTokens && "Per million", "Cost"],
     ...(moved ? ["Before", "Change", "Volume", "Rate", "Rest"] : []),
   ]);
   const body = rows.map((row) => [...by.map((dimension) => row.key[dimension] ?? "(none)"), ...figures(row)]);

@@ -6,11 +6,14 @@ import { counted, formatHours, formatNumber, formatPercent, formatRate } from ".
 import { poolTitle } from "../domain/activity/pool-months.js";
 import { costOfKinds } from "../domain/activity/roll-ups.js";
 import { KINDS, type Kind } from "../domain/ledger/line.js";
+import { sumModels } from "../domain/statement/models.js";
 import { setbackCost } from "../domain/statement/outcomes.js";
 import { type Finding, isRunning, type Statement, type TeamStatement } from "../domain/statement/statement.js";
 import { alignColumns, paragraphs, wrap } from "./columns.js";
 import { setbackSentence } from "./documents/outcomes.js";
 import { usdOrBlank } from "./documents/words.js";
+import type { FirstLookText } from "./first-look.js";
+import { MODEL_COLUMNS } from "./models.js";
 
 type Emphasis = "bold" | "dim" | "red" | "yellow" | "green";
 
@@ -41,9 +44,28 @@ export function tableWithTotal(rows: readonly (readonly string[])[], style: Term
 }
 
 /** The statement as a person reads it in a terminal. */
-export function renderTerminal(statement: Statement, style: TerminalStyle): string {
-  const sections = [heading, teams, otherCosts, setbacks, pools, owned, products, checks, findings];
-  return `${paragraphs(sections.map((section) => section(statement, style)))}\n`;
+export function renderTerminal(statement: Statement, style: TerminalStyle, look?: FirstLookText): string {
+  const sections = [
+    heading,
+    () => firstLook(look, style),
+    teams,
+    otherCosts,
+    setbacks,
+    pools,
+    owned,
+    models,
+    products,
+    checks,
+    findings,
+  ];
+  const nextStep = look ? wrap(look.nextStep, style.width).map((line) => style.paint("bold", line)) : [];
+  return `${paragraphs([...sections.map((section) => section(statement, style)), nextStep])}\n`;
+}
+
+function firstLook(look: FirstLookText | undefined, style: TerminalStyle): string[] {
+  if (!look) return [];
+  const tables = look.tables.map(({ title, rows }) => table([[title, "Cost", "Share"], ...rows], style));
+  return [paragraphs([...tables, look.sentences.flatMap((sentence) => wrap(sentence, style.width))])];
 }
 
 function heading(statement: Statement, { paint }: TerminalStyle): string[] {
@@ -121,13 +143,21 @@ function owned(statement: Statement, style: TerminalStyle): string[] {
   return table([["On a rate card", "Like", "Per GPU-hour", "EC2 list price"], ...rows], style, 2);
 }
 
+function models({ teams }: Statement, style: TerminalStyle): string[] {
+  const rows = sumModels(teams).map((row) => [
+    ...Object.values(MODEL_COLUMNS).map((cell) => cell(row)),
+    formatUsd(row.cost),
+  ]);
+  return table([[...Object.keys(MODEL_COLUMNS), "Cost"], ...rows], style, 2);
+}
+
 function products(statement: Statement, style: TerminalStyle): string[] {
-  const rows = statement.products.map(({ name, per, metric, unitCost, hostedPrice, trend }) => [
+  const rows = statement.products.map(({ name, per, metric, unitCost, hostedPrice, hostedModel, trend }) => [
     name,
     `${formatNumber(per)} ${metric}`,
     formatRate(unitCost),
     formatRate(trend.at(-1)?.unitCost ?? null),
-    formatRate(hostedPrice),
+    formatRate(hostedPrice) + (hostedModel ? ` (${hostedModel})` : ""),
   ]);
   return table([["Product", "Per", "Unit cost", "Before", "Hosted price"], ...rows], style, 2);
 }

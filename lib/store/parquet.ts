@@ -66,6 +66,9 @@ const READERS: { readonly [F in keyof LedgerLine]: (line: LedgerLine) => LedgerL
   controller: (line) => line.controller,
   podStart: (line) => (line.podStart === null ? null : millis(line.podStart)),
   podEnd: (line) => (line.podEnd === null ? null : millis(line.podEnd)),
+  model: (line) => line.model,
+  tokenKind: (line) => line.tokenKind,
+  tokens: (line) => line.tokens,
 };
 
 /** Writes ledger lines as they come, holding only one row group of them. */

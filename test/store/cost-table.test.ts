@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CARD_TIME, CostSums, costTable, FIELDS } from "../../lib/domain/costs/table.js";
+import { CostSums, costTable, FIELDS, MAIN_QUANTITIES } from "../../lib/domain/costs/table.js";
 import { decodeCostTable, encodeCostTable } from "../../lib/store/schemas/cost-table.js";
 
 const rowsIn = (table) => new CostSums(FIELDS).addTable(table).rows;
@@ -36,7 +36,7 @@ test.each([[[0]], [[2047, 2048]], [[1, 4999]], [[4096]], [undefined]])(
 );
 
 test("a table that is stored with card time alone keeps its costs", () => {
-  const table = decodeCostTable(encodeCostTable(costTable(sample()), CARD_TIME), "here");
+  const table = decodeCostTable(encodeCostTable(costTable(sample()), MAIN_QUANTITIES), "here");
   expect(rowsIn(table)).toEqual(sample().map((row) => ({ ...row, use: { ...row.use, smSeconds: 0 } })));
 });
 

@@ -26,6 +26,7 @@ interface ParquetFile {
 const EVERY_MONTH: BillScope = {
   from: "0000-00",
   through: "9999-99",
+  include: [],
   extraTypes: [],
   teamTag: "team",
   storageTags: [],

@@ -16,7 +16,7 @@ import { REPORT_COLUMNS } from "../sql/projection.js";
 import { sqlName, sqlString } from "../sql/text.js";
 
 const TYPES = new Map(REPORT_COLUMNS.map(({ name, type }) => [squash(name), type]));
-TYPES.set("tags", "map").set("productregion", "string");
+for (const legacy of ["productregion", "productproductname", "productmodel"]) TYPES.set(legacy, "string");
 const NEEDED_IN_EVERY_ROW = new Set(["lineitemusagestartdate", "lineitemlineitemtype"]);
 
 export function damagedReport(place: string, problem: string): InputError {
@@ -158,6 +158,11 @@ function conversionOf(name: string, index: number, delimiter: string): Conversio
   if (type === undefined) return undefined;
   if (type === "double") return as(numberSql(cell, delimiter), "a number with one clear decimal mark");
   if (type === "timestamp") return as(timeSql(cell), "a year-first time such as 2026-10-17T09:00:00Z");
+  // Only the names of models are read from it, so it is kept for the few rows that may have one, and refuses no file.
+  if (key === "product") {
+    const named = `CASE WHEN contains(c${index}, 'Bedrock') OR contains(c${index}, 'model') THEN ${mapSql(cell)} END`;
+    return { ...as(named, "JSON"), cell: "NULL" };
+  }
   if (type.startsWith("map")) return as(mapSql(cell), "JSON or a map such as {user_team=search}");
   if (key !== "lineitemusageaccountid") return as(cell, "text");
   // A spreadsheet drops an id's leading zeros, which can be put back, or rounds it to 1.11122E+11, which cannot.

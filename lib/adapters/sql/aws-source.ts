@@ -1,7 +1,9 @@
 // The Cost and Usage Report as a bill source, over either query engine.
 
+import { isSageMakerType } from "../../core/catalog.js";
 import { groupBy } from "../../core/collections.js";
 import { InputError, invariant } from "../../core/errors.js";
+import { hyperPodPrefix } from "../../core/machines.js";
 import { type Day, dayOf, daysOf, type Month, monthOf, startOf } from "../../core/time.js";
 import { blockFeesOf } from "../../domain/bill/aws/block-fees.js";
 import {
@@ -48,7 +50,20 @@ export function awsSource(report: ReportEngine, termsFromEc2: readonly KnownTerm
       const { terms, unmatchedFees, credits } = await termsOfMonth({ month, policy, ...overview }, known, feesSince);
       const withFee = (term: PricedTerm): PricedTerm =>
         (term.fee === null && remembered.find(({ id, start }) => id === term.id && start === term.start)) || term;
-      return { provider: "aws", ...withBlockRefunds(overview, credits), terms: terms.map(withFee), unmatchedFees };
+      const plans = terms.filter(
+        ({ instanceType }) => policy.include.includes("hyperpod") && isSageMakerType(instanceType),
+      );
+      const pooled = [
+        ...overview.pooled,
+        ...plans.map(({ instanceType }) => ({ prefix: hyperPodPrefix(), instanceType })),
+      ];
+      return {
+        provider: "aws",
+        ...withBlockRefunds(overview, credits),
+        terms: terms.map(withFee),
+        unmatchedFees,
+        pooled,
+      };
     },
 
     async *days({ month, policy }, bill) {
@@ -66,13 +81,10 @@ export function awsSource(report: ReportEngine, termsFromEc2: readonly KnownTerm
       }
     },
 
-    async *related({ month, policy }, { discounts }, estate) {
-      const read = relatedReader(policy, estate, discounts);
+    async *related({ month, policy }, bill, estate) {
+      const read = relatedReader(policy, estate, bill);
       for await (const { rows } of rowsByDay(report.query("related-rows", billScope(policy, month)), month)) {
-        yield rows.flatMap((row) => {
-          const related = read(row);
-          return related ? [{ related, invoice: textIn(row, "invoice_id") }] : [];
-        });
+        yield rows.flatMap((row) => read(row).map((related) => ({ related, invoice: textIn(row, "invoice_id") })));
       }
     },
 

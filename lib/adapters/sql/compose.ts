@@ -3,18 +3,19 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError, invariant } from "../../core/errors.js";
 import { squash } from "../../core/input/text.js";
-import { INCLUDE_RESOURCES } from "../../domain/bill/aws/overview.js";
 import type { BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import { type BillTable, type Dialect, projection } from "./projection.js";
 
-/** These read only rows that name a GPU type, so the others are dropped before they are classified. */
-const GPU_ONLY: readonly QueryName[] = ["repeats", "gpu-rows", "block-fees", "edge-hours", "aws-figures"];
+/** These read only rows of GPUs and of the included sources, so the others are dropped before they are classified. */
+const COUNTED_ONLY: readonly QueryName[] = ["repeats", "gpu-rows", "block-fees", "edge-hours", "aws-figures"];
 
 /** One statement: the generated projection, `queries/costs.sql` over it, and the named query over that. */
 export function billSql(name: QueryName, tables: readonly BillTable[], dialect: Dialect, scope: BillScope): string {
   // DuckDB would otherwise hold the whole bill in memory for a query that reads `costs` twice.
   const as = dialect === "duckdb" ? "AS NOT MATERIALIZED" : "AS";
-  const bill = tables.map((table) => projection(table, dialect, scope, GPU_ONLY.includes(name))).join("\nUNION ALL\n");
+  const bill = tables
+    .map((table) => projection(table, dialect, scope, COUNTED_ONLY.includes(name)))
+    .join("\nUNION ALL\n");
   return `WITH bill ${as} (\n${bill}\n), costs ${as} (\n${queryText("costs")}\n)\n${queryText(name)}`;
 }
 
@@ -27,7 +28,7 @@ const REQUIRED = [
   "line_item_unblended_cost",
 ];
 
-/** Refuses a file or table whose columns are not those of a Cost and Usage Report with resource ids. */
+/** Refuses a file or table whose columns are not those of a Cost and Usage Report. */
 export function requireReportColumns(place: string, names: Iterable<string>): void {
   const present = new Set(Array.from(names, squash));
   const missing = REQUIRED.filter((name) => !present.has(squash(name)));
@@ -38,10 +39,6 @@ export function requireReportColumns(place: string, names: Iterable<string>): vo
   if (missing.length > 0) {
     const problem = `this is not a Cost and Usage Report: it has no column ${missing.join(", ")}.`;
     throw new InputError(place, problem, "Use a legacy CUR or a CUR 2.0 export, and keep other files apart from it.");
-  }
-  if (!present.has(squash("line_item_resource_id"))) {
-    const problem = "the report has no resource ids, so its cost cannot be matched with nodes.";
-    throw new InputError(place, problem, INCLUDE_RESOURCES);
   }
 }
 

@@ -1,7 +1,8 @@
-import { GPU_FAMILY } from "../../core/catalog.js";
-import { groupBy, mapValues } from "../../core/collections.js";
+import { GPU_FAMILY, includesSageMaker, NEURON_FAMILY } from "../../core/catalog.js";
+import { groupBy, mapValues, present } from "../../core/collections.js";
 import { squash } from "../../core/input/text.js";
 import type { BillScope } from "../../domain/bill/aws/queries.js";
+import { SAGEMAKER_TYPE } from "../../domain/bill/aws/usage-type.js";
 import { sqlName, sqlString } from "./text.js";
 
 export type Dialect = "duckdb" | "trino";
@@ -31,6 +32,9 @@ const TEXTS = {
   reservation_arn: "reservation_reservation_a_r_n",
   reservation_type: "capacity_reservation_capacity_reservation_type",
   parent_resource: "split_line_item_parent_resource_id",
+  product_family: "product_product_family",
+  pricing_unit: "pricing_unit",
+  description: "line_item_line_item_description",
 } as const;
 
 const NUMBERS = {
@@ -66,7 +70,7 @@ export const REPORT_COLUMNS: readonly { readonly name: string; readonly type: st
   ...[PERIOD, START, END].map((name) => ({ name, type: "timestamp" })),
   ...[...Object.values(TEXTS), REGION, BLOCK_ARN].map((name) => ({ name, type: "string" })),
   ...Object.values(NUMBERS).map((name) => ({ name, type: "double" })),
-  { name: "resource_tags", type: "map<string,string>" },
+  ...["resource_tags", "tags", "product"].map((name) => ({ name, type: "map<string,string>" })),
 ];
 
 /** Those of the stack's own export. Split cost columns come only with split cost rows, which are never counted. */
@@ -92,13 +96,21 @@ function athenaName(name: string): string {
     .replace(/^_|_$/g, "");
 }
 
-/** The `bill` relation of `queries/costs.sql`, over one table. Absent columns and empty strings are NULL. */
-export function projection(table: BillTable, dialect: Dialect, scope: BillScope, gpuOnly = false): string {
-  const { text, number, time, tag, usersTag } = columnReaders(table, dialect);
+/**
+ * The `bill` relation of `queries/costs.sql`, over one table. Absent columns and empty strings are NULL.
+ *
+ * @param countedOnly Whether to keep only the rows of GPUs and of the included sources.
+ */
+export function projection(table: BillTable, dialect: Dialect, scope: BillScope, countedOnly = false): string {
+  const { text, number, time, tag, usersTag, callersTag, product } = columnReaders(table, dialect);
   const extract = (from: string, pattern: string): string => `nullif(regexp_extract(${from}, '${pattern}', 1), '')`;
   const usageType = `coalesce(${text(TEXTS.usage_type)}, '')`;
   const month = `substr(CAST(coalesce(${time(PERIOD)}, ${time(START)}) AS varchar), 1, 7)`;
   const reservationIn = (name: string): string => extract(text(name), "(?:^|/)(cr-[0-9a-z]+)$");
+  const trainingPlan = extract(text(TEXTS.resource), ":training-plan/([^/]+)");
+  const [file, productCode] = [table.file ?? '"$path"', text(TEXTS.product_code)];
+  // Marketplace's products have opaque codes. Reading the names of AWS's own too would unpack every row's map.
+  const productName = `CASE WHEN ${productCode} LIKE 'Amazon%' THEN NULL ELSE ${product("product_name")} END`;
   const storageTags = scope.storageTags.map(({ tag: key, value }, index) => {
     return `WHEN ${usersTag(key)} ${value === undefined ? "IS NOT NULL" : `= ${sqlString(value)}`} THEN ${index}`;
   });
@@ -106,34 +118,54 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
   const columns = {
     ...mapValues(TEXTS, text),
     ...mapValues(NUMBERS, number),
-    file: table.file ?? '"$path"',
+    file,
+    report: `regexp_replace(${file}, '-[0-9]+[.][a-z.]+$', '')`,
+    included: sqlString(scope.include.join()),
     billing_month: month,
     usage_hour: `substr(CAST(${time(START)} AS varchar), 1, 13)`,
     span_seconds: `date_diff('second', ${time(START)}, ${time(END)})`,
+    usage_end: `date_diff('second', TIMESTAMP '1970-01-01 00:00:00', ${time(END)})`,
     in_scope: accounts ? `coalesce(${text(TEXTS.account)} IN (${accounts.join(", ")}), false)` : "true",
     region: `coalesce(${text(REGION)}, ${text("product_region")})`,
     meter: `coalesce(${extract(usageType, "([A-Za-z0-9]+):")}, '')`,
     is_gpu: matchesSql(dialect, usageType, gpuPattern(scope)),
-    is_neuron: matchesSql(dialect, usageType, ":(trn|inf)[0-9]"),
-    is_sagemaker: matchesSql(dialect, usageType, "[:-]ml[.](p|g|gr|trn|inf)[0-9]"),
-    reservation: `coalesce(${[BLOCK_ARN, TEXTS.resource, TEXTS.reservation_arn].map(reservationIn).join(", ")})`,
+    is_neuron: matchesSql(dialect, usageType, named(NEURON_FAMILY)),
+    is_sagemaker: matchesSql(dialect, usageType, SAGEMAKER_TYPE.source),
+    is_hosted: `(${productCode} LIKE 'AmazonBedrock%' OR ${text(TEXTS.operation)} LIKE 'InvokeModel%'
+      OR ${text(TEXTS.product_family)} = 'Amazon Bedrock' OR ${matchesSql(dialect, usageType, "(^|-)MP:.*(?i)token")}
+      OR ${productName} LIKE '%Bedrock Edition%')`,
+    product_name: productName,
+    product_model: product("model"),
+    reservation: `coalesce(${[BLOCK_ARN, TEXTS.resource, TEXTS.reservation_arn].map(reservationIn).join(", ")}, ${trainingPlan})`,
     team_tag: usersTag(scope.teamTag),
+    callers_team_tag: callersTag(scope.teamTag),
     cluster_tag: `coalesce(${CLUSTER_TAGS.map(tag).join(", ")})`,
     claim_namespace: tag(CLAIM_NAMESPACE_TAG),
     storage_tag: storageTags.length > 0 ? `CASE ${storageTags.join(" ")} END` : "CAST(NULL AS integer)",
   };
   const inMonths = `${month} BETWEEN ${sqlString(scope.from)} AND ${sqlString(scope.through)}`;
-  const conditions = [table.where, gpuOnly && columns.is_gpu, inMonths];
+  const counted = present([
+    columns.is_gpu,
+    includesSageMaker(scope.include) && columns.is_sagemaker,
+    scope.include.includes("hosted-models") && columns.is_hosted,
+  ]);
+  const conditions = [table.where, countedOnly && counted.join(" OR "), inMonths];
   const selected = Object.entries(columns).map(([name, sql]) => `${sql} AS ${name}`);
   const where = conditions.flatMap((condition) => (condition ? [`(${condition})`] : [])).join(" AND ");
   return `SELECT ${selected.join(",\n  ")}\nFROM ${table.from}\nWHERE ${where}`;
 }
 
 /** Savings Plans and Dedicated Hosts name a family where other usage types name an instance type. */
-function gpuPattern({ extraTypes }: BillScope): string {
+function gpuPattern({ extraTypes, include }: BillScope): string {
+  const neuron = include.includes("neuron") ? `|${named(NEURON_FAMILY)}` : "";
   const types = extraTypes.map((type) => `|:${type.replaceAll(".", "[.]")}$`);
   const families = new Set(extraTypes.map((type) => `|(EC2SP|HostUsage):${type.split(".")[0]}([.]|$)`));
-  return `:${GPU_FAMILY.source.slice(1)}${types.join("")}${[...families].join("")}`;
+  return `${named(GPU_FAMILY)}${neuron}${types.join("")}${[...families].join("")}`;
+}
+
+/** Matches a usage type that names one of a family's instance types. */
+function named(family: RegExp): string {
+  return `:${family.source.slice(1)}`;
 }
 
 function matchesSql(dialect: Dialect, text: string, pattern: string): string {
@@ -141,12 +173,16 @@ function matchesSql(dialect: Dialect, text: string, pattern: string): string {
 }
 
 /** Matches a tag's key in either map column, in any letter case and however AWS has respelled its punctuation. */
-function tagKeyPattern(key: string): string {
-  return `(?i)^(resourceTags/)?(user[:_])?${[...squash(key)].join("[^a-z0-9]*")}$`;
+function tagKeyPattern(key: string, prefix: string): string {
+  return `(?i)^${prefix}(user[:_])?${[...squash(key)].join("[^a-z0-9]*")}$`;
 }
 
-/** `tag` is for a key that a program writes, and `usersTag` for one that people type. */
-type Readers = Record<"text" | "number" | "time" | "tag" | "usersTag", (name: string) => string>;
+/**
+ * `tag` is for a key that a program writes, `usersTag` for one that people type, and `callersTag` for such a key on
+ * the IAM role or user that made a request. `product` is a key of that map, or a legacy report's column for it.
+ */
+type Reader = "text" | "number" | "time" | "tag" | "usersTag" | "callersTag" | "product";
+type Readers = Record<Reader, (name: string) => string>;
 
 function columnReaders(table: BillTable, dialect: Dialect): Readers {
   // AWS's own pages disagree on case, as in SavingsPlanArn and SavingsPlanARN.
@@ -177,11 +213,11 @@ function columnReaders(table: BillTable, dialect: Dialect): Readers {
       ? `json_extract_string(${json}, ${sqlString(`/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`)})`
       : `json_extract_scalar(${json}, ${sqlString(`$[${JSON.stringify(key)}]`)})`;
   };
-  const valueLike = ([name, type]: [string, string], key: string): string => {
+  const valueLike = ([name, type]: [string, string], key: string, prefix = "(resourceTags/)?"): string => {
     const json = `nullif(${sqlName(name)}, '')`;
     const parsed = dialect === "duckdb" ? `CAST(${json} AS json)` : `json_parse(${json})`;
     const map = type.startsWith("map") ? sqlName(name) : `try_cast(${parsed} AS map(varchar, varchar))`;
-    const fits = (entry: string): string => matchesSql(dialect, entry, tagKeyPattern(key));
+    const fits = (entry: string): string => matchesSql(dialect, entry, tagKeyPattern(key, prefix));
     return dialect === "duckdb"
       ? `list_min([e.value FOR e IN map_entries(${map}) IF e.value <> '' AND ${fits("e.key")}])`
       : `array_min(map_values(map_filter(${map}, (k, v) -> v <> '' AND ${fits("k")})))`;
@@ -203,6 +239,14 @@ function columnReaders(table: BillTable, dialect: Dialect): Readers {
     usersTag(key) {
       const otherSpellings = [...find("resource_tags"), ...find("tags")].map((column) => valueLike(column, key));
       return first([...tagValues(key), ...texts(`resource_tags_${key}`), ...otherSpellings], "varchar");
+    },
+    callersTag(key) {
+      const values = find("tags").map((column) => valueLike(column, key, "iamPrincipal/"));
+      return first(values, "varchar");
+    },
+    product(key) {
+      const values = find("product").map((column) => `nullif(${valueIn(column, key)}, '')`);
+      return first([...texts(`product_${key}`), ...values], "varchar");
     },
   };
 }

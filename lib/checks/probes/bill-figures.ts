@@ -8,7 +8,7 @@ import { unamortizedHours } from "../../domain/bill/aws/block-hours.js";
 import type { TermHour } from "../../domain/bill/aws/blocks.js";
 import type { BillRow } from "../../domain/bill/aws/queries.js";
 import { moneyIn, textIn } from "../../domain/bill/aws/rows.js";
-import { parseUsageType } from "../../domain/bill/aws/usage-type.js";
+import { instanceTypeOf } from "../../domain/bill/aws/usage-type.js";
 import type { MonthFacts } from "../../domain/statement/facts.js";
 import { isInvoiceOverdue, whileNotFinal } from "../../domain/statement/findings/bill.js";
 import { agreesWith } from "../../domain/statement/tie-out.js";
@@ -31,7 +31,7 @@ export function checkBlockHours(month: Month, terms: readonly TermHour[], figure
   if (terms.length === 0) return warning("block-hours", `No Capacity Block is known in ${month}.`, null);
   const rows = figures.map((row) => ({
     reservation: textIn(row, "reservation"),
-    instanceType: parseUsageType(row.usage_type ?? "").subject,
+    instanceType: instanceTypeOf(row.usage_type ?? ""),
     amortized: moneyIn(row, "amortized"),
     billedHours: Number(row.amount) / 1e10,
   }));

@@ -3,8 +3,11 @@ import { tellUser } from "../../adapters/command-line.js";
 import { hashOf } from "../../core/hash.js";
 import { formatUsd, minus } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
+import { isBillAlone } from "../../domain/costs/first-look.js";
+import { readMonthView } from "../../pipeline/publish/month-view.js";
 import { writePages } from "../../pipeline/publish/pages.js";
 import { restatementCause } from "../../pipeline/reconcile/other-months.js";
+import { firstLookText } from "../../render/first-look.js";
 import { renderTerminal } from "../../render/terminal.js";
 import type { DocumentIndex } from "../../store/documents.js";
 import type { ObjectStore } from "../../store/object-store.js";
@@ -24,7 +27,8 @@ export function register(program: Command): void {
       if (closed && options.policy) tellUser(frozenPolicyNote(options.month));
       const { statement } = closed ?? run;
       const ending = closed ? restatementNote(closed, run) : pagesNote(await writePages(store, run), store);
-      print(options, statementJson(statement), (style) => `${renderTerminal(statement, style)}\n${ending}`);
+      const look = !closed && isBillAlone(statement) ? firstLookText(await readMonthView(store, run)) : undefined;
+      print(options, statementJson(statement), (style) => `${renderTerminal(statement, style, look)}\n${ending}`);
     },
   );
 }

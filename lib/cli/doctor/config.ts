@@ -74,7 +74,7 @@ async function checkTarget(deployment: ConfiguredDeployment, path: string, asOf:
       ? examineIfAllowed("report", async () => {
           const table = await describeTable(new GlueClient({ region }), bill);
           requireReportColumns(tableForMessages(bill), table.columns.keys());
-          return [ok("report", `The columns of ${tableForMessages(bill)} are those of a report with resource ids.`)];
+          return [ok("report", `The columns of ${tableForMessages(bill)} are those of a Cost and Usage Report.`)];
         })
       : examineIfAllowed("export-quota", async () => checkExportQuota(name, await bucket())),
     examineIfAllowed("lambda", () => checkLambda(region, deployment.memoryMb)),

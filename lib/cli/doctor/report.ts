@@ -1,14 +1,15 @@
-// Decides whether the report is fit to reconcile: hourly, recent and tagged.
+// Decides whether the report is fit to reconcile: exact, recent and tagged.
 
 import { allOf } from "../../adapters/all-of.js";
 import type { ReportEngine } from "../../adapters/sql/aws-source.js";
 import { type Check, ok, problem, warning } from "../../checks/check.js";
 import { formatMinute, HOUR, type Instant, monthOf } from "../../core/time.js";
-import { overviewOf } from "../../domain/bill/aws/overview.js";
+import { EXACT_REPORT, endOf, overviewOf } from "../../domain/bill/aws/overview.js";
 import type { BillScope } from "../../domain/bill/aws/queries.js";
 import { billGroupOf } from "../../domain/bill/aws/rows.js";
 import { billScope } from "../../domain/bill/aws/scope.js";
 import type { Policy } from "../../domain/policy/schema.js";
+import { coarseness } from "../../domain/statement/findings/bill.js";
 
 const STALE_SECONDS = 48 * HOUR;
 
@@ -21,12 +22,15 @@ export async function checkReport(bill: ReportEngine, policy: Policy, asOf: Inst
     const mend = "Check that the report is being delivered, and that the table's partitions point at its files.";
     return [problem("report", `${bill.place} gives no rows for ${month ?? "any month so far"}.`, mend)];
   }
-  const { machinesUntil } = overviewOf(groups, bill.place);
-  const until = machinesUntil ?? Math.max(...groups.map((group) => group.lastHour + HOUR));
+  const { machinesUntil, instanceRows } = overviewOf(groups, bill.place);
+  const coarse = coarseness(instanceRows);
+  const until = machinesUntil ?? Math.max(...groups.map(endOf));
   return [
     machinesUntil === null
       ? warning("report", `The report has no EC2 instance hours in ${month}.`, "Check which accounts are covered.")
-      : ok("report", `The report is hourly and has resource ids (${month}).`),
+      : coarse
+        ? warning("report", coarse, EXACT_REPORT)
+        : ok("report", `The report is hourly and has resource ids (${month}).`),
     freshness(until, asOf),
     ...(groups.some((group) => group.inScope && group.role === "instance") ? [await clusterTag(bill, scope)] : []),
   ];

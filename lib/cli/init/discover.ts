@@ -2,7 +2,8 @@
 
 import { allRows, type ReportEngine } from "../../adapters/sql/aws-source.js";
 import { observedHoursIn } from "../../collector/hour-files.js";
-import { entry, groupBy, largestFirst, sortedBy, total } from "../../core/collections.js";
+import { SOURCES } from "../../core/catalog.js";
+import { entry, groupBy, keyOf, largestFirst, sortedBy, total } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { addDays, type Day, hoursIn, startOf } from "../../core/time.js";
@@ -63,15 +64,15 @@ export async function lookInBill(report: ReportEngine, policy: Policy): Promise<
   const instances = new Map<string, BilledInstance>();
   const { team } = ownership(policy);
   for (const month of (await report.months()).slice(-LOOKS_AT.months)) {
-    const scope = billScope(policy, month);
+    const scope = { ...billScope(policy, month), include: SOURCES };
     for (const { account } of (await allRows(report.query("overview", scope))).map(billGroupOf)) {
       if (account) accounts.add(account);
     }
     for await (const cells of report.query("gpu-rows", scope)) {
       const row = gpuRowOf(cells);
-      if (row.role !== "instance") continue;
+      if (row.role !== "instance" && row.role !== "hosted") continue;
       const made = { account: row.account ?? undefined, region: row.region, hours: 0 };
-      const instance = entry(instances, row.resource ?? "", () => made);
+      const instance = entry(instances, row.key ?? keyOf(row.account, row.region), () => made);
       instance.cluster ??= row.clusterTag ?? undefined;
       instance.hours += hoursIn(row.hours).length;
       if (row.teamTag) teams.add(team(row.teamTag));

@@ -2,6 +2,7 @@
 
 import { stringify } from "yaml";
 import { clusterName } from "../../config/settings.js";
+import { SOURCES } from "../../core/catalog.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Found, FoundCluster } from "./discover.js";
 
@@ -41,6 +42,7 @@ export function firstPolicy(found: Found, { teamLabel, idle }: Policy, schema: s
     `# yaml-language-server: $schema=${schema}`,
     "# Who pays for what, and who hears of it. docs/policy.md has every key.",
     "mode: showback",
+    `include: [${SOURCES.join(", ")}] # what counts beside GPUs on EC2`,
     `teamLabel: ${scalar(teamLabel)} # the pod label, namespace label and cost tag that names a team`,
     "",
     "# The first whole day with exports. Cost before it is shown as unobserved, and does not block a close.",

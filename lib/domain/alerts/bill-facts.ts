@@ -1,18 +1,13 @@
 import { type Catalog, specOf } from "../../core/catalog.js";
-import { entry, groupBy, keyOf, total } from "../../core/collections.js";
-import { type Money, plus, sumBy } from "../../core/money.js";
+import { entry, keyOf, total } from "../../core/collections.js";
+import { type Money, plus } from "../../core/money.js";
 import { Notes } from "../../core/notes.js";
 import { type Day, HOUR, hoursOfDay, type Instant, startOf } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
-import {
-  billedSeconds,
-  type NodeHour,
-  type PricedDay,
-  type PricedHour,
-  type PurchaseOption,
-} from "../bill/priced-hour.js";
+import { billedSeconds, type PricedDay, type PricedHour, type PurchaseOption } from "../bill/priced-hour.js";
 import type { DaySummary } from "../ledger/summary.js";
-import type { ClusterHistory } from "./history/cluster.js";
+import { type ClusterHistory, DETAIL_DAYS } from "./history/cluster.js";
+import type { OutsideDay } from "./outside-days.js";
 
 /** What one pool's instances of one type and purchase option cost on one day. */
 export interface BilledRate {
@@ -26,17 +21,8 @@ export interface BilledRate {
   cost: Money;
 }
 
-/** One day of an instance that is in no cluster, as far as the exports and its tags tell. */
-export interface OutsideInstance extends Pick<NodeHour, "account" | "region" | "instanceType" | "teamTag"> {
-  readonly id: string;
-  readonly hours: readonly Instant[];
-  readonly cost: Money;
-}
-
-export interface OutsideDay {
-  readonly start: Instant;
-  readonly instances: readonly OutsideInstance[];
-}
+/** The bill is judged only as far back as the clusters remember their instances. */
+export const BILL_DAYS = DETAIL_DAYS - 1;
 
 /** What the rules know of the bill. */
 export interface BillFacts {
@@ -77,9 +63,9 @@ export function ratesOfBill(
 ): BilledRate[] {
   const rates = new Map<string, BilledRate>();
   for (const node of hours.flatMap(({ nodes }) => nodes)) {
-    const { resourceId, instanceType, purchaseOption, costs, billedHours } = node;
-    const listedIn = clusters.find(({ instances }) => Object.hasOwn(instances, resourceId ?? ""));
-    const nodeClass = listedIn?.shapes[listedIn.instances[resourceId ?? ""]?.shape ?? ""];
+    const { machine, instanceType, purchaseOption, costs, billedHours } = node;
+    const listedIn = clusters.find(({ instances }) => Object.hasOwn(instances, machine ?? ""));
+    const nodeClass = listedIn?.shapes[listedIn.instances[machine ?? ""]?.shape ?? ""];
     const cards = specOf(catalog, instanceType)?.gpus ?? nodeClass?.cards;
     if (!cards || costs.cost <= 0n || billedHours <= 0) continue;
     const { cluster = null, pool = null } = nodeClass ?? {};
@@ -90,33 +76,4 @@ export function ratesOfBill(
     rate.cost = plus(rate.cost, costs.cost);
   }
   return [...rates.values()];
-}
-
-/**
- * A Capacity Block is paid for whether or not an instance runs in it, so its instances are left out. So are rows with
- * no instance id, which may be any cluster's.
- *
- * @param placed Further instances that are known to be a cluster's.
- */
-export function outsideOn(
-  start: Instant,
-  hours: readonly PricedHour[],
-  clusters: readonly ClusterHistory[],
-  placed: ReadonlySet<string> = new Set(),
-): OutsideDay {
-  const isListed = (id: string): boolean =>
-    placed.has(id) || clusters.some(({ instances }) => Object.hasOwn(instances, id));
-  const unlisted = hours.flatMap(({ hour, nodes }) =>
-    nodes.flatMap((node) => {
-      const { resourceId: id, purchaseOption } = node;
-      return id === null || purchaseOption === "capacity-block" || isListed(id) ? [] : [{ ...node, id, hour }];
-    }),
-  );
-  const instances = [...groupBy(unlisted, ({ id }) => id).values()].flatMap((billed): OutsideInstance | [] => {
-    if (billed.some(({ clusterTag }) => clusterTag)) return [];
-    const { id, account, region, instanceType, teamTag } = billed.at(-1) ?? billed[0];
-    const cost = sumBy(billed, ({ costs }) => costs.cost);
-    return { id, account, region, instanceType, teamTag, cost, hours: billed.map(({ hour }) => hour) };
-  });
-  return { start, instances };
 }

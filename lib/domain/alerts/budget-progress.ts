@@ -3,7 +3,7 @@
 import { range } from "d3-array";
 import { total } from "../../core/collections.js";
 import { type Money, minus, plus, sum, sumBy } from "../../core/money.js";
-import { DAY, HOUR, hourStart, type Instant, monthInterval, monthOf } from "../../core/time.js";
+import { DAY, HOUR, hourStart, type Instant, type Interval, monthInterval, monthOf } from "../../core/time.js";
 import { listed } from "../../core/words.js";
 import { type PastDay, projectedCost } from "../activity/forecast.js";
 import { FORECAST_DAYS, type RecentCosts } from "../costs/recent-costs.js";
@@ -25,7 +25,7 @@ export interface BudgetProgress {
   readonly spent: Money;
   /** Null until there are two days to go by. */
   readonly forecast: Money | null;
-  /** Whether `spent` starts from a statement. If not, it is the GPUs that the team held and nothing else. */
+  /** Whether `spent` starts from a statement. If not, it is the GPUs that the team held, and its SageMaker and hosted models. */
   readonly reconciled: boolean;
 }
 
@@ -60,14 +60,18 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
     inputs.members.flatMap(({ toCome }) => toCome?.teams ?? []),
     (each) => (nameNow(each.team) === team ? each.amount : 0n),
   );
-  const spent = sum([charged?.total ?? 0n, unbilled, elsewhere]);
+  const tagged = statement ? { spent: 0n as const, toCome: 0n as const } : billedByTag(team, inputs, month);
+  const spent = sum([charged?.total ?? 0n, unbilled, tagged.spent, elsewhere]);
 
   const weeks = clusters.map((cluster) => lastWeekOf(cluster, team, use, now));
   const known = weeks.filter((days) => total(days, (day) => day.hours) >= MIN_PACE_HOURS);
   const recent = statement && inputs.recent;
+  const unheld = recent ? unheldToCome(team, recent, month.end) : tagged.toCome;
+  const holdsNothing = unbilled === 0n && !charged?.costs.gpu;
+  const hasPace = known.length > 0 || toComeElsewhere !== 0n || (holdsNothing && unheld !== 0n);
   const toCome = sum([
     sumBy(known, (days) => projectedCost(days, (month.end - now) / HOUR)),
-    recent ? unheldToCome(team, recent, month.end) : 0n,
+    unheld,
     use.costToCome(team, { billed: statement ? statementReach(statement, true) : now, now, end: month.end }),
     toComeElsewhere,
   ]);
@@ -75,12 +79,28 @@ export function budgetProgress(team: string, inputs: AlertInputs): BudgetProgres
     budget: isMember(policy) ? undefined : (budgetIn(policy, team, monthOf(now)) ?? undefined),
     scope: scopeOf(inputs),
     spent,
-    forecast: known.length === 0 && toComeElsewhere === 0n ? null : plus(spent, toCome),
+    forecast: hasPace ? plus(spent, toCome) : null,
     reconciled: statement !== undefined,
   };
 }
 
-/** Idle, outside, overhead and shared costs, which the exports do not show, go on as in the statement's last week. */
+/** What the bill gives a team by its tag alone, with no need for a reconcile. */
+function billedByTag(team: string, { bill, policy }: AlertInputs, month: Interval): { spent: Money; toCome: Money } {
+  const owners = ownership(policy);
+  const through = bill?.through ?? 0;
+  const days = (bill?.outside ?? []).map(({ start, costs }) => {
+    const own = costs.filter(({ service, teamTag }) => service !== "instances" && owners.ofTag(teamTag) === team);
+    return { start, hours: 24, cost: sumBy(own, ({ cost }) => cost) };
+  });
+  const past = days.filter(({ start }) => start + DAY <= through).slice(-FORECAST_DAYS);
+  const hoursToCome = (month.end - Math.max(through, month.start)) / HOUR;
+  return {
+    spent: sumBy(days, ({ start, cost }) => (start >= month.start ? cost : 0n)),
+    toCome: past.length * 24 < MIN_PACE_HOURS ? 0n : projectedCost(past, hoursToCome),
+  };
+}
+
+/** Idle, outside, hosted, overhead and shared costs, which the exports do not show, go on as in the statement's last week. */
 function unheldToCome(team: string, { start, end, costs }: RecentCosts, monthEnd: Instant): Money {
   if (end - start < MIN_PACE_HOURS * HOUR) return 0n;
   const unheld = costs.filter((each) => each.team === team && !each.isHeld && !each.isInBlock);

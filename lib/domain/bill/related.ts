@@ -1,5 +1,6 @@
-import type { HourMask } from "../../core/time.js";
-import type { Costs } from "./costs.js";
+import { groupBy, keyOf, total, zip } from "../../core/collections.js";
+import { type Day, type HourMask, hoursIn } from "../../core/time.js";
+import { type Costs, splitCosts } from "./costs.js";
 
 export const RELATED_KINDS = ["storage", "transfer", "overhead"] as const;
 
@@ -26,4 +27,22 @@ export interface GpuEstate {
   readonly clusters: ReadonlySet<string>;
   /** The clusters that list an instance. */
   clustersOf(instanceId: string): readonly string[];
+  hoursListed(instanceId: string, day: Day): HourMask;
+}
+
+/** Lays a row of a daily report evenly over some hours. */
+export function overHours(row: RelatedRow, period: HourMask): RelatedRow[] {
+  const hours = hoursIn(period);
+  const shares = splitCosts(
+    row.costs,
+    hours.map(() => 1n),
+  );
+  const alike = groupBy(zip(hours, shares), ([, costs]) => keyOf(...Object.values(costs).map(String)));
+  const quantity = row.quantity && row.quantity / hours.length;
+  return [...alike.values()].map((some) => ({
+    ...row,
+    quantity,
+    costs: some[0][1],
+    hours: total(some, ([hour]) => 1 << hour),
+  }));
 }

@@ -1,8 +1,10 @@
 // What is known of a month's bill as a whole, in a form that is the same for every provider.
 
 import { max, min } from "d3-array";
-import { mapValues } from "../../core/collections.js";
+import type { Source } from "../../core/catalog.js";
+import { mapValues, total } from "../../core/collections.js";
 import { InputError } from "../../core/errors.js";
+import type { PooledMachines } from "../../core/machines.js";
 import { type Money, sumBy } from "../../core/money.js";
 import type { Instant, Month } from "../../core/time.js";
 import type { BlockFee } from "./aws/block-fees.js";
@@ -32,8 +34,20 @@ export const LEFT_OUT = {
   neuron: "Trainium and Inferentia instances",
   sageMaker: "SageMaker jobs, endpoints and notebooks on accelerators",
   hostedModels: "Bedrock",
+  sageMakerPlans: "Unused SageMaker Savings Plans, which cannot be tied to accelerators",
 } as const;
 export type LeftOut = keyof typeof LEFT_OUT;
+
+/** Where a source stands while the policy does not include it. */
+export const LEFT_OUT_AS = {
+  neuron: "neuron",
+  hyperpod: "hyperPod",
+  sagemaker: "sageMaker",
+  "hosted-models": "hostedModels",
+} as const satisfies Record<Source, LeftOut>;
+
+/** How many rows of instances a report has, how many cover more than an hour, and how many name no resource. */
+export type RowCounts = Readonly<Record<"all" | "daily" | "anonymous", number>>;
 
 export function leftOutBy<T>(valueFor: (name: LeftOut) => T): Record<LeftOut, T> {
   return mapValues(LEFT_OUT, (_, name) => valueFor(name));
@@ -60,6 +74,9 @@ export interface BillSummary {
   /** Fees paid this month for blocks that no term describes. */
   readonly unmatchedFees: readonly BlockFee[];
   readonly leftOut: Readonly<Record<LeftOut, Money>>;
+  readonly instanceRows: RowCounts;
+  /** HyperPod's nodes that it prices. No rate card prices these too. */
+  readonly pooled: readonly PooledMachines[];
 }
 
 /** Several sources' bills as one. While some are not final, it reaches only as far as the slowest of those. */
@@ -67,6 +84,7 @@ export function combinedBill(bills: readonly BillSummary[]): BillSummary {
   const open = bills.filter((bill) => !bill.final);
   const until = (field: "gpuUntil" | "machinesUntil"): Instant | null =>
     (open.length > 0 ? min(open, (bill) => bill[field]) : max(bills, (bill) => bill[field])) ?? null;
+  const rows = (which: keyof RowCounts): number => total(bills, (bill) => bill.instanceRows[which]);
   return {
     final: open.length === 0,
     gpuUntil: until("gpuUntil"),
@@ -81,5 +99,7 @@ export function combinedBill(bills: readonly BillSummary[]): BillSummary {
     terms: bills.flatMap((bill) => bill.terms),
     unmatchedFees: bills.flatMap((bill) => bill.unmatchedFees),
     leftOut: leftOutBy((name) => sumBy(bills, (bill) => bill.leftOut[name])),
+    instanceRows: { all: rows("all"), daily: rows("daily"), anonymous: rows("anonymous") },
+    pooled: bills.flatMap((bill) => bill.pooled),
   };
 }

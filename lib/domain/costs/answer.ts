@@ -5,6 +5,7 @@ import { nearestOf } from "../../core/input/settings.js";
 import type { Money } from "../../core/money.js";
 import { addDays, DAY, type Day, dayOf, type Instant, startOf } from "../../core/time.js";
 import { listed } from "../../core/words.js";
+import { perMillionTokens } from "../bill/hosted.js";
 import { sumUse } from "../ledger/use.js";
 import { gpuHours, tidy } from "../statement/figures.js";
 import { meanUtilization } from "../usage/busy.js";
@@ -63,6 +64,9 @@ interface Figures {
   /** Paid for and not seen held. */
   readonly otherGpuHours: number;
   readonly utilization: number | null;
+  /** These two are there only where hosted models were billed in a known unit. */
+  readonly tokens?: number;
+  readonly costPerMillionTokens?: number | null;
 }
 
 export interface AnswerRow extends Figures {
@@ -160,6 +164,8 @@ export function answerOf(summaries: Summaries, asked: Asked): CostAnswer {
 
 export function figuresOf(rows: readonly Pick<CostRow, "use">[]): Figures {
   const use = sumUse(rows.map((row) => row.use));
+  const tokens = Math.round(total(rows, (row) => row.use.tokens));
+  const dollars = total(rows, (row) => row.use.tokenDollars);
   return {
     gpuHours: gpuHours(use.gpuSeconds),
     otherGpuHours: gpuHours(
@@ -169,6 +175,7 @@ export function figuresOf(rows: readonly Pick<CostRow, "use">[]): Figures {
       ),
     ),
     utilization: tidy(meanUtilization(use)),
+    ...(tokens !== 0 && { tokens, costPerMillionTokens: perMillionTokens(dollars, tokens) }),
   };
 }
 

@@ -7,7 +7,7 @@ import { columnOf, type Dimension, fieldOf, type TableContext, TIME_DIMENSIONS }
 import { statementTable, WORKLOAD_FIELDS } from "./month-tables.js";
 import { holdsWhole, type Period } from "./period.js";
 import { type DeploymentSummaries, type Grain, monthsWithin, type Summaries, teamNames } from "./summaries.js";
-import { allRows, CARD_TIME, type Column, type CostRow, CostSums, type CostTable, QUANTITIES } from "./table.js";
+import { allRows, type Column, type CostRow, CostSums, type CostTable, MAIN_QUANTITIES, QUANTITIES } from "./table.js";
 
 /** A row must pass one test of each dimension that has any. */
 export interface Filter {
@@ -61,7 +61,7 @@ export function costsOf<D extends Dimension>(summaries: Summaries, query: CostQu
 export function exactCosts<D extends Dimension>(summaries: Summaries, query: CostQuery<D>): CostRow<D>[] {
   const sums = new CostSums(query.by);
   const teamName = teamNames(summaries);
-  const quantities = query.beside === "nothing" ? [] : query.beside === "signals" ? QUANTITIES : CARD_TIME;
+  const quantities = query.beside === "nothing" ? [] : query.beside === "signals" ? QUANTITIES : MAIN_QUANTITIES;
   for (const { statement, tables, deployment } of monthsWithin(summaries, query.period)) {
     const context = { deployment: deployment.name, month: statement.month, teamName };
     const grain = grainFor(query, statement.month);

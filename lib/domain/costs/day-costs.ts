@@ -1,5 +1,5 @@
 import { sortedBy } from "../../core/collections.js";
-import { plus } from "../../core/money.js";
+import { plus, toDollars } from "../../core/money.js";
 import { type Day, startOf } from "../../core/time.js";
 import type { LedgerLine } from "../ledger/line.js";
 import { type PodOutcomes, podId } from "../ledger/outcomes.js";
@@ -14,7 +14,7 @@ import { CostSums, type CostTable, costTable, FIELDS, type Field } from "./table
 export const RECORDED_FIELDS: readonly (keyof LedgerLine)[] = [
   ...(["team", "kind", "cost", "gpuSeconds", "account", "cluster", "pool", "instanceType", "purchaseOption"] as const),
   ...(["namespace", "pod", "podUid", "workload", "user", "queue", "labels"] as const),
-  ...(["utilization", "smActive", "memoryUsedMib", "memoryTotalMib"] as const),
+  ...(["utilization", "smActive", "memoryUsedMib", "memoryTotalMib", "model", "tokenKind", "tokens"] as const),
 ];
 
 /** A day's table is stored without these, so that it serves again when the policy or a later day changes them. */
@@ -41,6 +41,8 @@ export class CostRecorder {
         pool,
         instanceType,
         purchaseOption,
+        model: line.model,
+        tokenKind: line.tokenKind,
         kind,
         team,
         namespace,
@@ -54,6 +56,9 @@ export class CostRecorder {
       row.cost = plus(row.cost, line.cost);
       if (kind === "gpu") addLine(row.use, line);
       else row.use.otherSeconds += line.gpuSeconds;
+      if (line.tokens === null) continue;
+      row.use.tokens += line.tokens;
+      row.use.tokenDollars += toDollars(line.cost);
     }
   }
 

@@ -20,12 +20,19 @@ export const NAMED_DIMENSIONS = [
     "queue",
     "outcome",
     "provider",
+    "model",
+    "tokenKind",
   ] as const),
 ];
 export type Dimension = (typeof NAMED_DIMENSIONS)[number] | `label:${string}`;
 
 export const DIMENSION_NAMES = `${NAMED_DIMENSIONS.join(", ")} or label:KEY`;
 export const TIME_DIMENSIONS: readonly Dimension[] = ["month", "week", "day"];
+
+/** Tokens are shown beside these, since those of different models and kinds have very different prices. */
+export function isOfModels(dimension: Dimension): boolean {
+  return dimension === "model" || dimension === "tokenKind";
+}
 
 /** A value may be a pattern with `*`. The empty text stands for no value. */
 export interface Condition {

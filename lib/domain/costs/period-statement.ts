@@ -3,6 +3,7 @@ import { groupBy, sortedGroups } from "../../core/collections.js";
 import { type Money, sumBy } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
 import { gpuHours, tidy } from "../statement/figures.js";
+import { sumModels } from "../statement/models.js";
 import { sumOutcomes } from "../statement/outcomes.js";
 import type { BookedAmount, Statement, TeamStatement } from "../statement/statement.js";
 import { costsByKind } from "../statement/teams.js";
@@ -14,7 +15,7 @@ import { coverageOf, type MissingMonth, monthsWithin, type Summaries, teamNames 
 import type { CostRow } from "./table.js";
 
 export interface PeriodTeam
-  extends Pick<TeamStatement, "name" | "total" | "costs" | "outcomes" | "gpuHours" | "utilization"> {
+  extends Pick<TeamStatement, "name" | "total" | "costs" | "outcomes" | "gpuHours" | "utilization" | "models"> {
   readonly costCenters: TeamStatement["costCenters"];
   readonly bookings: readonly BookedAmount[];
   /** The sum of its monthly budgets. */
@@ -59,6 +60,7 @@ export function periodStatement(summaries: Summaries, period: Period): PeriodSta
   const teams = [...new Set([...names, ...booked.keys()])].map((name): PeriodTeam => {
     const row = rows.find(({ key }) => key.team === name);
     const bookings = booked.get(name) ?? [];
+    const models = sumModels(monthly.get(name ?? "") ?? []);
     return {
       name: name ?? "",
       total: row?.cost ?? 0n,
@@ -66,6 +68,7 @@ export function periodStatement(summaries: Summaries, period: Period): PeriodSta
       outcomes: sumOutcomes(monthly.get(name ?? "") ?? []),
       gpuHours: gpuHours(row?.use.gpuSeconds ?? 0),
       utilization: row ? tidy(meanUtilization(row.use)) : null,
+      ...(models.length > 0 && { models }),
       costCenters: sortedGroups(bookings, ({ key }) => key.costCenter).map(([id, some]) => ({
         id,
         total: costOf(some),

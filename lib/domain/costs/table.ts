@@ -5,7 +5,17 @@ import { addUse, type Use } from "../ledger/use.js";
 
 /** From the coarsest to the finest, which is the order in which they are quickest to look up. */
 export const FIELDS = [
-  ...(["day", "provider", "account", "cluster", "pool", "instanceType", "purchaseOption"] as const),
+  ...([
+    "day",
+    "provider",
+    "account",
+    "cluster",
+    "pool",
+    "instanceType",
+    "purchaseOption",
+    "model",
+    "tokenKind",
+  ] as const),
   ...(["kind", "team", "costCenter", "unit", "namespace", "queue", "user", "outcome", "labels", "workload"] as const),
 ];
 export type Field = (typeof FIELDS)[number];
@@ -16,6 +26,9 @@ export const STORED_FIELDS = [...FIELDS, "pod"] as const;
 export interface Quantities extends Use {
   /** Card time that was paid for and not seen held: idle, reserved, unavailable, unused, unobserved or outside any cluster. */
   otherSeconds: number;
+  /** Of hosted models, where the bill's unit is known, and what those tokens cost. */
+  tokens: number;
+  tokenDollars: number;
 }
 export type Quantity = keyof Quantities;
 
@@ -30,12 +43,17 @@ function noQuantities(): Quantities {
     memoryReadSeconds: 0,
     memorySeconds: 0,
     otherSeconds: 0,
+    tokens: 0,
+    tokenDollars: 0,
   };
 }
 
-export const CARD_TIME: readonly Quantity[] = ["gpuSeconds", "otherSeconds", "readSeconds", "usedSeconds"];
+/** Those that every answer has. */
+export const MAIN_QUANTITIES: readonly Quantity[] = [
+  ...(["gpuSeconds", "otherSeconds", "readSeconds", "usedSeconds", "tokens", "tokenDollars"] as const),
+];
 export const QUANTITIES: readonly Quantity[] = [
-  ...CARD_TIME,
+  ...MAIN_QUANTITIES,
   ...(["smReadSeconds", "smSeconds", "memoryReadSeconds", "memorySeconds"] as const),
 ];
 
@@ -60,7 +78,8 @@ export interface CostTable {
   column(field: string): Column | undefined;
   /** @param rows The only ones that the caller will read. */
   costs(rows?: readonly number[]): BigInt64Array;
-  quantities(name: Quantity, rows?: readonly number[]): Float64Array;
+  /** Undefined where all are zero. */
+  quantities(name: Quantity, rows?: readonly number[]): Float64Array | undefined;
 }
 
 /** Adds rows up by some of their keys. */
@@ -84,6 +103,8 @@ export class CostSums<K extends string> {
       sum.cost = plus(sum.cost, cost);
       addUse(sum.use, use);
       sum.use.otherSeconds += use.otherSeconds;
+      sum.use.tokens += use.tokens;
+      sum.use.tokenDollars += use.tokenDollars;
     }
     return this;
   }
@@ -108,6 +129,7 @@ export class CostSums<K extends string> {
     }
     for (const name of quantities) {
       const [values, totals] = [table.quantities(name, wanted), new Float64Array(sums.length)];
+      if (!values) continue;
       for (let place = 0; place < indexes.length; place++) {
         const group = groups[place] ?? 0;
         totals[group] = (totals[group] ?? 0) + (values[indexes[place] ?? 0] ?? 0);
@@ -177,6 +199,6 @@ export function costTable(
     length: rows.length,
     column: (field) => columns.get(field),
     costs: () => costs,
-    quantities: (name) => quantities.get(name) ?? new Float64Array(rows.length),
+    quantities: (name) => quantities.get(name),
   };
 }

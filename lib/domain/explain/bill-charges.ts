@@ -1,8 +1,12 @@
-// Explains a line that no pod shares: an unobserved node-hour, an unused commitment or a credit.
+// Explains a line that no pod shares: an unobserved node-hour, an unused commitment, a credit or a hosted model.
 
 import { specOf } from "../../core/catalog.js";
+import { sumBy, toDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
+import { perMillionTokens } from "../bill/hosted.js";
+import { resourceOfCharge } from "../bill/priced-hour.js";
 import type { LedgerLine } from "../ledger/line.js";
+import { ownership } from "../policy/ownership.js";
 import {
   blockSteps,
   blockStepsOf,
@@ -12,33 +16,46 @@ import {
   type PricedRows,
   type Working,
 } from "./bill-rows.js";
+import { dailySteps, nodeHoursOf, rowsOfKeys, shareSteps } from "./billing-keys.js";
 import { rateCardSteps } from "./rate-cards.js";
-import { count, type HourFacts, partOf, step, usd } from "./steps.js";
+import { count, type HourFacts, partOf, type Step, step, USD, usd } from "./steps.js";
 
 export function wholeCostWorking(facts: HourFacts, line: LedgerLine): Working {
   if (line.purchaseOption === "rate-card")
     return { billRows: [], steps: rateCardSteps(facts, line, line.cost, line.gpuSeconds) };
-  const rows = rowsBehind(facts, line);
+  const charged = rowsOfCharge(facts, line);
+  const isOfNode = charged.length === 0 && line.kind !== "unused" && line.kind !== "credit";
+  const nodes = isOfNode ? nodeHoursOf(facts, [line]) : [];
+  const rows = isOfNode ? rowsOfKeys(facts, nodes) : charged;
   if (rows.length === 0) return line.kind === "credit" ? loneDiscount(line) : unusedBlock(facts, line);
-  const note = costOfRows(rows) === line.cost ? "The sum of the bill rows above." : "Its part of the bill rows above.";
-  const steps = [...blockStepsOf(facts, rows), partOf("Charge", costOfRows(rows), line.cost, note)];
+  const shares = isOfNode ? shareSteps(nodes, rows) : [];
+  const whole = isOfNode ? sumBy(nodes, ({ costs }) => costs.cost) : costOfRows(rows);
+  const note = `${whole === line.cost ? "The sum" : "Its part"} of the ${shares.length > 0 ? "shares" : "bill rows"} above.`;
+  const charge = partOf("Charge", whole, line.cost, note);
+  const steps = [...blockStepsOf(facts, rows), ...dailySteps(rows), ...shares, charge, ...tokenPrice(line)];
   return { billRows: gpuBillRows(rows), steps };
 }
 
-/** The rows of a line that has no holders: a charge that is no instance's, or else a whole node-hour. */
-function rowsBehind({ bill }: HourFacts, line: LedgerLine): PricedRows {
-  const billed = bill.rows.filter(({ row }) => row.account === line.account);
-  const charged = billed.filter(
+/** The rows of a line that is no node's. Those that a tag gives to another team are not this one's to see. */
+function rowsOfCharge({ bill, policy }: HourFacts, line: LedgerLine): PricedRows {
+  const owners = ownership(policy);
+  const isByTag = line.kind === "outside" || line.kind === "hosted";
+  return bill.rows.filter(
     ({ row }) =>
-      row.role !== "instance" && (row.reservation ?? row.resource) === line.resourceId && row.detail === line.detail,
+      row.key === null &&
+      row.account === line.account &&
+      resourceOfCharge(row) === line.resourceId &&
+      row.detail === line.detail &&
+      (row.hosted?.model ?? null) === line.model &&
+      (!isByTag || owners.ofTag(row.teamTag) === line.team),
   );
-  if (charged.length > 0 || line.kind === "unused" || line.kind === "credit") return charged;
-  return billed.filter(
-    ({ row }) =>
-      row.role === "instance" &&
-      row.resource === line.resourceId &&
-      (row.resource !== null || row.instanceType === line.instanceType),
-  );
+}
+
+function tokenPrice({ cost, tokens, tokenKind, model }: LedgerLine): Step[] {
+  const price = perMillionTokens(toDollars(cost), tokens);
+  if (price === null || tokens === null) return [];
+  const millions = count(tokens / 1e6, `million ${tokenKind} tokens`);
+  return [step("Price", [usd(cost), ["/", millions]], count(price, USD), model && `For each million of ${model}.`)];
 }
 
 function loneDiscount({ account, detail, cost }: LedgerLine): Working {

@@ -1,7 +1,7 @@
 import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
 import { formatExact, type Money, sumBy } from "../../core/money.js";
 import { formatMinute, HOUR } from "../../core/time.js";
-import type { PricedTerm } from "../bill/aws/blocks.js";
+import { type PricedTerm, termName } from "../bill/aws/blocks.js";
 import type { PricedRow } from "../bill/priced-hour.js";
 import type { RelatedRow } from "../bill/related.js";
 import { count, type HourFacts, type Step, step, usd } from "./steps.js";
@@ -75,7 +75,7 @@ export function blockSteps({ terms, bill }: HourFacts, covers: (term: PricedTerm
     if (fee === null || start >= bill.hour + HOUR || end <= bill.hour || !covers(term)) return [];
     const hours = (end - start) / HOUR;
     return step(
-      "Capacity Block",
+      termName(term),
       [usd(fee), ["/", count(instances, "instances")], ["/", count(hours, "hours")]],
       { ...usd(fee), value: usd(fee).value / instances / hours },
       `The net fee of ${id}, spread evenly from ${formatMinute(start)} to ${formatMinute(end)}.`,

@@ -68,6 +68,7 @@ function whyOwned({ teamLabel, idle }: Policy, line: LedgerLine): string {
   if (line.kind === "reserved") return "The policy's reservations name this team.";
   if (line.namespace !== null) return "The team held GPUs on the node in this hour.";
   if (line.team !== idle.to) {
+    if (line.kind === "hosted") return `The \`${teamLabel}\` tag of the resource, or of its caller, names this team.`;
     return line.kind === "unused"
       ? "The policy's capacityBlocks give the block to this team."
       : `The resource's \`${teamLabel}\` tag, or the policy's storage entry for it, names this team.`;
@@ -76,6 +77,8 @@ function whyOwned({ teamLabel, idle }: Policy, line: LedgerLine): string {
   if (line.kind === "unobserved") {
     return `Its use is not known (${line.detail ?? "the cluster has no exports for this hour"}), so the platform team pays.`;
   }
+  if (line.kind === "hosted")
+    return "No tag on the resource or its caller names another team, so the platform team pays.";
   return line.kind === "outside"
     ? "It belongs to no cluster and no tag names another team, so the platform team pays."
     : "It has no other owner, so it is booked to the platform team.";

@@ -4,7 +4,8 @@ import { total } from "../../core/collections.js";
 import { abs, fromDollars, type Money, minus, plus, sumBy, toDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
 import { DETAIL, type LedgerLine, NODE_KINDS, poolKey } from "../ledger/line.js";
-import { blockStepsOf, costOfRows, gpuBillRows, type PricedRows, type Working } from "./bill-rows.js";
+import { blockStepsOf, costOfRows, gpuBillRows, type Working } from "./bill-rows.js";
+import { billedAs, dailySteps, nodeHoursOf, rowsOfKeys, shareSteps } from "./billing-keys.js";
 import { rateCardSteps } from "./rate-cards.js";
 import { gpuTime, type HourFacts, step, usd } from "./steps.js";
 
@@ -18,10 +19,15 @@ export function nodeCost(facts: HourFacts, line: LedgerLine, node: readonly Ledg
     const steps = cost === undefined ? [] : rateCardSteps(facts, line, cost, secondsOf(node));
     return { billRows: [], steps, cost: cost ?? 0n };
   }
-  const rows = instanceRows(facts, node);
-  const billed = costOfRows(rows);
-  const steps = [...blockStepsOf(facts, rows), step("Node-hour", [], usd(billed), "The sum of the bill rows above.")];
-  const everywhere = secondsOf(facts.lines.filter((each) => each.resourceId === line.resourceId));
+  const nodeHours = nodeHoursOf(facts, node);
+  const rows = rowsOfKeys(facts, nodeHours);
+  const billed = sumBy(nodeHours, ({ costs }) => costs.cost);
+  const shares = shareSteps(nodeHours, rows);
+  const sum = step("Node-hour", [], usd(billed), `The sum of the ${shares.length > 0 ? "shares" : "bill rows"} above.`);
+  const steps = [...blockStepsOf(facts, rows), ...dailySteps(rows), ...shares, sum];
+  const everywhere = secondsOf(
+    facts.lines.filter((each) => each.resourceId === line.resourceId && billedAs(each) === billedAs(line)),
+  );
   const here = secondsOf(node);
   if (everywhere - here < 1e-6) return { billRows: gpuBillRows(rows), steps, cost: billed };
   const cost = fromDollars((toDollars(billed) * here) / everywhere);
@@ -39,22 +45,17 @@ function unweightedCost(node: readonly LedgerLine[]): Money | undefined {
 }
 
 export function poolCost(facts: HourFacts, pool: readonly LedgerLine[]): WorkedCost {
-  const rows = instanceRows(facts, pool);
+  const rows = rowsOfKeys(facts, nodeHoursOf(facts, pool));
   const [billed, cost] = [costOfRows(rows), costOfLines(pool)];
   const note = pool.some((each) => each.purchaseOption === "rate-card")
     ? "The bill rows of the pool's nodes, and the price of those that the policy's rateCards cover."
-    : "The bill rows of the pool's nodes, less the time for which another pool listed them.";
+    : "The bill rows of the pool's nodes, less the time that they bill outside this pool.";
   const rest = [billed < cost ? "+" : "-", usd(abs(minus(cost, billed)))] as const;
   const whole =
     billed === cost
       ? step("Pool-hour", [], usd(cost), "The sum of the bill rows above: every node of the pool in this hour.")
       : step("Pool-hour", [usd(billed), rest], usd(cost), note);
-  return { billRows: gpuBillRows(rows), steps: [...blockStepsOf(facts, rows), whole], cost };
-}
-
-function instanceRows({ bill }: HourFacts, lines: readonly LedgerLine[]): PricedRows {
-  const instances = new Set(lines.flatMap((each) => each.resourceId ?? []));
-  return bill.rows.filter(({ row }) => row.role === "instance" && row.resource && instances.has(row.resource));
+  return { billRows: gpuBillRows(rows), steps: [...blockStepsOf(facts, rows), ...dailySteps(rows), whole], cost };
 }
 
 /** The lines of the observed nodes in a line's pool. */

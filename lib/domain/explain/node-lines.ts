@@ -8,6 +8,7 @@ import { DETAIL, type LedgerLine } from "../ledger/line.js";
 import type { Policy } from "../policy/schema.js";
 import type { Sharing } from "../usage/holdings.js";
 import type { Working } from "./bill-rows.js";
+import { billedAs } from "./billing-keys.js";
 import { hostNote, hostShare } from "./host-share.js";
 import { costOfLines, isHostPart, nodeCost, poolLines, secondsOf } from "./node-hour.js";
 import { blendedCost } from "./pool-rate.js";
@@ -23,7 +24,7 @@ const SHARING_NOTES: Readonly<Record<Sharing, string>> = {
 
 export function nodeWorking(facts: HourFacts, line: LedgerLine): Working {
   const pool = poolLines(facts, line);
-  const node = pool.filter((each) => each.node === line.node && each.resourceId === line.resourceId);
+  const node = pool.filter((each) => each.node === line.node && billedAs(each) === billedAs(line));
   const blended = facts.policy.rate === "pool" && secondsOf(node) > 0;
   const { billRows, steps, cost } = blended ? blendedCost(facts, node, pool) : nodeCost(facts, line, node);
   const host = costOfLines(node.filter(isHostPart));

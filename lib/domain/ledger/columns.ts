@@ -19,7 +19,12 @@ export const LEDGER_COLUMNS: readonly LedgerColumn[] = [
   { name: "list_cost", field: "listCost", type: MONEY, comment: "At the public on-demand price" },
   { name: "billed_cost", field: "billedCost", type: MONEY, comment: "Unblended, as invoiced" },
   { name: "usage_cost", field: "usageCost", type: MONEY, comment: "What the usage basis would charge" },
-  { name: "gpu_seconds", field: "gpuSeconds", type: "double", comment: "Physical cards times seconds" },
+  {
+    name: "gpu_seconds",
+    field: "gpuSeconds",
+    type: "double",
+    comment: "Physical cards, or Neuron devices, times seconds",
+  },
   { name: "rate", field: "rate", type: "double", comment: "Dollars per GPU-hour" },
   { name: "detail", field: "detail", type: "string", comment: "The usage type or rule behind the line" },
   { name: "account", field: "account", type: "string", comment: "AWS usage account" },
@@ -47,4 +52,7 @@ export const LEDGER_COLUMNS: readonly LedgerColumn[] = [
   { name: "controller", field: "controller", type: "string", comment: "What owns the pod, if not the workload" },
   { name: "pod_start", field: "podStart", type: "timestamp", comment: "When the pod came, if within the hour" },
   { name: "pod_end", field: "podEnd", type: "timestamp", comment: "When the pod left, if within the hour" },
+  { name: "model", field: "model", type: "string", comment: "The hosted model" },
+  { name: "token_kind", field: "tokenKind", type: "string", comment: "input, output, cache-read or cache-write" },
+  { name: "tokens", field: "tokens", type: "double", comment: "Null where the bill's unit is not known" },
 ];

@@ -3,6 +3,7 @@
 
 import { extent } from "d3-array";
 import { entry, groupBy, keyOf, largestFirst, sortedBy } from "../../core/collections.js";
+import { machineId } from "../../core/machines.js";
 import type { Notes } from "../../core/notes.js";
 import { HOUR, overlapSeconds } from "../../core/time.js";
 import { type ListedNode, withoutTime } from "../usage/nodes.js";
@@ -12,7 +13,7 @@ import { type ListedNode, withoutTime } from "../usage/nodes.js";
  * It is the same machine where those clusters share a pod's uid, as when one is exported under two names.
  */
 export function byMachine(nodes: readonly ListedNode[]): Map<string, ListedNode[]> {
-  const isOwned = ({ record }: ListedNode): boolean => record.instanceId === null;
+  const isOwned = ({ record }: ListedNode): boolean => machineId(record) === null;
   const twins = new Set<string>();
   for (const namesakes of groupBy(nodes.filter(isOwned), ({ record }) => record.node).values()) {
     const firstSeenIn = new Map<string, string>();

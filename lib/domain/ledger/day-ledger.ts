@@ -67,7 +67,7 @@ export class DayLedger {
     private readonly related: readonly RelatedRow[],
     private readonly policy: Policy,
   ) {
-    this.#bill = priceDay(slice.bills, policy.catalog);
+    this.#bill = priceDay(slice, policy.catalog);
     this.#placer = new Placer(slice, billedHoursOf(this.#bill), policy);
     this.#summarizer = new Summarizer(slice.day, policy);
     this.#owners = ownership(policy);

@@ -1,16 +1,21 @@
+import type { PooledMachines } from "../../core/machines.js";
 import type { Day, HourMask, Instant } from "../../core/time.js";
+import type { KeyShare } from "../bill/priced-hour.js";
 import type { DayBill } from "../bill/providers.js";
 import { aliasesOf } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
 import type { Listing } from "../usage/membership.js";
 
-export type NearestListing = Omit<Listing, "hardware"> & { hours: HourMask };
+export type NearestListing = Omit<Listing, "hardware" | "zone"> & { hours: HourMask };
 
 /** All that allocating a day needs to know of the bill and of the month's other days. */
 export interface DaySlice {
   readonly day: Day;
   /** One for each bill source. */
   readonly bills: readonly DayBill[];
+  /** Of the billing keys that are coarser than one instance and hour. */
+  readonly shares: readonly KeyShare[];
+  readonly pooled: readonly PooledMachines[];
   /** For instance-hours that are billed and not listed: the instance's nearest listing that month. */
   readonly nearestListings: readonly Readonly<NearestListing>[];
   /** The hours in which a Node object is listed just before its instance is billed, or for up to a day after. */

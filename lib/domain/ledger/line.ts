@@ -2,6 +2,7 @@ import { keyOf } from "../../core/collections.js";
 import { type Money, toDollars } from "../../core/money.js";
 import { HOUR, type Instant } from "../../core/time.js";
 import type { Costs } from "../bill/costs.js";
+import type { TokenKind } from "../bill/hosted.js";
 import type { BillDetail, PurchaseOption } from "../bill/priced-hour.js";
 import type { OwnerSource } from "../policy/ownership.js";
 import type { Sharing } from "../usage/holdings.js";
@@ -17,6 +18,7 @@ export const KINDS = [
   "unused",
   "unobserved",
   "outside",
+  "hosted",
   "credit",
   "storage",
   "transfer",
@@ -124,6 +126,10 @@ export interface LedgerLine extends Origin, Holder {
   gpuSeconds: number;
   /** Dollars per GPU-hour: cost = rate × gpuSeconds ÷ 3,600. */
   rate: number | null;
+  /** On `hosted` lines, as far as the bill tells them. */
+  model: string | null;
+  tokenKind: TokenKind | null;
+  tokens: number | null;
   /** Why the line exists, where the kind does not say. */
   detail: RuleDetail | BillDetail | ReturnType<typeof transferDetail> | null;
 }
@@ -177,6 +183,9 @@ export function ledgerLine(hour: Instant, team: string, kind: Kind, costs: Costs
     smActive: null,
     memoryUsedMib: null,
     memoryTotalMib: null,
+    model: null,
+    tokenKind: null,
+    tokens: null,
   };
 }
 

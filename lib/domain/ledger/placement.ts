@@ -2,6 +2,8 @@
 
 import { type InstanceSpec, listCostOf, specOf } from "../../core/catalog.js";
 import { at, groupBy, total } from "../../core/collections.js";
+import { isPooled } from "../../core/machines.js";
+import { times } from "../../core/money.js";
 import type { Notes } from "../../core/notes.js";
 import { HOUR, hasHour, type Instant } from "../../core/time.js";
 import { type Costs, splitCosts } from "../bill/costs.js";
@@ -50,6 +52,8 @@ export function isObserved(placement: Placement): placement is Placement & { rea
 export interface UnbilledNode {
   readonly node: ListedNode;
   readonly hardware: Hardware;
+  /** Whether the bill prices its HyperPod cluster, and merely lacks this hour. */
+  readonly isOnBill: boolean;
   readonly readings: Readings | undefined;
   readonly usage: ClusterHour | undefined;
 }
@@ -79,19 +83,21 @@ export class Placer {
     const observed = new Map(usable.map((each) => [each.cluster, each]));
     const listings = byMachine(clusters.flatMap((each) => each.nodes));
     const placements = nodes.flatMap((billed) => {
-      const listed = listings.get(billed.resourceId ?? "");
-      listings.delete(billed.resourceId ?? "");
-      if (billed.resourceId && billed.billedHours >= 2) notes.add("overlapping-hours", billed.resourceId, 1);
+      const listed = listings.get(billed.machine ?? "");
+      listings.delete(billed.machine ?? "");
+      if (billed.machine && billed.billedHours >= 2) notes.add("overlapping-hours", billed.machine, 1);
       if (!listed) return [this.#unlisted(billed, hour, observed)];
       const tagged = listed.length > 1 ? this.#taggedCluster(billed) : null;
-      return this.#listed(billed, uncontested(listed, { tagged, observed }, notes), observed);
+      const kept = uncontested(listed, { tagged, observed }, notes);
+      if (billed.drawn && this.slice.pendingFrom === null) noteShortBill(billed, kept, notes);
+      return this.#listed(billed, kept, observed);
     });
     const unbilled = [...listings.values()].flatMap((listed) => {
       return uncontested(listed, { tagged: null, observed }, notes).flatMap((node) => {
         const usage = observed.get(node.cluster);
         const hardware = this.#unbilledHardware(node, hour, notes);
         const readings = clusters.find(({ cluster }) => cluster === node.cluster)?.readings;
-        return hardware ? [{ node, hardware, readings, usage }] : [];
+        return hardware ? [{ node, hardware, readings, usage, isOnBill: this.#isPooled(node, hardware) }] : [];
       });
     });
     const inGaps = this.slice.gaps.filter(({ id, hours }) => hasHour(hours, hour) && !this.billedHours.has(id));
@@ -117,21 +123,27 @@ export class Placer {
   }
 
   #unlisted(billed: NodeHour, hour: Instant, observed: ReadonlyMap<string, ClusterHour>): Placement {
-    const nearest = this.#nearestListings.get(billed.resourceId ?? "")?.find(({ hours }) => hasHour(hours, hour));
-    const cluster = nearest?.cluster ?? this.#taggedCluster(billed);
+    const nearest = this.#nearestListings.get(billed.machine ?? "")?.find(({ hours }) => hasHour(hours, hour));
+    const home = nearest ?? billed.home;
+    const named = home?.cluster ?? this.#taggedCluster(billed);
+    // With no resource id, only a tag ties the time to a cluster. Where that cluster does not list it, it is outside.
+    const cluster = billed.resourceId === null && observed.has(named ?? "") ? null : named;
     const spec = specOf(this.policy.catalog, billed.instanceType);
     return {
-      origin: originOf(billed, cluster, nearest?.pool ?? null, nearest?.node ?? null),
+      origin: originOf(billed, cluster, home?.pool ?? null, nearest?.node ?? null),
       costs: billed.costs,
       seconds: billedSeconds(billed),
       cards: spec?.gpus ?? null,
       model: spec?.model ?? null,
       spec,
       node: undefined,
-      // With no instance id there is no telling whether the cluster lists it, so it is not known to be idle.
-      usage: billed.resourceId === null ? undefined : observed.get(cluster ?? ""),
+      usage: observed.get(cluster ?? ""),
       teamTag: billed.teamTag,
     };
+  }
+
+  #isPooled({ id }: ListedNode, { instanceType }: Hardware): boolean {
+    return isPooled(id, instanceType, this.slice.pooled);
   }
 
   #taggedCluster(billed: NodeHour): string | null {
@@ -146,7 +158,8 @@ export class Placer {
       hardwareOf(record, this.policy.catalog) ??
       (inUse ? { instanceType: record.instanceType, model: null, cards: null } : undefined);
     if (!hardware) return undefined;
-    const isPending = record.instanceId !== null && hour >= (this.slice.pendingFrom ?? Number.POSITIVE_INFINITY);
+    const awaitsBill = record.instanceId !== null || this.#isPooled(node, hardware);
+    const isPending = awaitsBill && hour >= (this.slice.pendingFrom ?? Number.POSITIVE_INFINITY);
     if (hasHour(this.#lingering.get(node.id) ?? 0, hour)) {
       // Minutes are usual. A whole hour may as well be one that the bill has lost.
       const cost = listCostOf(this.policy.catalog, hardware.instanceType, 1);
@@ -159,8 +172,16 @@ export class Placer {
   }
 }
 
+/** A key with less time than its machines were listed for has been spread thin over them. */
+function noteShortBill(billed: NodeHour, nodes: readonly ListedNode[], notes: Notes): void {
+  const hours = (total(nodes, (node) => node.seconds) - billedSeconds(billed)) / HOUR;
+  const atItsRate = times(billed.costs.cost, hours / billed.billedHours);
+  if (hours > 1e-6) notes.add("short-bill", `${billed.instanceType} in ${at(nodes, 0).cluster}`, hours, atItsRate);
+}
+
 function originOf(billed: NodeHour, cluster: string | null, pool: string | null, node: string | null): Origin {
-  const { account, region, resourceId, instanceType, purchaseOption } = billed;
+  const { account, region, instanceType, purchaseOption } = billed;
+  const resourceId = billed.machine ?? billed.resourceId;
   const named = cluster && poolName(pool, instanceType);
   return { account, region, cluster, pool: named, node, resourceId, instanceType, purchaseOption };
 }

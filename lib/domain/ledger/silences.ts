@@ -2,12 +2,13 @@
 // or its card ends, but only as far as any export or bill shows that time has gone on.
 
 import { keyOf, sortedGroups } from "../../core/collections.js";
+import { isInstanceId, isPooled, type PooledMachines } from "../../core/machines.js";
 import { hourStart, type Instant, type Interval, type Month, monthInterval } from "../../core/time.js";
 import { matcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
 import { LATE_SECONDS } from "../usage/cluster-hour.js";
 import type { Gap, Listing, Membership } from "../usage/membership.js";
-import { isInstanceId, poolName } from "../usage/nodes.js";
+import { poolName } from "../usage/nodes.js";
 import { rateCardFor } from "./rules/rate-cards.js";
 
 /** A cluster with nodes on a rate card, and the time in which nothing tells whether they were still there. */
@@ -23,7 +24,7 @@ interface SilenceFacts {
   readonly asOf: Instant;
   readonly policy: Policy;
   /** Undefined with no bill. */
-  readonly bill: { readonly machinesUntil: Instant | null } | undefined;
+  readonly bill: { readonly machinesUntil: Instant | null; readonly pooled: readonly PooledMachines[] } | undefined;
   /** Whether any cluster has exported since the month. */
   readonly hasLaterExports: boolean;
 }
@@ -34,7 +35,8 @@ export function rateCardGaps(membership: Membership, facts: SilenceFacts): { gap
   const month = monthInterval(facts.month);
   const due = asOf >= month.end ? month.end : hourStart(asOf - LATE_SECONDS);
   const shown = hasLaterExports ? month.end : Math.max(month.start, membership.listedUntil(), bill?.machinesUntil ?? 0);
-  const isCarded = ({ cluster, pool, hardware }: Listing, { start, end }: Interval): boolean => {
+  const isCarded = ({ id, cluster, pool, hardware }: Listing, { start, end }: Interval): boolean => {
+    if (isPooled(id, hardware?.instanceType, bill?.pooled ?? [])) return false;
     const changes = [start, ...policy.rateCards.flatMap(({ from }) => from ?? [])];
     const node = hardware && { cluster, pool: poolName(pool, hardware.instanceType), hardware };
     return changes.some((hour) => start <= hour && hour < end && node && rateCardFor(policy.rateCards, node, hour));

@@ -12,7 +12,6 @@ import {
   startOf,
 } from "../../core/time.js";
 import type { BilledHours } from "../bill/priced-hour.js";
-import type { DayBill } from "../bill/providers.js";
 import type { Gap, Membership } from "../usage/membership.js";
 import type { DaySlice, NearestListing } from "./day-slice.js";
 
@@ -29,14 +28,17 @@ export class Slicer {
     private readonly membership: Membership,
     private readonly gaps: readonly Gap[],
     private readonly pendingFrom: Instant | null,
+    private readonly pooled: DaySlice["pooled"],
   ) {}
 
-  slice(day: Day, bills: readonly DayBill[], billed: BilledAround): DaySlice {
+  slice(day: Day, { bills, shares }: Pick<DaySlice, "bills" | "shares">, billed: BilledAround): DaySlice {
     const midnight = startOf(day);
-    const { pendingFrom } = this;
+    const { pendingFrom, pooled } = this;
     return {
       day,
       bills,
+      shares,
+      pooled,
       nearestListings: this.#nearestListings(billed.today, midnight),
       lingering: this.#lingering(billed, day),
       gaps: this.gaps.flatMap((gap) => {

@@ -3,6 +3,7 @@ import { type Money, plus } from "../../core/money.js";
 import type { Note } from "../../core/notes.js";
 import type { Day, Instant } from "../../core/time.js";
 import { addCosts, type Costs, NO_COSTS } from "../bill/costs.js";
+import type { ModelUse } from "../bill/hosted.js";
 import type { BillPart, PricedHour, PurchaseOption } from "../bill/priced-hour.js";
 import { labelsMatcher } from "../policy/labels.js";
 import type { Policy } from "../policy/schema.js";
@@ -58,6 +59,13 @@ export interface NamespaceDay {
   unownedStorage: Money;
 }
 
+/** Rows whose tokens are known are kept apart from those whose are not. */
+export interface ModelDay extends Omit<ModelUse, "tokens"> {
+  readonly team: string;
+  tokens: number | null;
+  cost: Money;
+}
+
 type ProductDay = { readonly name: string; readonly metric: string; cost: Money };
 
 /** A day's lines added up: all that settling the month reads. Its size does not grow with pods or nodes. */
@@ -71,6 +79,7 @@ export interface DaySummary {
   readonly allowance: readonly { readonly team: string; readonly hour: Instant; gpuSeconds: number; cost: Money }[];
   /** The `gpu` cost of the workloads that a product names. */
   readonly products: readonly ProductDay[];
+  readonly models: readonly ModelDay[];
   readonly parts: readonly (Costs & { readonly part: BillPart })[];
   readonly blockCost: Money;
   readonly rateCardCost: Money;
@@ -84,6 +93,7 @@ export class Summarizer {
   readonly #pools = new TotalsByName<PoolDay>();
   readonly #namespaces = new TotalsByName<NamespaceDay>();
   readonly #allowance = new TotalsByName<DaySummary["allowance"][number]>();
+  readonly #models = new TotalsByName<ModelDay>();
   readonly #parts = new Map<BillPart, Costs>();
   readonly #totals: Record<"blockCost" | "rateCardCost" | "untaggedOutside", Money> = {
     blockCost: 0n,
@@ -128,6 +138,7 @@ export class Summarizer {
       namespaces: this.#namespaces.values,
       allowance: this.#allowance.values,
       products: this.#products.map((product) => product.sum),
+      models: this.#models.values,
       parts: [...this.#parts].map(([part, costs]) => ({ part, ...costs })),
       ...this.#totals,
       notes,
@@ -152,6 +163,12 @@ export class Summarizer {
       pool.unavailableCost = plus(pool.unavailableCost, cost);
     } else if (kind === "reserved") {
       this.#poolOf(line).reservedSeconds += line.gpuSeconds;
+    } else if (kind === "hosted") {
+      const { model, tokenKind, tokens } = line;
+      const make = (): ModelDay => ({ team, model, tokenKind, tokens: null, cost: 0n });
+      const used = this.#models.of([team, model, tokenKind, tokens === null], make);
+      used.cost = plus(used.cost, cost);
+      if (tokens !== null) used.tokens = (used.tokens ?? 0) + tokens;
     } else if (kind === "storage" && line.ownerSource === "namespace") {
       const namespace = this.#namespaceOf(line);
       namespace.unownedStorage = plus(namespace.unownedStorage, cost);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isSageMakerType } from "../../core/catalog.js";
 import {
   account,
   dates,
@@ -42,14 +43,18 @@ export const host = z.union(
 
 export const capacityBlock = z
   .strictObject({
-    id: z.string().regex(/^cr-\w+$/, "expected a reservation id such as cr-0123456789abcdef0"),
-    instanceType: text,
+    id: text.describe("The reservation's id, or the training plan's name."),
+    instanceType: text.describe("With `ml.` before it for a training plan."),
     instances: z.int().positive(),
     start: time,
     end: time,
     fee: dollars.optional().describe("The net fee. By default it is read from the bill."),
     team: team.optional().describe("Pays for the hours in which no instance runs."),
     account: account.optional().describe("The account that owns the block. By default, the one billed for its fee."),
+  })
+  .refine(({ id, instanceType }) => /^cr-\w+$/.test(id) || isSageMakerType(instanceType), {
+    path: ["id"],
+    error: "expected a reservation id such as cr-0123456789abcdef0",
   })
   .refine(({ start, end }) => start < end, { path: ["end"], error: "must be later than `start`" })
   .refine(({ start, end }) => end - start <= 400 * 86_400, { path: ["end"], error: "is over 400 days after `start`" });
@@ -128,6 +133,9 @@ export const product = z.strictObject({
   per: z.number().positive().default(1),
   workloads: z.array(text).min(1).optional().describe("Names or patterns, for products that share a team."),
   hostedPrice: dollars.optional().describe("What a hosted model charges for the same `per` units."),
+  hostedModel: text
+    .optional()
+    .describe("A model on the bill, or a pattern with *, whose billed price is shown instead."),
 });
 
 export const correction = z.strictObject({

@@ -34,6 +34,8 @@ export interface Ownership {
   readonly platform: string;
   /** A name from a label, tag or file as the ledger has it: lower-cased, with aliases resolved. */
   team(name: string): string;
+  /** Who pays for a resource by its team tag alone. */
+  ofTag(tag: string | null): string;
   ownerOf(pod: Ownable, where: Whereabouts): Owner;
 }
 
@@ -71,5 +73,6 @@ export function ownership(policy: Policy): Ownership {
     return { team: team(pod.namespace), source: "namespace" };
   }
 
-  return { platform: policy.idle.to, team, ownerOf };
+  const platform = policy.idle.to;
+  return { platform, team, ofTag: (tag) => (tag ? team(tag) : platform), ownerOf };
 }

@@ -26,7 +26,7 @@ export function bridgeOf(days: readonly DaySummary[], bill: BillSummary, extras:
 
   const list = sumCosts(all).listCost;
   const toInvoiced: Step[] = [
-    ["Negotiated discounts", belowList(part("on-demand", "related"))],
+    ["Negotiated discounts", belowList(part("on-demand", "related", "hosted"))],
     ["Spot prices", belowList(part("spot"))],
     ["Hours covered by Savings Plans and reserved instances", belowList(part("savings-plan", "reserved"))],
     ["Hours covered by Capacity Blocks", belowList(part("capacity-block"))],
@@ -40,7 +40,7 @@ export function bridgeOf(days: readonly DaySummary[], bill: BillSummary, extras:
     ["Commitments unused", part("commitment").cost],
     ["Capacity Blocks bought, which are prepaid", negated(blockFees)],
     ["Capacity Blocks running this month", amortized(part("capacity-block"))],
-    ["Other amortization", amortized(part("on-demand", "spot", "related", "credit"))],
+    ["Other amortization", amortized(part("on-demand", "spot", "related", "hosted", "credit"))],
     ["Nodes on rate cards", extras.rateCards],
     ["Fixed shared costs", extras.fixedCosts],
     ["Adjustments for closed months", extras.adjustments],

@@ -3,7 +3,7 @@
 import { entry, keyOf, present, total } from "../../core/collections.js";
 import { type Day, type HourMask, hoursIn } from "../../core/time.js";
 import { counted, listedBriefly } from "../../core/words.js";
-import type { BilledHours } from "../bill/priced-hour.js";
+import type { BilledInstance } from "../bill/priced-hour.js";
 import type { DaySummary } from "../ledger/summary.js";
 import { sumUse } from "../ledger/use.js";
 import type { MonthFacts } from "./facts.js";
@@ -12,7 +12,8 @@ import type { Units } from "./units.js";
 
 /** What one day was worked out from. */
 export interface DayInputs {
-  readonly billed: BilledHours;
+  /** As the bill alone has them, whatever the exports list. */
+  readonly billed: readonly BilledInstance[];
   readonly observed: readonly { readonly cluster: string; readonly hours: HourMask }[];
   readonly summary: DaySummary;
 }
@@ -34,7 +35,11 @@ export class Lacking {
   /** @param now Undefined where the day has nothing left at all. */
   add(then: DayInputs, now: DayInputs | undefined): void {
     const { day, cells, parts } = then.summary;
-    for (const [id, hours] of then.billed) addLost(this.#unbilled, id, hours, now?.billed.get(id));
+    const billedNow = hoursBy(now?.billed ?? [], ({ machine, instanceType }) => present([machine, instanceType]));
+    for (const [name, hours] of hoursBy(then.billed, ({ machine, instanceType }) => [machine ?? instanceType])) {
+      // A daily report does not tell in which of its hours an instance ran.
+      if (!billedNow.has(name) || !isCoarse(this.closed)) addLost(this.#unbilled, name, hours, billedNow.get(name));
+    }
     const observedNow = (cluster: string | null) => now?.observed.find((each) => each.cluster === cluster)?.hours;
     const hadCost = new Set(cells.map(({ cluster }) => cluster));
     for (const { cluster, hours } of then.observed) {
@@ -44,6 +49,7 @@ export class Lacking {
       parts.some((each) => each.part === part) && !now?.summary.parts.some((each) => each.part === part);
     const lacks = present([
       isGone("commitment") && "the bill has no unused commitments",
+      isGone("hosted") && "the bill has no hosted models",
       isGone("related") && "the bill has no storage, transfer or cluster fees",
       then.summary.rateCardCost > 0n &&
         !now?.summary.rateCardCost &&
@@ -74,12 +80,23 @@ export class Lacking {
     const lostUnits = new Set(closed.units.flatMap((row) => (unitsNow.has(unitsKey(row)) ? [] : row.product)));
     return present([
       isBillFinal(closed.statement) && !isBillFinal(latest.statement) && "the bill is not final",
+      !isCoarse(closed) && isCoarse(latest) && "the report is daily or lacks resource ids",
       this.#unbilled.size > 0 && `the bill lacks ${hoursOf(this.#unbilled)}`,
       this.#unobserved.size > 0 && `the exports lack ${hoursOf(this.#unobserved)}`,
       lostUnits.size > 0 && `the units files lack consumers of ${listedBriefly([...lostUnits])}`,
       ...[...this.#days].map(([what, days]) => `${what} on ${listedBriefly(days)}`),
     ]);
   }
+}
+
+function hoursBy(billed: DayInputs["billed"], namesOf: (instance: BilledInstance) => string[]): Map<string, HourMask> {
+  const hours = new Map<string, HourMask>();
+  for (const each of billed) for (const name of namesOf(each)) hours.set(name, (hours.get(name) ?? 0) | each.hours);
+  return hours;
+}
+
+function isCoarse({ statement }: MonthInputs): boolean {
+  return statement.findings.some(({ code }) => code === "coarse-bill");
 }
 
 function addLost(lost: Map<string, number>, name: string, then: HourMask, now: HourMask = 0): void {

@@ -1,5 +1,6 @@
 import type { Money } from "../../core/money.js";
 import { type Instant, type Month, monthInterval } from "../../core/time.js";
+import type { ModelUse } from "../bill/hosted.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
 import type { Kind, MonthlyRuleName } from "../ledger/line.js";
 import type { Booking } from "../policy/teams.js";
@@ -43,6 +44,11 @@ export interface Movement {
 
 export type BookedAmount = Booking & { readonly total: Money };
 
+export interface ModelCost extends ModelUse {
+  readonly cost: Money;
+  readonly costPerMillionTokens: number | null;
+}
+
 export interface TeamStatement {
   readonly name: string;
   readonly total: Money;
@@ -58,6 +64,8 @@ export interface TeamStatement {
   readonly memoryUtilization: number | null;
   /** What the `gpu` kind would be on the usage basis. */
   readonly usageBasedCost: Money;
+  /** Costliest first. They add up to the `hosted` kind, and are there only for a team that has any. */
+  readonly models?: readonly ModelCost[];
   /** They add up to `total`. There are several where it changes within the month, or a correction names another. */
   readonly costCenters: readonly { readonly id: string | null; readonly total: Money }[];
   /** The last one of the month. */
@@ -105,7 +113,9 @@ export interface ProductStatement {
   readonly cost: Money;
   /** Dollars for `per` units; null with no units. */
   readonly unitCost: number | null;
+  /** What `per` units cost from a hosted model: from the bill where `hostedModel` names one, else from the policy. */
   readonly hostedPrice: number | null;
+  readonly hostedModel?: string;
   /** Earlier months, oldest first, up to twelve. */
   readonly trend: readonly { readonly month: Month; readonly unitCost: number | null }[];
 }

@@ -10,6 +10,7 @@ import { teamBookings } from "./bookings.js";
 import type { Books } from "./books.js";
 import type { MonthFacts } from "./facts.js";
 import { gpuHours, tidy } from "./figures.js";
+import { teamModels } from "./models.js";
 import { teamOutcomes } from "./outcomes.js";
 import type { CostsByKind, Statement, TeamStatement } from "./statement.js";
 
@@ -23,10 +24,14 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
   const teamDays = groupBy(everyDay, (each) => each.team);
   const movements = groupBy(books.transfers, (transfer) => transfer.team);
   const outcomes = groupBy(facts.outcomes, (each) => each.team);
+  const models = groupBy(
+    facts.days.flatMap((day) => day.models),
+    (each) => each.team,
+  );
   const isCharged = (name: string): boolean =>
     KINDS.some((kind) => books.costOf(name, kind)) ||
     !!movements.get(name)?.some(({ movement }) => movement.costCenter);
-  const teams = books.teams().filter((name) => teamDays.has(name) || isCharged(name));
+  const teams = books.teams().filter((name) => teamDays.has(name) || models.has(name) || isCharged(name));
   const totals = roundTogether(teams.map((name) => books.totalOf(name)));
   const previous = previousStatement(facts);
   const { team: nameNow } = ownership(facts.policy);
@@ -51,6 +56,7 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
       smActive: tidy(means.smActive),
       memoryUtilization: tidy(means.memoryUtilization),
       usageBasedCost: usageCost === books.costOf(name, "gpu") ? (costs.gpu ?? 0n) : roundToCents(usageCost),
+      ...(models.has(name) && { models: teamModels(models.get(name) ?? [], costs.hosted ?? 0n) }),
       ...teamBookings({ name, total: teamTotal, movements: moved }, facts),
       budget: budgetIn(facts.policy, name, facts.month),
       previousTotal: previous ? sumBy(previous.teams, (team) => (nameNow(team.name) === name ? team.total : 0n)) : null,

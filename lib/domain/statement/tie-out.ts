@@ -3,8 +3,7 @@
 import { groupBy } from "../../core/collections.js";
 import { squash } from "../../core/input/text.js";
 import { abs, DOLLAR, type Money, minus, roundToCents, sumBy } from "../../core/money.js";
-import type { CostGroup } from "../bill/aws/cost-explorer.js";
-import { HOURLY_METERS } from "../bill/aws/overview.js";
+import { type CostGroup, isCompared } from "../bill/aws/cost-explorer.js";
 import { parseUsageType } from "../bill/aws/usage-type.js";
 import type { MonthBill } from "../bill/providers.js";
 import { named } from "./bridge.js";
@@ -13,7 +12,7 @@ import type { CostExplorerTieOut } from "./statement.js";
 const COMPARED = "compared";
 
 /**
- * Compares the hourly GPU usage types of the report with Cost Explorer's, and lists what was set aside to do so.
+ * Compares the report's instance hours and tokens with Cost Explorer's, and lists what was set aside to do so.
  *
  * @param blockCost What the statement amortized from Capacity Blocks.
  */
@@ -53,8 +52,9 @@ function partOf({ usageType, recordType }: CostGroup): string {
   if (record === "credit" || record === "refund") return "Credits and refunds, which arrive at different times";
   if (record === "tax") return "Tax";
   if (meter === "CapacityBlockFee") return "Capacity Block fees, which the statement spreads over their terms";
+  if (meter === "TrainingPlanUpfrontFee") return "Training plan fees, which the statement spreads over their blocks";
   if (meter === "HeavyUsage" || meter === "EC2SP" || record === "savingsplannegation") {
     return "Commitment fees and offsets, which are dated differently";
   }
-  return HOURLY_METERS.has(meter) ? COMPARED : "Other usage types that name a GPU instance";
+  return isCompared(usageType) ? COMPARED : "Other usage types that name a GPU instance";
 }

@@ -3,10 +3,14 @@ import type { Catalog } from "../../core/catalog.js";
 import { entry, groupBy, keyOf } from "../../core/collections.js";
 import {
   type Day,
+  dayInterval,
   HOUR,
+  HOURS_OF_DAY,
   type HourMask,
   hourMask,
+  hourOfDay,
   hoursIn,
+  hoursWithin,
   type Instant,
   type Interval,
   startOf,
@@ -22,18 +26,31 @@ export interface Listing {
   readonly pool: string | null;
   /** Null where the export shows no GPU, which the bill may still do. */
   readonly hardware: Hardware | null;
+  readonly zone?: string;
+}
+
+export interface DayListing extends Listing {
+  hours: HourMask;
+  /** Those of its hours in which it is listed for only so many seconds. */
+  partHours?: { readonly hour: number; readonly seconds: number }[];
+}
+
+/** A machine's time in the clusters on one day. */
+export interface ListedMachine extends Listing {
+  /** In each hour. */
+  readonly seconds: readonly number[];
 }
 
 /** What one day's `nodes` files list. */
 export interface DayScan {
   readonly day: Day;
   readonly clusters: readonly { readonly cluster: string; readonly hours: HourMask }[];
-  readonly listings: readonly (Listing & { readonly hours: HourMask })[];
+  readonly listings: readonly Readonly<DayListing>[];
 }
 
 export class DayScanner {
   readonly #clusters = new Map<string, { cluster: string; hours: HourMask }>();
-  readonly #listings = new Map<string, Listing & { hours: HourMask }>();
+  readonly #listings = new Map<string, DayListing>();
 
   constructor(
     private readonly day: Day,
@@ -44,12 +61,14 @@ export class DayScanner {
     if (!listed) return;
     const bit = hourMask(hour);
     entry(this.#clusters, cluster, () => ({ cluster, hours: 0 })).hours |= bit;
-    for (const { id, record } of nodes) {
+    for (const { id, record, seconds } of nodes) {
       const pool = poolOf(record);
-      const make = (): Listing & { hours: HourMask } => {
-        return { id, cluster, node: record.node, pool, hardware: hardwareOf(record, this.catalog) ?? null, hours: 0 };
-      };
-      entry(this.#listings, keyOf(cluster, id, record.node, pool), make).hours |= bit;
+      const listing = entry(this.#listings, keyOf(cluster, id, record.node, pool), (): DayListing => {
+        const hardware = hardwareOf(record, this.catalog) ?? null;
+        return { id, cluster, node: record.node, pool, hardware, zone: record.zone ?? undefined, hours: 0 };
+      });
+      listing.hours |= bit;
+      if (seconds < HOUR) listing.partHours = [...(listing.partHours ?? []), { hour: hourOfDay(hour), seconds }];
     }
   }
 
@@ -68,6 +87,8 @@ interface ListedPeriod {
   readonly listing: Listing;
   readonly start: Instant;
   end: Instant;
+  /** The seconds of those hours in which it is not listed throughout. */
+  partHours?: Map<Instant, number>;
 }
 
 /** Which machine belongs to which cluster over a month. It keeps runs of hours, so it grows with machines, not time. */
@@ -83,7 +104,7 @@ export class Membership {
       const listed = entry(this.#listedHours, cluster, () => []);
       for (const hour of hoursIn(hours)) listed.push(midnight + hour * HOUR);
     }
-    for (const { hours, ...listing } of scan.listings) {
+    for (const { hours, partHours, ...listing } of scan.listings) {
       const runs = entry(this.#runs, listing.id, () => []);
       let run = runs.findLast((each) => each.listing.cluster === listing.cluster && each.listing.pool === listing.pool);
       for (const hour of hoursIn(hours)) {
@@ -94,6 +115,8 @@ export class Membership {
           run = { listing, start, end: start + HOUR };
           runs.push(run);
         }
+        const part = partHours?.find((each) => each.hour === hour);
+        if (part) run.partHours = (run.partHours ?? new Map()).set(start, part.seconds);
       }
     }
   }
@@ -107,6 +130,33 @@ export class Membership {
     const gap = (run: ListedPeriod): number =>
       hour < run.start ? run.start - hour + 1 : Math.max(0, hour + HOUR - run.end);
     return this.#runs.get(id)?.reduce((best, run) => (gap(run) < gap(best) ? run : best)).listing;
+  }
+
+  /** Every machine listed on a day. Time in which two clusters list one counts once. */
+  machinesOn(day: Day): ListedMachine[] {
+    const { start, end } = dayInterval(day);
+    return [...this.#runs.values()].flatMap((all) => {
+      const runs = all.filter((run) => run.start < end && start < run.end);
+      const secondsAt = (hour: Instant): number =>
+        max(runs, (run) => (run.start <= hour && hour < run.end ? (run.partHours?.get(hour) ?? HOUR) : 0)) ?? 0;
+      return runs[0] ? { ...runs[0].listing, seconds: HOURS_OF_DAY.map((hour) => secondsAt(start + hour * HOUR)) } : [];
+    });
+  }
+
+  /** Each machine's last listing. */
+  listings(): Listing[] {
+    return [...this.#runs.values()].flatMap((runs) => runs.at(-1)?.listing ?? []);
+  }
+
+  /** The hours of a day in which a machine is listed. */
+  hoursListed(id: string, day: Day): HourMask {
+    return this.#runs.get(id)?.reduce((mask, run) => mask | hoursWithin(day, run), 0) ?? 0;
+  }
+
+  /** Whether a cluster listed its nodes in an hour. */
+  hasExport(cluster: string, hour: Instant): boolean {
+    const listed = this.#listedHours.get(cluster) ?? [];
+    return listed[bisectLeft(listed, hour)] === hour;
   }
 
   clustersOf(id: string): string[] {

@@ -1,5 +1,6 @@
 import { type Catalog, isGpuType, specOf } from "../../core/catalog.js";
 import { compareText, entry, groupBy, keyOf, sortedBy } from "../../core/collections.js";
+import { machineId } from "../../core/machines.js";
 import { coveredSeconds, type Interval, overlapSeconds } from "../../core/time.js";
 import { labelReader } from "../policy/labels.js";
 import { advertisedCards, statedGpus } from "./devices.js";
@@ -14,7 +15,7 @@ export interface Stay {
 
 /** One machine in one cluster-hour, however many records list it. */
 export interface ListedNode {
-  /** The instance id; for a node with none, its cluster and name. */
+  /** The machine's id; for a node with none, its cluster and name. */
   readonly id: string;
   readonly cluster: string;
   /** The record that lists it longest. */
@@ -62,14 +63,9 @@ export function hardwareOf(record: NodeRecord, catalog: Catalog): Hardware | und
   return { instanceType, model, cards: cards || null };
 }
 
-/** Whether a node's id is that of an EC2 instance. */
-export function isInstanceId(id: string): boolean {
-  return /^i-[0-9a-z]+$/.test(id);
-}
-
 /** In an order that does not depend on the file's. */
 export function listNodes(cluster: string, records: readonly NodeRecord[]): ListedNode[] {
-  const machines = groupBy(records, (record) => record.instanceId ?? keyOf(cluster, record.node));
+  const machines = groupBy(records, (record) => machineId(record) ?? keyOf(cluster, record.node));
   return sortedBy(machines, ([id]) => id).map(([id, group]) => {
     group.sort((a, b) => b.end - b.start - (a.end - a.start) || byContent(a, b));
     return { id, cluster, record: group[0], records: group, seconds: coveredSeconds(group), stays: [] };

@@ -1,12 +1,11 @@
 import { BadValue } from "../../core/input/values.js";
+import { type ProviderId, parseProviderId } from "../../core/machines.js";
 import { DAY, type Instant, type Interval } from "../../core/time.js";
 import type { Labels } from "../policy/labels.js";
 import type { FieldReader, Quantities, RawRecord, Read } from "./fields.js";
 
-export interface NodeRecord extends Interval {
+export interface NodeRecord extends Interval, ProviderId {
   readonly node: string;
-  /** The EC2 instance, if the node is one. */
-  readonly instanceId: string | null;
   readonly instanceType: string | null;
   readonly pool: string | null;
   readonly capacity: Quantities;
@@ -81,8 +80,6 @@ export interface RecordFormat<T extends Interval> {
   isTimeless?(record: T): boolean;
 }
 
-/** HyperPod's provider id ends in an instance id too, but SageMaker bills it. */
-const EC2_PROVIDER_ID = /^(?:aws:\/\/\/?[^/]*\/)?(i-[0-9a-z]+)$/i;
 const MAX_MEMORY_MIB = 1e7;
 const MAX_POWER_W = 5000;
 const MAX_WAIT_SECONDS = 366 * DAY;
@@ -106,8 +103,7 @@ export const NODES: RecordFormat<NodeRecord> = {
     start: field.start(raw.start),
     end: field.end(raw.end),
     node: field.name(raw.node, "node"),
-    instanceId:
-      EC2_PROVIDER_ID.exec(field.optionalName(raw.provider_id, "provider_id") ?? "")?.[1]?.toLowerCase() ?? null,
+    ...parseProviderId(field.optionalName(raw.provider_id, "provider_id")),
     instanceType: field.optionalName(raw.instance_type, "instance_type"),
     pool: field.optionalName(raw.pool, "pool"),
     capacity: field.quantities(raw.capacity, "capacity"),

@@ -4,7 +4,7 @@ import type { Review } from "../../domain/advice/review.js";
 import { combinedBill } from "../../domain/bill/summary.js";
 import { byOutcome, CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
 import { MonthTablesBuilder } from "../../domain/costs/month-tables.js";
-import { CARD_TIME, type CostTable } from "../../domain/costs/table.js";
+import { type CostTable, MAIN_QUANTITIES } from "../../domain/costs/table.js";
 import { costToCome } from "../../domain/costs/to-come.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
@@ -45,7 +45,7 @@ export async function summarize(store: ObjectStore, run: Run, review?: Review): 
       const table = byOutcome(await dayTable(store, each), outcomes);
       builder.addDay(withBookings(table, each.day, policy));
       // Half the size. GPU memory and SM activity are asked only of whole months.
-      return { day: each.day, table: keep(each.day, encodeCostTable(table, CARD_TIME)) };
+      return { day: each.day, table: keep(each.day, encodeCostTable(table, MAIN_QUANTITIES)) };
     },
   );
   const summaries = await mapLimited(policy.allowance ? run.days : [], 8, (day) => SUMMARY.read(store, day.summary));

@@ -32,7 +32,7 @@ export interface ExplainRequest {
 
 /** All that selecting and adding up need. The few lines that are traced are read again, whole. */
 const FIELDS = [
-  ...(["hour", "team", "kind", "cost", "gpuSeconds", "detail"] as const),
+  ...(["hour", "team", "kind", "cost", "gpuSeconds", "detail", "model"] as const),
   ...(["cluster", "pool", "node", "resourceId", "instanceType", "namespace", "workload", "pod"] as const),
 ];
 const WORKLOAD_FIELDS = ["controller", "podUid", "user", "queue", "podStart", "podEnd", "utilization"] as const;
@@ -100,11 +100,11 @@ async function trace(store: ObjectStore, run: Run, examples: readonly LedgerLine
   let lines: LedgerLine[] = [];
   for await (const group of readLedger(store, files.ledger, undefined, { hour })) lines = lines.concat(group);
   const { policy } = run;
-  const { bills } = await SLICE.read(store, files.slice);
+  const slice = await SLICE.read(store, files.slice);
   const facts = {
     policy,
     lines,
-    bill: priceDay(bills, policy.catalog).price(hour, new Notes()),
+    bill: priceDay(slice, policy.catalog).price(hour, new Notes()),
     related: (await RELATED.read(store, files.related)).filter((row) => hasHour(row.hours, hour)),
     terms: combinedBill(run.bills).terms,
     pools: (await SUMMARY.read(store, files.summary)).pools,

@@ -61,7 +61,8 @@ function rulesVersion(policy: Policy): string {
     deployment,
     hub,
     portalUrl,
+    include,
     ...rules
   } = settingsOf(policy);
-  return hashOf([rules, aliasesOf(policy), statements.disputes]).slice(0, 8);
+  return hashOf([rules, aliasesOf(policy), statements.disputes, ...include.toSorted()]).slice(0, 8);
 }

@@ -1,4 +1,3 @@
-import { billedHoursOf } from "../../domain/bill/priced-hour.js";
 import { priceDay } from "../../domain/bill/providers.js";
 import { type DayInputs, Lacking } from "../../domain/statement/lacking.js";
 import { unlessUnreadable } from "../../store/files.js";
@@ -14,7 +13,7 @@ export async function lackingIn(
   latest: Pick<Run, "policy" | "units" | "statement" | "days">,
 ): Promise<string[]> {
   const inputsOf = async ({ slice, activity, summary }: DayFiles): Promise<DayInputs> => ({
-    billed: billedHoursOf(priceDay((await SLICE.read(store, slice)).bills, closed.policy.catalog)),
+    billed: priceDay({ bills: (await SLICE.read(store, slice)).bills }, closed.policy.catalog).instances,
     observed: (await ACTIVITY.read(store, activity)).evidence.observed,
     summary: await SUMMARY.read(store, summary),
   });

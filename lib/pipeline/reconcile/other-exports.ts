@@ -1,10 +1,10 @@
 // What the exports of other months tell of nodes on rate cards, whose cluster may be silent in this one.
 
 import { groupBy, largestFirst, mapLimited, present } from "../../core/collections.js";
+import { isInstanceId } from "../../core/machines.js";
 import { type Day, dayOf, monthOf, startOf } from "../../core/time.js";
 import type { ClusterHour } from "../../domain/usage/cluster-hour.js";
 import { type DayScan, DayScanner } from "../../domain/usage/membership.js";
-import { isInstanceId } from "../../domain/usage/nodes.js";
 import type { Attempt } from "../../store/attempts.js";
 import { exportedDays } from "../../store/export-keys.js";
 import { listExports, readHours } from "../../store/exports.js";

@@ -4,8 +4,10 @@ import { times } from "../../core/money.js";
 import { DAY, type Day, dayOf, hasHour, hoursIn, hoursOfDay, monthInterval } from "../../core/time.js";
 import { byInvoice } from "../../domain/bill/invoices.js";
 import { type BilledHours, billedHoursOf } from "../../domain/bill/priced-hour.js";
-import { type DayBill, type MonthBill, priceDay } from "../../domain/bill/providers.js";
+import { type MonthBill, priceDay } from "../../domain/bill/providers.js";
 import { combinedBill } from "../../domain/bill/summary.js";
+import type { DaySlice } from "../../domain/ledger/day-slice.js";
+import { keyShares } from "../../domain/ledger/key-shares.js";
 import { rateCardGaps } from "../../domain/ledger/silences.js";
 import { Slicer } from "../../domain/ledger/slicer.js";
 import { clusterNamed } from "../../domain/policy/clusters.js";
@@ -91,23 +93,29 @@ function written(file: FileRef): DayInput {
   return { isEmpty: false, file: async () => file };
 }
 
+interface WaitingDay extends Pick<DaySlice, "day" | "bills" | "shares">, Record<"before" | "today", BilledHours> {
+  readonly isEmpty: boolean;
+}
+
 /** Each day waits for the next, whose hours tell a lingering node from an unbilled one. */
 async function writeSlices(planning: Planning, gaps: readonly Gap[]): Promise<DayInput[]> {
   const { month, attempt, policy, sources, membership, gpuClusters } = planning;
   const { start, end } = monthInterval(month);
-  const { final, gpuUntil } = combinedBill(attempt.bills);
-  const slicer = new Slicer(membership, gaps, final ? null : (gpuUntil ?? start));
+  const { final, gpuUntil, pooled } = combinedBill(attempt.bills);
+  const slicer = new Slicer(membership, gaps, final ? null : (gpuUntil ?? start), pooled);
   const slices: DayInput[] = [];
-  let waiting: { day: Day; bills: DayBill[]; isEmpty: boolean; before: BilledHours; today: BilledHours } | undefined;
+  let waiting: WaitingDay | undefined;
   const finish = async (after: BilledHours): Promise<void> => {
     if (!waiting) return;
-    const slice = slicer.slice(waiting.day, waiting.bills, { ...waiting, after });
+    const slice = slicer.slice(waiting.day, waiting, { ...waiting, after });
     const isEmpty = waiting.isEmpty && slice.gaps.length === 0;
     slices.push(await dayInput(planning, slice.day, "slice", isEmpty, () => SLICE.encode(slice)));
   };
   const streams = sources.map(([source, bill]) => source.days(planning, bill));
   for await (const [day, bills] of byDay(month, streams)) {
-    const priced = priceDay(bills, policy.catalog);
+    const whole = priceDay({ bills }, policy.catalog);
+    const shares = keyShares(whole.keys, { day, membership, policy, billedById: billedHoursOf(whole) });
+    const priced = shares.length > 0 ? priceDay({ bills, shares }, policy.catalog) : whole;
     for (const instance of priced.instances) {
       if (instance.clusterTag) gpuClusters.add(clusterNamed(policy, instance.clusterTag, instance));
     }
@@ -115,7 +123,7 @@ async function writeSlices(planning: Planning, gaps: readonly Gap[]): Promise<Da
     for (const id of today.keys()) for (const cluster of membership.clustersOf(id)) gpuClusters.add(cluster);
     await finish(today);
     const before = waiting?.today ?? (await billedAcross(planning, day, dayOf(start - DAY), today));
-    waiting = { day, bills, isEmpty: priced.isEmpty, before, today };
+    waiting = { day, bills, shares, isEmpty: priced.isEmpty, before, today };
   }
   await finish(await billedAcross(planning, dayOf(end - DAY), dayOf(end), waiting?.today ?? new Map()));
   return slices;
@@ -138,7 +146,11 @@ async function billedAcross(
 /** Also returns the bills with these costs added to their invoices. */
 async function writeRelated(planning: Planning): Promise<{ related: DayInput[]; bills: MonthBill[] }> {
   const { month, attempt, sources, membership, gpuClusters } = planning;
-  const estate = { clusters: gpuClusters, clustersOf: (id: string) => membership.clustersOf(id) };
+  const estate = {
+    clusters: gpuClusters,
+    clustersOf: (id: string) => membership.clustersOf(id),
+    hoursListed: (id: string, day: Day) => membership.hoursListed(id, day),
+  };
   const related: DayInput[] = [];
   let { bills } = attempt;
   const streams = sources.map(([source, bill]) => source.related(planning, bill, estate));

@@ -54,7 +54,7 @@ async function costExplorerFacts(
 ): Promise<Pick<Unsettled, "costExplorer" | "costExplorerRefusal">> {
   try {
     const groups = await costExplorer?.costs(month, policy.accounts);
-    return { costExplorer: groups ? gpuGroups(groups, policy.catalog) : null };
+    return { costExplorer: groups ? gpuGroups(groups, policy) : null };
   } catch (error) {
     if (!(error instanceof CostExplorerDenied)) throw error;
     return { costExplorer: null, costExplorerRefusal: printable(error.message) };

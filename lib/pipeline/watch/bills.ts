@@ -1,15 +1,15 @@
 import { mapLimited, present, sortedGroups } from "../../core/collections.js";
 import { addMonths, DAY, type Day, hourStart, type Instant, type Month, monthOf, startOf } from "../../core/time.js";
 import {
+  BILL_DAYS,
   type BilledRate,
   type BillFacts,
-  type OutsideDay,
-  outsideOn,
   pricedHours,
   ratesOfBill,
   ratesOfSummary,
 } from "../../domain/alerts/bill-facts.js";
-import { type ClusterHistory, DETAIL_DAYS } from "../../domain/alerts/history/cluster.js";
+import type { ClusterHistory } from "../../domain/alerts/history/cluster.js";
+import { type OutsideDay, outsideOn } from "../../domain/alerts/outside-days.js";
 import type { PricedTerm } from "../../domain/bill/aws/blocks.js";
 import type { BilledInstance, PricedDay, PricedHour } from "../../domain/bill/priced-hour.js";
 import { type MonthBill, priceDay } from "../../domain/bill/providers.js";
@@ -30,6 +30,8 @@ export interface RecentBill {
 }
 
 const LAST_DAYS = 2;
+/** With no statement, a budget takes the month's SageMaker and hosted models from the report itself. */
+const A_MONTH = 31;
 
 /** The runs of the last three reconciled months that had begun by `now`, oldest first. */
 export function recentRuns(store: ObjectStore, now: Instant): Promise<Run[]> {
@@ -50,17 +52,17 @@ export async function storedBill(store: ObjectStore, policy: Policy, now: Instan
   return {
     async accounts() {
       const slices = await mapLimited((await read()).daysIn(LAST_DAYS), 2, ({ slice }) => SLICE.read(store, slice));
-      return accountsOf(slices.flatMap(({ bills }) => priceDay(bills, policy.catalog).instances));
+      return accountsOf(slices.flatMap((slice) => priceDay(slice, policy.catalog).instances));
     },
     async facts(clusters) {
       const { bills, through, daysIn } = await read();
-      const days = await mapLimited(daysIn(DETAIL_DAYS - 1), 4, async ({ day, ...files }) => {
+      const days = await mapLimited(daysIn(BILL_DAYS), 4, async ({ day, ...files }) => {
         const summary = await SUMMARY.read(store, files.summary);
         const isLast = isAmongLast(LAST_DAYS, day, through);
         // Pricing a day is slow, and its summary tells whether there is anything outside to find.
-        const isNeeded = isLast || summary.cells.some(({ kind }) => kind === "outside");
+        const isNeeded = isLast || summary.cells.some(({ kind }) => kind === "outside" || kind === "hosted");
         const slice = isNeeded ? await SLICE.read(store, files.slice) : undefined;
-        const hours = slice ? pricedHours(day, priceDay(slice.bills, policy.catalog), through ?? 0) : [];
+        const hours = slice ? pricedHours(day, priceDay(slice, policy.catalog), through ?? 0) : [];
         const placed = new Set(slice?.nearestListings.map(({ id }) => id));
         const outside = outsideOn(startOf(day), hours, clusters, placed);
         return { rates: ratesOfSummary(summary), lastHours: isLast ? hours : [], outside };
@@ -103,7 +105,7 @@ export async function reportedBill(
       if (startOf(addMonths(month, 1)) <= (through ?? now) - count * DAY) continue;
       const streams = ofMonth.map(({ source, bill }) => source.days({ month, policy }, bill));
       for await (const [day, bills] of byDay(month, streams)) {
-        if (isAmongLast(count, day, through)) yield { day, priced: priceDay(bills, policy.catalog) };
+        if (isAmongLast(count, day, through)) yield { day, priced: priceDay({ bills }, policy.catalog) };
       }
     }
   }
@@ -118,9 +120,10 @@ export async function reportedBill(
       const rates: BilledRate[] = [];
       const lastHours: PricedHour[] = [];
       const outside: OutsideDay[] = [];
-      for await (const { day, priced } of lastDays(DETAIL_DAYS - 1)) {
+      for await (const { day, priced } of lastDays(policy.include.length > 0 ? A_MONTH : BILL_DAYS)) {
         const hours = pricedHours(day, priced, through ?? 0);
-        rates.push(...ratesOfBill(startOf(day), hours, clusters, policy.catalog));
+        if (isAmongLast(BILL_DAYS, day, through))
+          rates.push(...ratesOfBill(startOf(day), hours, clusters, policy.catalog));
         outside.push(outsideOn(startOf(day), hours, clusters));
         if (isAmongLast(LAST_DAYS, day, through)) lastHours.push(...hours);
       }
@@ -146,5 +149,5 @@ function termsOf(bills: readonly BillSummary[]): PricedTerm[] {
 }
 
 function accountsOf(instances: readonly BilledInstance[]): Map<string, string> {
-  return new Map(instances.flatMap(({ resource, account }) => (resource && account ? [[resource, account]] : [])));
+  return new Map(instances.flatMap(({ machine, account }) => (machine && account ? [[machine, account]] : [])));
 }

@@ -3,7 +3,7 @@
 import { largestFirst, own, sortedBy } from "../../core/collections.js";
 import { abs, shareOf } from "../../core/money.js";
 import type { AnswerRow } from "../../domain/costs/answer.js";
-import { TIME_DIMENSIONS } from "../../domain/costs/dimensions.js";
+import { isOfModels, TIME_DIMENSIONS } from "../../domain/costs/dimensions.js";
 import { timelineOf, timelineQuery } from "../../domain/costs/timeline.js";
 import { caveatsOf } from "../../render/costs.js";
 import { name, pageNumber, pageOf, parsed } from "../parameters.js";
@@ -19,6 +19,8 @@ const FIGURES: Readonly<Record<string, (row: AnswerRow) => number | bigint | nul
   gpuHours: (row) => row.gpuHours,
   otherGpuHours: (row) => row.otherGpuHours,
   utilization: (row) => row.utilization,
+  tokens: (row) => row.tokens,
+  costPerMillionTokens: (row) => row.costPerMillionTokens,
   previous: (row) => row.moved?.previous,
   change: (row) => row.moved?.change,
 };
@@ -33,6 +35,7 @@ export async function explore(visit: Visit, query: unknown) {
   const shown = pageOf(inOrder(rows, sort), page, ROWS_A_PAGE);
   return {
     ...whole,
+    showsTokens: answer.by.some(isOfModels) && answer.tokens !== undefined,
     notes: caveatsOf(answer, visit.summaries),
     comparison: comparison?.moved && { ...comparison.moved, period: comparison.previous },
     timeline: timelineOf(await visit.withTables([charted]), charted),

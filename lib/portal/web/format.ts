@@ -31,6 +31,8 @@ const DIMENSIONS = {
   purchaseOption: "Purchase option",
   unit: "Business unit",
   kind: "Kind of cost",
+  model: "Hosted model",
+  tokenKind: "Kind of token",
 };
 
 export function dimensionLabel(dimension: string): string {

@@ -64,7 +64,7 @@ export function bridgeSection(statement: Statement): Section | undefined {
     amounts("On the bill, and left out of this statement", leftOut.map(item)),
     leftOut.length === 0 &&
       note(
-        "Tax, unused Compute Savings Plans, Trainium, Inferentia, SageMaker and Bedrock would be left out of this statement. This bill has none.",
+        "Tax, unused Compute and SageMaker Savings Plans, and any accelerators that the policy does not include would be left out of this statement. This bill has none.",
       ),
   ]);
 }
@@ -79,7 +79,7 @@ export function tieOutSection(statement: Statement): Section | undefined {
   return section("Tie-out", [
     amounts("Source", [...sources.map(item), level("Allocated to teams", statement.total)]),
     costExplorer &&
-      amounts("GPU instance hours, checked against Cost Explorer", [
+      amounts(`GPU instance hours${statement.costs.hosted ? " and tokens" : ""}, checked against Cost Explorer`, [
         item({ name: "In the Cost and Usage Report", amount: costExplorer.report }),
         item({ name: "In Cost Explorer", amount: costExplorer.amount }),
         level(

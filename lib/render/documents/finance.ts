@@ -9,6 +9,7 @@ import { changeNote, changeSection } from "./changes.js";
 import { costByTeamChart, teamsHeatMap } from "./daily-charts.js";
 import { bridgeSection, tieOutHeadline, tieOutSection } from "./finance-bill.js";
 import { chargesTable, kindsTable, rollUps, utilizationTable } from "./finance-teams.js";
+import { firstLookSection } from "./first-look.js";
 import {
   ownedSection,
   poolsTable,
@@ -19,6 +20,7 @@ import {
 } from "./fleet-tables.js";
 import { findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
 import { journalSection } from "./journal.js";
+import { modelsSection } from "./models.js";
 import type { MonthView } from "./month-view.js";
 import { movementsTable } from "./movements.js";
 import { outcomesSection } from "./outcomes.js";
@@ -63,6 +65,7 @@ export function financePage(view: MonthView): Page {
           daily && note("Days are shown as the cost arose, without credits and adjustments."),
         ]),
       ),
+      mailed(firstLookSection(view)),
       blockers > 0 && findings,
       changeSection(view),
       yearToDateSection(view),
@@ -87,6 +90,7 @@ export function financePage(view: MonthView): Page {
         note("Pools count only the hours in which their cluster was observed."),
       ]),
       ownedSection(statement),
+      modelsSection(statement.teams),
       productsSection(statement.products, statement.month),
       section("The rules behind these figures", [{ type: "terms", items: rulesOf(view) }]),
     ]),

@@ -4,25 +4,15 @@ import { HOUR } from "../../core/time.js";
 import { exactNumber, formatHours, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
 import { type PoolMonth, poolTitle } from "../../domain/activity/pool-months.js";
 import { wasteOf } from "../../domain/activity/waste.js";
-import type { PurchaseOption } from "../../domain/bill/priced-hour.js";
 import { sumUse } from "../../domain/ledger/use.js";
 import type { OwnedFleet, ProductStatement, Statement } from "../../domain/statement/statement.js";
 import { meanUtilization } from "../../domain/usage/busy.js";
+import { OPTION_NAMES } from "../kinds.js";
 import { COLORS } from "../page/charts.js";
 import { type Bar, type Headline, note, type Phrase, type Section, section, type Table } from "../page/page.js";
 import { amountColumn, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
 import { asGpuHours, growth, shortMonth } from "./words.js";
-
-const OPTION_NAMES: Readonly<Record<PurchaseOption, string>> = {
-  "on-demand": "On-demand",
-  spot: "Spot",
-  reserved: "Reserved instance",
-  "savings-plan": "Savings Plan",
-  "capacity-block": "Capacity Block",
-  mixed: "Mixed",
-  "rate-card": "Rate card",
-};
 
 const CAPACITY: readonly { label: string; color: string; hours(pool: PoolMonth): number }[] = [
   { label: "Used", color: COLORS.used, hours: ({ held }) => held.usedSeconds / HOUR },
@@ -165,13 +155,14 @@ function unitCostAndTrend({ unitCost, trend }: ProductStatement): Phrase {
   return { text, note: `${growth(unitCost, last.unitCost)} on ${shortMonth(last.month)}` };
 }
 
-function againstHosted({ unitCost, hostedPrice }: ProductStatement): Phrase {
+function againstHosted({ unitCost, hostedPrice, hostedModel }: ProductStatement): Phrase {
   if (hostedPrice === null) return { text: "" };
-  if (!unitCost || hostedPrice === 0) return { text: formatRate(hostedPrice) };
+  const billed = hostedModel && `as billed for ${hostedModel}`;
+  if (!unitCost || hostedPrice === 0) return { text: formatRate(hostedPrice), note: billed };
   const multiple = unitCost / hostedPrice;
   const gap =
     multiple >= 2
       ? `${multiple.toFixed(1)} times that`
       : `${formatPercent(Math.abs(multiple - 1))} ${multiple > 1 ? "more" : "less"}`;
-  return { text: formatRate(hostedPrice), note: `ours is ${gap}` };
+  return { text: formatRate(hostedPrice), note: present([billed, `ours is ${gap}`]).join("; ") };
 }

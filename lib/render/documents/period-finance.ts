@@ -13,6 +13,7 @@ import { chargesTable, kindsTable, rollUps } from "./finance-teams.js";
 import { wasteHeadline } from "./fleet-tables.js";
 import { statusBadge } from "./frame.js";
 import { journalSection } from "./journal.js";
+import { modelsSection } from "./models.js";
 import { outcomesSection } from "./outcomes.js";
 import {
   coverageNotice,
@@ -69,6 +70,7 @@ export function periodFinancePage(view: PeriodView): Page {
       trendSection(view),
       section("What the total is made of", [kindsTable(statement, statement.teams), restatementsTable(view)]),
       outcomesSection(view, statement),
+      modelsSection(statement.teams),
       section("Roll-ups", rollUps(statement)),
       journalSection(view.journal),
       ...(isMonth ? findingsSections(view, "finance") : []),

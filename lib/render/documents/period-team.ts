@@ -12,6 +12,7 @@ import { workloadsTable } from "./breakdowns.js";
 import { changeNote, changeSection } from "./changes.js";
 import { disputeSection, explainCommand } from "./disputes.js";
 import { costCentersTable, kindsTable } from "./finance-teams.js";
+import { modelsSection } from "./models.js";
 import { sharesTable } from "./movements.js";
 import { outcomesSection } from "./outcomes.js";
 import { coverageNotice, isUnderWay, type PeriodView, partTitle, periodFrame } from "./period-frame.js";
@@ -73,6 +74,7 @@ export function periodTeamPage(view: PeriodView, team: PeriodTeam): Page {
       changeSection(view, name),
       mailed(section("Your costliest workloads", [workloadsTable(view, name)])),
       outcomesSection(view, team),
+      modelsSection([team]),
       isMonth && yearToDateSection(view, name),
       isMonth && disputeSection(policy, statement.status === "closed" ? closedAt : undefined),
       trendSection(view, name),

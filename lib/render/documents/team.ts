@@ -16,6 +16,7 @@ import { disputeSection, explainCommand } from "./disputes.js";
 import { costCentersTable, kindsTable } from "./finance-teams.js";
 import { productsSection } from "./fleet-tables.js";
 import { frame, provisionalNotice } from "./frame.js";
+import { modelsSection } from "./models.js";
 import type { MonthView } from "./month-view.js";
 import { sharesTable } from "./movements.js";
 import { outcomesSection } from "./outcomes.js";
@@ -56,6 +57,7 @@ export function teamPage(view: MonthView, team: TeamStatement): Page {
         hoursHeatMap(view, team.name),
       ]),
       holdingsSection(view, team),
+      modelsSection([team]),
       productsSection(products, statement.month),
       section("The rules that apply to you", [{ type: "terms", items: rulesOf(view, team.name) }]),
       mailed(

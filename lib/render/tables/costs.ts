@@ -1,5 +1,6 @@
 import { formatCents } from "../../core/money.js";
 import type { AnswerRow, CostAnswer } from "../../domain/costs/answer.js";
+import { isOfModels } from "../../domain/costs/dimensions.js";
 import { csvOf, numberCell, textCell } from "./csv.js";
 
 const COMPARED = ["previous", "change", "volume", "rate", "rest"] as const;
@@ -15,5 +16,9 @@ export function costsCsv({ by, rows, comparison }: Pick<CostAnswer, "by" | "rows
     other_gpu_hours: ({ otherGpuHours }) => numberCell(otherGpuHours),
     utilization: ({ utilization }) => numberCell(utilization),
     ...Object.fromEntries(comparison ? COMPARED.map((name) => [name, amount(name)]) : []),
+    ...(by.some(isOfModels) && {
+      tokens: ({ tokens = null }) => numberCell(tokens),
+      cost_per_million_tokens: ({ costPerMillionTokens = null }) => numberCell(costPerMillionTokens),
+    }),
   });
 }

@@ -9,7 +9,7 @@ import { type LedgerLine, NODE_KINDS } from "../../domain/ledger/line.js";
 export interface Share {
   /** Its share of its node-hour; null for a line that is no part of a split. */
   readonly ratio: number | null;
-  /** Null for a credit, and for storage or transfer whose amount an earlier version did not store. */
+  /** Null for a credit, for a hosted model's row whose unit is not known, and for storage or transfer whose amount an earlier version did not store. */
   readonly priced: { readonly quantity: number; readonly unit: string } | null;
 }
 
@@ -35,10 +35,14 @@ export function sharesOf(
   const rows = groupBy(related, ({ resource, usageType }) => keyOf(resource, usageType));
   const isOnNode = ({ kind }: LedgerLine): boolean => NODE_KINDS.includes(kind);
   const origins = groupBy(lines, (line) =>
-    keyOf(line.hour, resourceOf(line), ...(isOnNode(line) ? [] : [line.kind, line.detail])),
+    keyOf(line.hour, resourceOf(line), line.instanceType, ...(isOnNode(line) ? [] : [line.kind, line.detail])),
   );
   for (const parts of origins.values()) {
     const [first] = parts;
+    if (first.kind === "hosted") {
+      for (const line of parts) shares.set(line, { ratio: null, priced: tokensOf(line) });
+      continue;
+    }
     const dollars = total(parts, ({ cost }) => toDollars(cost));
     const seconds = total(parts, ({ gpuSeconds }) => gpuSeconds);
     const billed = rows.get(keyOf(first.resourceId, first.detail))?.filter(({ hours }) => hasHour(hours, first.hour));
@@ -53,6 +57,10 @@ export function sharesOf(
     }
   }
   return shares;
+}
+
+function tokensOf({ tokens }: LedgerLine): Share["priced"] {
+  return tokens === null ? null : { quantity: tokens, unit: "Tokens" };
 }
 
 /** A cluster's fee, a commitment and an instance of an unknown type are each billed by the hour. */

@@ -1,3 +1,4 @@
+import { isSageMakerType } from "../../core/catalog.js";
 import { remembered } from "../../core/collections.js";
 import { formatExact } from "../../core/money.js";
 import { HOUR, type Interval, monthInterval } from "../../core/time.js";
@@ -39,7 +40,9 @@ const aws = (category: string, subcategory: string, name: string): Service => ({
   name,
 });
 const EC2 = aws("Compute", "Virtual Machines", "Amazon Elastic Compute Cloud");
-const RELATED: Partial<Record<Kind, Service>> = {
+const SAGEMAKER = aws("AI and Machine Learning", "AI Platforms", "Amazon SageMaker");
+const BY_KIND: Partial<Record<Kind, Service>> = {
+  hosted: aws("AI and Machine Learning", "Generative AI", "Amazon Bedrock"),
   storage: aws("Storage", "Other (Storage)", "Storage for GPU workloads"),
   transfer: aws("Networking", "Other (Networking)", "AWS Data Transfer"),
   overhead: aws("Compute", "Containers", "Amazon Elastic Kubernetes Service"),
@@ -80,7 +83,8 @@ export class FocusExport {
     };
     return lines.map((line) => {
       const period = { start: line.hour, end: line.hour + HOUR };
-      const service = RELATED[line.kind] ?? (line.purchaseOption === "rate-card" ? owned : EC2);
+      const billed = isSageMakerType(line.instanceType) ? SAGEMAKER : EC2;
+      const service = BY_KIND[line.kind] ?? (line.purchaseOption === "rate-card" ? owned : billed);
       return this.#row({ line, period, service, ...(shares.get(line) ?? NO_SHARE), source: "hourly" });
     });
   }
@@ -206,5 +210,7 @@ function later({ bridge: { invoices } }: Statement): Columns {
     x_User: ({ line }) => textCell(line.user),
     x_Queue: ({ line }) => textCell(line.queue),
     x_Outcome: ({ line }) => line.outcome ?? "",
+    x_Model: ({ line }) => textCell(line.model),
+    x_TokenKind: ({ line }) => line.tokenKind ?? "",
   };
 }

@@ -11,7 +11,7 @@ import { meanUtilization } from "../../domain/usage/busy.js";
 import { csvOf, numberCell, textCell } from "./csv.js";
 
 /** Their columns follow all others, for programs that read columns by their place. */
-const LATER_KINDS: readonly Kind[] = ["unavailable"];
+const LATER_KINDS: readonly Kind[] = ["unavailable", "hosted"];
 
 const CHARGES: Readonly<Record<string, (team: TeamStatement | PeriodTeam) => string>> = {
   cost_center: (team) => textCell(costCenterIds(team).join(" / ")),

@@ -15,6 +15,8 @@ const dayDiscounts = listOf({
 });
 const addedAmount = money.default(0n);
 
+export const pooled = listOf({ prefix: text, instanceType: textOrNull }).default([]);
+
 export const packedRows = z.object({
   columns: z.array(text).readonly(),
   rows: z.array(z.array(textOrNull).readonly()).readonly(),
@@ -33,8 +35,10 @@ const awsMonth = z.object({
     }),
     leftOut: z.object({
       ...each(money, "tax", "computePlans", "hyperPod", "software"),
-      ...each(addedAmount, "neuron", "sageMaker", "hostedModels"),
+      ...each(addedAmount, "neuron", "sageMaker", "hostedModels", "sageMakerPlans"),
     }),
+    instanceRows: z.object(each(number, "all", "daily", "anonymous")).default({ all: 0, daily: 0, anonymous: 0 }),
+    pooled,
   }),
   invoices,
   terms: listOf({ ...block, start: number, end: number, fee: money.nullable(), team: text.optional() }),

@@ -55,7 +55,12 @@ export function encodeCostTable(table: CostTable, quantities = QUANTITIES): Uint
     length: table.length,
     columns: Object.fromEntries(columns),
     costs: pack(table.costs()),
-    quantities: Object.fromEntries(quantities.map((name) => [name, pack(table.quantities(name))])),
+    quantities: Object.fromEntries(
+      quantities.flatMap((name) => {
+        const values = table.quantities(name);
+        return values?.some(Boolean) ? [[name, pack(values)]] : [];
+      }),
+    ),
   });
   return Buffer.concat([header, Uint8Array.of(LINE_END), ...blocks]);
 }
@@ -85,6 +90,9 @@ export function decodeCostTable(bytes: Uint8Array, place: string): CostTable {
       return column && { values: column.values, codes: unpack(new Uint32Array(length), column.codes) };
     },
     costs: (rows) => unpack(new BigInt64Array(length), costs, rows),
-    quantities: (name, rows) => unpack(new Float64Array(length), own(quantities, name) ?? [], rows),
+    quantities(name, rows) {
+      const places = own(quantities, name);
+      return places && unpack(new Float64Array(length), places, rows);
+    },
   };
 }

@@ -14,14 +14,29 @@ import { KINDS } from "../../domain/ledger/line.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
 import type { DayScan } from "../../domain/usage/membership.js";
 import { Format } from "../files.js";
-import { billFields, dayBill, packedRows, readBills, writeBills } from "./bills.js";
-import { day, each, listOf, mapped, money, number, numberOrNull, purchaseOption, text, textOrNull } from "./fields.js";
+import { billFields, dayBill, packedRows, pooled, readBills, writeBills } from "./bills.js";
+import {
+  day,
+  each,
+  listOf,
+  mapped,
+  modelUse,
+  money,
+  number,
+  numberOrNull,
+  purchaseOption,
+  text,
+  textOrNull,
+} from "./fields.js";
 
 const FORMAT = { format: 1, layout: "gzip" } as const;
 
 const listed = { id: text, cluster: text, node: text, pool: textOrNull, hours: number };
 const hardware = z.object({ instanceType: textOrNull, model: textOrNull, cards: numberOrNull });
-const listings = listOf({ ...listed, hardware: hardware.nullable() });
+const listings = listOf({
+  ...{ ...listed, hardware: hardware.nullable(), zone: text.optional() },
+  partHours: z.array(z.object({ hour: number, seconds: number })).optional(),
+});
 
 export const dayScan = z.object({ day, clusters: listOf({ cluster: text, hours: number }), listings });
 
@@ -36,6 +51,11 @@ const slice = z.object({
   lingering: listOf({ id: text, hours: number }).default([]),
   gaps: listings,
   pendingFrom: numberOrNull,
+  shares: listOf({
+    ...{ key: text, machine: textOrNull, hours: number, seconds: number },
+    home: z.object({ cluster: text, pool: textOrNull }).nullable(),
+  }).default([]),
+  pooled,
 });
 
 /** A slice is dated by its first bill, so it needs one. */
@@ -95,8 +115,9 @@ export const SUMMARY = new Format<DaySummary>(
     namespaces: listOf({ cluster: textOrNull, namespace: text, team: text, gpuSeconds: number, unownedStorage: money }),
     allowance: listOf({ team: text, hour: number, gpuSeconds: number, cost: money }),
     products: listOf({ name: text, metric: text, cost: money }),
+    models: listOf({ team: text, ...modelUse, cost: money }).default([]),
     parts: listOf({
-      part: z.enum([...BILLED_OPTIONS, "commitment", "credit", "related"]),
+      part: z.enum([...BILLED_OPTIONS, "commitment", "credit", "related", "hosted"]),
       ...each(money, "cost", "listCost", "billedCost"),
     }),
     ...each(money, "blockCost", "rateCardCost", "untaggedOutside"),

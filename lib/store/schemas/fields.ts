@@ -4,6 +4,7 @@
 import * as z from "zod";
 import { amountOf, formatCents, formatExact } from "../../core/money.js";
 import { formatTime, isMonth } from "../../core/time.js";
+import { TOKEN_KINDS } from "../../domain/bill/hosted.js";
 import { BILLED_OPTIONS } from "../../domain/bill/priced-hour.js";
 
 export const text = z.string();
@@ -13,6 +14,7 @@ export const numberOrNull = number.nullable();
 export const month = text.refine(isMonth, "expected a month");
 export const day = z.iso.date();
 export const purchaseOption = z.enum([...BILLED_OPTIONS, "mixed", "rate-card"]);
+export const modelUse = { model: textOrNull, tokenKind: z.enum(TOKEN_KINDS).nullable(), tokens: numberOrNull };
 export const fileRef = z.object({ key: text, sha256: text });
 
 /** A stored shape that differs from the type in memory. */

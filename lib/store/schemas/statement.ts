@@ -10,6 +10,7 @@ import {
   each,
   exactText,
   listOf,
+  modelUse,
   month,
   number,
   numberOrNull,
@@ -33,6 +34,7 @@ const teams = listOf({
   gpuHours: number,
   ...each(numberOrNull, "utilization", "measured", "smActive", "memoryUtilization"),
   usageBasedCost: amount,
+  models: listOf({ ...modelUse, cost: amount, costPerMillionTokens: numberOrNull }).optional(),
   costCenters: listOf({ id: textOrNull, total: amount }),
   unit: textOrNull,
   bookings: listOf({ ...each(textOrNull, "costCenter", "unit"), total: amount }).optional(),
@@ -60,6 +62,7 @@ const pools = listOf({
 const products = listOf({
   ...{ name: text, team: text, metric: text, per: number, quantity: numberOrNull, cost: amount },
   ...each(numberOrNull, "unitCost", "hostedPrice"),
+  hostedModel: text.optional(),
   trend: listOf({ month, unitCost: numberOrNull }),
 });
 

@@ -57,7 +57,8 @@ export function fleetHour({ cluster, hour, nodes, readings }: ClusterHour, rules
   const gpuNodes = nodes.flatMap((node): GpuNode[] => {
     const hardware = hardwareOf(node.record, policy.catalog);
     if (!hardware?.cards) return [];
-    const ec2 = node.record.instanceId !== null;
+    const { instanceId, hyperPodId } = node.record;
+    const ec2 = instanceId !== null || (hyperPodId !== null && policy.include.includes("hyperpod"));
     const nodeClass: NodeClass = {
       ...hardware,
       cards: hardware.cards,

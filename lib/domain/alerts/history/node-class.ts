@@ -7,6 +7,7 @@ export interface NodeClass extends Hardware {
   readonly cluster: string;
   readonly pool: string;
   readonly cards: number;
+  /** Whether the AWS bill prices it: as EC2's, or as HyperPod's where the policy includes that. */
   readonly ec2: boolean;
   /** What one of them drew in an hour, where a rate card charges for that. */
   kwh: number;

@@ -39,7 +39,7 @@ function alertFor(
   const outlook = forecast === null ? "" : `, and ${roughUsd(forecast)} by the month's end if it goes on`;
   const figures = reconciled
     ? "the month's statement so far, and the GPUs held since"
-    : "the GPUs that the team held, without idle or shared costs";
+    : "the GPUs that the team held and any SageMaker or hosted models that are included, without idle or shared costs";
   return {
     kind: "budget",
     key,

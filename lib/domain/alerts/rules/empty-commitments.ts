@@ -1,12 +1,12 @@
 // Alerts on Capacity Blocks and capacity reservations that are paid for while no instance runs in them.
 
-import { listCostOf } from "../../../core/catalog.js";
+import { isSageMakerType, listCostOf } from "../../../core/catalog.js";
 import { groupBy, keyOf, total } from "../../../core/collections.js";
 import { type Money, perUnit, sumBy, times } from "../../../core/money.js";
 import { formatMinute, HOUR, hourStart, type Instant } from "../../../core/time.js";
 import { counted, listedBriefly } from "../../../core/words.js";
-import type { PricedTerm } from "../../bill/aws/blocks.js";
-import type { Charge, PricedHour } from "../../bill/priced-hour.js";
+import { type PricedTerm, termName } from "../../bill/aws/blocks.js";
+import type { Charge, NodeHour, PricedHour } from "../../bill/priced-hour.js";
 import { type Alert, type AlertInputs, isSilent, type Verdict } from "../alert.js";
 import { costFields, HOURS_A_MONTH, NO_COST } from "../words.js";
 
@@ -23,7 +23,12 @@ export function emptyCommitments(inputs: AlertInputs): Verdict {
   const { now, bill, policy, clusters } = inputs;
   const terms = knownTerms(inputs);
   const current = terms.filter(({ start, end }) => start <= now && now < end);
-  const running = groupBy(current, (term) => term.instanceType);
+  const listedTypes = new Set(
+    clusters.flatMap(({ shapes }) => Object.values(shapes).map((shape) => shape.instanceType)),
+  );
+  // A training plan may serve SageMaker's jobs, which no export shows.
+  const judged = current.filter(({ instanceType }) => !isSageMakerType(instanceType) || listedTypes.has(instanceType));
+  const running = groupBy(judged, (term) => term.instanceType);
   const blocks = [...running].map(([type, own]) => ({ type, alert: emptyBlock(type, own, inputs) }));
   const isBehind = (bill?.through ?? now) < now - policy.alerts.staleBill.after;
   return {
@@ -53,10 +58,10 @@ function emptyInstances(type: string, terms: readonly PricedTerm[], inputs: Aler
   const last = inputs.bill?.lastHours.at(-1);
   const then = last && listedAt(type, last.hour, inputs);
   const nodes = last?.nodes.filter(({ instanceType }) => instanceType === type) ?? [];
-  const inBlock = nodes.filter(({ purchaseOption }) => purchaseOption === "capacity-block").length;
-  const others = nodes.length - inBlock;
+  const inBlock = machinesIn(nodes.filter(({ purchaseOption }) => purchaseOption === "capacity-block"));
+  const others = machinesIn(nodes) - inBlock;
   // A bill that lacks some of the listed nodes has that hour only in part.
-  const isWhole = then !== undefined && nodes.length >= then;
+  const isWhole = then !== undefined && machinesIn(nodes) >= then;
   const elsewhere = Math.max(0, inBlock - (then ?? inBlock));
   return (hour) => {
     const listed = listedAt(type, hour, inputs);
@@ -65,6 +70,10 @@ function emptyInstances(type: string, terms: readonly PricedTerm[], inputs: Aler
     const filled = Math.min(listed + elsewhere, isWhole && others > 0 ? inBlock + Math.max(0, listed - then) : size);
     return size - filled > inputs.policy.alerts.idleCapacity.above * size ? size - filled : 0;
   };
+}
+
+function machinesIn(nodes: readonly NodeHour[]): number {
+  return total(nodes, ({ machine, billedHours }) => (machine === null ? Math.round(billedHours) : 1));
 }
 
 function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInputs): Alert | undefined {
@@ -89,7 +98,7 @@ function emptyBlock(type: string, terms: readonly PricedTerm[], inputs: AlertInp
     key: keyOf("block", type),
     team: policy.idle.to,
     since,
-    title: `Capacity Block ${ids} has ${empty} of its ${counted(size, "instance")} empty`,
+    title: `${termName({ instanceType: type })} ${ids} has ${empty} of its ${counted(size, "instance")} empty`,
     detail: `Its ${type} instances are paid for until ${formatMinute(endsAt)}, and it has had room since ${formatMinute(since)} or earlier.`,
     ...(price
       ? costFields(times(price, instanceHours), times(price, empty * hoursAhead), "an estimate", { ahead })

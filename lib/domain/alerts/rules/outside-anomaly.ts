@@ -1,9 +1,10 @@
-// Alerts when an owner's instances outside every cluster cost far more than is usual, and names them. No export shows
-// these, so it goes by the bill. The exports' rule never sees them, and this one sees nothing else.
+// Alerts when an owner's instances outside every cluster, its SageMaker use or its hosted models cost far more than is
+// usual, and names the cause. No export shows these, so it goes by the bill, and the exports' rule never sees them.
 
 import { max, min, range } from "d3-array";
 import { join as shellCommand } from "shlex";
 import { at, groupBy, keyOf, largestFirst, present } from "../../../core/collections.js";
+import { isInstanceId } from "../../../core/machines.js";
 import { fromDollars, type Money, minus, sumBy, times, toDollars } from "../../../core/money.js";
 import { DAY, dayOf, dayStart, formatMinute, HOUR, hasHour, type Instant, WEEK } from "../../../core/time.js";
 import { listedBriefly } from "../../../core/words.js";
@@ -11,15 +12,17 @@ import { ownership } from "../../policy/ownership.js";
 import { isBeforeStart } from "../../policy/schema.js";
 import type { Alert, AlertInputs, Verdict } from "../alert.js";
 import { baselineOf, limitOf } from "../baseline.js";
-import type { OutsideInstance } from "../bill-facts.js";
+import { BILL_DAYS } from "../bill-facts.js";
 import { useOn } from "../history/cluster.js";
+import type { OutsideCost, OutsideService } from "../outside-days.js";
 import { costFields, HOURS_A_MONTH, roughUsd } from "../words.js";
 
 /** One instance's days, oldest first. */
-type InstanceDays = readonly [OutsideInstance, ...OutsideInstance[]];
+type InstanceDays = readonly [OutsideCost, ...OutsideCost[]];
 
 /** One owner's instances, and the days that the bill tells of. */
 interface OwnedOutside {
+  readonly service: OutsideService;
   readonly team: string;
   readonly instances: readonly InstanceDays[];
   readonly days: readonly Instant[];
@@ -32,44 +35,73 @@ interface Rise {
   readonly usual: Money;
 }
 
-const KEY = keyOf("outside", "");
+/** `key` begins the keys of its alerts. */
+const SERVICES: Readonly<Record<OutsideService, Record<"key" | "what" | "cause" | "nextStep", string>>> = {
+  instances: {
+    key: keyOf("outside", ""),
+    what: "GPU instances outside Kubernetes",
+    cause: "No cluster lists",
+    nextStep: "Stop what nobody needs. If these are the nodes of a cluster, install the collector there.",
+  },
+  sagemaker: {
+    key: keyOf("sagemaker", ""),
+    what: "SageMaker jobs, endpoints and notebooks",
+    cause: "The rise is in",
+    nextStep:
+      "Stop the jobs, and delete the endpoints and notebooks, that nobody needs. Their utilization is not known.",
+  },
+  hosted: {
+    key: keyOf("hosted", ""),
+    what: "hosted models",
+    cause: "The rise is in",
+    nextStep:
+      "Find the caller, and check for a loop, longer prompts or a change of model. `gpuledger costs --by model,tokenKind` shows the tokens.",
+  },
+};
 /** An older bill says nothing of what runs now, and a cluster that is silent for longer is not taken to add nodes. */
 const MAX_AGE = WEEK;
 
 export function outsideAnomaly(inputs: AlertInputs): Required<Verdict> {
+  const verdicts = (["instances", "sagemaker", "hosted"] as const).map((service) => anomalyIn(service, inputs));
+  return {
+    firing: verdicts.flatMap(({ firing }) => firing),
+    undecided: (open) => verdicts.some(({ undecided }) => undecided(open)),
+  };
+}
+
+function anomalyIn(service: OutsideService, inputs: AlertInputs): Required<Verdict> {
+  const needsExports = service === "instances";
   const { bill, now, policy, clusters, expectedClusters } = inputs;
   const through = bill?.through ?? 0;
   const isAwaited = (name: string): boolean => !clusters.some((cluster) => cluster.name === name);
-  if (through < now - MAX_AGE || expectedClusters.some(isAwaited)) {
-    return { firing: [], undecided: ({ key }) => key.startsWith(KEY) };
+  if (through < now - MAX_AGE || (needsExports && expectedClusters.some(isAwaited))) {
+    return { firing: [], undecided: ({ key }) => key.startsWith(SERVICES[service].key) };
   }
-  const billed = bill?.outside?.filter(({ start }) => !isBeforeStart(policy, start)) ?? [];
+  const recent = bill?.outside?.filter(({ start }) => start >= through - BILL_DAYS * DAY) ?? [];
+  const billed = recent.filter(({ start }) => !needsExports || !isBeforeStart(policy, start));
   const byId = groupBy(
-    billed.flatMap(({ instances }) => instances),
+    billed.flatMap(({ costs }) => costs.filter((each) => each.service === service)),
     ({ id }) => id,
   );
   const owners = ownership(policy);
   // The latest tag stands for all of an instance's days, so that tagging an old instance is no rise.
   const byOwner = groupBy(
-    [...byId.values()].filter((instance) => !mayBeNode(instance, inputs)),
-    (instance) => {
-      const { teamTag } = latest(instance);
-      return teamTag ? owners.team(teamTag) : owners.platform;
-    },
+    [...byId.values()].filter((instance) => !needsExports || !mayBeNode(instance, inputs)),
+    (instance) => owners.ofTag(latest(instance).teamTag),
   );
   const firing = [...byOwner].flatMap(([team, instances]) => {
-    const owned = { team, instances, days: billed.map(({ start }) => start), through };
+    const owned = { service, team, instances, days: billed.map(({ start }) => start), through };
     const rise = riseOf(owned, inputs);
     return rise ? [alertFor(owned, rise)] : [];
   });
   return { firing, undecided: () => false };
 }
 
-function latest(instance: InstanceDays): OutsideInstance {
+function latest(instance: InstanceDays): OutsideCost {
   return at(instance, instance.length - 1);
 }
 
-function hoursOf(days: readonly OutsideInstance[]): Instant[] {
+function hoursOf(days: readonly OutsideCost[]): Instant[] {
   return days.flatMap(({ hours }) => hours);
 }
 
@@ -84,11 +116,11 @@ function mayBeNode(instance: InstanceDays, { clusters }: AlertInputs): boolean {
   );
 }
 
-function between(days: readonly OutsideInstance[], start: Instant, end: Instant): OutsideInstance[] {
+function between(days: readonly OutsideCost[], start: Instant, end: Instant): OutsideCost[] {
   return days.filter(({ hours }) => start <= at(hours, 0) && at(hours, 0) < end);
 }
 
-function costOf(days: readonly OutsideInstance[]): Money {
+function costOf(days: readonly OutsideCost[]): Money {
   return sumBy(days, ({ cost }) => cost);
 }
 
@@ -109,7 +141,8 @@ function riseOf({ instances, days, through }: OwnedOutside, { policy }: AlertInp
   return undefined;
 }
 
-function alertFor({ team, instances, through }: OwnedOutside, { start, usual }: Rise): Alert {
+function alertFor({ service, team, instances, through }: OwnedOutside, { start, usual }: Rise): Alert {
+  const { key, what, cause, nextStep } = SERVICES[service];
   const isWhole = start + DAY <= through;
   const day = isWhole ? dayStart(through) - DAY : start;
   const daysUntil = (from: Instant): number => (through - from) / DAY;
@@ -127,22 +160,24 @@ function alertFor({ team, instances, through }: OwnedOutside, { start, usual }: 
   const since = min(hours) ?? start;
   const extra = minus(costOf(between(instances.flat(), start, through)), times(usual, daysUntil(start)));
   const dayCost = costOf(between(instances.flat(), day, day + DAY));
-  const together = causes.filter(({ account, region }) => account === first.account && region === first.region);
-  const named = causes.map(({ id, instanceType, account, region, days }) => {
+  const together = causes.filter(
+    ({ id, account, region }) => isInstanceId(id) && account === first.account && region === first.region,
+  );
+  const named = causes.map(({ name, instanceType, account, region, days }) => {
     const facts = [instanceType, account && `account ${account}`, region, roughUsd(costOf(days))];
-    return `${id} (${present(facts).join(", ")})`;
+    return `${name} (${present(facts).join(", ")})`;
   });
   const lastHour = max(hours) ?? since;
   return {
     kind: "cost-anomaly",
-    key: KEY + team,
+    key: key + team,
     team,
     since,
     // One more instance is news, even while the alert is open.
     stage: hours.filter((hour) => hour === lastHour).length,
-    title: `Team ${team}'s GPU instances outside Kubernetes cost ${roughUsd(dayCost)} ${isWhole ? "on" : "in the billed hours of"} ${dayOf(day)}, where ${roughUsd(usual)} a day is usual`,
+    title: `Team ${team}'s ${what} cost ${roughUsd(dayCost)} ${isWhole ? "on" : "in the billed hours of"} ${dayOf(day)}, where ${roughUsd(usual)} a day is usual`,
     detail: [
-      `No cluster lists ${listedBriefly(named)}, billed from ${formatMinute(since)} to ${formatMinute(lastHour + HOUR)}.`,
+      `${cause} ${listedBriefly(named)}, billed from ${formatMinute(since)} to ${formatMinute(lastHour + HOUR)}.`,
       `The bill reaches ${lastHour + HOUR < through ? formatMinute(through) : "no further"}.`,
       ...(first.teamTag ? [] : ["With no team tag, the cost falls to platform."]),
     ].join(" "),
@@ -150,10 +185,12 @@ function alertFor({ team, instances, through }: OwnedOutside, { start, usual }: 
       past: "more so far",
       ahead: "more a month",
     }),
-    nextStep: "Stop what nobody needs. If these are the nodes of a cluster, install the collector there.",
-    command: shellCommand([
-      ...["aws", "ec2", "describe-instances", ...(first.region ? ["--region", first.region] : [])],
-      ...["--instance-ids", ...together.slice(0, 3).map(({ id }) => id)],
-    ]),
+    nextStep,
+    ...(together.length > 0 && {
+      command: shellCommand([
+        ...["aws", "ec2", "describe-instances", ...(first.region ? ["--region", first.region] : [])],
+        ...["--instance-ids", ...together.slice(0, 3).map(({ id }) => id)],
+      ]),
+    }),
   };
 }

@@ -2,9 +2,9 @@
 
 import { join as shellCommand } from "shlex";
 import { keyOf } from "../../../core/collections.js";
+import { isInstanceId } from "../../../core/machines.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
 import { counted, roughNumber } from "../../../core/words.js";
-import { isInstanceId } from "../../usage/nodes.js";
 import { type Alert, type AlertInputs, inSilentCluster, liveClusters, type Verdict } from "../alert.js";
 import type { ClusterHistory } from "../history/cluster.js";
 import type { FaultyNode } from "../history/faulty-nodes.js";

@@ -6,7 +6,7 @@ import type { Instant } from "../../../core/time.js";
 import { discountedBy } from "./discounts.js";
 import type { BillRow } from "./queries.js";
 import { hourIn, moneyIn, textIn } from "./rows.js";
-import { parseUsageType, regionOfUsageType } from "./usage-type.js";
+import { instanceTypeOf, regionOfUsageType } from "./usage-type.js";
 
 /** A purchase or an extension, as the bill has it. */
 export interface BlockFee {
@@ -65,7 +65,7 @@ function netPayments(usage: readonly BillRow[]): Payment[] {
     const usageType = row.usage_type ?? "";
     return {
       id: textIn(row, "reservation"),
-      instanceType: parseUsageType(usageType).subject,
+      instanceType: instanceTypeOf(usageType),
       account: textIn(row, "account"),
       region: textIn(row, "region") ?? regionOfUsageType(usageType),
       paidAt: hourIn(row, "usage_hour"),

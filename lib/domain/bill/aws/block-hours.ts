@@ -3,7 +3,7 @@
 import { at, groupBy, total } from "../../../core/collections.js";
 import { atLeastZero, type Money, minus, split, sum, sumBy, weight } from "../../../core/money.js";
 import type { TermHour } from "./blocks.js";
-import type { GpuRow } from "./rows.js";
+import { type GpuRow, isFree } from "./rows.js";
 
 /** What is left of a term's hour once the running instances have taken their part. */
 export interface UnusedTerm {
@@ -18,10 +18,6 @@ export interface BlockHour {
   readonly unused: readonly UnusedTerm[];
   /** Instance-hours at $0 beyond what the terms hold, by instance type. */
   readonly excess: ReadonlyMap<string, number>;
-}
-
-function isFree(row: GpuRow): boolean {
-  return row.lineType === "Usage" && (row.option === "capacity-block" || row.cost === 0n);
 }
 
 /** Divides one hour of the known terms among that hour's rows: by reservation id, else by type among the $0 rows. */

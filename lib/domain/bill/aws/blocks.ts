@@ -1,6 +1,7 @@
-// Decides which fee paid for which Capacity Block term, and spreads it evenly over the term's hours.
+// Decides which fee paid for which term of a Capacity Block or a training plan, and spreads it evenly over its hours.
 
-import { at, groupBy, keyOf, sortedBy } from "../../../core/collections.js";
+import { isSageMakerType } from "../../../core/catalog.js";
+import { at, groupBy, keyOf, sortedBy, total } from "../../../core/collections.js";
 import { type Money, shareBy, split } from "../../../core/money.js";
 import {
   addMonths,
@@ -18,19 +19,7 @@ import {
 import type { Policy } from "../../policy/schema.js";
 import type { BlockFee, RefundableFee } from "./block-fees.js";
 import type { DayDiscount } from "./discounts.js";
-
-/** One purchase or extension of a Capacity Block, from the policy or from EC2. */
-export interface KnownTerm {
-  readonly id: string;
-  readonly instanceType: string;
-  readonly instances: number;
-  readonly start: Instant;
-  readonly end: Instant;
-  /** The net fee, which overrides the bill's. */
-  readonly fee?: Money;
-  readonly team?: string;
-  readonly account?: string;
-}
+import { blocksOf, type KnownTerm, type Purchase, purchasesOf } from "./purchases.js";
 
 export interface PricedTerm extends Omit<KnownTerm, "fee" | "account"> {
   /** Null when neither the policy nor the bill gives it. */
@@ -53,6 +42,10 @@ export interface TermHour extends Pick<PricedTerm, "id" | "instanceType" | "inst
 /** Blocks are bought up to eight weeks ahead, and extensions make them last up to 182 days. */
 const FEE_LOOKBACK_MONTHS = 9;
 
+export function termName({ instanceType }: Pick<KnownTerm, "instanceType">): string {
+  return isSageMakerType(instanceType) ? "Training plan" : "Capacity Block";
+}
+
 /** The policy's entries for a block replace all that EC2 says of it. */
 export function mergeTerms(policy: readonly KnownTerm[], host: readonly KnownTerm[]): KnownTerm[] {
   return [...policy, ...host.filter((term) => !policy.some(({ id }) => id === term.id))];
@@ -60,12 +53,12 @@ export function mergeTerms(policy: readonly KnownTerm[], host: readonly KnownTer
 
 /** Pairs each term with its fee. `unmatched` are the fees of blocks or extensions that no term describes. */
 function priceTerms(
-  terms: readonly KnownTerm[],
+  terms: readonly Purchase[],
   fees: readonly RefundableFee[],
-): { terms: PricedTerm[]; unmatched: BlockFee[]; paidFor: Map<KnownTerm, RefundableFee> } {
-  const paidFor = new Map<KnownTerm, RefundableFee>();
+): { terms: PricedTerm[]; unmatched: BlockFee[]; paidFor: Map<Purchase, RefundableFee> } {
+  const paidFor = new Map<Purchase, RefundableFee>();
   const ordered = sortedBy(terms, (term) => keyOf(term.start, term.id));
-  const feeless = (): KnownTerm[] => ordered.filter((term) => !paidFor.has(term));
+  const feeless = (): Purchase[] => ordered.filter((term) => !paidFor.has(term));
   // A purchase that was refunded in full is for a term only if no other is.
   const [standing, refunded] = [fees.filter((fee) => fee.amount > 0n), fees.filter((fee) => fee.amount <= 0n)];
   for (const some of [standing, refunded]) {
@@ -82,14 +75,13 @@ function priceTerms(
   }
   const matched = new Set(paidFor.values());
   return {
-    terms: ordered.map((term) => {
-      const paid = paidFor.get(term);
-      return {
+    terms: ordered.flatMap((purchase) => {
+      const paid = paidFor.get(purchase);
+      return blocksOf(purchase, purchase.fee ?? paid?.amount ?? null).map((term) => ({
         ...term,
-        fee: term.fee ?? paid?.amount ?? null,
         account: term.account ?? paid?.account ?? null,
         region: paid?.region ?? null,
-      };
+      }));
     }),
     unmatched: standing.filter((fee) => !matched.has(fee)),
     paidFor,
@@ -97,7 +89,7 @@ function priceTerms(
 }
 
 /** Sources differ on whether a fee is dated at its purchase or at its term's start; it is never later than that day. */
-function pair<F extends BlockFee>(terms: readonly KnownTerm[], fees: readonly F[], paidFor: Map<KnownTerm, F>): void {
+function pair<F extends BlockFee>(terms: readonly Purchase[], fees: readonly F[], paidFor: Map<Purchase, F>): void {
   if (fees.length === terms.length) {
     for (const [index, term] of terms.entries()) paidFor.set(term, at(fees, index));
     return;
@@ -145,7 +137,7 @@ export async function termsOfMonth(
   if (!needsEarlierFees && blockFees === 0n) return { terms: [], unmatchedFees: [], credits: [] };
   const from = addMonths(month, needsEarlierFees ? -FEE_LOOKBACK_MONTHS : 0);
   // A term that ended before any of these fees was paid would take one of them for its own.
-  const candidates = known.filter((term) => term.end > monthInterval(from).start);
+  const candidates = purchasesOf(known).filter((term) => term.end > monthInterval(from).start);
   const { terms, unmatched, paidFor } = priceTerms(candidates, await feesSince(from));
   return {
     terms: terms.filter((term) => runsNow(term) && isOurs(term)),
@@ -154,14 +146,16 @@ export async function termsOfMonth(
   };
 }
 
-function refundsOfCountedHours(term: KnownTerm, { refunds, account }: RefundableFee, month: Month): DayDiscount[] {
-  const counted = overlapSeconds(term, { start: term.start, end: startOf(month) });
+function refundsOfCountedHours(term: Purchase, { refunds, account }: RefundableFee, month: Month): DayDiscount[] {
+  const secondsBefore = (end: Instant): number =>
+    total(term.blocks, (block) => block.instances * overlapSeconds(block, { start: 0, end }));
+  const counted = secondsBefore(startOf(month));
   if (counted === 0) return [];
   return refunds
     .filter(({ paidAt }) => monthOf(paidAt) === month)
     .map(({ paidAt, usageType, amount }) => ({
       ...{ day: dayOf(paidAt), account, usageType, cause: "refund" },
-      amount: shareBy(amount, BigInt(counted), BigInt(term.end - term.start)),
+      amount: shareBy(amount, BigInt(counted), BigInt(secondsBefore(term.end))),
     }));
 }
 

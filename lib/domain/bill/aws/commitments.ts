@@ -5,7 +5,7 @@ import { larger, type Money, minus, negated, plus, shareBy, splitAmong, sum, sum
 import { type Day, hoursWithin, type Instant } from "../../../core/time.js";
 import type { BillRow } from "./queries.js";
 import type { BillGroup } from "./rows.js";
-import { parseUsageType, regionOfUsageType } from "./usage-type.js";
+import { parseUsageType, regionOfUsageType, serviceOf } from "./usage-type.js";
 
 /** The reservations or Savings Plans of one usage type, in all accounts. */
 export interface Commitment {
@@ -59,6 +59,9 @@ function scopeOf(usageType: string): { meter: string; type: string; family: stri
 
 function covers(feeType: string, { option, usageType }: BillGroup, reservedTypes: ReadonlySet<string>): boolean {
   const [fee, hours] = [scopeOf(feeType), scopeOf(usageType ?? "")];
+  if (fee.meter === "SageMakerSP" || serviceOf(usageType ?? "") !== "ec2") {
+    return option === "savings-plan" && fee.meter === "SageMakerSP" && serviceOf(usageType ?? "") !== "ec2";
+  }
   if (fee.meter !== "HeavyUsage") {
     return option === "savings-plan" && (fee.meter === "ComputeSP" || fee.family === hours.family);
   }

@@ -1,9 +1,11 @@
 import * as z from "zod";
-import { type Catalog, isGpuType } from "../../../core/catalog.js";
+import { includesSageMaker, isGpuType, NEURON_FAMILY } from "../../../core/catalog.js";
 import { InputError } from "../../../core/errors.js";
 import { type Money, parseMoney } from "../../../core/money.js";
 import { DAY, type Month, monthInterval, parseTime } from "../../../core/time.js";
-import { parseUsageType } from "./usage-type.js";
+import type { Policy } from "../../policy/schema.js";
+import { tokenKindOf } from "./bedrock.js";
+import { isPrepaidFee, parseUsageType, serviceOf } from "./usage-type.js";
 
 const metric = z.object({ Amount: z.union([z.string(), z.number()]), Unit: z.string().optional() });
 
@@ -65,7 +67,24 @@ export interface CostGroup {
   readonly amount: Money;
 }
 
-/** Keeps the groups that name a GPU type, which is all that the tie-out reads. */
-export function gpuGroups(groups: readonly CostGroup[], catalog: Catalog): CostGroup[] {
-  return groups.filter(({ usageType }) => isGpuType(catalog, parseUsageType(usageType).subject));
+/** Keeps the groups of GPUs and of the included sources, which is all that the tie-out reads. */
+export function gpuGroups(groups: readonly CostGroup[], { catalog, include }: Policy): CostGroup[] {
+  return groups.filter(({ usageType }) => {
+    const [service, { subject }] = [serviceOf(usageType), parseUsageType(usageType)];
+    if (service !== "ec2") return isPrepaidFee(usageType) ? includesSageMaker(include) : include.includes(service);
+    if (include.includes("neuron") && NEURON_FAMILY.test(subject)) return true;
+    return isGpuType(catalog, subject) || (include.includes("hosted-models") && tokenKindOf(usageType) !== null);
+  });
+}
+
+const HOURLY_METERS = new Set(["BoxUsage", "SpotUsage", "DedicatedUsage", "UnusedBox", "UnusedDed"]);
+
+/**
+ * Whether the report and Cost Explorer should agree on a usage type: hours of instances, and tokens. Cost Explorer is
+ * asked by usage type alone, and Bedrock's other usage types cannot be told from other services'.
+ */
+export function isCompared(usageType: string): boolean {
+  const { meter } = parseUsageType(usageType);
+  const isSageMakerHours = serviceOf(usageType) !== "ec2" && !isPrepaidFee(usageType);
+  return HOURLY_METERS.has(meter) || isSageMakerHours || tokenKindOf(usageType) !== null;
 }

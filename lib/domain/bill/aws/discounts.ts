@@ -54,7 +54,7 @@ interface Discounted {
   readonly invoiced: readonly InvoiceAmount[];
 }
 
-const DISCOUNTABLE = new Set(["instance", "late", "unused", "other", "block-fee"]);
+const DISCOUNTABLE = new Set(["instance", "late", "unused", "other", "hosted", "block-fee"]);
 
 /** All that is taken off the rows' own cost, and what the discount rows among it take off the invoices. */
 export function loweringsOf(all: readonly BillGroup[], comingFrom: Instant | null) {

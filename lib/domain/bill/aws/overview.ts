@@ -1,23 +1,27 @@
 // Adds up a month of the Cost and Usage Report, and refuses one that cannot give an honest statement.
 
 import { max } from "d3-array";
-import { total } from "../../../core/collections.js";
+import { SOURCES } from "../../../core/catalog.js";
+import { keyOf, sortedGroups, total } from "../../../core/collections.js";
 import { InputError } from "../../../core/errors.js";
+import type { PooledMachines } from "../../../core/machines.js";
 import { type Money, minus, plus, sumBy } from "../../../core/money.js";
 import { HOUR, type Instant } from "../../../core/time.js";
 import { byInvoice } from "../invoices.js";
-import { type BillSummary, type LeftOut, leftOutBy } from "../summary.js";
+import { type BillSummary, LEFT_OUT_AS, type LeftOut, leftOutBy, type RowCounts } from "../summary.js";
 import { isRecurringFee } from "./commitments.js";
+import { isCompared } from "./cost-explorer.js";
 import { type DayDiscount, type Discounts, discountsOf, hasNetValues, loweringsOf } from "./discounts.js";
+import { hyperPodMachines } from "./keys.js";
 import { type BillGroup, LINE_ROLES } from "./rows.js";
-import { parseUsageType } from "./usage-type.js";
+import { instanceTypeOf, parseUsageType, serviceOf } from "./usage-type.js";
 
 export interface AwsMonthBill extends BillSummary {
   readonly provider: "aws";
   readonly discounts: Discounts;
   /** In a bill that is not final: the end of its last hour of usage, from which commitments are yet to be used. */
   readonly comingFrom: Instant | null;
-  /** Net cost of instance and unused hours: the part that Cost Explorer should agree on. */
+  /** Net cost of instance and unused hours, and of tokens: the part that Cost Explorer should agree on. */
   readonly hourlyCost: Money;
   /** Other services' charges under those same usage types. */
   readonly surcharges: Money;
@@ -26,10 +30,8 @@ export interface AwsMonthBill extends BillSummary {
 /** What the rows of `queries/overview.sql` tell. */
 export type Overview = Omit<AwsMonthBill, "provider" | "terms" | "unmatchedFees">;
 
-export const INCLUDE_RESOURCES =
-  'Switch on "Include resource IDs": edit a CUR 2.0 export, or create a new hourly report in place of a legacy one.';
-
-export const HOURLY_METERS = new Set(["BoxUsage", "SpotUsage", "DedicatedUsage", "UnusedBox", "UnusedDed"]);
+export const EXACT_REPORT =
+  'In Data Exports, edit the CUR 2.0 export: choose hourly granularity and "Include resource IDs". A legacy report cannot be changed, so create a new one.';
 
 /**
  * @param isTakenAsFinal Whether it counts as final even without invoice ids.
@@ -39,16 +41,16 @@ export function overviewOf(all: readonly BillGroup[], place: string, isTakenAsFi
   const inScope = all.filter((group) => group.inScope);
   requireFit(all, inScope, place);
   const final = isTakenAsFinal || inScope.every((group) => group.openRows === 0);
-  const usedUntil = max(inScope, ({ lastUsedHour }) => lastUsedHour && lastUsedHour + HOUR) ?? 0;
+  const usedUntil =
+    max(inScope, ({ lastUsedHour, dailyUntil }) => Math.max(dailyUntil, lastUsedHour ? lastUsedHour + HOUR : 0)) ?? 0;
   const comingFrom = final ? null : usedUntil;
   const groups = inScope.filter((group) => !isRecurringFee(group) || group.lastHour < (comingFrom ?? Infinity));
   const ofRole = (...roles: string[]): BillGroup[] => groups.filter((group) => roles.includes(group.role));
   const cost = (some: readonly BillGroup[]): Money => sumBy(some, (group) => group.cost);
   const billed = (some: readonly BillGroup[]): Money => sumBy(some, (group) => group.billed);
   const amount = (some: readonly { amount: Money }[]): Money => sumBy(some, (each) => each.amount);
-  const until = (some: readonly BillGroup[]): Instant | null => max(some, (group) => group.lastHour + HOUR) ?? null;
-  const isHourly = (each: { usageType: string | null }): boolean =>
-    HOURLY_METERS.has(parseUsageType(each.usageType ?? "").meter);
+  const until = (some: readonly BillGroup[]): Instant | null => max(some, endOf) ?? null;
+  const isHourly = (each: { usageType: string | null }): boolean => isCompared(each.usageType ?? "");
 
   const { lowerings, onUsage, onCommitments, onPurchases } = loweringsOf(all, comingFrom);
   const discounts = discountsOf(lowerings);
@@ -58,17 +60,23 @@ export function overviewOf(all: readonly BillGroup[], place: string, isTakenAsFi
     amount: billed,
   }));
   const dayDiscounts = [...discounts.spread, ...discounts.credits];
-  const hourly = ofRole("instance", "late", "unused", "other").filter(isHourly);
-  const onComputePlans = lowerings.filter(({ group }) => group.role === "compute-plan");
+  const hourly = ofRole("instance", "late", "unused", "other", "hosted").filter(isHourly);
+  const unusedPlans = (meter: string): Money => {
+    const isPlan = (group: BillGroup): boolean =>
+      group.role === "compute-plan" && parseUsageType(group.usageType ?? "").meter === meter;
+    const fees = groups.filter((group) => isPlan(group) && isRecurringFee(group));
+    return plus(cost(fees), amount(lowerings.filter(({ group }) => isPlan(group))));
+  };
   const leftOut = (name: LeftOut): Money => {
-    const some = groups.filter((group) => group.leftOut === name);
+    const source = SOURCES.find((each) => LEFT_OUT_AS[each] === name);
+    const some = groups.filter((group) => group.leftOut === source);
     return cost(hasNetValues(some) ? some.filter((group) => !group.isDiscount) : some);
   };
   return {
     final,
     comingFrom,
-    gpuUntil: until(ofRole("instance", "unused")),
-    machinesUntil: until(ofRole("instance", "unused", "cpu-instance")),
+    gpuUntil: until(ofRole("instance", "unused", "hosted")),
+    machinesUntil: until(ofRole("instance", "unused", "hosted", "cpu-instance")),
     rowsCost: plus(cost(ofRole(...LINE_ROLES)), amount(dayDiscounts)),
     discounts,
     invoices: byInvoice([...invoiced, ...onUsage, ...onCommitments]),
@@ -82,10 +90,37 @@ export function overviewOf(all: readonly BillGroup[], place: string, isTakenAsFi
     leftOut: {
       ...leftOutBy(leftOut),
       tax: cost(ofRole("tax")),
-      computePlans: plus(cost(ofRole("compute-plan").filter(isRecurringFee)), amount(onComputePlans)),
+      computePlans: unusedPlans("ComputeSP"),
+      sageMakerPlans: unusedPlans("SageMakerSP"),
       software: cost(ofRole("software")),
     },
+    instanceRows: rowCounts(nodeGroups(groups)),
+    pooled: hyperPodsIn(ofRole("instance")),
   };
+}
+
+export function endOf({ lastHour, dailyUntil }: BillGroup): Instant {
+  return Math.max(lastHour + HOUR, dailyUntil);
+}
+
+/** The rows that price nodes. A report with none is judged by its other instances. */
+function nodeGroups(groups: readonly BillGroup[]): BillGroup[] {
+  const gpu = groups.filter(({ role, usageType }) => role === "instance" && serviceOf(usageType ?? "") !== "sagemaker");
+  return gpu.length > 0 ? gpu : groups.filter((group) => group.role === "cpu-instance");
+}
+
+function rowCounts(groups: readonly BillGroup[]): RowCounts {
+  const count = (field: "rows" | "coarseRows" | "anonymousRows"): number => total(groups, (group) => group[field]);
+  return { all: count("rows"), daily: count("coarseRows"), anonymous: count("anonymousRows") };
+}
+
+function hyperPodsIn(groups: readonly BillGroup[]): PooledMachines[] {
+  const pools = groups.flatMap(({ usageType, hyperPod }): PooledMachines | [] => {
+    if (usageType === null || serviceOf(usageType) !== "hyperpod") return [];
+    const { prefix, isOneCluster } = hyperPodMachines(hyperPod);
+    return { prefix, instanceType: isOneCluster ? null : instanceTypeOf(usageType) };
+  });
+  return sortedGroups(pools, ({ prefix, instanceType }) => keyOf(prefix, instanceType)).map(([, [first]]) => first);
 }
 
 /** Moves the refunds that repay Capacity Block hours of earlier months from the month's purchases to its credits. */
@@ -114,19 +149,9 @@ function requireFit(all: readonly BillGroup[], groups: readonly BillGroup[], pla
     const mend = "Keep the other currency's files apart, or leave out its accounts with `accounts`.";
     throw new InputError(place, problem, mend);
   }
-  const gpu = groups.filter((group) => group.role === "instance");
-  const judged = gpu.length > 0 ? gpu : groups.filter((group) => group.role === "cpu-instance");
-  const rows = total(judged, (group) => group.rows);
-  if (rows > 0 && total(judged, (group) => group.anonymousRows) === rows) {
-    const problem = "the report has no resource ids (line_item_resource_id is empty), so nodes cannot be matched.";
-    throw new InputError(place, problem, INCLUDE_RESOURCES);
-  }
-  const coarse = judged.find((group) => group.coarseRows > 0);
-  if (coarse) {
-    const what = coarse.usageType ?? "instance";
-    const problem = `the report is daily or monthly, not hourly: its ${what} rows span more than an hour.`;
-    const mend =
-      "Edit a CUR 2.0 export to hourly granularity. A legacy report cannot be changed: create an hourly one.";
-    throw new InputError(place, problem, mend);
+  const monthly = nodeGroups(groups).find((group) => group.monthlyRows > 0);
+  if (monthly) {
+    const problem = `the report is monthly, not hourly or daily: its ${monthly.usageType ?? "instance"} rows span more than a day.`;
+    throw new InputError(place, problem, EXACT_REPORT);
   }
 }

@@ -1,23 +1,27 @@
 // Decides what each instance cost in each hour: its rows added up, with their part of discount rows and of Capacity
 // Block fees.
 
-import { type Catalog, listCostOf, specOf } from "../../../core/catalog.js";
+import { type Catalog, hardwareType, listCostOf, specOf } from "../../../core/catalog.js";
 import { groupBy, keyOf } from "../../../core/collections.js";
 import { type Money, plus, split, splitAmong, sum, sumBy } from "../../../core/money.js";
 import type { Notes } from "../../../core/notes.js";
 import { type Day, HOUR, hasHour, hourOfDay, hoursOfDay, type Instant, startOf } from "../../../core/time.js";
-import { addCosts, type Costs, hasCost } from "../costs.js";
+import { type Shares, together } from "../billing-key.js";
+import { type Costs, hasCost } from "../costs.js";
 import {
   type BilledOption,
+  type BillingKey,
   billDetail,
   type Charge,
   type NodeHour,
   type PricedDay,
   type PricedHour,
+  resourceOfCharge,
 } from "../priced-hour.js";
 import { priceBlockHour, type UnusedTerm, unamortizedHours } from "./block-hours.js";
-import type { TermHour } from "./blocks.js";
+import { type TermHour, termName } from "./blocks.js";
 import type { DayDiscount } from "./discounts.js";
+import { billingKeys, hourlyRows, rowsInRoom } from "./keys.js";
 import { type GpuRow, gpuRowOf, type PackedRows, unpackRows } from "./rows.js";
 
 /** One day's part of the bill. It holds no invoice id, so a bill that only becomes final leaves it unchanged. */
@@ -32,6 +36,9 @@ export interface AwsDayBill {
 }
 
 const CHARGE_KINDS = {
+  /** SageMaker's jobs, endpoints and notebooks, which are no nodes. */
+  instance: "outside",
+  hosted: "hosted",
   unused: "unused",
   commitment: "unused",
   credit: "credit",
@@ -42,6 +49,7 @@ const CHARGE_KINDS = {
 export class AwsPricedDay implements PricedDay {
   readonly isEmpty: boolean;
   readonly instances: readonly GpuRow[];
+  readonly keys: readonly BillingKey[];
   readonly #rows: readonly GpuRow[];
   /** Each of the day's discounts, with the rows that it lowers and its split over the hours by their cost. */
   readonly #discounts: readonly { discount: DayDiscount; rows: readonly GpuRow[]; hourly: readonly Money[] }[];
@@ -49,8 +57,11 @@ export class AwsPricedDay implements PricedDay {
   constructor(
     private readonly bill: AwsDayBill,
     private readonly catalog: Catalog,
+    shares: Shares,
   ) {
-    this.#rows = unpackRows(bill.rows, gpuRowOf);
+    const rows = unpackRows(bill.rows, gpuRowOf);
+    this.keys = billingKeys(rows, bill.termHours);
+    this.#rows = [...hourlyRows(rows, this.keys, shares), ...rowsInRoom(bill.termHours, shares)];
     this.instances = this.#rows.filter((row) => row.role === "instance");
     this.isEmpty = this.#rows.length + bill.credits.length + bill.termHours.length === 0;
     const byUsage = bill.discounts.length > 0 ? groupBy(this.#rows.filter(isDiscountable), usageKey) : undefined;
@@ -93,9 +104,10 @@ export class AwsPricedDay implements PricedDay {
       // The term's remainder carries the list price of a block's unused hours.
       const listCost = row.role === "unused" && share !== undefined ? 0n : this.#listCost(row, cost);
       const costs: Costs = { cost, listCost, billedCost: plus(row.billed, invoiced) };
-      parts.push({ part: row.role === "commitment" || row.role === "credit" ? row.role : option, costs });
-      if (row.role === "instance") addToNode(nodes, row, option, costs);
-      else if (hasCost(costs)) charges.push(chargeOf(row, CHARGE_KINDS[row.role], option, costs));
+      const { role } = row;
+      parts.push({ part: role === "commitment" || role === "credit" || role === "hosted" ? role : option, costs });
+      if (row.key !== null) addToNode(nodes, nodeHourOf(row, row.key, option, costs));
+      else if (hasCost(costs) || row.hosted?.tokens) charges.push(chargeOf(row, CHARGE_KINDS[row.role], option, costs));
       return { row, discount, blockShare, comingHours, cost };
     });
     for (const { costs } of credits) parts.push({ part: "credit", costs });
@@ -116,10 +128,9 @@ export class AwsPricedDay implements PricedDay {
   }
 
   #note(row: GpuRow, inTerm: boolean, notes: Notes): void {
-    const isHourly = row.role === "instance" || (row.role === "unused" && row.lineType !== "CapacityBlockRecurringFee");
-    if (!isHourly) return;
+    if (!countsHours(row)) return;
     if (!specOf(this.catalog, row.instanceType))
-      notes.add("unknown-instance-type", row.instanceType, row.billedHours, row.cost);
+      notes.add("unknown-instance-type", hardwareType(row.instanceType), row.billedHours, row.cost);
     if (inTerm) return;
     const subject = row.reservation ? `${row.instanceType} in ${row.reservation}` : row.instanceType;
     if (row.amortized > 0n) {
@@ -138,7 +149,7 @@ export class AwsPricedDay implements PricedDay {
     const listCost = listCostOf(this.catalog, term.instanceType, instanceHours) ?? cost;
     const costs: Costs = { cost, listCost, billedCost: 0n };
     const { id: resourceId, instanceType, team, account, region } = term;
-    const detail = billDetail("Capacity Block with no instance running");
+    const detail = billDetail(`${termName(term)} with no instance running`);
     const what = { account, region, resourceId, instanceType, purchaseOption: "capacity-block" } as const;
     return { ...what, kind: "unused", costs, billedHours: instanceHours, teamTag: null, team, detail };
   }
@@ -159,22 +170,26 @@ function isDiscountable(row: GpuRow): boolean {
   return row.role !== "credit" && row.cost > 0n;
 }
 
-function addToNode(nodes: Map<string, NodeHour>, row: GpuRow, option: BilledOption, costs: Costs): void {
-  const key = row.resource ?? keyOf(row.account, row.usageType, row.teamTag, row.clusterTag);
-  const before = nodes.get(key);
-  // An instance that is resized within the hour has rows of two types; the longer stands for it.
-  const instanceType = before && before.billedHours >= row.billedHours ? before.instanceType : row.instanceType;
-  nodes.set(key, {
-    account: row.account,
-    region: row.region,
-    resourceId: row.resource,
+function addToNode(nodes: Map<string, NodeHour>, node: NodeHour): void {
+  const before = nodes.get(node.key);
+  nodes.set(node.key, before ? together(before, node) : node);
+}
+
+function nodeHourOf(row: GpuRow, key: string, purchaseOption: BilledOption, costs: Costs): NodeHour {
+  const { machine, account, region, resource: resourceId, instanceType, billedHours, teamTag, clusterTag } = row;
+  return {
+    key,
+    machine,
+    account,
+    region,
+    resourceId,
     instanceType,
-    purchaseOption: before && before.purchaseOption !== option ? "mixed" : option,
-    costs: before ? addCosts(before.costs, costs) : costs,
-    billedHours: (before?.billedHours ?? 0) + row.billedHours,
-    teamTag: before?.teamTag ?? row.teamTag,
-    clusterTag: before?.clusterTag ?? row.clusterTag,
-  });
+    purchaseOption,
+    costs,
+    billedHours,
+    teamTag,
+    clusterTag,
+  };
 }
 
 function chargeOf(row: GpuRow, kind: Charge["kind"], option: BilledOption, costs: Costs): Charge {
@@ -182,13 +197,19 @@ function chargeOf(row: GpuRow, kind: Charge["kind"], option: BilledOption, costs
     kind,
     account: row.account,
     region: row.region,
-    resourceId: row.reservation ?? row.resource,
-    instanceType: row.instanceType,
-    purchaseOption: row.role === "credit" ? null : option,
+    resourceId: resourceOfCharge(row),
+    instanceType: row.instanceType || null,
+    purchaseOption: row.role === "credit" || row.role === "hosted" ? null : option,
     costs,
-    billedHours: row.role === "unused" && row.lineType !== "CapacityBlockRecurringFee" ? row.billedHours : 0,
+    billedHours: countsHours(row) ? row.billedHours : 0,
     teamTag: row.teamTag,
     team: null,
     detail: row.detail,
+    hosted: row.hosted,
   };
+}
+
+/** Whether its amount is instance-hours. */
+function countsHours({ role, lineType }: GpuRow): boolean {
+  return role === "instance" || (role === "unused" && lineType !== "CapacityBlockRecurringFee");
 }

@@ -1,3 +1,4 @@
+import type { Source } from "../../../core/catalog.js";
 import type { Month } from "../../../core/time.js";
 
 /** The files of `queries/` that can be run. Each reads `costs`, which `queries/costs.sql` derives from the bill. */
@@ -22,6 +23,7 @@ export interface BillScope {
   readonly through: Month;
   /** Whose usage counts; everyone's when absent. */
   readonly accounts?: readonly string[];
+  readonly include: readonly Source[];
   /** GPU instance types outside the p, g and gr families. */
   readonly extraTypes: readonly string[];
   /** The cost allocation tag that names a team. */

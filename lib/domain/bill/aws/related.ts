@@ -3,10 +3,11 @@
 import { type Catalog, isGpuType } from "../../../core/catalog.js";
 import { keyOf } from "../../../core/collections.js";
 import { type Money, times } from "../../../core/money.js";
+import { hoursFrom, hoursIn } from "../../../core/time.js";
 import { clusterNamed } from "../../policy/clusters.js";
 import type { Policy } from "../../policy/schema.js";
-import { type GpuEstate, RELATED_KINDS, type RelatedRow } from "../related.js";
-import type { Discounts } from "./discounts.js";
+import { type GpuEstate, overHours, RELATED_KINDS, type RelatedRow } from "../related.js";
+import type { AwsMonthBill } from "./overview.js";
 import type { BillRow } from "./queries.js";
 import { choiceIn, moneyIn, textIn } from "./rows.js";
 import { parseUsageType, regionOfUsageType } from "./usage-type.js";
@@ -15,18 +16,24 @@ import { parseUsageType, regionOfUsageType } from "./usage-type.js";
 export function relatedReader(
   policy: Policy,
   estate: GpuEstate,
-  discounts: Discounts,
-): (row: BillRow) => RelatedRow | undefined {
+  { discounts, instanceRows }: AwsMonthBill,
+): (row: BillRow) => RelatedRow[] {
   const factors = new Map(discounts.related.map((each) => [keyOf(each.account, each.usageType), each.factor]));
   return (row) => {
     const cluster = clusterOf(row, policy, estate);
     const isOurs = cluster !== null && estate.clusters.has(cluster);
     const onGpuNode = row.kind === "overhead" ? isGpuNodeFee(row, policy.catalog) : row.resource?.startsWith("i-");
-    if (!isOurs && !onGpuNode && row.storage_tag === null) return undefined;
+    if (!isOurs && !onGpuNode && row.storage_tag === null) return [];
     const { costs, ...related } = relatedRowOf(row);
     const net = (amount: Money): Money => times(amount, factors.get(keyOf(related.account, related.usageType)) ?? 1);
     const netCosts = { ...costs, cost: net(costs.cost), billedCost: net(costs.billedCost) };
-    return { ...related, cluster: isOurs ? cluster : null, costs: netCosts };
+    const whole = { ...related, cluster: isOurs ? cluster : null, costs: netCosts };
+    const spanHours = Number(row.span_hours);
+    if (instanceRows.daily === 0 || !(spanHours > 1)) return [whole];
+    // A node's storage and transfer go to those who held its GPUs in the same hours.
+    const listed = estate.hoursListed(whole.resource ?? "", row.day ?? "");
+    const periods = hoursIn(whole.hours).map((first) => hoursFrom(1 << first, spanHours));
+    return periods.flatMap((period) => overHours(whole, period & listed || period));
   };
 }
 

@@ -1,19 +1,21 @@
-import { sortedBy } from "../../../core/collections.js";
+import { keyOf, sortedBy } from "../../../core/collections.js";
 import { invariant } from "../../../core/errors.js";
 import { printable } from "../../../core/input/text.js";
 import { fromUnits, type Money } from "../../../core/money.js";
 import { type Instant, parseTime } from "../../../core/time.js";
 import { BILLED_OPTIONS, type BilledInstance, type BilledOption, type BilledRow, billDetail } from "../priced-hour.js";
+import { modelUseOf } from "./bedrock.js";
 import type { BillRow } from "./queries.js";
-import { parseUsageType, regionOfUsageType } from "./usage-type.js";
+import { instanceTypeOf, regionOfUsageType, serviceOf } from "./usage-type.js";
 
 /** The roles of `queries/costs.sql` that become ledger lines. */
-export const LINE_ROLES = ["instance", "late", "unused", "commitment", "other", "credit"] as const;
+export const LINE_ROLES = ["instance", "late", "unused", "commitment", "other", "credit", "hosted"] as const;
 
 /** A row of `queries/gpu-rows.sql`. The amounts are those of each one of its hours. */
 export interface GpuRow extends BilledRow, BilledInstance {
   readonly option: BilledOption;
-  readonly teamTag: string | null;
+  /** How many hours it covers from each one of `hours`. */
+  readonly spanHours: number;
   readonly billed: Money;
   /** Zero where the row has no public price. */
   readonly list: Money;
@@ -23,28 +25,49 @@ export interface GpuRow extends BilledRow, BilledInstance {
 
 export function gpuRowOf(row: BillRow): GpuRow {
   const usageType = textIn(row, "usage_type") ?? "";
-  const { meter, subject } = parseUsageType(usageType);
   const [role, lineType] = [choiceIn(row, "role", LINE_ROLES), textIn(row, "line_type") ?? ""];
+  const [account, resource] = [textIn(row, "account"), textIn(row, "resource")];
+  const [teamTag, clusterTag] = [textIn(row, "team_tag"), textIn(row, "cluster_tag")];
+  const region = textIn(row, "region") ?? regionOfUsageType(usageType);
+  const [instanceType, cost] = [role === "hosted" ? "" : instanceTypeOf(usageType), moneyIn(row, "cost")];
+  const option = choiceIn(row, "purchase_option", BILLED_OPTIONS);
+  const service = role === "instance" ? serviceOf(usageType) : undefined;
+  const machine = service === "ec2" ? resource : null;
+  const pool = (): string =>
+    keyOf(resource, account, region, instanceType, teamTag, clusterTag, option, isFree({ lineType, option, cost }));
+  const [product, unit] = [textIn(row, "model"), textIn(row, "unit")];
   return {
     role,
+    machine,
+    key: service === "ec2" || service === "hyperpod" ? (machine ?? pool()) : null,
+    hosted:
+      role === "hosted"
+        ? modelUseOf({ usageType, lineType, product, unit, amount: Number(row.amount) / 1e6 })
+        : undefined,
     detail: billDetail(`${lineType} ${usageType}${role === "late" ? " from another month" : ""}`),
     hours: Number(row.hours),
-    account: textIn(row, "account"),
-    region: textIn(row, "region") ?? regionOfUsageType(usageType),
-    resource: textIn(row, "resource"),
+    spanHours: Number(row.span_hours ?? 1),
+    account,
+    region,
+    resource,
     usageType,
-    instanceType: meter === "EC2SP" ? subject.replace(/\..*/, "") : subject,
+    instanceType,
     lineType,
-    option: choiceIn(row, "purchase_option", BILLED_OPTIONS),
+    option,
     reservation: textIn(row, "reservation"),
-    teamTag: textIn(row, "team_tag"),
-    clusterTag: textIn(row, "cluster_tag"),
-    billedHours: Number(row.amount) / 1e10,
-    cost: moneyIn(row, "cost"),
+    teamTag,
+    clusterTag,
+    billedHours: role === "hosted" ? 0 : Number(row.amount) / 1e10,
+    cost,
     billed: moneyIn(row, "billed"),
     list: moneyIn(row, "list"),
     amortized: moneyIn(row, "amortized"),
   };
+}
+
+/** Whether its hours may be those of a Capacity Block or a training plan. */
+export function isFree({ lineType, option, cost }: Pick<GpuRow, "lineType" | "option" | "cost">): boolean {
+  return lineType === "Usage" && (option === "capacity-block" || cost === 0n);
 }
 
 export function textIn(row: BillRow, column: string): string | null {
@@ -116,6 +139,11 @@ export function billGroupOf(row: BillRow) {
     netRows: Number(row.net_rows),
     anonymousRows: Number(row.anonymous_rows),
     coarseRows: Number(row.coarse_rows),
+    monthlyRows: Number(row.monthly_rows ?? 0),
+    /** The resource of HyperPod's rows. */
+    hyperPod: textIn(row, "hyperpod"),
+    /** The end of the last row of instances that is longer than an hour. */
+    dailyUntil: Number(row.daily_until ?? 0),
     openRows: Number(row.open_rows),
     lastHour: hourIn(row, "last_hour"),
     lastUsedHour: row.last_used_hour ? hourIn(row, "last_used_hour") : null,

@@ -9,6 +9,7 @@ export function billScope(policy: Policy, from: Month, through: Month = from): B
     from,
     through,
     accounts: policy.accounts,
+    include: policy.include,
     extraTypes: Object.keys(policy.instanceTypes).filter((type) => !GPU_FAMILY.test(type)),
     teamTag: policy.teamLabel,
     storageTags: policy.storage.map(({ tag, value }) => ({ tag, value })),

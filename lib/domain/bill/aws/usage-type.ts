@@ -1,7 +1,28 @@
+/** An accelerator's type in a SageMaker usage type, as in `Studio:JupyterLab-ml.g5.xlarge`. SQL uses the same pattern. */
+export const SAGEMAKER_TYPE = /\bml[.](?:u-)?(?:p|g|gr|trn|inf)[0-9][a-z0-9-]*(?:[.][a-z0-9]+)?/;
+
 /** `USW2-BoxUsage:p5.48xlarge` is the meter `BoxUsage` and the subject `p5.48xlarge`. */
 export function parseUsageType(usageType: string): { meter: string; subject: string } {
   const [, meter = "", subject = ""] = /([A-Za-z0-9]+):(.*)$/.exec(usageType) ?? [];
   return { meter, subject };
+}
+
+/** A family alone, for a Savings Plan or a Dedicated Host. */
+export function instanceTypeOf(usageType: string): string {
+  const { meter, subject } = parseUsageType(usageType);
+  return SAGEMAKER_TYPE.exec(usageType)?.[0] ?? (meter === "EC2SP" ? subject.replace(/\..*/, "") : subject);
+}
+
+/** Which service bills the instances of a usage type. `sagemaker` is for its jobs, endpoints and notebooks. */
+export type InstanceService = "ec2" | "hyperpod" | "sagemaker";
+
+export function serviceOf(usageType: string): InstanceService {
+  return !SAGEMAKER_TYPE.test(usageType) ? "ec2" : usageType.includes("Cluster") ? "hyperpod" : "sagemaker";
+}
+
+/** Whether it is the fee of a Capacity Block or a training plan. */
+export function isPrepaidFee(usageType: string): boolean {
+  return ["CapacityBlockFee", "TrainingPlanUpfrontFee"].includes(parseUsageType(usageType).meter);
 }
 
 const DIRECTIONS: Readonly<Record<string, string>> = { E: "east", W: "west", C: "central", N: "north" };

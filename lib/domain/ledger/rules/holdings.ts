@@ -17,8 +17,8 @@ export function findHoldings(ledger: HourLedger): void {
       const isOversized = scaleToCapacity(gpuSeconds, Math.ceil(cards ?? 0) * seconds) < 1;
       if (isOversized) notes.add("oversized-pod", `${pod.pod} in ${usage.cluster}`, seconds / HOUR);
     }
-    if (!node && placement.seconds === HOUR) {
-      notes.add("unlisted-instance", `${origin.resourceId} in ${usage.cluster}`, 1, costs.cost);
+    if (!node && placement.seconds >= HOUR) {
+      notes.add("unlisted-instance", `${origin.resourceId} in ${usage.cluster}`, placement.seconds / HOUR, costs.cost);
     }
     const pods = podHours(holdings, owners, { cluster: usage.cluster, account: origin.account, hour });
     return { placement, readings: usage.readings, pods, costs, unavailable: { gpuSeconds: 0, downSeconds: 0 } };

@@ -33,11 +33,11 @@ export function priceByRateCards({ hour, policy, placements, unbilled, inGaps, n
     const costs = costOnly(cost);
     return { origin, costs, seconds, cards, model, spec, node: undefined, usage: undefined, teamTag: null };
   };
-  for (const { node, hardware, readings, usage } of unbilled) {
+  for (const { node, hardware, readings, usage, isOnBill } of unbilled) {
     const { seconds, record } = node;
     const where = { cluster: node.cluster, pool: poolName(poolOf(node.record), hardware.instanceType), hardware };
     const name = `${node.record.node} in ${node.cluster}`;
-    const card = rateCardFor(policy.rateCards, where, hour);
+    const card = isOnBill ? undefined : rateCardFor(policy.rateCards, where, hour);
     const isInCatalog = specOf(policy.catalog, hardware.instanceType) !== undefined;
     if (card && !isInCatalog && statedGpus(record) !== record.gpus) {
       notes.add("doubtful-cards", `${name} (${formatNumber(record.gpus ?? 0)})`, seconds / HOUR);

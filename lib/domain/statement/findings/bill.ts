@@ -1,14 +1,16 @@
 // Decides what a statement says of a doubtful bill.
 
+import { SOURCES } from "../../../core/catalog.js";
 import { abs, formatUsd, roundToCents, sumBy } from "../../../core/money.js";
 import { DAY, formatMinute, monthInterval } from "../../../core/time.js";
-import { type BillSummary, LEFT_OUT, type LeftOut } from "../../bill/summary.js";
+import { formatNumber } from "../../../core/words.js";
+import { EXACT_REPORT } from "../../bill/aws/overview.js";
+import { type BillSummary, LEFT_OUT, LEFT_OUT_AS, type RowCounts } from "../../bill/summary.js";
 import { finalFrom } from "../../policy/schema.js";
 import type { MonthFacts } from "../facts.js";
 import { amountIn, type FindingRules, hoursOf, list, sentences, subjects, when } from "./rule.js";
 
 const INVOICED_WITHIN = 14 * DAY;
-const ACCELERATORS: readonly LeftOut[] = ["neuron", "hyperPod", "sageMaker", "hostedModels"];
 
 export const ENABLE_COST_EXPLORER =
   "Enable Cost Explorer in the Billing console (in a member account, the payer must allow it), " +
@@ -36,7 +38,7 @@ export const BILL_FINDINGS = {
         short.length > 0 && `${hoursOf(short)} instance-hours of its term have no cost.`,
       ),
       action:
-        "These are most likely a Capacity Block. List its term under `capacityBlocks` in the policy, and give its " +
+        "These are most likely a Capacity Block or a training plan. List its term under `capacityBlocks` in the policy, and give its " +
         "`fee` unless the report also holds the month in which it was bought.",
     });
   },
@@ -108,11 +110,51 @@ export const BILL_FINDINGS = {
       ),
     }),
 
-  "left-out": ({ bill: { leftOut } }) => {
-    const items = ACCELERATORS.filter((name) => roundToCents(leftOut[name]) !== 0n);
-    return when(items.length > 0, false, {
-      message: `The total leaves out ${list(items.map((name) => `${formatUsd(leftOut[name])} for ${LEFT_OUT[name]}`))}.`,
-      action: "Allocate that cost apart from this statement. Nodes that a rate card prices are already in it.",
+  "left-out": ({ bill: { leftOut }, facts: { policy } }) => {
+    const sources = SOURCES.filter((source) => roundToCents(leftOut[LEFT_OUT_AS[source]]) !== 0n);
+    const amounts = sources
+      .map((source) => LEFT_OUT_AS[source])
+      .map((name) => `${formatUsd(leftOut[name])} for ${LEFT_OUT[name]}`);
+    const all = SOURCES.filter((source) => sources.includes(source) || policy.include.includes(source));
+    return when(sources.length > 0, false, {
+      message: `The total leaves out ${list(amounts)}.`,
+      action: sentences(
+        `To count that too, put \`include: [${all.join(", ")}]\` in the policy.`,
+        sources.includes("hyperpod") &&
+          policy.rateCards.length > 0 &&
+          "The bill then takes the place of any rate card for those HyperPod nodes.",
+      ),
+    });
+  },
+
+  "coarse-bill": ({ bill, statement }) => {
+    const message = coarseness(bill.instanceRows);
+    const hasSeveralAccounts = statement.accounts.filter(({ account }) => account !== null).length > 1;
+    return when(message !== "" && bill.gpuUntil !== null, false, {
+      message: `${message} The total is exact.`,
+      action: sentences(
+        EXACT_REPORT,
+        bill.instanceRows.anonymous > 0 &&
+          hasSeveralAccounts &&
+          "Until then, give each cluster's `account` under `clusters` in the policy. Otherwise it is the one whose billed hours fit best.",
+      ),
+    });
+  },
+
+  "short-bill": ({ notes, exceeds }) => {
+    const pools = notes("short-bill");
+    return when(exceeds(amountIn(pools), 10n), false, {
+      message: `Clusters list ${hoursOf(pools)} more node-hours than the bill has, worth ${formatUsd(amountIn(pools))} at its rates: ${subjects(pools)}. The billed cost is spread over all their listed time.`,
+      action: "Check that the report is whole, and that it and `accounts` cover all of these nodes.",
+    });
+  },
+
+  "untagged-models": ({ notes, facts }) => {
+    const models = notes("untagged-models");
+    const named = subjects(models);
+    return when(roundToCents(amountIn(models)) > 0n, false, {
+      message: `${formatUsd(amountIn(models))} of hosted models has no team's tag, so platform pays${named && `: ${named}`}.`,
+      action: `Give each team's application inference profile or calling role the tag \`${facts.policy.teamLabel}\`, and activate it as a cost allocation tag.`,
     });
   },
 
@@ -122,6 +164,18 @@ export const BILL_FINDINGS = {
       action: "Check with AWS what they are for. They may pay for another month, or for a prepaid fee.",
     }),
 } satisfies FindingRules;
+
+/** What is less exact in a report that is daily or lacks resource ids. Empty for one that is neither. */
+export function coarseness({ all, daily, anonymous }: RowCounts): string {
+  const which =
+    anonymous === all ? "The report has" : `${formatNumber(anonymous)} of ${formatNumber(all)} rows of instances have`;
+  return sentences(
+    daily > 0 &&
+      "The report is daily, so a node has one rate for the whole day, and the hour of a change in price is not known.",
+    anonymous > 0 &&
+      `${which} no resource ids, so nodes of one type share one rate, however each was bought. Billed time that no listed node explains counts as outside any cluster, also while a node boots or its cluster sends no exports.`,
+  );
+}
 
 type Waiting = Pick<MonthFacts, "month" | "asOf" | "policy">;
 

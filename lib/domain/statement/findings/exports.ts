@@ -22,7 +22,7 @@ export const EXPORT_FINDINGS = {
           `At list price they come to ${formatUsd(amountIn(priced))}${priceless.length > 0 ? " or more" : ""}.`,
       ),
       action:
-        "Check that the report and `accounts` cover these nodes. Price owned, hybrid or HyperPod nodes with `rateCards`.",
+        "Check that the report and `accounts` cover these nodes. Price owned or hybrid nodes with `rateCards`, and HyperPod's with `include: [hyperpod]`.",
     });
   },
 

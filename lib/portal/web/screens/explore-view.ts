@@ -50,6 +50,7 @@ export function conditionParts(condition: string): [dimension: string, value: st
 const FINER = {
   ...{ deployment: "team", account: "team", unit: "team", costCenter: "team", kind: "team", provider: "cluster" },
   ...{ cluster: "pool", pool: "team", instanceType: "team", purchaseOption: "instanceType", month: "day", week: "day" },
+  ...{ model: "tokenKind", tokenKind: "team" },
 };
 
 /** The view of only these values, grouped by something finer. @param period The one that is shown. */
@@ -60,7 +61,9 @@ export function pathInto(view: View, key: Key, period: { from: string; until: st
   const isOpen = (each: string): boolean =>
     !dimensions.includes(each) && !where.some((set) => conditionParts(set)[0] === each);
   const left = view.by.filter((each) => !dimensions.includes(each));
-  const finer = [own(FINER, dimensions.at(-1) ?? "") ?? "workload", "workload", "day", "kind"].find(isOpen) ?? "kind";
+  const ofHosted = where.includes("kind=hosted") ? ["model", "tokenKind"] : [];
+  const finer =
+    [...ofHosted, own(FINER, dimensions.at(-1) ?? "") ?? "workload", "workload", "day", "kind"].find(isOpen) ?? "kind";
   const [from, until] = key.day
     ? [key.day, addDays(key.day, 1)]
     : key.week

@@ -1,4 +1,4 @@
-import { formatHours, formatPercent } from "../../../core/words.js";
+import { formatHours, formatNumber, formatPercent, formatRate } from "../../../core/words.js";
 import { monthsOf, periodTitle } from "../../../domain/costs/period.js";
 import { type Answer, downloadPath, useAnswer } from "../api.js";
 import { change, dimensionLabel, usd, valueLabel } from "../format.js";
@@ -103,6 +103,16 @@ function CostTable({ view, costs }: { view: View; costs: Costs }) {
         ),
         sorted("gpuHours", { ...HOURS, foot: HOURS.cell(costs) }),
         sorted("utilization", { ...USED, isExtra: true, foot: utilizationCell(costs) }),
+        costs.showsTokens &&
+          sorted("tokens", {
+            ...{ title: "Tokens", isFigure: true, isExtra: true },
+            cell: ({ tokens }) => tokens !== undefined && formatNumber(tokens),
+          }),
+        costs.showsTokens &&
+          sorted("costPerMillionTokens", {
+            ...{ title: "Per million", isFigure: true },
+            cell: ({ costPerMillionTokens: price }) => price !== undefined && formatRate(price),
+          }),
         !!comparison &&
           sorted("previous", {
             ...{ title: "Before", isFigure: true, isExtra: true, foot: usd(comparison.previous) },

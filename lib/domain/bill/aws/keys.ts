@@ -1,0 +1,117 @@
+// Decides what the billing keys of a day's rows are, and cuts the rows of a daily report into hours.
+
+import { isSageMakerType } from "../../../core/catalog.js";
+import { at, groupBy, keyOf, total } from "../../../core/collections.js";
+import { EC2_PREFIX, hyperPodPrefix } from "../../../core/machines.js";
+import { split } from "../../../core/money.js";
+import { HOUR, type HourMask, hourMask, hoursFrom, hoursIn } from "../../../core/time.js";
+import { hourWeights, type Shares, secondsByHour } from "../billing-key.js";
+import { type BillingKey, billDetail } from "../priced-hour.js";
+import type { TermHour } from "./blocks.js";
+import { type GpuRow, isFree } from "./rows.js";
+
+/** HyperPod's rows name their cluster's ARN, and no node. */
+export function hyperPodMachines(resource: string | null): { prefix: string; isOneCluster: boolean } {
+  const cluster = /:cluster\/([a-z0-9]+)/.exec(resource ?? "")?.[1];
+  return { prefix: hyperPodPrefix(cluster), isOneCluster: cluster !== undefined };
+}
+
+export function billingKeys(rows: readonly GpuRow[], terms: readonly TermHour[]): BillingKey[] {
+  const coarse = new Set(rows.map((row) => (row.machine === null || row.spanHours > 1 ? row.key : null)));
+  const byKey = groupBy(
+    rows.filter(({ key }) => key !== null && coarse.has(key)),
+    ({ key }) => key ?? "",
+  );
+  const billed = [...byKey].flatMap(([id, own]) => {
+    const { account, region, instanceType, clusterTag, teamTag, machine, resource } = own[0];
+    const pool = isSageMakerType(instanceType)
+      ? hyperPodMachines(resource)
+      : { prefix: EC2_PREFIX, isOneCluster: false };
+    const machines = machine === null ? pool : { id: machine };
+    return periodsOf(own, terms).map(({ period, hours }): BillingKey => {
+      const seconds = Math.max(0, hours * HOUR);
+      return { id, account, region, instanceType, clusterTag, teamTag, machines, period, seconds };
+    });
+  });
+  return [...billed, ...terms.filter((term) => hasNoRows(term, rows)).map(roomOf)];
+}
+
+/** One longer row makes the key's whole day one period, so that all its hours have one rate. */
+function periodsOf(rows: readonly GpuRow[], terms: readonly TermHour[]): { period: HourMask; hours: number }[] {
+  const covered = rows.reduce((mask, row) => mask | hoursFrom(row.hours, row.spanHours), 0);
+  const billedIn = (period: HourMask): number =>
+    total(rows, (row) => row.billedHours * hoursIn(row.hours & period).length);
+  if (rows.every(({ spanHours }) => spanHours === 1)) {
+    return hoursIn(covered).map((hour) => ({ period: 1 << hour, hours: billedIn(1 << hour) }));
+  }
+  const own = terms.filter((term) => rows.every((row) => isOfTerm(row, term)));
+  const prepaid = own.reduce((mask, { hour }) => mask | hourMask(hour), 0);
+  return [{ period: covered & prepaid || covered, hours: billedIn(covered) }];
+}
+
+function isOfTerm(row: GpuRow, { id, instanceType }: TermHour): boolean {
+  return row.reservation === null ? isFree(row) && row.instanceType === instanceType : row.reservation === id;
+}
+
+/** It is not known whether AWS writes rows for the hours that a training plan has paid for. */
+function hasNoRows(term: TermHour, rows: readonly GpuRow[]): boolean {
+  return isSageMakerType(term.instanceType) && !rows.some((row) => row.role === "instance" && isOfTerm(row, term));
+}
+
+function roomKey({ id, instanceType }: TermHour): string {
+  return keyOf(id, instanceType);
+}
+
+function roomOf(term: TermHour): BillingKey {
+  const { account, region, instanceType, hour, instanceHours } = term;
+  return {
+    ...{ id: roomKey(term), account, region, instanceType, clusterTag: null, teamTag: null, isRoom: true },
+    ...{ machines: hyperPodMachines(null), period: hourMask(hour), seconds: instanceHours * HOUR },
+  };
+}
+
+/** Stands in for the $0 rows of the nodes that ran in a training plan, where the bill has none. */
+export function rowsInRoom(terms: readonly TermHour[], shares: Shares): GpuRow[] {
+  return [...groupBy(terms, roomKey)].flatMap(([key, [{ id, account, region, instanceType }]]) =>
+    secondsByHour(shares.get(key) ?? []).flatMap((seconds, hour): GpuRow | [] => {
+      if (seconds === 0) return [];
+      const usageType = `${instanceType} in the training plan`;
+      return {
+        ...{ role: "instance", key, machine: null, account, region, resource: id, reservation: id, instanceType },
+        ...{ lineType: "Usage", usageType, detail: billDetail(usageType), option: "capacity-block" },
+        ...{ teamTag: null, clusterTag: null, hours: 1 << hour, spanHours: 1, billedHours: seconds / HOUR },
+        ...{ cost: 0n, billed: 0n, list: 0n, amortized: 0n },
+      };
+    }),
+  );
+}
+
+/** The rows as an hourly report would have them. */
+export function hourlyRows(rows: readonly GpuRow[], keys: readonly BillingKey[], shares: Shares): readonly GpuRow[] {
+  const longer = new Set(rows.map(({ key, spanHours }) => spanHours > 1 && key));
+  const daily = keys.filter(({ id }) => longer.has(id));
+  const weights = new Map(daily.map(({ id, period }) => [id, hourWeights(period, shares.get(id))]));
+  return rows.flatMap((row) => {
+    const ofKey = weights.get(row.key ?? "");
+    if (!ofKey && row.spanHours === 1) return row;
+    return hoursIn(row.hours).flatMap((first) =>
+      overHours(row, ofKey ?? hourWeights(hoursFrom(1 << first, row.spanHours))),
+    );
+  });
+}
+
+function overHours(row: GpuRow, weights: readonly bigint[]): GpuRow[] {
+  const [cost, billed] = [split(row.cost, weights), split(row.billed, weights)];
+  const [list, amortized] = [split(row.list, weights), split(row.amortized, weights)];
+  const whole = { billedHours: row.billedHours, cost: row.cost };
+  const all = total(weights, Number);
+  return weights.flatMap((weight, hour) => {
+    if (weight === 0n) return [];
+    const part = Number(weight) / all;
+    const hosted = row.hosted && { ...row.hosted, tokens: row.hosted.tokens && row.hosted.tokens * part };
+    return {
+      ...{ ...row, whole, hosted, hours: 1 << hour, spanHours: 1, billedHours: row.billedHours * part },
+      ...{ cost: at(cost, hour), billed: at(billed, hour), list: at(list, hour), amortized: at(amortized, hour) },
+    };
+  });
+}
