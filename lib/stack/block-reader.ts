@@ -21,9 +21,12 @@ export function readerRoleName(name: string): string {
 
 export function allowReadingBlocks(role: Role): void {
   allow(role, ["ec2:DescribeCapacityReservations", "ec2:DescribeCapacityBlockExtensionHistory"], ["*"]);
+  allow(role, ["sagemaker:ListTrainingPlans"], ["*"]);
+  const plans = role.stack.formatArn({ service: "sagemaker", region: "*", resource: "training-plan/*" });
+  allow(role, ["sagemaker:DescribeTrainingPlanExtensionHistory"], [plans]);
 }
 
-/** For a member account that buys Capacity Blocks: lets the deployment in the payer read their terms. */
+/** For a member account that buys Capacity Blocks or training plans: lets the deployment in the payer read their terms. */
 export class CapacityBlockReader extends Role {
   constructor(scope: Construct, id: string, { name, account }: CapacityBlockReaderProps) {
     const reading = `arn:${Stack.of(scope).partition}:iam::${account}:role${readingRolePath(name)}*`;
@@ -32,6 +35,10 @@ export class CapacityBlockReader extends Role {
       assumedBy: new AccountPrincipal(account).withConditions({ ArnLike: { "aws:PrincipalArn": reading } }),
     });
     allowReadingBlocks(this);
-    acknowledge(this, "IAM5", "EC2's Describe calls take no resource.");
+    acknowledge(
+      this,
+      "IAM5",
+      "The calls that list take no resource, and any training plan of the account may be read.",
+    );
   }
 }

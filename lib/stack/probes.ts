@@ -19,7 +19,7 @@ export class Probes extends Construct {
     super(scope, id);
     const probe = (entry: string, tries: string, roleOf: LedgerFunction, large = false): LedgerFunction =>
       new LedgerFunction(this, entry, { host, roleOf, large, description: `For a self-test: tries ${tries}` });
-    this.bill = probe("probe-bill", "Athena and EC2", stages.begin, true);
+    this.bill = probe("probe-bill", "Athena, EC2 and SageMaker", stages.begin, true);
     report.allowTwin(stages.begin.role, "ledger");
     this.cost = probe("probe-cost", "Cost Explorer", stages.settle);
     this.store = probe("probe-store", "conditional writes", stages.conclude);

@@ -20,7 +20,7 @@ export function addStacks(scope: Construct, deployment: ConfiguredDeployment): S
     if (account === undefined || member === account) continue;
     const reader = new Stack(scope, `${fullName(props.name)}-blocks-${member}`, {
       env: { account: member, region },
-      description: `gpuledger: lets the account ${account} read the terms of this account's Capacity Blocks`,
+      description: `gpuledger: lets the account ${account} read the terms of this account's Capacity Blocks and training plans`,
     });
     new CapacityBlockReader(reader, "Reader", { name: props.name, account });
   }

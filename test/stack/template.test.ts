@@ -212,6 +212,19 @@ describe("the functions", () => {
     expect(whoMay("sts:AssumeRole", role.arn)).toEqual(["begin"]);
     expect(ENTRIES.filter((entry) => trusts(role, stack.lambda(entry).properties.Role))).toEqual(["begin"]);
   });
+
+  test("read training plans from begin and a member's reader only, and can buy none", () => {
+    const member = reader.statementsOf(reader.one("AWS::IAM::Role").arn);
+    const mayAsk = (call: string, resource: string) => {
+      const action = `sagemaker:${call}`;
+      return [...whoMay(action, resource), ...(allows(member, { action, resource }) ? ["reader"] : [])];
+    };
+    const planOf = (account: string) => `arn:aws:sagemaker:us-west-2:${account}:training-plan/llm`;
+    expect(mayAsk("ListTrainingPlans", "*")).toEqual(["begin", "reader"]);
+    expect(mayAsk("DescribeTrainingPlanExtensionHistory", planOf(ACCOUNT))).toEqual(["begin"]);
+    expect(mayAsk("DescribeTrainingPlanExtensionHistory", planOf(MEMBER))).toEqual(["reader"]);
+    expect(mayAsk("ExtendTrainingPlan", planOf(ACCOUNT))).toEqual([]);
+  });
 });
 
 describe("a cluster's role", () => {
