@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { blockTermsFromEc2 } from "../lib/adapters/aws/block-terms.js";
+import { blockTerms } from "../lib/adapters/aws/block-terms.js";
 import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { SAMPLE_MONTH } from "../lib/checks/sample.js";
 import { keyOf } from "../lib/core/collections.js";
@@ -42,11 +42,12 @@ export const handler = handlerOf(monthJob.extend({ execution: z.string() }), asy
   if (isRecheck && !current?.isAstray && (await isUnrevised(store, billSources(deployment, token, host), stored))) {
     return { unchanged: true };
   }
+  const policy = deployedPolicy(deployment);
   // Before the bill, which may be awaited or at fault for longer than EC2 remembers a short block.
-  const terms = await blockTermsFromEc2(store, deployment.capacityBlocks, (problem) => log.warn(problem));
+  const terms = await blockTerms(store, deployment.capacityBlocks, policy.include, (problem) => log.warn(problem));
   const ports = { ...host, bills: billSources(deployment, token, host, terms), units: unitsIn(store, UNITS_PREFIX) };
   try {
-    return await begin(ports, { month, asOf, policy: deployedPolicy(deployment), token });
+    return await begin(ports, { month, asOf, policy, token });
   } catch (error) {
     if (!(error instanceof MonthNotInBill)) throw error;
     // A report that is not the stack's own may keep its months for less long than the exports stay.

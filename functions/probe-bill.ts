@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { previewBlocks } from "../lib/adapters/aws/block-terms.js";
+import { deployedPolicy } from "../lib/adapters/aws/deployment.js";
 import { checkBlocks } from "../lib/checks/blocks.js";
 import { examineAsRole } from "../lib/checks/check.js";
 import { reportTotals } from "../lib/checks/probes/cost-explorer.js";
@@ -21,7 +22,7 @@ export const handler = handlerOf(event, async ({ point, asOf }, host) => {
     return { checks: await examineAsRole(point, async () => ON_TWINS[point](await host.deployment())) };
   }
   const deployment = await readDeployment(bucket);
-  const blocks = await previewBlocks(bucket, deployment.capacityBlocks);
+  const blocks = await previewBlocks(bucket, deployment.capacityBlocks, deployedPolicy(deployment).include);
   const { checks, totals } = await probeReport(deployment, asOf, blocks.terms);
   return { checks: [...checks, ...checkBlocks(blocks)], totals: totals && z.encode(reportTotals, totals) };
 });

@@ -10,8 +10,8 @@ export function billSources(
   { bill, region }: Deployment,
   identity: string,
   host: Host,
-  termsFromEc2: readonly KnownTerm[] = [],
+  terms: readonly KnownTerm[] = [],
 ): BillSource[] {
   const waitUntil = Date.now() + host.remainingMilliseconds() / 2;
-  return [awsSource(new AthenaBill(bill, { region, identity, waitUntil }), termsFromEc2)];
+  return [awsSource(new AthenaBill(bill, { region, identity, waitUntil }), terms)];
 }

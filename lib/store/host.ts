@@ -11,11 +11,18 @@ const seenTerm = z.object({
   ...each(text, "id", "instanceType"),
   ...each(number, "instances", "start", "end"),
   account: text.optional(),
+  /** Of a training plan's block. The plan's name does not tell it from a namesake in another account or region. */
+  arn: text.optional(),
 });
 export type SeenTerm = z.infer<typeof seenTerm>;
 
-/** Every Capacity Block term that EC2 has ever shown, and what kept the last reading from seeing more. */
-const seenBlocks = z.object({ terms: z.array(seenTerm), problems: z.array(text) });
+/** Every term that EC2 or SageMaker has ever shown, and what kept the last reading from seeing more. */
+const seenBlocks = z.object({
+  terms: z.array(seenTerm),
+  problems: z.array(text),
+  /** SageMaker's. Absent if it was not asked. */
+  planProblems: z.array(text).optional(),
+});
 export type SeenBlocks = z.infer<typeof seenBlocks>;
 export const BLOCKS = new Format(seenBlocks, { format: 1 });
 

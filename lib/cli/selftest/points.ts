@@ -28,6 +28,7 @@ const POINTS = {
   mail: "Nothing was sent. Add --mail to send each address a marked message.",
   "cost-explorer": "",
   "capacity-blocks": "It needs the probe of the queries to run.",
+  "training-plans": "",
   lambda: "",
   "lake-formation": "",
   collectors: "",

@@ -45,6 +45,8 @@ export function callsOf(request: AwsRequest, { account, workGroup }: Setting): C
         action: `cloudwatch:${operation}`,
         resource: `arn:aws:cloudwatch:${region}:${account}:alarm:${name}`,
       }));
+    case "sagemaker":
+      return on(input.TrainingPlanArn ?? "*");
     case "ce":
     case "ec2":
       return on("*");

@@ -9,6 +9,7 @@ import { splitS3Url } from "../../../lib/adapters/aws/s3-url.js";
 import { type Answer, type AwsRequest, failure, json, startEndpoint } from "../../adapters/aws/endpoint.js";
 import { FakeAccount } from "../../adapters/aws/fake-account.js";
 import { fakeEc2, fakeSts } from "../../adapters/aws/fake-ec2.js";
+import { fakeSageMaker } from "../../adapters/aws/fake-sagemaker.js";
 import { allows, type Call, trusts } from "../../stack/iam.js";
 import { ACCOUNT, type ResolvedStack, type Resource } from "../../stack/synth.js";
 import { AthenaFront } from "./athena-front.js";
@@ -100,6 +101,7 @@ export class Cloud {
         // moto leaves out an empty list here, on which Trino fails.
         return json({ UnprocessedKeys: [], ...JSON.parse(reply.body.toString()) }, reply.status);
       },
+      sagemaker: fakeSageMaker(() => []),
       secretsmanager: (request) => {
         const SecretString = this.secrets.get(request.input.SecretId);
         return SecretString ? json({ SecretString }) : failure(request, 400, "ResourceNotFoundException");
