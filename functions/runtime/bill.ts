@@ -1,6 +1,6 @@
 import { AthenaBill } from "../../lib/adapters/aws/athena-bill.js";
 import { awsSource } from "../../lib/adapters/sql/aws-source.js";
-import type { KnownTerm } from "../../lib/domain/bill/aws/blocks.js";
+import type { KnownTerm } from "../../lib/domain/bill/aws/purchases.js";
 import type { BillSource } from "../../lib/pipeline/ports.js";
 import type { Deployment } from "../../lib/store/deployment.js";
 import type { Host } from "./host.js";

@@ -1,11 +1,11 @@
 // Gathers the terms of Capacity Blocks and training plans from every account and region, and remembers them.
 
-import { isSageMakerType, type Source } from "../../core/catalog.js";
+import { includesSageMaker, isSageMakerType, type Source } from "../../core/catalog.js";
 import { keyOf, mapLimited, sortedBy } from "../../core/collections.js";
 import { messageOf } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
 import { formatTime, overlapSeconds } from "../../core/time.js";
-import type { KnownTerm } from "../../domain/bill/aws/blocks.js";
+import type { KnownTerm } from "../../domain/bill/aws/purchases.js";
 import type { BlockSettings } from "../../store/deployment.js";
 import { BLOCKS, type SeenBlocks, type SeenTerm } from "../../store/host.js";
 import { BLOCKS_KEY } from "../../store/layout.js";
@@ -47,20 +47,16 @@ export async function previewBlocks(
   return { ...record, terms: includedTerms(record, include) };
 }
 
-function includesPlans(include: readonly Source[]): boolean {
-  return include.includes("hyperpod") || include.includes("sagemaker");
-}
-
 function includedTerms({ terms }: SeenBlocks, include: readonly Source[]): KnownTerm[] {
   return terms
-    .filter(({ instanceType }) => includesPlans(include) || !isSageMakerType(instanceType))
+    .filter(({ instanceType }) => includesSageMaker(include) || !isSageMakerType(instanceType))
     .map(({ arn: _, ...term }) => term);
 }
 
 async function askAws(settings: BlockSettings, include: readonly Source[]): Promise<SeenBlocks> {
   const [blocks, plans] = await Promise.all([
     askEverywhere(settings, readCapacityBlocks),
-    includesPlans(include) && askEverywhere(settings, readTrainingPlans),
+    includesSageMaker(include) && askEverywhere(settings, readTrainingPlans),
   ]);
   return plans ? { ...blocks, terms: [...blocks.terms, ...plans.terms], planProblems: plans.problems } : blocks;
 }

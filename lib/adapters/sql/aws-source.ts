@@ -6,15 +6,10 @@ import { InputError, invariant } from "../../core/errors.js";
 import { hyperPodPrefix } from "../../core/machines.js";
 import { type Day, dayOf, daysOf, type Month, monthOf, startOf } from "../../core/time.js";
 import { blockFeesOf } from "../../domain/bill/aws/block-fees.js";
-import {
-  billedTermHours,
-  type KnownTerm,
-  mergeTerms,
-  type PricedTerm,
-  termsOfMonth,
-} from "../../domain/bill/aws/blocks.js";
+import { billedTermHours, mergeTerms, type PricedTerm, termsOfMonth } from "../../domain/bill/aws/blocks.js";
 import { withoutComingFees } from "../../domain/bill/aws/commitments.js";
 import { type Overview, overviewOf, withBlockRefunds } from "../../domain/bill/aws/overview.js";
+import type { KnownTerm } from "../../domain/bill/aws/purchases.js";
 import type { BillRow, BillScope, QueryName } from "../../domain/bill/aws/queries.js";
 import { relatedReader } from "../../domain/bill/aws/related.js";
 import { billGroupOf, packRows, textIn } from "../../domain/bill/aws/rows.js";

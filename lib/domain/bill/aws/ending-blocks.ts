@@ -1,7 +1,8 @@
 // Decides which Capacity Blocks their owners are warned of: those that end soon, with nothing to take over.
 
 import { DAY, type Instant, WEEK } from "../../../core/time.js";
-import type { KnownTerm, PricedTerm } from "./blocks.js";
+import type { PricedTerm } from "./blocks.js";
+import type { KnownTerm } from "./purchases.js";
 
 type Term = Pick<KnownTerm, "id" | "instanceType" | "instances" | "start" | "end">;
 
