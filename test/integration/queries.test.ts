@@ -17,6 +17,7 @@ const SCOPE = {
   from: "2026-08",
   through: "2026-09",
   accounts: [ACCOUNT],
+  include: [],
   extraTypes: ["trn2.48xlarge"],
   teamTag: "team",
   storageTags: [{ tag: "dataset", value: "it's" }],

@@ -11,13 +11,13 @@ import { LookbackBuilder } from "../../lib/domain/advice/lookback.js";
 import { review } from "../../lib/domain/advice/review.js";
 import { byInvoice } from "../../lib/domain/bill/invoices.js";
 import { billedHoursOf } from "../../lib/domain/bill/priced-hour.js";
-import { priceDay } from "../../lib/domain/bill/providers.js";
 import { combinedBill } from "../../lib/domain/bill/summary.js";
 import { CostRecorder, outcomeCosts } from "../../lib/domain/costs/day-costs.js";
 import { Explainer } from "../../lib/domain/explain/explanation.js";
 import { traceLine } from "../../lib/domain/explain/line.js";
 import { selector } from "../../lib/domain/explain/selection.js";
 import { DayLedger } from "../../lib/domain/ledger/day-ledger.js";
+import { shareDay } from "../../lib/domain/ledger/key-shares.js";
 import { rateCardGaps } from "../../lib/domain/ledger/silences.js";
 import { Slicer } from "../../lib/domain/ledger/slicer.js";
 import { clusterNamed } from "../../lib/domain/policy/clusters.js";
@@ -71,24 +71,32 @@ async function slicesOf(source, request, bills, exported) {
   }
   const dayBills = await all(source?.days(request, bills[0]));
   const days = daysOf(month).map((day) => {
-    const own = dayBills.filter((each) => each.day === day);
-    const priced = priceDay(own, policy.catalog);
+    const { priced, ...own } = shareDay(
+      day,
+      dayBills.filter((each) => each.day === day),
+      membership,
+      policy,
+    );
     return { day, own, priced, billed: billedHoursOf(priced) };
   });
   const clusters = membership.gpuClusters();
   for (const instance of days.flatMap(({ priced }) => priced.instances)) {
     if (instance.clusterTag) clusters.add(clusterNamed(policy, instance.clusterTag, instance));
   }
-  const estate = { clusters, clustersOf: (id) => membership.clustersOf(id) };
+  const estate = {
+    clusters,
+    clustersOf: (id) => membership.clustersOf(id),
+    hoursListed: (id, day) => membership.hoursListed(id, day),
+  };
   const relatedByDay = await all(source?.related(request, bills[0], estate));
   for (const { invoice, related } of relatedByDay.flat()) {
     const amount = times(related.costs.billedCost, hoursIn(related.hours).length);
     bills[0].invoices = byInvoice([...bills[0].invoices, { id: invoice, amount }]);
   }
-  const { final, gpuUntil } = combinedBill(bills);
+  const { final, gpuUntil, pooled } = combinedBill(bills);
   const bill = bills[0];
   const { gaps, silences } = rateCardGaps(membership, { month, policy, bill, asOf, hasLaterExports: false });
-  const slicer = new Slicer(membership, gaps, final ? null : (gpuUntil ?? startOf(month)));
+  const slicer = new Slicer(membership, gaps, final ? null : (gpuUntil ?? startOf(month)), pooled);
   const billedOn = (index) => days[index]?.billed ?? new Map();
   const slices = days.flatMap(({ day, own, priced, billed: today }, index) => {
     const slice = slicer.slice(day, own, { before: billedOn(index - 1), today, after: billedOn(index + 1) });

@@ -11,6 +11,7 @@ const KINDS = {
   "Usage BoxUsage": INSTANCE,
   "Usage SpotUsage": { ...INSTANCE, purchase_option: "spot", list: 0n },
   "SavingsPlanCoveredUsage BoxUsage": { ...INSTANCE, purchase_option: "savings-plan", billed: 0n },
+  "Usage Cluster": { ...INSTANCE, source: "hyperpod" },
   "Usage UnusedBox": { ...INSTANCE, role: "unused" },
   "Credit BoxUsage": { ...INSTANCE, role: "credit" },
   "EdpDiscount BoxUsage": { ...INSTANCE, role: "discount" },
@@ -46,9 +47,10 @@ function pricedRow(row) {
     },
     ...otherCells
   } = row;
-  const kind = KINDS[`${line_type} ${usage_type.replace(/^[A-Z]+\d-|:[pg]\d.*/g, "")}`];
-  const isOneHour = Date.parse(end) - Date.parse(start) === 3_600_000 && start.startsWith(period.slice(0, 7));
-  if (!kind || !isOneHour || Object.keys({ ...otherCells, ...otherTags }).length > 0) {
+  const kind = KINDS[`${line_type} ${usage_type.replace(/^[A-Z]+\d-|:(ml\.)?[pg]\d.*/g, "")}`];
+  const span_hours = (Date.parse(end) - Date.parse(start)) / 3_600_000;
+  const isInOneDay = Number.isInteger(span_hours) && span_hours <= 24 && start.startsWith(period.slice(0, 7));
+  if (!kind || !isInOneDay || Object.keys({ ...otherCells, ...otherTags }).length > 0) {
     throw new Error(`Only the SQL can read this row: ${JSON.stringify(row)}`);
   }
   return {
@@ -57,15 +59,16 @@ function pricedRow(row) {
     ...{ amount: units(amount), cost: units(cost), amortized: 0n },
     ...{ unblended: units(unblended), billed: units(unblended), list: units(unblended) },
     ...{ usage_hour: `${start.slice(0, 10)} ${start.slice(11, 13)}`, hours: 2 ** Number(start.slice(11, 13)) },
+    ...{ span_hours, end: Date.parse(end) / 1000, hyperpod: kind.source ? resource || null : null },
     ...kind,
   };
 }
 
 const columns = (names) => names.split(" ");
-const PLACE = columns("day account region resource usage_type team_tag cluster_tag cost billed list");
+const PLACE = columns("day account region resource usage_type team_tag cluster_tag cost billed list span_hours");
 const GPU_ROW = [...PLACE, ...columns("role line_type purchase_option reservation amount amortized")];
 const RELATED_ROW = [...PLACE, ...columns("kind invoice_id claim_namespace storage_tag")];
-const GROUP = columns("in_scope account currency invoice_id role purchase_option usage_type day line_type");
+const GROUP = columns("in_scope account currency invoice_id role purchase_option usage_type day line_type hyperpod");
 
 /** One row for each set of equal `keys`, with the cells that `more` makes of the set. Every cell is text or null. */
 function grouped(rows, keys, more) {
@@ -92,7 +95,9 @@ const QUERIES = {
   overview: (rows) =>
     grouped(rows, GROUP, (set) => ({
       ...Object.fromEntries(columns("cost billed unblended amortized").map((name) => [name, added(set, name)])),
-      ...{ row_count: set.length, net_rows: 0, coarse_rows: 0, last_hour: set.at(-1).usage_hour },
+      ...{ row_count: set.length, net_rows: 0, last_hour: set.at(-1).usage_hour },
+      coarse_rows: set.filter((row) => row.span_hours > 1).length,
+      daily_until: Math.max(...set.map((row) => (row.span_hours > 1 && row.role === "instance" ? row.end : 0))),
       last_used_hour: /Usage$/.test(set[0].line_type) ? set.at(-1).usage_hour : null,
       anonymous_rows: set.filter((row) => !row.resource).length,
       open_rows: set.filter((row) => !row.invoice_id).length,
@@ -122,7 +127,9 @@ export function statedBill(fleet): ReportEngine {
     place: "the stated bill",
     version: async () => JSON.stringify(fleet.rows),
     months: async () => [...new Set<string>(rows.map(monthOf))],
-    async *query(name, { from, through, accounts }) {
+    async *query(name, { from, through, accounts, include }) {
+      if (rows.some(({ source }) => source && !include.includes(source)))
+        throw new Error("Only the SQL leaves rows out.");
       if (accounts) throw new Error("Only the SQL can choose accounts.");
       yield* QUERIES[name](rows.filter((row) => from <= monthOf(row) && monthOf(row) <= through));
     },

@@ -7,7 +7,14 @@ import { least, min } from "d3-array";
 import { at, entry, groupBy, keyOf, own, sortedBy, sortedGroups, total } from "../../core/collections.js";
 import { hasPrefix } from "../../core/machines.js";
 import { type Day, HOUR, HOURS_OF_DAY, hoursIn, startOf } from "../../core/time.js";
-import type { BilledHours, BillingKey, KeyShare } from "../bill/priced-hour.js";
+import {
+  type BilledHours,
+  type BillingKey,
+  billedHoursOf,
+  type KeyShare,
+  type PricedDay,
+} from "../bill/priced-hour.js";
+import { type DayBill, priceDay, type SharedDay } from "../bill/providers.js";
 import { clusterNamed } from "../policy/clusters.js";
 import type { Policy } from "../policy/schema.js";
 import type { ListedMachine, Listing, Membership } from "../usage/membership.js";
@@ -24,14 +31,18 @@ type Keys = readonly [BillingKey, ...BillingKey[]];
 /** Less than this is the rounding of the bill's amounts. */
 const LEAST_SECONDS = 0.01;
 
-/** @param billedById These machines have rows of their own, and so are no part of a pool. */
-export function keyShares(
-  keys: readonly BillingKey[],
-  facts: { day: Day; membership: Membership; policy: Policy; billedById: BilledHours },
-): KeyShare[] {
-  const { day, membership, policy, billedById } = facts;
-  const usable = keys.filter(({ isRoom }) => !isRoom || policy.include.includes("hyperpod"));
-  return usable.length === 0 ? [] : new DayShares(day, membership, policy, billedById).of(usable);
+/** A day's bills with the shares of their keys, and the hours that the two price. */
+export function shareDay(
+  day: Day,
+  bills: readonly DayBill[],
+  membership: Membership,
+  policy: Policy,
+): Required<SharedDay> & { readonly priced: PricedDay } {
+  const whole = priceDay({ bills }, policy.catalog);
+  const keys = whole.keys.filter(({ isRoom }) => !isRoom || policy.include.includes("hyperpod"));
+  if (keys.length === 0) return { bills, shares: [], priced: whole };
+  const shares = new DayShares(day, membership, policy, billedHoursOf(whole)).of(keys);
+  return { bills, shares, priced: priceDay({ bills, shares }, policy.catalog) };
 }
 
 /** The keys that say most about their machines choose first. One with a team's tag is the likeliest to be in no cluster. */
@@ -46,6 +57,7 @@ class DayShares {
   readonly #byType: Map<string | null | undefined, Machine[]>;
   readonly #homes = new Map<string, Listing | null>();
 
+  /** @param billedById These machines have rows of their own, and so are no part of a pool. */
   constructor(
     private readonly day: Day,
     private readonly membership: Membership,

@@ -4,10 +4,10 @@ import { times } from "../../core/money.js";
 import { DAY, type Day, dayOf, hasHour, hoursIn, hoursOfDay, monthInterval } from "../../core/time.js";
 import { byInvoice } from "../../domain/bill/invoices.js";
 import { type BilledHours, billedHoursOf } from "../../domain/bill/priced-hour.js";
-import { type MonthBill, priceDay } from "../../domain/bill/providers.js";
+import type { MonthBill } from "../../domain/bill/providers.js";
 import { combinedBill } from "../../domain/bill/summary.js";
 import type { DaySlice } from "../../domain/ledger/day-slice.js";
-import { keyShares } from "../../domain/ledger/key-shares.js";
+import { shareDay } from "../../domain/ledger/key-shares.js";
 import { rateCardGaps } from "../../domain/ledger/silences.js";
 import { Slicer } from "../../domain/ledger/slicer.js";
 import { clusterNamed } from "../../domain/policy/clusters.js";
@@ -113,9 +113,7 @@ async function writeSlices(planning: Planning, gaps: readonly Gap[]): Promise<Da
   };
   const streams = sources.map(([source, bill]) => source.days(planning, bill));
   for await (const [day, bills] of byDay(month, streams)) {
-    const whole = priceDay({ bills }, policy.catalog);
-    const shares = keyShares(whole.keys, { day, membership, policy, billedById: billedHoursOf(whole) });
-    const priced = shares.length > 0 ? priceDay({ bills, shares }, policy.catalog) : whole;
+    const { shares, priced } = shareDay(day, bills, membership, policy);
     for (const instance of priced.instances) {
       if (instance.clusterTag) gpuClusters.add(clusterNamed(policy, instance.clusterTag, instance));
     }

@@ -2,6 +2,7 @@ import { largestFirst, present } from "../../core/collections.js";
 import { shareOf } from "../../core/money.js";
 import { addMonths } from "../../core/time.js";
 import { funnelOf, funnelQueries } from "../../domain/activity/funnel.js";
+import { isBillAlone } from "../../domain/costs/first-look.js";
 import { isOver, monthOutlook } from "../../domain/costs/month-outlook.js";
 import { monthPeriod } from "../../domain/costs/period.js";
 import { withoutOverlaps } from "../../domain/costs/same-dollar.js";
@@ -62,6 +63,7 @@ export async function overview(whole: Visit, query: unknown) {
     },
     days: timelineOf(summaries, days).steps,
     daysBefore: hasBefore ? timelineOf(summaries, daysBefore).steps : [],
+    isBillAlone: months.every(({ statement }) => isBillAlone(statement)),
     funnel: funnelOf(summaries, period),
     teams: pageOf(
       (isOneTeam ? [] : ranked).map((each) => {

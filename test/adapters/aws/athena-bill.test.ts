@@ -6,7 +6,7 @@ import { failure, json } from "./endpoint.js";
 import { FakeS3 } from "./fake-s3.js";
 import { scripted } from "./scripted.js";
 
-const JUNE = { from: "2026-06", through: "2026-06", extraTypes: [], teamTag: "team", storageTags: [] };
+const JUNE = { from: "2026-06", through: "2026-06", include: [], extraTypes: [], teamTag: "team", storageTags: [] };
 const JUNE_FILE = "cur/x/data/BILLING_PERIOD=2026-06/x-00001.snappy.parquet";
 const PROJECTED = {
   "projection.enabled": "true",

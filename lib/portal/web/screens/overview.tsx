@@ -2,7 +2,7 @@ import { addDays, formatMonth } from "../../../core/time.js";
 import { counted, formatHours, formatPercent, signedPercent } from "../../../core/words.js";
 import { screenPath } from "../../../render/portal-links.js";
 import { type Answer, useAnswer } from "../api.js";
-import { change, shortDay, usd } from "../format.js";
+import { change, dimensionLabel, shortDay, usd } from "../format.js";
 import { BudgetBar } from "../parts/bars.js";
 import { Badge, Card, Page, Select, Stat, Unknown } from "../parts/layout.js";
 import { Loaded, Notes } from "../parts/states.js";
@@ -58,7 +58,7 @@ export function Overview() {
             <Notes notes={answer.notes} />
             <div class="columns wide-first">
               <CourseCard {...answer} />
-              <FunnelCard {...answer} />
+              {answer.isBillAlone ? <BillAloneCard {...answer} /> : <FunnelCard {...answer} />}
             </div>
             <div class="columns wide-first">
               {answer.team === null ? <TeamsCard {...answer} /> : <WorkloadsCard {...answer} />}
@@ -124,6 +124,25 @@ function Headlines({ month, team, whole, budgeted, comparison, isRunning, provis
         Of {formatHours(gpuHours)} GPU-hours held
       </Stat>
     </div>
+  );
+}
+
+/** With no export, nothing is known to be held or busy, and the funnel would show that as none. */
+function BillAloneCard({ month, team }: Month) {
+  const where = team ? [`team=${team}`] : [];
+  return (
+    <Card title="Where the money goes">
+      <p class="quiet">
+        Only the bill is known. To see who held the GPUs and how busy they were, run the collector in each cluster.
+      </p>
+      <ul>
+        {["cluster", "account", "instanceType", "purchaseOption", "kind", "day"].map((by) => (
+          <li key={by}>
+            <a href={screenPath("explore", { period: month, by, where })}>By {dimensionLabel(by).toLowerCase()}</a>
+          </li>
+        ))}
+      </ul>
+    </Card>
   );
 }
 
