@@ -1,6 +1,6 @@
 // Decides which nodes are GPU nodes, and when a change to one starts a new record.
 
-import { BUILT_IN_CATALOG, type InstanceSpec, isGpuType, specOf } from "../core/catalog.js";
+import { BUILT_IN_CATALOG, hardwareType, type InstanceSpec, isGpuType, isNeuronType, specOf } from "../core/catalog.js";
 import { entry, groupBy, keyOf, largestFirst } from "../core/collections.js";
 import type { Labels } from "../domain/policy/labels.js";
 import { advertisedCards, type DeviceLayout, gpuResource, layoutOf } from "../domain/usage/devices.js";
@@ -8,7 +8,15 @@ import { covers, cut, edgesOf } from "./intervals.js";
 import { GPU_COUNT, GPU_MEMORY, GPU_PRESENT, GPU_PRODUCT, INSTANCE_TYPE_LABELS } from "./labels.js";
 import type { NodeState } from "./observation.js";
 import type { ExportedNode } from "./records.js";
-import { exportedResources, gpuResources, hasGpus, isGpuResource, largestOfEach } from "./resources.js";
+import {
+  exportedResources,
+  gpuResources,
+  hasGpus,
+  isGpuResource,
+  largestOfEach,
+  NEURON_DEVICES,
+  NEURON_RESOURCES,
+} from "./resources.js";
 
 type NodeTraits = Pick<NodeState, "capacity" | "labels" | "cards" | "hasCards">;
 
@@ -19,8 +27,18 @@ export function isGpuNode(node: NodeTraits): boolean {
     Boolean(node.hasCards || node.cards?.length) ||
     node.labels[GPU_PRESENT] === "true" ||
     node.labels[GPU_PRODUCT] !== undefined ||
-    isGpuType(BUILT_IN_CATALOG, instanceTypeOf(node)?.replace(/^ml\./, "") ?? "")
+    isGpuType(BUILT_IN_CATALOG, hardwareType(instanceTypeOf(node) ?? "")) ||
+    isNeuronNode(node)
   );
+}
+
+/** Trainium or Inferentia. Its devices stand where another node has cards. */
+export function isNeuronNode(node: NodeTraits): boolean {
+  return isNeuronType(instanceTypeOf(node)) || NEURON_RESOURCES.some((name) => name in node.capacity);
+}
+
+export function advertisedNeuronDevices({ capacity }: NodeTraits): number | undefined {
+  return NEURON_DEVICES.map((name) => capacity[name]).find(Boolean);
 }
 
 function instanceTypeOf({ labels }: NodeTraits): string | undefined {
@@ -40,7 +58,7 @@ export function statedCards({ cards, labels }: NodeTraits): number | undefined {
 
 /** Physical cards: by the catalog, else as the node states or advertises them. */
 export function cardsOf(node: NodeTraits): number | undefined {
-  return specOfNode(node)?.gpus ?? statedCards(node) ?? advertisedCards(node) ?? undefined;
+  return specOfNode(node)?.gpus ?? statedCards(node) ?? advertisedCards(node) ?? advertisedNeuronDevices(node);
 }
 
 /** How the node's cards are divided, for each resource of a GPU device plugin that it has some of. */
@@ -124,7 +142,8 @@ function describe(node: NodeState): Omit<ExportedNode, "start" | "end"> {
     instance_type: instanceTypeOf(node),
     capacity: exportedResources(node.capacity, node),
     labels: node.labels,
-    gpus: statedCards(node),
+    // With a count, the reconciler would look for a Neuron node's price even where the policy leaves Neuron out.
+    gpus: isNeuronNode(node) ? undefined : statedCards(node),
     gpu_model: node.labels[GPU_PRODUCT]?.replace(/-(MIG-.*|SHARED)$/, "") ?? node.cards?.[0]?.model,
   };
 }

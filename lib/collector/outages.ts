@@ -5,7 +5,7 @@ import { type Interval, MINUTE } from "../core/time.js";
 import { roughNumber } from "../core/words.js";
 import { covers, joinEqual, union } from "./intervals.js";
 import { HYPERPOD_HEALTH } from "./labels.js";
-import { cardsOf, deviceLayouts } from "./nodes.js";
+import { advertisedNeuronDevices, cardsOf, deviceLayouts } from "./nodes.js";
 import type { NodeCondition, NodeState, Outage } from "./observation.js";
 import { rounded } from "./records.js";
 import { isGpuResource } from "./resources.js";
@@ -63,7 +63,7 @@ function deviceLoss(node: NodeState, cards: number): Loss | undefined {
   const cardsIn = (share: (name: string) => number): number =>
     layouts.length > 0
       ? total(layouts, ({ name, cards: each, devices }) => each * devices * share(name))
-      : cards * Math.min(...names.filter((name) => capacity[name]).map(share));
+      : (advertisedNeuronDevices(node) ?? cards) * Math.min(...names.filter((name) => capacity[name]).map(share));
   const [advertised, healthy] = [cardsIn(() => 1), cardsIn(healthyShare)];
   const isCarved = layouts.some(({ mig }) => mig);
   // A profile that is no longer carved lingers with none allocatable, beside those that have taken its slices.

@@ -10,7 +10,10 @@ const DRA_GPUS = "gpu.nvidia.com.deviceclass.resource.k8s.io/devices";
 /** Only the A30 and the RTX PRO 6000 have these, and both are cut in four. */
 const QUARTER_PROFILES = /mig-(1g\.6gb|2g\.12gb|4g\.24gb|1g\.24gb|2g\.48gb|4g\.96gb)/;
 
-/** All of a namespace's quotas apply, so the lowest limit on each resource is the one that binds. */
+/**
+ * All of a namespace's quotas apply, so the lowest limit on each resource is the one that binds.
+ * Neuron quotas are left out: advice holds the one number against the GPUs that pods request.
+ */
 export function quotaRecords(limits: readonly QuotaLimit[]): ExportedQuota[] {
   const onGpus = limits
     .map((limit) => ({ ...limit, resource: deviceOf(limit.resource) }))

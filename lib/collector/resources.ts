@@ -11,9 +11,16 @@ export const HAMI_MEMORY_PERCENT = "nvidia.com/gpumem-percentage";
 export const HAMI_CORES_PERCENT = "nvidia.com/gpucores";
 export const HAMI_RESOURCES = [HAMI_MEMORY_MIB, HAMI_MEMORY_PERCENT, HAMI_CORES_PERCENT];
 
+/** A node offers the same hardware under all of these. `neurondevice` ended with Neuron 2.19. */
+export const NEURON_DEVICES = ["aws.amazon.com/neuron", "aws.amazon.com/neurondevice"];
+export const NEURON_CORES = "aws.amazon.com/neuroncore";
+export const NEURON_RESOURCES = [...NEURON_DEVICES, NEURON_CORES];
+
 const HOST_RESOURCES = ["cpu", "memory"];
 const WHOLE_DEVICES = ["nvidia.com/gpu", "nvidia.com/gpu.shared", "amd.com/gpu"];
-const UNMANGLED = new Map([...HOST_RESOURCES, ...WHOLE_DEVICES, ...HAMI_RESOURCES].map((name) => [mangle(name), name]));
+const UNMANGLED = new Map(
+  [...HOST_RESOURCES, ...WHOLE_DEVICES, ...HAMI_RESOURCES, ...NEURON_RESOURCES].map((name) => [mangle(name), name]),
+);
 
 /** Any resource that may stand for cards: the reconciler decides what it means. HAMi's sizes of a share do not. */
 export function isGpuResource(name: string): boolean {

@@ -7,7 +7,7 @@ import type { Card } from "../observation.js";
 import { listOrEmpty, metadata, quantities, quantity } from "./objects.js";
 
 /** NVIDIA's other driver, `compute-domain.nvidia.com`, hands out channels between GPUs and no GPUs. */
-const GPU_DRIVERS = ["gpu.nvidia.com", "gpu.amd.com"];
+const GPU_DRIVERS = ["gpu.nvidia.com", "gpu.amd.com", "neuron.aws.com"];
 
 const details = z.object({
   attributes: z.record(z.string(), z.object({ string: z.string().optional() })).default({}),
