@@ -66,7 +66,7 @@ async function watchKubernetes(
   // `--as-of` sets the clock, which runs on from there. Without the flag it is the time at which the process began.
   const shift = Math.abs(options.asOf - clock()) < MINUTE ? 0 : options.asOf - clock();
   const pace = { now: () => clock() + shift, watchSeconds: 30, pauseSeconds: 1, scrapeSeconds: MINUTE };
-  const settings = { ...sourceSettings(options), dcgmPods: options.dcgmPods, pace };
+  const settings = { ...sourceSettings(options), dcgmPods: options.dcgmPods, neuronPods: options.neuronPods, pace };
   const watcher = new Watcher(kubernetesEndpoint(address, options), settings, exports, progress);
   const stop = (): void => watcher.stopAfter(hourStart(pace.now()) + (options.finishHour ? HOUR : 0));
   watcher.stopAfter(options.until ?? Number.POSITIVE_INFINITY);

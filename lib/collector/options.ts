@@ -35,6 +35,7 @@ export interface CollectOptions extends CommonOptions {
   readonly dcgmMetric?: readonly (readonly [string, DcgmField])[];
   readonly dcgmNodeLabel?: string;
   readonly dcgmPods: string;
+  readonly neuronPods: string;
   readonly units?: readonly (readonly Counter[])[];
 }
 
@@ -42,7 +43,7 @@ export function addCollectCommand(program: Command): Command {
   return addCommand(program, "collect", "write a cluster's hourly exports, from Prometheus or the Kubernetes API")
     .requiredOption("--cluster <name>", "the cluster's name in statements; on EKS, its EKS name", clusterArgument)
     .requiredOption("--to <dir>", "the exports: a folder or an s3:// URL")
-    .addOption(prometheusOnly("--prometheus <url>", "read kube-state-metrics and dcgm-exporter from this Prometheus"))
+    .addOption(prometheusOnly("--prometheus <url>", "read kube-state-metrics and utilization from this Prometheus"))
     .option("--kubernetes [url]", "watch this Kubernetes API until stopped (default: the one it runs in)")
     .optionsGroup("Which hours (by default, the recent ones that are missing):")
     .addOption(
@@ -87,6 +88,11 @@ export function addCollectCommand(program: Command): Command {
     .addOption(
       new Option("--dcgm-pods <pattern>", "the DaemonSet pods to scrape, as namespace/name")
         .default("*/*dcgm-exporter*")
+        .conflicts("prometheus"),
+    )
+    .addOption(
+      new Option("--neuron-pods <pattern>", "the same for neuron-monitor, on Trainium and Inferentia")
+        .default("*/*neuron-monitor*")
         .conflicts("prometheus"),
     )
     .optionsGroup("Unit costs:")

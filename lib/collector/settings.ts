@@ -1,6 +1,8 @@
+import { groupBy } from "../core/collections.js";
 import type { Counter } from "./counters.js";
 import type { DcgmSettings } from "./dcgm/readings.js";
 import type { LabelChoice } from "./labels.js";
+import { isNeuronNode } from "./nodes.js";
 import type { Warn } from "./observation.js";
 import type { ExportedHour } from "./records.js";
 
@@ -14,10 +16,14 @@ export interface SourceSettings extends LabelChoice {
 }
 
 export function warnIfNoReadings(records: ExportedHour, settings: SourceSettings, warn: Warn): void {
-  if (!settings.dcgm || records.nodes.length === 0 || records.dcgm.length > 0) return;
-  warn(
-    "no-readings",
-    "There are no readings from dcgm-exporter. Cost and unheld GPUs are reported all the same, but not utilization, " +
-      "nor GPUs that are held and idle. Install it, or pass --no-dcgm.",
-  );
+  if (!settings.dcgm) return;
+  const read = new Set(records.dcgm.map(({ node }) => node));
+  for (const [isNeuron, nodes] of groupBy(records.nodes, isNeuronNode)) {
+    if (nodes.some(({ node }) => read.has(node))) continue;
+    warn(
+      isNeuron ? "no-neuron-readings" : "no-readings",
+      `There are no readings from ${isNeuron ? "neuron-monitor" : "dcgm-exporter"}. Cost and unheld GPUs are reported ` +
+        "all the same, but not utilization, nor GPUs that are held and idle. Install it, or pass --no-dcgm.",
+    );
+  }
 }

@@ -44,6 +44,7 @@ async function watch(began: string, objects = { nodes: [node("a")], pods: [pod("
     maxGap: 1200,
     dcgm: { metrics: DEFAULT_METRICS },
     dcgmPods: "ops/*",
+    neuronPods: "*/*neuron-monitor*",
     pace,
   };
   const watcher = new Watcher(new Endpoint(new URL(server.url)), settings, new ClusterExports(store, "prod"), report);

@@ -1,12 +1,12 @@
 // Decides which pods held each device of a node, and says so where that cannot be known.
 
-import { groupBy, keyOf, largestFirst, total } from "../../core/collections.js";
+import { largestFirst, total } from "../../core/collections.js";
 import { coveredSeconds, MINUTE, overlapSeconds } from "../../core/time.js";
 import { isReservationPod } from "../../domain/usage/holdings.js";
 import type { Fleet } from "../fleet.js";
 import { cardsOf, deviceLayouts, specOfNode, statedCards } from "../nodes.js";
 import type { PodState, Warn } from "../observation.js";
-import { holderNameIn, holdsGpus, type PodStates, podsNamedBy, stepsDuring } from "./named-pods.js";
+import { holderNameIn, holdsGpus, overlap, type PodStates, podsNamedBy, podsOf, stepsDuring } from "./named-pods.js";
 import { DCGM_STEP, type DeviceSeries, SampleGrid } from "./readings.js";
 
 /** A pod can go unlisted or unnamed for less, through the exporter's lag or by living between two scrapes. */
@@ -30,7 +30,7 @@ export function holdersOf(
   fleet: Fleet,
   warn: Warn,
 ): Map<Device, DeviceHolder[]> {
-  const pods = [...groupBy(fleet.podsOn(node), (pod) => keyOf(pod.namespace, pod.name, pod.uid)).values()];
+  const pods = podsOf(node, fleet);
   const holders = new Map(devices.map((device) => [device, knownHolders(device, pods, node, fleet)]));
   const placed = new Set([...holders.values()].flat().map(({ states }) => states));
   const unplaced = pods.filter(
@@ -103,10 +103,6 @@ function inferCards(states: PodStates, { left, canChoose }: Choice, fleet: Fleet
   };
   const fullest = largestFirst(left, (device) => sumOf(device, memoryAt));
   return largestFirst(fullest, (device) => sumOf(device, workAt)).slice(0, held);
-}
-
-function overlap(one: PodStates, other: PodStates): boolean {
-  return one.some((state) => other.some((each) => overlapSeconds(state, each) > 0));
 }
 
 /** A label can linger after its pod has gone. Only a card that stays in use, with no holder, shows a gap. */

@@ -1,7 +1,7 @@
-// Decides which node a dcgm-exporter series is from, and which pod it names.
+// Decides which node an exporter's series is from, and which pod it names.
 
-import { largestFirst } from "../../core/collections.js";
-import type { Interval } from "../../core/time.js";
+import { groupBy, keyOf, largestFirst } from "../../core/collections.js";
+import { type Interval, overlapSeconds } from "../../core/time.js";
 import type { Fleet } from "../fleet.js";
 import { covers } from "../intervals.js";
 import type { PodState } from "../observation.js";
@@ -10,9 +10,14 @@ import { DCGM_STEP, type DeviceSeries, type SampleGrid, type SeriesIdentity } fr
 
 /** For up to two steps after a pod is replaced, its card is still reported under the name that both have. */
 const LAG_STEPS = 2;
+const EXPORTER_NAME = /dcgm|neuron-monitor/;
 
 /** One pod's states in the hour. */
 export type PodStates = readonly [PodState, ...PodState[]];
+
+export function podsOf(node: string, fleet: Fleet): PodStates[] {
+  return [...groupBy(fleet.podsOn(node), (pod) => keyOf(pod.namespace, pod.name, pod.uid)).values()];
+}
 
 /** The node that a series is from: by its host labels, else by the node of a pod that it names. */
 export function nodeOf({ identity, grid }: DeviceSeries, fleet: Fleet): string | undefined {
@@ -33,7 +38,7 @@ export function nodeOf({ identity, grid }: DeviceSeries, fleet: Fleet): string |
 export function holderNameIn({ pods }: SeriesIdentity, fleet: Fleet): string | undefined {
   return pods.find((name) => {
     const listed = fleet.podsNamed(name);
-    return listed.length > 0 ? !listed.every(isExporter) : !name.includes("dcgm");
+    return listed.length > 0 ? !listed.every(isExporter) : !EXPORTER_NAME.test(name);
   });
 }
 
@@ -49,6 +54,10 @@ export function holdsGpus(pod: PodState): boolean {
   return pod.devices === undefined ? hasGpus(pod.requests) : pod.devices > 0;
 }
 
+export function overlap(one: PodStates, other: PodStates): boolean {
+  return one.some((state) => other.some((each) => overlapSeconds(state, each) > 0));
+}
+
 /** The steps of a grid that have a reading within these times. */
 export function stepsDuring(times: readonly Interval[], grid: SampleGrid, { hour }: Fleet): number[] {
   return grid.steps().filter((step) => times.some((time) => covers(time, hour.start + step * DCGM_STEP)));
@@ -60,5 +69,5 @@ function isInNamespace({ namespace }: PodState, { namespaces }: SeriesIdentity):
 
 /** Prometheus puts the scraped pod's own name on a series that has none, which is a free card's. */
 function isExporter(pod: PodState): boolean {
-  return !holdsGpus(pod) && (pod.daemon || pod.name.includes("dcgm"));
+  return !holdsGpus(pod) && (pod.daemon || EXPORTER_NAME.test(pod.name));
 }

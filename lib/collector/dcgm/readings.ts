@@ -33,6 +33,10 @@ export const DEFAULT_METRICS: ReadonlyMap<string, DcgmField> = new Map([
 ]);
 
 export const HOST_LABELS = ["hostname", "Hostname", "exported_node", "node", "kubernetes_node"];
+const NAMESPACE_LABELS = ["exported_namespace", "exported_pod_namespace", "pod_namespace", "namespace"];
+const POD_LABELS = ["exported_pod", "exported_pod_name", "pod_name", "pod"];
+/** Those that say where a series is from, and whose it is. */
+export const PLACE_LABELS = [...HOST_LABELS, ...NAMESPACE_LABELS, ...POD_LABELS];
 
 /** DCGM's "no value" markers start at 2,147,483,632, far above all of these. */
 const HIGHEST_POSSIBLE: Readonly<Record<DcgmField, number>> = {
@@ -106,17 +110,19 @@ export class HourOfSamples {
     private readonly settings: DcgmSettings,
   ) {}
 
+  reads(metric: string): boolean {
+    return this.settings.metrics.has(metric);
+  }
+
   add(metric: string, labels: Labels, samples: Iterable<readonly [Instant, number]>): void {
     const field = this.settings.metrics.get(metric);
-    const identity = identityIn(labels, this.settings);
+    const identity = identityIn(labels.UUID || labels.uuid || "", labels, this.settings);
     // Under MIG, GPU_UTIL is either absent or a false zero.
-    if (!field || !identity || (field === "gpu_util" && identity.migId !== undefined)) return;
-    const { uuid, migId, namespaces, pods, hosts } = identity;
-    const key = keyOf(uuid, migId, `${namespaces}`, `${pods}`, ...hosts);
-    const { grid } = entry(this.#readings, key, () => ({ identity, grid: new SampleGrid() }));
+    if (!field || !identity.uuid || (field === "gpu_util" && identity.migId !== undefined)) return;
+    const { grid } = entry(this.#readings, seriesKey(identity), () => ({ identity, grid: new SampleGrid() }));
     for (const [instant, value] of samples) {
-      const step = Math.floor((instant - this.hour) / DCGM_STEP);
-      if (step < 0 || step >= STEPS) continue;
+      const step = stepOf(instant, this.hour);
+      if (step === undefined) continue;
       if (value >= 0 && value <= HIGHEST_POSSIBLE[field]) grid.raise(field, step, value);
       else this.impossible++;
     }
@@ -136,14 +142,22 @@ function valuesOf(labels: Labels, ...keys: string[]): string[] {
   return [...new Set(keys.flatMap((key) => labels[key] || []))];
 }
 
-function identityIn(labels: Labels, settings: DcgmSettings): SeriesIdentity | undefined {
-  const [uuid] = valuesOf(labels, "UUID", "uuid");
-  if (!uuid) return undefined;
+/** Undefined outside the hour. */
+export function stepOf(instant: Instant, hour: Instant): number | undefined {
+  const step = Math.floor((instant - hour) / DCGM_STEP);
+  return step >= 0 && step < STEPS ? step : undefined;
+}
+
+export function seriesKey({ uuid, migId, namespaces, pods, hosts }: SeriesIdentity): string {
+  return keyOf(uuid, migId, `${namespaces}`, `${pods}`, ...hosts);
+}
+
+export function identityIn(uuid: string, labels: Labels, settings: DcgmSettings): SeriesIdentity {
   return {
     uuid,
     migId: labels.GPU_I_ID || undefined,
     hosts: hostsIn(labels, settings),
-    namespaces: valuesOf(labels, "exported_namespace", "exported_pod_namespace", "pod_namespace", "namespace"),
-    pods: valuesOf(labels, "exported_pod", "exported_pod_name", "pod_name", "pod"),
+    namespaces: valuesOf(labels, ...NAMESPACE_LABELS),
+    pods: valuesOf(labels, ...POD_LABELS),
   };
 }

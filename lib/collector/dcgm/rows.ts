@@ -1,19 +1,15 @@
-// Decides which time a device's samples stand for, and averages them for each holder.
+// Decides which rows dcgm-exporter's samples give for each device and holder.
 
 import { groupBy, keyOf } from "../../core/collections.js";
-import { HOUR, type Instant, type Interval, overlapSeconds } from "../../core/time.js";
+import { type Interval, overlapSeconds } from "../../core/time.js";
 import type { Fleet } from "../fleet.js";
-import { clip, cut, union, without } from "../intervals.js";
+import { clip, union, without } from "../intervals.js";
 import type { Warn } from "../observation.js";
-import { DCGM_FIELDS, type DcgmField, type ExportedReading, rounded } from "../records.js";
+import type { ExportedReading } from "../records.js";
 import { type Device, type DeviceHolder, holdersOf } from "./holders.js";
 import { nodeOf } from "./named-pods.js";
-import { DCGM_STEP, type DeviceSeries, type HourOfSamples, SampleGrid } from "./readings.js";
-
-/** A mean over the whole hour would hide thirty idle minutes. */
-const WINDOW = HOUR / 2;
-/** Prometheus itself takes a sample to stand for five minutes at most. */
-const LONGEST_REACH_STEPS = 300 / DCGM_STEP;
+import { type DeviceSeries, type HourOfSamples, SampleGrid } from "./readings.js";
+import { meansOver, timeCoveredBy, windowsOf } from "./windows.js";
 
 type SeriesOnNode = DeviceSeries & { readonly node: string };
 type SeriesGroup = readonly [SeriesOnNode, ...SeriesOnNode[]];
@@ -64,9 +60,7 @@ function deviceRecords(
 ): ExportedReading[] {
   const [{ node, identity }] = series;
   const device = SampleGrid.highest(series.map(({ grid }) => grid));
-  const windows = timeCoveredBy(device, hour)
-    .flatMap((reach) => without(reach, hidden))
-    .flatMap((reach) => cut(reach, [hour.start + WINDOW]));
+  const windows = windowsOf(device, hour, hidden);
   const holders = known.map(({ states, grids }) => ({
     pod: states[0],
     held: union(states),
@@ -93,43 +87,4 @@ function deviceRecords(
     ...heldRows,
     ...windows.flatMap((window) => without(window, allHeld)).flatMap((free) => rowsOf(free, device)),
   ];
-}
-
-/** The time that a grid's samples stand for: one missed scrape is bridged, and a longer silence is not. */
-function timeCoveredBy(grid: SampleGrid, hour: Interval): Interval[] {
-  const steps = grid.steps();
-  const gaps = steps.slice(1).map((step, index) => step - (steps[index] ?? step));
-  const usual = Math.min(gaps.sort((a, b) => a - b)[gaps.length >> 1] ?? 1, LONGEST_REACH_STEPS);
-  const bridged = Math.min(2 * usual + 1, LONGEST_REACH_STEPS);
-  const instantOf = (step: number): Instant => hour.start + step * DCGM_STEP;
-  return union(
-    steps.map((step, index) => {
-      const next = steps[index + 1] ?? HOUR / DCGM_STEP;
-      return {
-        start: index === 0 && step < bridged ? hour.start : instantOf(step),
-        end: instantOf(next - step <= bridged ? next : step + usual),
-      };
-    }),
-  );
-}
-
-type Means = Pick<ExportedReading, DcgmField | "samples">;
-
-/** At each step, the first of a field's grids that has a reading gives it. */
-function meansOver(window: Interval, hour: Instant, gridsOf: (field: DcgmField) => readonly SampleGrid[]): Means {
-  const means: Partial<Record<DcgmField, number>> = {};
-  let samples = 0;
-  for (const field of DCGM_FIELDS) {
-    const grids = gridsOf(field);
-    let sum = 0;
-    let count = 0;
-    for (let step = Math.ceil((window.start - hour) / DCGM_STEP); hour + step * DCGM_STEP < window.end; step++) {
-      const grid = grids.find((each) => each.get(field, step) >= 0);
-      sum += grid?.get(field, step) ?? 0;
-      count += grid ? 1 : 0;
-    }
-    if (count > 0) means[field] = rounded(sum / count, field.endsWith("_active") ? 5 : 2);
-    samples = Math.max(samples, count);
-  }
-  return { ...means, samples };
 }

@@ -9,7 +9,6 @@ import type { PodLife } from "../pod-life.js";
 import { effectiveRequests, isKeptResource, pickResources, sumOfEach } from "../resources.js";
 import { conditions, listOrEmpty, metadata, optionalTime, originOf, quantities } from "./objects.js";
 
-const EXPORTER_PORT = 9400;
 /** Kubernetes's, and Kueue's for the pods that it manages itself. */
 const DISRUPTIONS = ["DisruptionTarget", "TerminationTarget"];
 
@@ -61,7 +60,7 @@ export interface PodObject
   readonly stopped?: Instant;
   readonly claims: readonly string[];
   /** Where a running DaemonSet pod would serve metrics. */
-  readonly address?: string;
+  readonly address?: { readonly host: string; readonly port?: number };
 }
 
 export function readPod(object: unknown, choice: LabelChoice, marksIn: MarkPicker): PodObject {
@@ -115,8 +114,8 @@ function stoppedAt({ status }: Pod): Instant | undefined {
   return times.length > 0 ? Math.max(...times) : undefined;
 }
 
-function metricsAddressOf({ spec, status: { podIP } }: Pod): string | undefined {
+function metricsAddressOf({ spec, status: { podIP } }: Pod): PodObject["address"] {
   const ports = spec.containers.flatMap((each) => each.ports);
   const port = ports.find(({ name }) => name?.includes("metrics")) ?? ports[0];
-  return podIP && `${podIP.includes(":") ? `[${podIP}]` : podIP}:${port?.containerPort ?? EXPORTER_PORT}`;
+  return podIP ? { host: podIP.includes(":") ? `[${podIP}]` : podIP, port: port?.containerPort } : undefined;
 }

@@ -5,20 +5,20 @@ import { dcgmRecords } from "../dcgm/rows.js";
 import { Fleet } from "../fleet.js";
 import { type ClusterExports, encodeHour, type HourFiles } from "../hour-files.js";
 import type { Endpoint } from "../http.js";
+import { neuronRecords } from "../neuron/rows.js";
 import type { Progress } from "../progress.js";
 import { type SourceSettings, warnIfNoReadings } from "../settings.js";
 import { KubernetesClient } from "./client.js";
 import { WatchedCluster } from "./cluster.js";
 import { Informer, type Pace, pause } from "./informer.js";
-import { Scraper } from "./scraper.js";
+import { type ExporterPods, Scraper } from "./scraper.js";
 import { watchedKinds } from "./watched-kinds.js";
 
 /** How many finished hours wait in memory for a store that is down. */
 const MOST_UNSENT = 48;
 const RETRY_SECONDS = 60;
 
-export interface WatchSettings extends SourceSettings {
-  readonly dcgmPods: string;
+export interface WatchSettings extends SourceSettings, ExporterPods {
   readonly pace: Pace;
 }
 
@@ -42,13 +42,13 @@ export class Watcher {
   ) {
     const stop = this.#stop.signal;
     setMaxListeners(0, stop);
-    const { pace, maxGap, dcgm, dcgmPods } = settings;
+    const { pace, maxGap, dcgm } = settings;
     const watching = { client: new KubernetesClient(endpoint, stop), pace, maxGap, stop, log: progress.log };
     this.#cluster = new WatchedCluster(settings);
     const all = watchedKinds(this.#cluster).map((kind) => new Informer(kind, watching));
     this.#informers = all.filter(({ kind }) => !kind.isOptional);
     this.#optional = all.filter(({ kind }) => kind.isOptional);
-    this.#scraper = dcgm && new Scraper(this.#cluster, dcgm, dcgmPods, progress.warn);
+    this.#scraper = dcgm && new Scraper(this.#cluster, dcgm, settings, progress.warn);
   }
 
   /** Ends the run once every hour that ends by this time is dealt with. */
@@ -101,7 +101,9 @@ export class Watcher {
     } else {
       const { warn } = this.progress;
       const fleet = new Fleet(this.#cluster.observe(hour, warn), warn);
-      const records = fleet.records(readings ? dcgmRecords(readings, fleet, warn) : []);
+      const records = fleet.records(
+        readings ? [...dcgmRecords(readings.dcgm, fleet, warn), ...neuronRecords(readings.neuron, fleet, warn)] : [],
+      );
       warnIfNoReadings(records, this.settings, warn);
       this.#unsent.push(encodeHour(hour.start, records));
       if (this.#unsent.length > MOST_UNSENT) this.#unsent.shift();

@@ -6,6 +6,7 @@ import { type SourceSettings, warnIfNoReadings } from "../settings.js";
 import { warnOfHiddenLabels } from "./allowlist.js";
 import { ReportedCards } from "./dcgm.js";
 import { HourQueries, lastValue, type PrometheusSource } from "./hour-queries.js";
+import { readNeuron } from "./neuron.js";
 import { NODE_INFO, readNodes } from "./nodes.js";
 import { readPods } from "./pods.js";
 import { originalLabel } from "./promql.js";
@@ -46,7 +47,8 @@ async function readFleet(queries: HourQueries, settings: SourceSettings, warn: W
         "way count as idle. Collect from the Kubernetes API: --kubernetes, or source=kubernetes in the chart.",
     );
   }
-  const records = fleet.records(await cards.records(fleet, warn));
+  const neuron = settings.dcgm ? await readNeuron(queries, fleet, settings.dcgm, warn) : [];
+  const records = fleet.records([...(await cards.records(fleet, warn)), ...neuron]);
   warnIfNoReadings(records, settings, warn);
   return records;
 }

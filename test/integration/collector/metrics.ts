@@ -40,8 +40,17 @@ export class Metrics {
     return this;
   }
 
-  node(node, { instance = `i-${node.replace(/\W/g, "")}`, capacity = { [GPU]: 8 }, labels = {}, ...life } = {}) {
-    this.series("kube_node_info", { node, provider_id: `aws:///us-east-1a/${instance}` }, 1, life);
+  node(
+    node,
+    {
+      instance = `i-${node.replace(/\W/g, "")}`,
+      providerId = `aws:///us-east-1a/${instance}`,
+      capacity = { [GPU]: 8 },
+      labels = {},
+      ...life
+    } = {},
+  ) {
+    this.series("kube_node_info", { node, provider_id: providerId }, 1, life);
     this.labels("kube_node_labels", { node }, labels, life);
     return this.capacity(node, { cpu: 192, pods: 110, ...capacity }, life);
   }
