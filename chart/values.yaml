@@ -60,6 +60,7 @@ backfill:
   # Whether to write hours that are already there again.
   overwrite: false
 
+# Utilization, from dcgm-exporter and, on Trainium and Inferentia, from neuron-monitor.
 dcgm:
   enabled: true
   # Other names for the metrics, by field, as in gpu_util: MY_GPU_UTIL.
@@ -68,6 +69,7 @@ dcgm:
   nodeLabel: ""
   # With the Kubernetes API: the DaemonSet pods to scrape, as namespace/name.
   pods: "*/*dcgm-exporter*"
+  neuronPods: "*/*neuron-monitor*"
 
 # Any image with Node.js 20.19 or later as `node`. The collector itself comes from a ConfigMap.
 image:
@@ -114,5 +116,6 @@ affinity:
           matchExpressions:
             - { key: nvidia.com/gpu.present, operator: DoesNotExist }
             - { key: karpenter.k8s.aws/instance-gpu-count, operator: DoesNotExist }
+            - { key: karpenter.k8s.aws/instance-accelerator-count, operator: DoesNotExist }
             - { key: eks.amazonaws.com/instance-gpu-count, operator: DoesNotExist }
 priorityClassName: ""

@@ -1,5 +1,5 @@
 {{- if eq (include "collector.source" .) "kubernetes" }}
-{{- $arguments := print "- --kubernetes" (include "collector.arguments" (dict "dcgm-pods" .Values.dcgm.pods)) }}
+{{- $arguments := print "- --kubernetes" (include "collector.arguments" (dict "dcgm-pods" .Values.dcgm.pods "neuron-pods" .Values.dcgm.neuronPods)) }}
 {{- if .Values.kubernetes.finishHour }}{{ $arguments = print $arguments "\n- --finish-hour" }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment

@@ -64,6 +64,11 @@ it("gives a watcher that finishes its hour the time to", async () => {
   expect(spec.terminationGracePeriodSeconds).toBeGreaterThan(3600);
 });
 
+it("tells a watcher which pods are neuron-monitor's", async () => {
+  const { spec } = (await render([...REQUIRED, "dcgm.neuronPods=ops/monitor-*"])).Deployment.spec.template;
+  expect(spec.containers[0].args).toContain("--neuron-pods=ops/monitor-*");
+});
+
 it("takes every example of values in the manual", async () => {
   const examples = [...readFileSync("docs/collector.md", "utf8").matchAll(/```yaml\n(.*?)```/gs)];
   expect(examples.length).toBeGreaterThan(0);
