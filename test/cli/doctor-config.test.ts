@@ -135,8 +135,8 @@ test("an existing report is looked up in place of the export's quota", async () 
     };
   const fit = await doctor(withColumns(REPORT_COLUMNS), { settings });
   expect([fit.faults, fit.codes.includes("export-quota")]).toEqual([[], false]);
-  const anonymous = withColumns(REPORT_COLUMNS.filter(({ name }) => !name.endsWith("resource_id")));
-  expect((await doctor(anonymous, { settings })).faults).toEqual([expect.stringContaining("no resource ids")]);
+  const other = withColumns(REPORT_COLUMNS.filter(({ name }) => !name.endsWith("usage_type")));
+  expect((await doctor(other, { settings })).faults).toEqual([expect.stringContaining("not a Cost and Usage Report")]);
 });
 
 test("a config's own mistakes, and a policy that mails nobody, are found first", async () => {

@@ -27,10 +27,10 @@ describe("doctor on files", () => {
     expect(await doctor(healthy().write())).toEqual({ status: 0, faults: [] });
   });
 
-  test("says no to a daily report, and to one without resource ids", async () => {
+  test("warns of a daily report, and of one without resource ids", async () => {
     expect(await doctor(healthy({ ...TAGGED, span: 24 }).write())).toEqual({
-      status: 1,
-      faults: [expect.stringMatching(/^problem report: .*not hourly.*hourly granularity/)],
+      status: 0,
+      faults: [expect.stringMatching(/^warning report: The report is daily.*hourly granularity/)],
     });
     expect((await doctor(healthy({ ...TAGGED, resource: "" }).write())).faults).toEqual([
       expect.stringContaining("Include resource IDs"),

@@ -21,8 +21,7 @@ test.each([
     (fleet) => fleet.write().flags("2026-08"),
     /cur: the bill has no rows for 2026-08\. It holds 2026-10/,
   ],
-  ["a daily report", () => twoDays({ span: 24 }).write().flags(), /cur: .*not hourly/],
-  ["no resource ids", () => twoDays({ resource: "" }).write().flags(), /cur: .*no resource ids/],
+  ["a monthly report", () => twoDays({ span: 744 }).write().flags(), /cur: .*not hourly or daily/],
   ["mixed currencies", (fleet) => fleet.bill("m", { currency: "CNY" }).write().flags(), /cur: .*\(CNY, USD\)/],
   [
     "a misspelt policy key",

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { AthenaBill } from "../../lib/adapters/aws/athena-bill.js";
 import { openDuckDbBill } from "../../lib/adapters/local/duckdb-bill.js";
-import { startOf } from "../../lib/core/time.js";
+import { SOURCES } from "../../lib/core/catalog.js";
+import { HOUR, startOf } from "../../lib/core/time.js";
 import { QUERY_NAMES } from "../../lib/domain/bill/aws/queries.js";
 import { readDeployment } from "../../lib/store/deployment.js";
 import { ACCOUNT } from "../stack/synth.js";
@@ -17,7 +18,6 @@ const SCOPE = {
   from: "2026-08",
   through: "2026-09",
   accounts: [ACCOUNT],
-  include: [],
   extraTypes: ["trn2.48xlarge"],
   teamTag: "team",
   storageTags: [{ tag: "dataset", value: "it's" }],
@@ -35,6 +35,7 @@ const odd = (type: string, usageType: string, resource: string, more = {}) =>
     }),
   );
 const cost = (line_item_unblended_cost: number) => ({ line_item_unblended_cost });
+const SAGEMAKER = { line_item_product_code: "AmazonSageMaker" };
 const BLOCK = "arn:aws:ec2:us-east-1:123456789012:capacity-reservation/cr-0b";
 
 /** A row of each kind that the SQL tells apart. */
@@ -70,6 +71,33 @@ const ROWS = [
   ...odd("Usage", "BoxUsage:inf2.xlarge", "i-inf"),
   ...odd("Usage", "USE1-Studio:JupyterLab-ml.g5.xlarge", "app"),
   ...odd("Usage", "USE1-MP:USE1_InputTokenCount-Units", ""),
+  ...odd("Usage", "USE1-Cluster:ml.p5.48xlarge", "arn:aws:sagemaker:us-east-1:123456789012:cluster/abc", SAGEMAKER),
+  ...odd("SavingsPlanCoveredUsage", "USE1-TrSpt:ml.trn1.2xlarge", "job", {
+    ...SAGEMAKER,
+    savings_plan_savings_plan_effective_cost: 0.7,
+  }),
+  ...odd("SavingsPlanRecurringFee", "SageMakerSP:1yrNoUpfront", "", { savings_plan_total_commitment_to_date: 3 }),
+  ...odd(
+    "Fee",
+    "USE1-TrainingPlanUpfrontFee:ml.p5.48xlarge",
+    "arn:aws:sagemaker:us-east-1:1:training-plan/autumn",
+    SAGEMAKER,
+  ),
+  ...odd("Usage", "USE1-Quill-input-tokens", "profile", {
+    ...{ line_item_product_code: "AmazonBedrock", pricing_unit: "1K tokens", line_item_usage_amount: 2e9 + 0.001 },
+    ...{ product: { model: "Quill 1" }, tags: { "iamPrincipal/Team": "ads" }, resource_tags: {} },
+  }),
+  ...odd("Usage", "USE1-MP:USE1_Reserved_1Month_InputTPM-Units", "sage", {
+    ...{ line_item_product_code: "5x7opaque", line_item_line_item_description: "Million tokens" },
+    product: { product_name: "Sage 2 (Amazon Bedrock Edition)" },
+  }),
+  ...odd("Credit", "", "", { line_item_product_code: "AWSNew", product_product_family: "Amazon Bedrock", ...cost(-1) }),
+  ...["BoxUsage:p5.48xlarge", "DataTransfer-Regional-Bytes"].map((line_item_usage_type) =>
+    billRow(startOf("2026-09-03") + 6 * HOUR, {
+      ...{ line_item_usage_type, line_item_resource_id: "i-daily", line_item_usage_amount: 17.5 },
+      line_item_usage_end_date: "2026-09-04T00:00:00Z",
+    }),
+  ),
   ...odd("Usage", "BoxUsage:g3.4xlarge", "i-case", {
     resource_tags: { user_Team: "lab", user_eks_cluster_name: "eu" },
   }),
@@ -88,9 +116,9 @@ const ROWS = [
   }),
 ];
 
-async function rowsOf(bill, name) {
+async function rowsOf(bill, name, include = []) {
   const rows = [];
-  for await (const row of bill.query(name, SCOPE)) rows.push(row);
+  for await (const row of bill.query(name, { ...SCOPE, include })) rows.push(row);
   return rows;
 }
 const unordered = (rows) => rows.map((row) => JSON.stringify(row)).sort();
@@ -99,16 +127,17 @@ test("every file of queries/ is compared", () => {
   expect(readdirSync("queries").sort()).toEqual(["costs", ...QUERY_NAMES].map((name) => `${name}.sql`).sort());
 });
 
-describe.each(["export", "legacy", "csv"] as const)("over the %s table, Trino", (layout) => {
+describe.each(["export", "earlier", "legacy", "csv"] as const)("over the %s table, Trino", (layout) => {
+  const isOwn = layout === "export" || layout === "earlier";
   let deployed;
   let athena: AthenaBill;
   let duckdb;
   let folder: string;
 
   beforeAll(async () => {
-    deployed = await deploy({ settings: layout === "export" ? {} : { bill: EXISTING_BILL } });
+    deployed = await deploy({ settings: isOwn ? {} : { bill: EXISTING_BILL } });
     const { cloud, stack, store } = deployed;
-    folder = await (layout === "export" ? deliverReport(deployed, ROWS) : addExistingTable(cloud, ROWS, layout));
+    folder = await (isOwn ? deliverReport(deployed, ROWS, layout) : addExistingTable(cloud, ROWS, layout));
     duckdb = await openDuckDbBill(folder);
     await cloud.trino();
     for (const [name, value] of Object.entries(cloud.environment(stack.lambda("plan").properties.Role))) {
@@ -122,10 +151,29 @@ describe.each(["export", "legacy", "csv"] as const)("over the %s table, Trino", 
   });
 
   test.each(QUERY_NAMES.filter((name) => name !== "repeats"))("gives DuckDB's rows for %s", async (name) => {
-    const [theirs, ours] = [await rowsOf(athena, name), await rowsOf(duckdb, name)];
+    const [theirs, ours] = [await rowsOf(athena, name, SOURCES), await rowsOf(duckdb, name, SOURCES)];
     expect(ours.length).toBeGreaterThan(0);
     expect(unordered(theirs)).toEqual(unordered(ours));
     if (name.endsWith("-rows")) expect(theirs.map(({ day }) => day)).toEqual(ours.map(({ day }) => day));
+  });
+
+  test("leaves out the same rows where nothing is included", async () => {
+    const [theirs, ours] = [await rowsOf(athena, "overview"), await rowsOf(duckdb, "overview")];
+    expect(unordered(theirs)).toEqual(unordered(ours));
+    expect(new Set(theirs.flatMap(({ left_out }) => left_out ?? []))).toEqual(new Set(SOURCES));
+  });
+
+  test("reads a model's name, unit and caller as far as the files have them, and a daily row's hours", async () => {
+    const rows = await rowsOf(athena, "gpu-rows", SOURCES);
+    const of = (resource) => rows.find((row) => row.resource === resource);
+    const { model, unit, team_tag, amount } = of("profile");
+    const expected = { earlier: [null, null, null], legacy: [null, "1K tokens", null] }[layout];
+    expect([model, unit, team_tag, amount]).toEqual([
+      ...(expected ?? ["Quill 1", "1K tokens", "ads"]),
+      "2000000000001000",
+    ]);
+    expect(of("sage")?.model).toBe(layout === "earlier" ? undefined : "Sage 2 (Amazon Bedrock Edition)");
+    expect(of("i-daily")).toMatchObject({ hours: "64", span_hours: "18" });
   });
 
   test("reads a team tag in another letter case", async () => {
@@ -139,7 +187,7 @@ describe.each(["export", "legacy", "csv"] as const)("over the %s table, Trino", 
   });
 
   test("finds the same repeated hour, but only once a second copy lies beside the report", async () => {
-    expect([await rowsOf(athena, "repeats"), await rowsOf(duckdb, "repeats")]).toEqual([[], []]);
+    expect([await rowsOf(athena, "repeats", SOURCES), await rowsOf(duckdb, "repeats", SOURCES)]).toEqual([[], []]);
     const { cloud, store } = deployed;
     const september = (path: string) => /2026-09|month=9/.test(path) && path.includes("/1.");
     const [file] = readdirSync(folder, { recursive: true }).filter(september);
@@ -155,6 +203,9 @@ describe.each(["export", "legacy", "csv"] as const)("over the %s table, Trino", 
           first_file: expect.stringContaining(file),
           second_file: expect.stringContaining(copy),
         },
+      ]);
+      expect(await rowsOf(bill, "repeats", SOURCES)).toMatchObject([
+        { resource: "USE1-MP:USE1_InputTokenCount-Units" },
       ]);
     }
     doubled.close();

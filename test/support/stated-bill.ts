@@ -47,7 +47,7 @@ function pricedRow(row) {
     },
     ...otherCells
   } = row;
-  const kind = KINDS[`${line_type} ${usage_type.replace(/^[A-Z]+\d-|:(ml\.)?[pg]\d.*/g, "")}`];
+  const kind = KINDS[`${line_type} ${usage_type.replace(/^[A-Z]+\d-|:(ml\.)?(p|g|trn)\d.*/g, "")}`];
   const span_hours = (Date.parse(end) - Date.parse(start)) / 3_600_000;
   const isInOneDay = Number.isInteger(span_hours) && span_hours <= 24 && start.startsWith(period.slice(0, 7));
   if (!kind || !isInOneDay || Object.keys({ ...otherCells, ...otherTags }).length > 0) {

@@ -16,7 +16,9 @@ import { REPORT_COLUMNS } from "../sql/projection.js";
 import { sqlName, sqlString } from "../sql/text.js";
 
 const TYPES = new Map(REPORT_COLUMNS.map(({ name, type }) => [squash(name), type]));
-for (const legacy of ["productregion", "productproductname", "productmodel"]) TYPES.set(legacy, "string");
+TYPES.set("productregion", "string");
+/** Tags and a product's attributes may be there twice, in different letter cases. */
+const MAY_REPEAT = /^(resourcetags.|product(model|productname|productfamily)$)/;
 const NEEDED_IN_EVERY_ROW = new Set(["lineitemusagestartdate", "lineitemlineitemtype"]);
 
 export function damagedReport(place: string, problem: string): InputError {
@@ -95,7 +97,7 @@ async function layoutOf(path: string): Promise<Layout | undefined> {
   const header = findHeader(text, new Set([...TYPES.keys(), "billedcost", "chargeperiodstart"]));
   requireReportColumns(path, header?.names ?? []);
   invariant(header, "a report with the needed columns has a header");
-  const known = header.names.map(squash).filter((name) => TYPES.has(name));
+  const known = header.names.map(squash).filter((name) => TYPES.has(name) && !MAY_REPEAT.test(name));
   const repeated = known.find((name, index) => known.indexOf(name) < index);
   if (repeated) throw damagedReport(path, `the header has the column ${repeated} twice.`);
   return { ...header, gzip, encoding: encodingOf(whole) };
@@ -144,15 +146,15 @@ function stagingSql(path: string, layout: Layout, parallel: boolean): string {
         ELSE trim(concat(${names.map((_, index) => `c${index}`).join(", ")})) <> '' END)`;
 }
 
-/** Tags that differ only in case are merged by the projection, which ignores punctuation. */
+/** Columns that differ only in case are merged by the projection, which ignores punctuation. */
 function uniqueName(name: string, index: number): string {
-  return TYPES.has(squash(name)) ? squash(name) : squash(name) + "_".repeat(index);
+  return MAY_REPEAT.test(squash(name)) ? squash(name) + "_".repeat(index) : squash(name);
 }
 
 function conversionOf(name: string, index: number, delimiter: string): Conversion | undefined {
   const cell = `nullif(trim(c${index}), '')`;
   const key = squash(name);
-  const type = TYPES.get(key) ?? (key.startsWith("resourcetags") ? "string" : undefined);
+  const type = TYPES.get(key) ?? (MAY_REPEAT.test(key) ? "string" : undefined);
   const required = NEEDED_IN_EVERY_ROW.has(key);
   const as = (value: string, expected: string): Conversion => ({ name, cell, value, expected, required });
   if (type === undefined) return undefined;

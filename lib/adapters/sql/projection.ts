@@ -76,6 +76,15 @@ export const REPORT_COLUMNS: readonly { readonly name: string; readonly type: st
 /** Those of the stack's own export. Split cost columns come only with split cost rows, which are never counted. */
 export const EXPORT_COLUMNS = REPORT_COLUMNS.filter(({ name }) => !name.startsWith("split_line_item_"));
 
+/** Files that an earlier version's export delivered lack these, which only name and count hosted models. */
+export const LATER_COLUMNS: readonly string[] = [
+  TEXTS.product_family,
+  TEXTS.pricing_unit,
+  TEXTS.description,
+  "tags",
+  "product",
+];
+
 /** EKS, its managed node groups and eksctl tag instances; the EBS driver and Karpenter tag volumes. */
 export const CLUSTER_TAGS = [
   "aws:eks:cluster-name",
@@ -245,7 +254,8 @@ function columnReaders(table: BillTable, dialect: Dialect): Readers {
       return first(values, "varchar");
     },
     product(key) {
-      const values = find("product").map((column) => `nullif(${valueIn(column, key)}, '')`);
+      const maps = find("product").filter(([, type]) => type.startsWith("map") || isText(type));
+      const values = maps.map((column) => `nullif(try(${valueIn(column, key)}), '')`);
       return first([...texts(`product_${key}`), ...values], "varchar");
     },
   };

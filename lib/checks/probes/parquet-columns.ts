@@ -6,7 +6,7 @@ import type { ReportTable } from "../../adapters/aws/report-table.js";
 import { readWhole } from "../../adapters/aws/s3-read.js";
 import { s3Client } from "../../adapters/aws/s3-store.js";
 import { splitS3Url } from "../../adapters/aws/s3-url.js";
-import { EXPORT_COLUMNS } from "../../adapters/sql/projection.js";
+import { EXPORT_COLUMNS, LATER_COLUMNS } from "../../adapters/sql/projection.js";
 import { largestFirst, own } from "../../core/collections.js";
 import { listed } from "../../core/words.js";
 import { type Check, ok, problem, warning } from "../check.js";
@@ -24,7 +24,8 @@ export async function checkColumns(table: ReportTable, files: ReportObject[], mu
   );
   const wrong = EXPORT_COLUMNS.flatMap(({ name }) => {
     const [declared, found] = [table.columns.get(name), stored.get(name)];
-    if (declared === undefined || found === undefined) return mustHaveAll ? [`${name} is missing`] : [];
+    if (declared === undefined || found === undefined)
+      return mustHaveAll && !LATER_COLUMNS.includes(name) ? [`${name} is missing`] : [];
     const fits = own(STORED_AS, declared.replace(/<.*/, ""))?.includes(found) ?? true;
     return fits ? [] : [`${name} is ${found} and not ${declared}`];
   });

@@ -52,7 +52,13 @@ function checkCluster(cluster: string, files: readonly ExportName[], asOf: Insta
   }
   if (!files.some((file) => file.kind === "dcgm")) {
     const message = `${cluster} exports no GPU readings, so its utilization is unknown and idle pods raise no alert.`;
-    checks.push(warning("readings", message, "Run dcgm-exporter, and have the cluster's Prometheus scrape it."));
+    checks.push(
+      warning(
+        "readings",
+        message,
+        "Run dcgm-exporter, or neuron-monitor for Trainium and Inferentia, and have the cluster's Prometheus scrape it.",
+      ),
+    );
   }
   return checks;
 }

@@ -38,6 +38,8 @@ export interface BillingKey extends Pick<NodeHour, "account" | "region" | "insta
   readonly machines: { readonly id: string } | { readonly prefix: string; readonly isOneCluster: boolean };
   readonly period: HourMask;
   readonly seconds: number;
+  /** Whether the period is all that it has of the day, and not one of several hours. */
+  readonly isDaily?: boolean;
   /** Set for prepaid room that the bill has no rows for. What no machine takes of it is unused, and has no share. */
   readonly isRoom?: boolean;
 }

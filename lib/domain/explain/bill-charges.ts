@@ -23,9 +23,13 @@ import { count, type HourFacts, partOf, type Step, step, USD, usd } from "./step
 export function wholeCostWorking(facts: HourFacts, line: LedgerLine): Working {
   if (line.purchaseOption === "rate-card")
     return { billRows: [], steps: rateCardSteps(facts, line, line.cost, line.gpuSeconds) };
-  const charged = rowsOfCharge(facts, line);
+  const owners = ownership(facts.policy);
+  const isByTag = line.kind === "outside" || line.kind === "hosted";
+  // What a tag gives to another team is not this one's to see.
+  const isOwn = ({ teamTag }: { teamTag: string | null }): boolean => !isByTag || owners.ofTag(teamTag) === line.team;
+  const charged = rowsOfCharge(facts, line).filter(({ row }) => isOwn(row));
   const isOfNode = charged.length === 0 && line.kind !== "unused" && line.kind !== "credit";
-  const nodes = isOfNode ? nodeHoursOf(facts, [line]) : [];
+  const nodes = isOfNode ? nodeHoursOf(facts, [line]).filter(isOwn) : [];
   const rows = isOfNode ? rowsOfKeys(facts, nodes) : charged;
   if (rows.length === 0) return line.kind === "credit" ? loneDiscount(line) : unusedBlock(facts, line);
   const shares = isOfNode ? shareSteps(nodes, rows) : [];
@@ -36,18 +40,15 @@ export function wholeCostWorking(facts: HourFacts, line: LedgerLine): Working {
   return { billRows: gpuBillRows(rows), steps };
 }
 
-/** The rows of a line that is no node's. Those that a tag gives to another team are not this one's to see. */
-function rowsOfCharge({ bill, policy }: HourFacts, line: LedgerLine): PricedRows {
-  const owners = ownership(policy);
-  const isByTag = line.kind === "outside" || line.kind === "hosted";
+/** The rows of a line that is no node's. */
+function rowsOfCharge({ bill }: HourFacts, line: LedgerLine): PricedRows {
   return bill.rows.filter(
     ({ row }) =>
       row.key === null &&
       row.account === line.account &&
       resourceOfCharge(row) === line.resourceId &&
       row.detail === line.detail &&
-      (row.hosted?.model ?? null) === line.model &&
-      (!isByTag || owners.ofTag(row.teamTag) === line.team),
+      (row.hosted?.model ?? null) === line.model,
   );
 }
 

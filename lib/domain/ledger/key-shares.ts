@@ -78,7 +78,18 @@ class DayShares {
     this.#chooseAccounts(keys);
     const alike = (key: BillingKey): string => {
       const { machines, instanceType, account, region, clusterTag, period } = key;
-      return keyOf(precedence(key), Object.values(machines).join(), instanceType, account, region, clusterTag, period);
+      // A block's hours can lie only in its term, so the shorter period chooses first.
+      const length = String(hoursIn(period).length).padStart(2, "0");
+      return keyOf(
+        precedence(key),
+        length,
+        period,
+        Object.values(machines).join(),
+        instanceType,
+        account,
+        region,
+        clusterTag,
+      );
     };
     for (const [, group] of sortedGroups(keys, alike)) this.#lay(group);
     return [...this.#shares.values()];

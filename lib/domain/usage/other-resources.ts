@@ -37,7 +37,16 @@ export function cardsInUnit(name: string, node: NodeRecord, cards: number, named
   if (!capacity || name === "cpu" || name === "memory") return 0;
   const isNamed = (each: string): boolean => named.some((other) => squash(other) === squash(each));
   const isPlain = NEURON.test(name) || (capacity === Math.ceil(cards) && suggestsCards(name));
-  return (namesIn(node.capacity).some(isNamed) ? isNamed(name) : isPlain) ? cards / capacity : 0;
+  if (!(namesIn(node.capacity).some(isNamed) ? isNamed(name) : isPlain)) return 0;
+  return (NEURON.test(name) ? neuronDevices(node, cards) : cards) / capacity;
+}
+
+/** A node may have found fewer devices than its type has. A policy's `instanceTypes` may count its cores instead. */
+function neuronDevices({ capacity }: NodeRecord, cards: number): number {
+  const names = namesIn(capacity).filter((name) => NEURON.test(name));
+  const counts = names.map((name) => capacity[name] ?? 0);
+  const devices = capacity[names.find((name) => !name.endsWith("core")) ?? ""];
+  return devices !== undefined && devices < cards && Math.max(...counts) !== cards ? devices : cards;
 }
 
 /** The resources by which a pod may hold the node's cards, and of which it is not known how many. */

@@ -274,9 +274,9 @@ describe("the table", () => {
     expect(await bill().months()).toEqual([]);
   });
 
-  test("that is missing or refused, lacks resource ids or lacks a chosen key is named, with the mend", async () => {
-    const { aws, rows } = await world({ columns: REPORT_COLUMNS.filter(({ name }) => !name.endsWith("_resource_id")) });
-    await expect(rows()).rejects.toThrow(/billing\.cur: the report has no resource ids/);
+  test("that is missing or refused, is no report or lacks a chosen key is named, with the mend", async () => {
+    const { aws, rows } = await world({ columns: REPORT_COLUMNS.filter(({ name }) => !name.endsWith("_usage_type")) });
+    await expect(rows()).rejects.toThrow(/billing\.cur: this is not a Cost and Usage Report/);
     aws.once("GetTable", (request) => failure(request, 400, "EntityNotFoundException"));
     await expect(rows()).rejects.toThrow(/there is no such table.\nCheck `bill.database`/);
     aws.once("GetTable", (request) => failure(request, 400, "AccessDeniedException", "Insufficient permission(s)"));

@@ -3,8 +3,8 @@ import { dirname, join, relative } from "node:path";
 import { CreateDatabaseCommand, CreatePartitionCommand, CreateTableCommand } from "@aws-sdk/client-glue";
 import { CreateBucketCommand } from "@aws-sdk/client-s3";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { EXPORT_COLUMNS, REPORT_COLUMNS } from "../../../lib/adapters/sql/projection.js";
-import { groupBy, mapLimited } from "../../../lib/core/collections.js";
+import { EXPORT_COLUMNS, LATER_COLUMNS, REPORT_COLUMNS } from "../../../lib/adapters/sql/projection.js";
+import { groupBy, mapLimited, mapValues } from "../../../lib/core/collections.js";
 import { temporaryFolder } from "../../stack/synth.js";
 import type { Cloud } from "./cloud.js";
 import type { DeployedStack } from "./deployed-stack.js";
@@ -23,10 +23,21 @@ const legacyPartition = (month: string) => [month.slice(0, 4), String(Number(mon
 const LAYOUTS = {
   /** As the stack's own export writes it. */
   export: { columns: EXPORT_COLUMNS, folder: (month) => `data/BILLING_PERIOD=${month}`, file: "1.snappy.parquet" },
+  /** As an earlier version's export wrote it. */
+  earlier: {
+    columns: EXPORT_COLUMNS.filter(({ name }) => !LATER_COLUMNS.includes(name)),
+    folder: (month) => `data/BILLING_PERIOD=${month}`,
+    file: "1.snappy.parquet",
+  },
   legacy: {
     columns: [
-      ...REPORT_COLUMNS.filter(({ name }) => !/^(capacity_res|cost_analytics|resource_tags|product_region)/.test(name)),
-      ...["product_region", ...TAGS.map((tag) => `resource_tags_${tag}`)].map((name) => ({ name, type: "string" })),
+      ...REPORT_COLUMNS.filter(
+        ({ name }) => !/^(capacity_res|cost_analytics|resource_tags|product_region|tags$|product$)/.test(name),
+      ),
+      ...["product_region", "product_product_name", ...TAGS.map((tag) => `resource_tags_${tag}`)].map((name) => ({
+        name,
+        type: "string",
+      })),
     ],
     folder: (month) => `year=${legacyPartition(month).join("/month=")}`,
     file: "1.snappy.parquet",
@@ -48,7 +59,10 @@ export async function writeReport(rows: readonly ReportRow[], layout: Layout): P
   const duckdb = await instance.connect();
   for (const [month, some] of groupBy(rows, (row) => String(row.bill_billing_period_start_date).slice(0, 7))) {
     // Only a report with a column for it holds split cost rows.
-    const kept = layout === "export" ? some.filter((row) => !row.split_line_item_parent_resource_id) : some;
+    const kept =
+      layout === "export" || layout === "earlier"
+        ? some.filter((row) => !row.split_line_item_parent_resource_id)
+        : some;
     await writeFile(source, kept.map((row) => JSON.stringify(flattened(row, layout))).join("\n"));
     const path = join(root, folder(month), file);
     await mkdir(dirname(path), { recursive: true });
@@ -61,10 +75,17 @@ export async function writeReport(rows: readonly ReportRow[], layout: Layout): P
   return root;
 }
 
-function flattened({ resource_tags: tags = {}, ...row }: ReportRow, layout: Layout) {
-  if (layout !== "legacy") return { ...row, resource_tags: layout === "csv" ? JSON.stringify(tags) : tags };
+function flattened({ resource_tags: tags = {}, tags: allTags = {}, product = {}, ...row }: ReportRow, layout: Layout) {
+  const maps = { resource_tags: tags, tags: allTags, product };
+  if (layout !== "legacy")
+    return { ...row, ...(layout === "csv" ? mapValues(maps, (map) => JSON.stringify(map)) : maps) };
   const tagColumns = TAGS.map((tag) => [`resource_tags_${tag}`, tags[tag] ?? ""]);
-  return { ...row, product_region: row.product_region_code, ...Object.fromEntries(tagColumns) };
+  return {
+    ...row,
+    product_region: row.product_region_code,
+    product_product_name: product.product_name,
+    ...Object.fromEntries(tagColumns),
+  };
 }
 
 /** Copies a folder's files to under an `s3://` prefix. */
@@ -77,10 +98,14 @@ export async function upload(cloud: Cloud, folder: string, prefix: string, acces
 }
 
 /** Does what Data Exports would with the stack's export, and gives a local copy of the report. */
-export async function deliverReport({ cloud, stack }: DeployedStack, rows: readonly ReportRow[]): Promise<string> {
+export async function deliverReport(
+  { cloud, stack }: DeployedStack,
+  rows: readonly ReportRow[],
+  layout: Layout = "export",
+): Promise<string> {
   const { Name, DestinationConfigurations } = stack.one("AWS::BCMDataExports::Export").properties.Export;
   const { S3Bucket, S3Prefix } = DestinationConfigurations.S3Destination;
-  const folder = await writeReport(rows, "export");
+  const folder = await writeReport(rows, layout);
   await upload(cloud, folder, `s3://${S3Bucket}/${S3Prefix}/${Name}/`);
   return folder;
 }

@@ -44,6 +44,14 @@ test.each([
     `the bill lacks 10 hours of ${instanceId("two")}`,
   ],
   [
+    "the report's resource ids",
+    (fleet) => {
+      dropRows(fleet, (row) => row.line_item_resource_id === instanceId("two"));
+      fleet.bill("two", { resource: "", cost: 10, hours: hours(10) });
+    },
+    "the report is daily or lacks resource ids",
+  ],
+  [
     "the last hours of every instance",
     (fleet) => dropRows(fleet, (row) => row.line_item_usage_start_date >= "2026-10-01T08"),
     "the bill lacks 4 hours of",

@@ -4,7 +4,8 @@ import { openDuckDbBill } from "../../../lib/adapters/local/duckdb-bill.js";
 import { awsSource } from "../../../lib/adapters/sql/aws-source.js";
 import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { watch } from "../../../lib/pipeline/watch/watch.js";
-import { ACCOUNT, G6E, hours, instanceId } from "../../support/fleet.js";
+import { ACCOUNT, asPrinted, G6E, hours, instanceId } from "../../support/fleet.js";
+import { recordedBill } from "../../support/recorded-bill.js";
 import { states, WatchedFleet } from "../../support/watching.js";
 
 /** Its watch reads the report itself, and not what a reconcile has stored. */
@@ -101,5 +102,53 @@ describe.each([
       .bill("old", { cost: 50, hours: hours(FROM) })
       .bill("old", { cost: 50, hours: hours(FROM, FROM + 24), tags: { user_team: "ads" } });
     expect(await anomalies(fleet, FROM + 30)).toEqual([]);
+  });
+});
+
+/** Its reconcile runs the SQL, which alone reads the rows of SageMaker and Bedrock. */
+class QueriedFleet extends WatchedFleet {
+  settleAt(hour) {
+    return super.settleAt(hour, { report: recordedBill(this.csv()) });
+  }
+}
+
+describe.each([
+  ["the stored ledger", QueriedFleet],
+  ["the report", ReportedFleet],
+])("with no cluster at all, from %s", (_, Kind) => {
+  const ADS = { tags: { user_team: "ads" }, invoice: "" };
+  const tokens = { ...ADS, product: "AmazonBedrock", usageType: "USE2-Quill-output-tokens" };
+  const endpoint = {
+    ...{ ...ADS, product: "AmazonSageMaker", usageType: "USE2-Host:ml.g5.12xlarge" },
+    resource: `arn:aws:sagemaker:us-east-2:${ACCOUNT}:endpoint/ranker`,
+  };
+  /** $10 an hour, and from 9 October `then`. */
+  async function billed(row, then, budget = undefined) {
+    const fleet = new Kind({ include: ["sagemaker", "hosted-models"], teams: { ads: { budget } } });
+    for (const hour of hours(FROM + 24)) fleet.row({ hour, cost: hour < FROM ? 10 : then, ...row });
+    await fleet.settleAt(FROM + 30);
+    return fleet;
+  }
+
+  test.each([
+    ["hosted models", tokens, "Quill (account"],
+    ["SageMaker jobs, endpoints and notebooks", endpoint, "endpoint/ranker (ml.g5.12xlarge"],
+  ])("a jump in a team's %s is an anomaly that names its cause", async (what, row, cause) => {
+    const alerts = await (await billed(row, 50)).at(FROM + 30, "cost-anomaly");
+    expect(alerts).toMatchObject([
+      {
+        team: "ads",
+        title: `Team ads's ${what} cost $1,200 on 2026-10-09, where $240 a day is usual`,
+        costSoFar: "960.00",
+      },
+    ]);
+    expect([alerts[0].message.includes(cause), alerts[0].command ?? null]).toEqual([true, null]);
+  });
+
+  test("steady use is no anomaly, and counts toward the budget", async () => {
+    const alerts = (await (await billed(tokens, 10, 5000)).watch(FROM + 30)).changes.map(({ alert }) =>
+      asPrinted(alert),
+    );
+    expect(alerts).toMatchObject([{ kind: "budget", team: "ads", costSoFar: "2160.00", monthlyCost: "7440.00" }]);
   });
 });

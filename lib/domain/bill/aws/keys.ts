@@ -18,35 +18,37 @@ export function hyperPodMachines(resource: string | null): { prefix: string; isO
 
 export function billingKeys(rows: readonly GpuRow[], terms: readonly TermHour[]): BillingKey[] {
   const coarse = new Set(rows.map((row) => (row.machine === null || row.spanHours > 1 ? row.key : null)));
-  const byKey = groupBy(
-    rows.filter(({ key }) => key !== null && coarse.has(key)),
-    ({ key }) => key ?? "",
-  );
-  const billed = [...byKey].flatMap(([id, own]) => {
-    const { account, region, instanceType, clusterTag, teamTag, machine, resource } = own[0];
-    const pool = isSageMakerType(instanceType)
-      ? hyperPodMachines(resource)
-      : { prefix: EC2_PREFIX, isOneCluster: false };
-    const machines = machine === null ? pool : { id: machine };
-    return periodsOf(own, terms).map(({ period, hours }): BillingKey => {
-      const seconds = Math.max(0, hours * HOUR);
-      return { id, account, region, instanceType, clusterTag, teamTag, machines, period, seconds };
+  const ofCoarseKeys = rows.filter(({ key }) => key !== null && coarse.has(key));
+  // Keys that may bill the same machines share one period, or the first would take hours that only the next can have.
+  const rivals = groupBy(ofCoarseKeys, ({ machine, instanceType }) => machine ?? instanceType);
+  const billed = [...rivals.values()].flatMap((alike) => {
+    const day = alike.some(({ spanHours }) => spanHours > 1) ? coveredBy(alike) : undefined;
+    return [...groupBy(alike, ({ key }) => key ?? "")].flatMap(([id, own]) => {
+      const periods = day ? [withinTerms(day, own, terms)] : hoursIn(coveredBy(own)).map((hour) => 1 << hour);
+      return periods.map((period) => {
+        const hours = total(own, (row) => row.billedHours * hoursIn(day ? row.hours : row.hours & period).length);
+        return { ...keyOfRow(id, own[0]), period, isDaily: day !== undefined, seconds: Math.max(0, hours * HOUR) };
+      });
     });
   });
   return [...billed, ...terms.filter((term) => hasNoRows(term, rows)).map(roomOf)];
 }
 
-/** One longer row makes the key's whole day one period, so that all its hours have one rate. */
-function periodsOf(rows: readonly GpuRow[], terms: readonly TermHour[]): { period: HourMask; hours: number }[] {
-  const covered = rows.reduce((mask, row) => mask | hoursFrom(row.hours, row.spanHours), 0);
-  const billedIn = (period: HourMask): number =>
-    total(rows, (row) => row.billedHours * hoursIn(row.hours & period).length);
-  if (rows.every(({ spanHours }) => spanHours === 1)) {
-    return hoursIn(covered).map((hour) => ({ period: 1 << hour, hours: billedIn(1 << hour) }));
-  }
+function keyOfRow(id: string, row: GpuRow): Omit<BillingKey, "period" | "seconds"> {
+  const { account, region, instanceType, clusterTag, teamTag, machine, resource } = row;
+  const pool = isSageMakerType(instanceType) ? hyperPodMachines(resource) : { prefix: EC2_PREFIX, isOneCluster: false };
+  const machines = machine === null ? pool : { id: machine };
+  return { id, account, region, instanceType, clusterTag, teamTag, machines };
+}
+
+function coveredBy(rows: readonly GpuRow[]): HourMask {
+  return rows.reduce((mask, row) => mask | hoursFrom(row.hours, row.spanHours), 0);
+}
+
+/** Hours that a block has paid for can lie only in its term. */
+function withinTerms(period: HourMask, rows: readonly GpuRow[], terms: readonly TermHour[]): HourMask {
   const own = terms.filter((term) => rows.every((row) => isOfTerm(row, term)));
-  const prepaid = own.reduce((mask, { hour }) => mask | hourMask(hour), 0);
-  return [{ period: covered & prepaid || covered, hours: billedIn(covered) }];
+  return period & own.reduce((mask, { hour }) => mask | hourMask(hour), 0) || period;
 }
 
 function isOfTerm(row: GpuRow, { id, instanceType }: TermHour): boolean {
@@ -88,8 +90,7 @@ export function rowsInRoom(terms: readonly TermHour[], shares: Shares): GpuRow[]
 
 /** The rows as an hourly report would have them. */
 export function hourlyRows(rows: readonly GpuRow[], keys: readonly BillingKey[], shares: Shares): readonly GpuRow[] {
-  const longer = new Set(rows.map(({ key, spanHours }) => spanHours > 1 && key));
-  const daily = keys.filter(({ id }) => longer.has(id));
+  const daily = keys.filter(({ isDaily }) => isDaily);
   const weights = new Map(daily.map(({ id, period }) => [id, hourWeights(period, shares.get(id))]));
   return rows.flatMap((row) => {
     const ofKey = weights.get(row.key ?? "");

@@ -7,10 +7,11 @@ export function parseUsageType(usageType: string): { meter: string; subject: str
   return { meter, subject };
 }
 
-/** A family alone, for a Savings Plan or a Dedicated Host. */
+/** A family alone, for a Savings Plan or a Dedicated Host. Empty where it names none, as a credit for tokens does. */
 export function instanceTypeOf(usageType: string): string {
   const { meter, subject } = parseUsageType(usageType);
-  return SAGEMAKER_TYPE.exec(usageType)?.[0] ?? (meter === "EC2SP" ? subject.replace(/\..*/, "") : subject);
+  const named = meter === "EC2SP" ? subject.replace(/\..*/, "") : subject;
+  return SAGEMAKER_TYPE.exec(usageType)?.[0] ?? (/^[a-z]/.test(named) ? named : "");
 }
 
 /** Which service bills the instances of a usage type. `sagemaker` is for its jobs, endpoints and notebooks. */

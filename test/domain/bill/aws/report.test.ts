@@ -325,8 +325,7 @@ describe.concurrent("the tie-out with Cost Explorer", () => {
 
 describe.concurrent("a report that cannot give an honest statement", () => {
   test.each([
-    ["is daily", () => held({ cost: 8, span: 24 }), /not hourly/],
-    ["has no resource ids", () => held({ cost: 8, resource: "" }), /no resource ids/],
+    ["is monthly", () => held({ cost: 8, span: 744 }), /monthly, not hourly or daily/],
     ["mixes currencies", () => held({ cost: 8 }, { cost: 8, currency: "EUR" }), /mixes currencies \(EUR, USD\)/],
     ["lacks the month", () => held({ cost: 8, hours: [-1, 800] }), /no rows for 2026-10. It holds 2026-09, 2026-11/],
     ["lacks the accounts", () => Object.assign(held({ cost: 8 }), { policy: "accounts: [42]" }), new RegExp(ACCOUNT)],
