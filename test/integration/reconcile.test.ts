@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DeletePartitionCommand } from "@aws-sdk/client-glue";
 import { beforeAll, describe, expect, test } from "vitest";
-import { startOf } from "../../lib/core/time.js";
+import { DAY, formatTime, startOf } from "../../lib/core/time.js";
 import { BLOCKS } from "../../lib/store/host.js";
 import { BLOCKS_KEY } from "../../lib/store/layout.js";
 import { reconciledMonths } from "../../lib/store/months.js";
@@ -11,7 +11,9 @@ import { currentRun } from "../../lib/store/runs.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
 import { json } from "../adapters/aws/endpoint.js";
 import { capacityBlock, fakeEc2 } from "../adapters/aws/fake-ec2.js";
+import { fakeSageMaker, reservedCapacity, trainingPlan } from "../adapters/aws/fake-sagemaker.js";
 import { ACCOUNT, temporaryFolder } from "../stack/synth.js";
+import { charges } from "../support/fleet.js";
 import { type DeployedStack, useDeployments } from "./aws/deployed-stack.js";
 import { addExistingTable, deliverReport, EXISTING_BILL, upload, writeReport } from "./aws/reports.js";
 import { BILL, billRow, collect, HOURS, POLICY } from "./aws/small-fleet.js";
@@ -298,4 +300,68 @@ test("the loopback cloud refuses what a role lacks, Athena's reads on its behalf
     "2026-10-02T01:00Z",
   );
   expect(doctor.json.checks).toContainEqual(expect.objectContaining({ code: "permissions", status: "problem" }));
+});
+
+test("a daily report with no resource ids and every source gives the CLI's statement, with a plan's term from SageMaker", async () => {
+  const PLAN = {
+    id: "autumn",
+    instanceType: "ml.p5.48xlarge",
+    instances: 2,
+    start: "2026-09-29T00:00:00Z",
+    end: "2026-09-30T00:00:00Z",
+  };
+  const day = (date: string, line_item_usage_type: string, amount: number, cost: number, more = {}) =>
+    billRow(startOf(date), {
+      ...{ line_item_usage_type, line_item_resource_id: "", line_item_usage_amount: amount },
+      ...{ line_item_unblended_cost: cost, line_item_net_unblended_cost: cost, pricing_public_on_demand_cost: cost },
+      ...{ line_item_usage_end_date: formatTime(startOf(date) + DAY), ...more },
+    });
+  const ofAds = (line_item_product_code: string) => ({ line_item_product_code, resource_tags: { user_team: "ads" } });
+  const rows = [
+    ...["2026-09-29", "2026-09-30"].map((date) => day(date, "BoxUsage:p5.48xlarge", 24, 960)),
+    day("2026-09-29", "BoxUsage:trn1.2xlarge", 10, 13, ofAds("AmazonEC2")),
+    day("2026-09-02", "USE1-TrainingPlanUpfrontFee:ml.p5.48xlarge", 1, 480, {
+      ...ofAds("AmazonSageMaker"),
+      line_item_line_item_type: "Fee",
+    }),
+    day("2026-09-29", "USE1-Train:ml.p5.48xlarge", 36, 0, ofAds("AmazonSageMaker")),
+    day("2026-09-30", "USE1-Quill-output-tokens", 4000, 60, { ...ofAds("AmazonBedrock"), pricing_unit: "1K tokens" }),
+  ];
+  const policy = `${POLICY}include: [neuron, hyperpod, sagemaker, hosted-models]\n`;
+  const deployed = await deploy({ settings: { clusters: { prod: {} }, costExplorer: false }, policy });
+  const { cloud } = deployed;
+  cloud.services.sagemaker = fakeSageMaker(() => [
+    trainingPlan(PLAN.id, [reservedCapacity(PLAN.start, PLAN.end)], { account: ACCOUNT }),
+  ]);
+  const [cur, exports] = await Promise.all([deliverReport(deployed, rows), collect(deployed), cloud.trino()]);
+  expect((await deployed.execute(SEPTEMBER)).status).toBe("SUCCEEDED");
+  expect(cloud.refused()).toEqual([]);
+
+  const statement = statementJson((await currentRun(deployed.store, "2026-09")).run.statement);
+  expect(charges(statement)).toEqual({
+    search: { gpu: 960 },
+    ads: { gpu: 480, outside: 373, hosted: 60 },
+    platform: { idle: 480, unused: 120 },
+  });
+  const ledger = await (await cloud.trino()).query(
+    "SELECT model, token_kind, round(sum(tokens)) FROM ledger WHERE month = '2026-09' AND kind = 'hosted' GROUP BY 1, 2",
+    "gpuledger_main",
+  );
+  expect(ledger.rows).toEqual([["Quill", "output", 4e6]]);
+
+  const folder = temporaryFolder();
+  await writeFile(join(folder, "policy"), `${policy}capacityBlocks: [${JSON.stringify(PLAN)}]`);
+  const flags = [
+    "--cur",
+    cur,
+    "--exports",
+    exports,
+    "--store",
+    join(folder, "store"),
+    "--policy",
+    join(folder, "policy"),
+  ];
+  expect((await deployed.cli("reconcile", "--month", "2026-09", "--as-of", STATEMENT_DAY, ...flags)).json).toEqual(
+    statement,
+  );
 });

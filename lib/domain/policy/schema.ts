@@ -110,7 +110,10 @@ export const policySchema = z.strictObject({
     .optional()
     .describe("Kubernetes resources whose capacity on a node stands for all its cards."),
   capacityBlocks: z.array(charges.capacityBlock).default([]).describe("One entry per purchase or extension."),
-  rateCards: z.array(charges.rateCard).default([]).describe("Prices for nodes with no EC2 bill; the first match wins."),
+  rateCards: z
+    .array(charges.rateCard)
+    .default([])
+    .describe("Prices for nodes that the bill lacks; the first match wins."),
   reservations: z.array(charges.reservation).default([]),
   storage: z.array(charges.storageTag).max(20).default([]).describe("Tags that mark model and data storage."),
   fixedCosts: z.array(charges.fixedCost).default([]).describe("Monthly costs that are not on the AWS bill."),

@@ -1,15 +1,16 @@
 import { expect, test } from "vitest";
 import { combinedBill } from "../../../lib/domain/bill/summary.js";
 
-/** Its amounts are 1 to 13 times `unit`. */
+/** Its amounts are 1 to 14 times `unit`. */
 const bill = (unit, more = {}) => ({
   ...{ final: true, gpuUntil: null, machinesUntil: null, invoices: [], terms: [], unmatchedFees: [] },
   ...{ rowsCost: unit, upfrontFees: 2n * unit, blockFees: 3n * unit, amortized: 4n * unit },
   ...{ refunds: 12n * unit, upfrontDiscounts: 13n * unit },
   leftOut: {
     ...{ tax: 5n * unit, computePlans: 6n * unit, hyperPod: 7n * unit, software: 8n * unit },
-    ...{ neuron: 9n * unit, sageMaker: 10n * unit, hostedModels: 11n * unit },
+    ...{ neuron: 9n * unit, sageMaker: 10n * unit, hostedModels: 11n * unit, sageMakerPlans: 14n * unit },
   },
+  ...{ instanceRows: { all: 3 * Number(unit), daily: 2 * Number(unit), anonymous: Number(unit) }, pooled: [] },
   ...more,
 });
 
