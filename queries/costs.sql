@@ -6,7 +6,7 @@
 -- Amounts become whole numbers of 1e-10 before any sum: doubles added in parallel differ from run to run, and the
 -- two engines do not agree on casts to decimal.
 SELECT
-  file, report, billing_month, span_seconds, usage_end, invoice_id, bill_type, currency, in_scope, account, region,
+  file, billing_month, span_seconds, usage_end, invoice_id, bill_type, currency, in_scope, account, region,
   resource, line_type, role, related, purchase_option, reservation, cluster_tag, claim_namespace, storage_tag, source,
   left_out, is_usage,
   CASE WHEN is_included THEN coalesce(usage_type, product_code) ELSE usage_type END AS usage_type,

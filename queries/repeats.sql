@@ -8,6 +8,6 @@ WHERE in_scope AND role IN ('instance', 'hosted')
 GROUP BY resource, usage_hour, usage_type, line_type, account,
   CASE WHEN resource LIKE 'i-%' THEN NULL ELSE amount END, CASE WHEN resource LIKE 'i-%' THEN NULL ELSE cost END
 HAVING CASE WHEN resource LIKE 'i-%' THEN min(file) <> max(file) AND sum(amount) > 19000000000 * max(span_hours)
-  ELSE min(report) <> max(report) END
+  ELSE regexp_replace(min(file), '-[0-9]+[.][a-z.]+$', '') <> regexp_replace(max(file), '-[0-9]+[.][a-z.]+$', '') END
 ORDER BY 1, 2, 3, 4
 LIMIT 1

@@ -117,7 +117,12 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
   const month = `substr(CAST(coalesce(${time(PERIOD)}, ${time(START)}) AS varchar), 1, 7)`;
   const reservationIn = (name: string): string => extract(text(name), "(?:^|/)(cr-[0-9a-z]+)$");
   const trainingPlan = extract(text(TEXTS.resource), ":training-plan/([^/]+)");
-  const [file, productCode] = [table.file ?? '"$path"', text(TEXTS.product_code)];
+  const productCode = text(TEXTS.product_code);
+  // A search for plain text is several times faster than a pattern, and rules out nearly every row.
+  const usageMatches = (pattern: string, ...hints: string[]): string => {
+    const hinted = hints.map((hint) => `${usageType} LIKE '%${hint}%'`).join(" OR ");
+    return `CASE WHEN ${hinted} THEN ${matchesSql(dialect, usageType, pattern)} ELSE false END`;
+  };
   // Marketplace's products have opaque codes. Reading the names of AWS's own too would unpack every row's map.
   const productName = `CASE WHEN ${productCode} LIKE 'Amazon%' THEN NULL ELSE ${product("product_name")} END`;
   const storageTags = scope.storageTags.map(({ tag: key, value }, index) => {
@@ -127,8 +132,7 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
   const columns = {
     ...mapValues(TEXTS, text),
     ...mapValues(NUMBERS, number),
-    file,
-    report: `regexp_replace(${file}, '-[0-9]+[.][a-z.]+$', '')`,
+    file: table.file ?? '"$path"',
     included: sqlString(scope.include.join()),
     billing_month: month,
     usage_hour: `substr(CAST(${time(START)} AS varchar), 1, 13)`,
@@ -138,10 +142,10 @@ export function projection(table: BillTable, dialect: Dialect, scope: BillScope,
     region: `coalesce(${text(REGION)}, ${text("product_region")})`,
     meter: `coalesce(${extract(usageType, "([A-Za-z0-9]+):")}, '')`,
     is_gpu: matchesSql(dialect, usageType, gpuPattern(scope)),
-    is_neuron: matchesSql(dialect, usageType, named(NEURON_FAMILY)),
-    is_sagemaker: matchesSql(dialect, usageType, SAGEMAKER_TYPE.source),
+    is_neuron: usageMatches(named(NEURON_FAMILY), ":trn", ":inf"),
+    is_sagemaker: usageMatches(SAGEMAKER_TYPE.source, "ml."),
     is_hosted: `(${productCode} LIKE 'AmazonBedrock%' OR ${text(TEXTS.operation)} LIKE 'InvokeModel%'
-      OR ${text(TEXTS.product_family)} = 'Amazon Bedrock' OR ${matchesSql(dialect, usageType, "(^|-)MP:.*(?i)token")}
+      OR ${text(TEXTS.product_family)} = 'Amazon Bedrock' OR ${usageMatches("(^|-)MP:.*(?i)token", "MP:")}
       OR ${productName} LIKE '%Bedrock Edition%')`,
     product_name: productName,
     product_model: product("model"),
