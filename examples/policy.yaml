@@ -5,6 +5,9 @@
 # Start with showback. Chargeback also writes a journal, and will not close a month with an unknown team.
 mode: showback
 
+# What counts beside GPUs on EC2: Trainium and Inferentia, HyperPod, the rest of SageMaker's GPUs, and Bedrock.
+include: [neuron, hyperpod, sagemaker, hosted-models]
+
 # The first whole day with exports. Cost before it is unobserved, and does not block a close.
 startDate: 2026-10-01
 
