@@ -27,7 +27,7 @@ import { reconcileLocally } from "../reconciling.js";
 import { watchLocally } from "../watching.js";
 
 const MARKER = ".gpuledger-demo";
-const ALERTS_SHOWN: readonly string[] = ["idle-gpu", "unavailable-gpus"];
+const ALERTS_SHOWN: readonly string[] = ["idle-gpu", "unavailable-gpus", "cost-anomaly"];
 
 export function register(program: Command): void {
   addCommand(program, "demo", "write a sample quarter of inputs, then watch, reconcile and close it")

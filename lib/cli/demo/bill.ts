@@ -17,16 +17,19 @@ interface Cells {
   readonly resource?: string;
   readonly lineType?: string;
   readonly product?: string;
+  readonly productName?: string;
   readonly operation?: string;
   readonly amount?: number;
+  readonly unit?: string;
   readonly cost: number;
+  readonly net?: number;
   readonly list?: number;
   readonly planCost?: number;
   readonly tags?: object;
 }
 
-function row(hour: Instant, cluster: DemoCluster, cells: Cells) {
-  const { lineType = "Usage", cost, planCost, list = cost } = cells;
+export function row(hour: Instant, cluster: DemoCluster, cells: Cells) {
+  const { lineType = "Usage", cost, planCost, list = cost, net = cost * NET, productName } = cells;
   const money = (dollars: number | undefined): string => dollars?.toFixed(10) ?? "";
   return {
     bill_invoice_id: `23811406${monthOf(hour).slice(5)}`,
@@ -43,8 +46,10 @@ function row(hour: Instant, cluster: DemoCluster, cells: Cells) {
     line_item_usage_amount: cells.amount ?? 1,
     line_item_currency_code: "USD",
     line_item_unblended_cost: money(cost),
-    line_item_net_unblended_cost: money(cost * NET),
+    line_item_net_unblended_cost: money(net),
     pricing_public_on_demand_cost: money(list),
+    pricing_unit: cells.unit ?? "",
+    product: productName ? JSON.stringify({ product_name: productName }) : "",
     product_region_code: "us-east-2",
     reservation_reservation_a_r_n: lineType === "Fee" ? BLOCK_ARN : "",
     savings_plan_savings_plan_effective_cost: money(planCost),

@@ -5,6 +5,7 @@ import { hexOf } from "./random.js";
 import type { DemoNode, DemoPod } from "./scene.js";
 
 const MIG_RESOURCE = "nvidia.com/mig-1g.10gb";
+const [NEURON_DEVICE, NEURON_CORE] = ["aws.amazon.com/neuron", "aws.amazon.com/neuroncore"];
 const QUOTAS = { training: { research: 32, assistant: 12, vision: 16 }, serving: { search: 12, assistant: 8 } };
 /** Karpenter runs the other pools. */
 const NODE_GROUPS = ["inference", "evals"];
@@ -21,13 +22,26 @@ export function exportRecords(
   return {
     nodes: nodes.map(nodeRecord),
     pods: pods.map((pod) => podRecord(pod, !next.some((later) => isSamePod(later, pod)))),
-    dcgm: nodes.flatMap((node) => dcgmRecords(node, pods, random)),
+    dcgm: nodes.flatMap((node) => (node.neuronCores ? neuronRecords(node, pods) : dcgmRecords(node, pods, random))),
     quotas: Object.entries(QUOTAS[cluster]).map(([namespace, gpus]) => ({ namespace, gpus })),
   };
 }
 
 function startAndEnd(span: Interval | undefined): object {
   return span ? { start: formatTime(span.start), end: formatTime(span.end) } : {};
+}
+
+/** A Trainium node offers the same hardware twice, as devices and as cores. */
+function capacityOf({ cards, mig, neuronCores }: DemoNode): object {
+  if (neuronCores) return { [NEURON_DEVICE]: cards, [NEURON_CORE]: neuronCores };
+  return mig ? { [MIG_RESOURCE]: 7 } : { "nvidia.com/gpu": cards };
+}
+
+function requestsOf({ node, cards }: DemoPod): object {
+  if (!node.neuronCores) return { [node.mig ? MIG_RESOURCE : "nvidia.com/gpu"]: cards };
+  return Number.isInteger(cards)
+    ? { [NEURON_DEVICE]: cards }
+    : { [NEURON_CORE]: (cards / node.cards) * node.neuronCores };
 }
 
 function nodeRecord(node: DemoNode): object {
@@ -41,7 +55,7 @@ function nodeRecord(node: DemoNode): object {
   return {
     node: node.name,
     ...identity,
-    capacity: node.mig ? { [MIG_RESOURCE]: 7 } : { "nvidia.com/gpu": node.cards },
+    capacity: capacityOf(node),
     labels: {
       [NODE_GROUPS.includes(node.pool) ? "eks.amazonaws.com/nodegroup" : "karpenter.sh/nodepool"]: node.pool,
       ...(node.mig && { "nvidia.com/mig.strategy": "mixed" }),
@@ -60,13 +74,13 @@ function podName({ workload, replica }: DemoPod): string {
 }
 
 function podRecord(pod: DemoPod, isLastHour: boolean): object {
-  const { team, node, cards, workload, project, purpose, user, attempt = "", endsAs = "succeeded" } = pod;
+  const { team, node, workload, project, purpose, user, attempt = "", endsAs = "succeeded" } = pod;
   return {
     namespace: team,
     pod: podName(pod),
     uid: hexOf(`${podName(pod)} ${node.name}${attempt}`, 32),
     node: node.name,
-    requests: { [node.mig ? MIG_RESOURCE : "nvidia.com/gpu"]: cards },
+    requests: requestsOf(pod),
     labels: { team, project, purpose, environment: purpose === "inference" ? "production" : "development" },
     workload,
     ...(workload.startsWith("Notebook/") && { controller: workload.replace("Notebook/", "StatefulSet/") }),
@@ -74,6 +88,19 @@ function podRecord(pod: DemoPod, isLastHour: boolean): object {
     ...(isLastHour && isJob(workload) && { outcome: endsAs }),
     ...startAndEnd(node.span),
   };
+}
+
+/** Trainium's readings go in the same file as a GPU's. Each of these nodes has one device, and one pod. */
+function neuronRecords(node: DemoNode, pods: readonly DemoPod[]): object[] {
+  return pods
+    .filter((pod) => pod.node === node)
+    .map((pod) => ({
+      node: node.name,
+      uuid: `${node.id}-0`,
+      namespace: pod.team,
+      pod: podName(pod),
+      gpu_util: pod.busy,
+    }));
 }
 
 /** Each device has a row, held or not. */

@@ -33,6 +33,7 @@ const ONE_H100: DemoHardware = { type: "p5.4xlarge", cards: 1, memoryMib: 81_559
 const G6E: DemoHardware = { type: "g6e.12xlarge", cards: 4, memoryMib: 45_776 };
 const ONE_L40S: DemoHardware = { type: "g6e.2xlarge", cards: 1, memoryMib: 45_776 };
 const ONE_A10G: DemoHardware = { type: "g5.2xlarge", cards: 1, memoryMib: 22_888 };
+const ONE_TRAINIUM: DemoHardware = { type: "trn1.2xlarge", cards: 1, neuronCores: 2, memoryMib: 32_768 };
 const OWNED_A100: DemoHardware = { type: null, cards: 8, memoryMib: 81_920 };
 
 /** The nodes and pods of one hour. */
@@ -40,7 +41,7 @@ export function fleetAt(hour: Instant): Scene {
   const scene = new Scene(hour);
   const isPilotHour = scene.isOfficeHour && [2, 3].includes(scene.weekday);
   const pilot = hour < startOf(RESTATED) ? [inference] : [inference, speech];
-  const whole = [training, capacityBlock, notebooks, evaluation, lab, inference, speech, preview, batch];
+  const whole = [training, capacityBlock, notebooks, evaluation, lab, trainium, inference, speech, preview, batch];
   for (const part of hour >= startOf(MONTH) ? whole : isPilotHour ? pilot : []) part(scene);
   return scene;
 }
@@ -119,6 +120,13 @@ function lab(scene: Scene): void {
   const node = scene.node("lab", 1, OWNED_A100, "owned");
   const workload = `Job/ablation-${Math.ceil(scene.day / 3)}`;
   scene.run(node, scene.isWorkday ? 8 : 4, { team: "research", workload, user: "user-e", busy: 76, memory: 0.8 });
+}
+
+/** One job takes a whole device, and the other one of a device's two cores. */
+function trainium(scene: Scene): void {
+  const node = (index: number): DemoNode => scene.node("trainium", index, ONE_TRAINIUM, "on-demand");
+  scene.run(node(1), 1, { team: "research", workload: "Job/distill", user: "user-c", busy: 81, memory: 0.85 });
+  scene.run(node(2), 0.5, { team: "research", workload: "Job/probe", user: "user-e", busy: 44, memory: 0.4 });
 }
 
 /** Replicas follow the day's traffic. The pool was sized for a launch, and has kept its fourth node since. */

@@ -9,6 +9,7 @@ import { exportKey } from "../../store/export-keys.js";
 import { blockFeeRow, costExplorerResponse, type ReportRow, reportRows, revised } from "./bill.js";
 import { exportRecords } from "./exports.js";
 import { EARLIER_MONTHS, EXPORT_GAP, fleetAt, MONTH, RESTATED } from "./fleet.js";
+import { hostedModelRows } from "./hosted-models.js";
 import { DEMO_POLICY } from "./policy.js";
 import { seededRandom } from "./random.js";
 import { CLUSTERS } from "./scene.js";
@@ -70,7 +71,7 @@ function writeMonth(exports: string, month: Month, random: () => number): Report
     const fleet = next;
     next = fleetAt(hour + HOUR);
     if (fleet.nodes.length === 0) continue;
-    rows.push(...reportRows(hour, fleet.nodes, random));
+    rows.push(...reportRows(hour, fleet.nodes, random), ...hostedModelRows(fleet));
     for (const cluster of clusters) {
       if (cluster === "serving" && covers(EXPORT_GAP, hour)) continue;
       const records = exportRecords(cluster, fleet, next.pods, random);

@@ -1,8 +1,10 @@
 import { formatTime } from "../../core/time.js";
 import { BLOCK } from "./fleet.js";
+import { SMALL_MODEL } from "./hosted-models.js";
 
 export const DEMO_POLICY = `# A made-up company's rules. Change one, and see who would pay what with \`gpuledger compare\`.
 mode: chargeback
+include: [neuron, hyperpod, sagemaker, hosted-models] # what counts beside GPUs on EC2
 finance: { email: finance@example.com }
 statements: { organization: Example Corp, fiscalYearStarts: 2 }
 
@@ -29,5 +31,5 @@ rateCards:
 
 products:
   - { name: search-api, team: search, metric: requests, per: 1000 }
-  - { name: chat, team: assistant, metric: tokens, per: 1000000, workloads: [Deployment/chat-model], hostedPrice: 0.9 }
+  - { name: chat, team: assistant, metric: tokens, per: 1000000, workloads: [Deployment/chat-model], hostedModel: ${SMALL_MODEL} }
 `;

@@ -13,6 +13,7 @@ const POOLS = {
   notebooks: { cluster: "training", purpose: "experiment" },
   evals: { cluster: "training", purpose: "experiment" },
   lab: { cluster: "training", purpose: "experiment" },
+  trainium: { cluster: "training", purpose: "training" },
   inference: { cluster: "serving", purpose: "inference" },
   speech: { cluster: "serving", purpose: "inference" },
   previews: { cluster: "serving", purpose: "inference" },
@@ -42,6 +43,8 @@ export interface DemoNode {
   readonly cards: number;
   readonly memoryMib: number;
   readonly mig?: true;
+  /** Only Trainium has these. */
+  readonly neuronCores?: number;
   readonly brokenCards?: number;
   /** The part of the hour in which it runs, if not all. */
   readonly span?: Interval;
@@ -52,6 +55,7 @@ export interface DemoPod {
   readonly workload: string;
   readonly replica: number;
   readonly node: DemoNode;
+  /** A pod that takes part of a Trainium device asks for cores. */
   readonly cards: number;
   readonly project: string;
   readonly purpose: "training" | "inference" | "experiment";
@@ -68,7 +72,7 @@ export interface DemoPod {
 type Work = Pick<DemoPod, "team" | "workload" | "busy" | "memory"> &
   Partial<Pick<DemoPod, "project" | "purpose" | "user" | "attempt" | "endsAs">>;
 
-export type DemoHardware = Pick<DemoNode, "type" | "cards" | "memoryMib" | "mig" | "brokenCards">;
+export type DemoHardware = Pick<DemoNode, "type" | "cards" | "memoryMib" | "mig" | "neuronCores" | "brokenCards">;
 
 /** The fleet in one hour, as its parts add their nodes and pods. */
 export class Scene {

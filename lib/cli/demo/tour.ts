@@ -1,4 +1,5 @@
-import { formatUsd } from "../../core/money.js";
+import { isNeuronType } from "../../core/catalog.js";
+import { formatUsd, sumBy } from "../../core/money.js";
 import { DAY, formatMinute, formatMonth, formatTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import type { Review } from "../../domain/advice/review.js";
@@ -35,12 +36,19 @@ export function renderTour(tour: Tour, style: TerminalStyle): string {
   return paragraphs([
     wrap("A made-up company with two clusters, run through the real pipeline.", style.width),
     [renderTerminal(tour.statement, style).trimEnd()],
+    includedSection(tour, style),
     quarterSection(tour, style),
     alertsSection(tour, style),
     savingsSection(tour, style),
     nextStepsSection(tour, style),
     endingSection(tour, style),
   ]);
+}
+
+function includedSection({ statement: { pools, costs } }: Tour, { width }: TerminalStyle): string[] {
+  const trainium = sumBy(pools, ({ instanceTypes, cost }) => (instanceTypes.some(isNeuronType) ? cost : 0n));
+  const story = `Beside GPUs, the total has ${formatUsd(trainium)} of Trainium and ${formatUsd(costs.hosted ?? 0n)} of Bedrock's models, because the policy includes them. The hosted price of chat is what the bill charged for that model.`;
+  return wrap(story, width);
 }
 
 function quarterSection({ quarter, quarterPage }: Tour, { paint, width }: TerminalStyle): string[] {
@@ -55,7 +63,7 @@ function quarterSection({ quarter, quarterPage }: Tour, { paint, width }: Termin
 function alertsSection({ alerts }: Tour, style: TerminalStyle): string[] {
   if (alerts.length === 0) return [];
   const { start, end } = IDLE_NOTEBOOK;
-  const story = `A notebook stood idle for ${(end - start) / DAY} days. On the first, a card also broke and ended the run ${FAILED_RUN}. This is the watch of ${formatMinute(WATCHED_AT)}:`;
+  const story = `A notebook stood idle for ${(end - start) / DAY} days. On the first, a card also broke and ended the run ${FAILED_RUN}. The day before, an agent had called Bedrock in a loop. This is the watch of ${formatMinute(WATCHED_AT)}:`;
   return [...wrap(story, style.width).map((line) => style.paint("bold", line)), renderAlerts(alerts, style).trimEnd()];
 }
 
@@ -79,6 +87,7 @@ function nextStepsSection({ statement: { month }, store, inputs, program }: Tour
     `  ${command(...program, "status", "--store", store, "--as-of", formatTime(WATCHED_AT))}`,
     `  ${command(...program, "costs", "--period", QUARTER, "--store", store, "--by", "team,month")}`,
     `  ${command(...program, "costs", "--period", month, "--store", store, "--compare", "previous")}`,
+    `  ${command(...program, "costs", "--period", month, "--store", store, "--by", "model,tokenKind")}`,
     line("journal", "--preset", "xero"),
     line("advise"),
     line("explain", "--team", "vision"),
