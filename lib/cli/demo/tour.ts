@@ -87,7 +87,7 @@ function nextStepsSection({ statement: { month }, store, inputs, program }: Tour
     `  ${command(...program, "status", "--store", store, "--as-of", formatTime(WATCHED_AT))}`,
     `  ${command(...program, "costs", "--period", QUARTER, "--store", store, "--by", "team,month")}`,
     `  ${command(...program, "costs", "--period", month, "--store", store, "--compare", "previous")}`,
-    `  ${command(...program, "costs", "--period", month, "--store", store, "--by", "model,tokenKind")}`,
+    `  ${command(...program, "costs", "--period", month, "--store", store, "--by", "model,tokenKind", "--where", "kind=hosted")}`,
     line("journal", "--preset", "xero"),
     line("advise"),
     line("explain", "--team", "vision"),
