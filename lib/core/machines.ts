@@ -1,5 +1,7 @@
 // The ids of machines, by which a bill is matched with the nodes that clusters list.
 
+import { hardwareType } from "./catalog.js";
+
 export const EC2_PREFIX = "i-";
 
 const EC2_PROVIDER_ID = /^(?:aws:\/\/\/?([^/]*)\/)?(i-[0-9a-z]+)$/i;
@@ -49,5 +51,8 @@ export function hasPrefix(id: string, prefix: string): boolean {
 }
 
 export function isPooled(id: string, type: string | null | undefined, pools: readonly PooledMachines[]): boolean {
-  return pools.some(({ prefix, instanceType }) => hasPrefix(id, prefix) && (instanceType ?? type) === type);
+  return pools.some(
+    ({ prefix, instanceType }) =>
+      hasPrefix(id, prefix) && (instanceType === null || hardwareType(instanceType) === hardwareType(type ?? "")),
+  );
 }

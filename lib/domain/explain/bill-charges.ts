@@ -47,8 +47,7 @@ function rowsOfCharge({ bill }: HourFacts, line: LedgerLine): PricedRows {
       row.key === null &&
       row.account === line.account &&
       resourceOfCharge(row) === line.resourceId &&
-      row.detail === line.detail &&
-      (row.hosted?.model ?? null) === line.model,
+      row.detail === line.detail,
   );
 }
 

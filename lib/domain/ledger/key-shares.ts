@@ -4,6 +4,7 @@
 // that is left over goes first into hours with no export from the key's cluster, so that it comes out as unobserved.
 
 import { least, min } from "d3-array";
+import { hardwareType } from "../../core/catalog.js";
 import { at, entry, groupBy, keyOf, own, sortedBy, sortedGroups, total } from "../../core/collections.js";
 import { hasPrefix } from "../../core/machines.js";
 import { type Day, HOUR, HOURS_OF_DAY, hoursIn, startOf } from "../../core/time.js";
@@ -51,10 +52,14 @@ function precedence({ machines, clusterTag, teamTag, isRoom }: BillingKey): numb
   return clusterTag ? 1 : isRoom ? 4 : teamTag ? 3 : 2;
 }
 
+function typeOf({ hardware }: Listing): string {
+  return hardwareType(hardware?.instanceType ?? "");
+}
+
 class DayShares {
   readonly #shares = new Map<string, { -readonly [F in keyof KeyShare]: KeyShare[F] }>();
   readonly #byId: Map<string, Machine>;
-  readonly #byType: Map<string | null | undefined, Machine[]>;
+  readonly #byType: Map<string, Machine[]>;
   readonly #homes = new Map<string, Listing | null>();
 
   /** @param billedById These machines have rows of their own, and so are no part of a pool. */
@@ -70,7 +75,7 @@ class DayShares {
     this.#byId = new Map(machines.map((machine) => [machine.id, machine]));
     this.#byType = groupBy(
       machines.filter(({ id }) => !billedById.has(id)),
-      ({ hardware }) => hardware?.instanceType,
+      typeOf,
     );
   }
 
@@ -99,7 +104,7 @@ class DayShares {
     const { machines, instanceType, account, region } = key;
     if ("id" in machines) return [this.#byId.get(machines.id) ?? []].flat();
     const cluster = machines.isOneCluster ? null : this.#taggedCluster(key);
-    return (this.#byType.get(instanceType) ?? []).filter(
+    return (this.#byType.get(hardwareType(instanceType)) ?? []).filter(
       (machine) =>
         hasPrefix(machine.id, machines.prefix) &&
         (cluster ?? machine.cluster) === machine.cluster &&
@@ -187,7 +192,7 @@ class DayShares {
     if (!machines.isOneCluster && !isRoom) return undefined;
     const find = (): Listing | null => {
       const all = this.membership.listings().filter((listing) => hasPrefix(listing.id, machines.prefix));
-      const ofType = all.find(({ hardware }) => hardware?.instanceType === instanceType);
+      const ofType = all.find((listing) => typeOf(listing) === hardwareType(instanceType));
       return ofType ?? (all[0] && !isRoom ? { ...all[0], pool: null } : null);
     };
     return today[0] ?? entry(this.#homes, id, find) ?? undefined;

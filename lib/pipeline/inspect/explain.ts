@@ -32,7 +32,7 @@ export interface ExplainRequest {
 
 /** All that selecting and adding up need. The few lines that are traced are read again, whole. */
 const FIELDS = [
-  ...(["hour", "team", "kind", "cost", "gpuSeconds", "detail", "model"] as const),
+  ...(["hour", "team", "kind", "cost", "gpuSeconds", "detail"] as const),
   ...(["cluster", "pool", "node", "resourceId", "instanceType", "namespace", "workload", "pod"] as const),
 ];
 const WORKLOAD_FIELDS = ["controller", "podUid", "user", "queue", "podStart", "podEnd", "utilization"] as const;

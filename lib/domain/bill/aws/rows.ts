@@ -36,15 +36,18 @@ export function gpuRowOf(row: BillRow): GpuRow {
   const pool = (): string =>
     keyOf(resource, account, region, instanceType, teamTag, clusterTag, option, isFree({ lineType, option, cost }));
   const [product, unit] = [textIn(row, "model"), textIn(row, "unit")];
+  const hosted =
+    role === "hosted"
+      ? modelUseOf({ usageType, lineType, product, unit, amount: Number(row.amount) / 1e6 })
+      : undefined;
+  const what = `${lineType} ${usageType}${role === "late" ? " from another month" : ""}`;
   return {
     role,
     machine,
     key: service === "ec2" || service === "hyperpod" ? (machine ?? pool()) : null,
-    hosted:
-      role === "hosted"
-        ? modelUseOf({ usageType, lineType, product, unit, amount: Number(row.amount) / 1e6 })
-        : undefined,
-    detail: billDetail(`${lineType} ${usageType}${role === "late" ? " from another month" : ""}`),
+    hosted,
+    // Marketplace has the same usage types for all its models.
+    detail: billDetail(hosted?.model && !usageType.includes(hosted.model) ? `${hosted.model}: ${what}` : what),
     hours: Number(row.hours),
     spanHours: Number(row.span_hours ?? 1),
     account,
