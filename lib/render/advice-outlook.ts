@@ -1,6 +1,7 @@
+import { hoursFigure } from "../core/devices.js";
 import { formatUsd } from "../core/money.js";
-import { counted, formatHours, formatNumber, formatPercent, roughNumber, UNKNOWN } from "../core/words.js";
-import { poolTitle } from "../domain/activity/pool-months.js";
+import { counted, formatNumber, formatPercent, roughNumber, UNKNOWN } from "../core/words.js";
+import { trendTitle } from "../domain/advice/outlook/trends.js";
 import type { Review } from "../domain/advice/review.js";
 import { paragraphs, wrap, wrapAfter } from "./columns.js";
 import { type TerminalStyle, table } from "./terminal.js";
@@ -27,11 +28,11 @@ function readiness({ readiness: { chargeback, commitment } }: Review, style: Ter
   const verdicts = [chargeback, commitment].flatMap(({ ready, message }) =>
     wrapAfter(`${ready ? style.paint("green", "✓") : style.paint("yellow", "✗")} `, message, style.width, "  "),
   );
-  const rows = commitment.steadyBase.map(({ instanceType, region, nodes, gpus, hourlyCost }) => [
+  const rows = commitment.steadyBase.map(({ instanceType, region, nodes, gpus, neuronDevices, hourlyCost }) => [
     instanceType,
     region ?? UNKNOWN,
     roughNumber(nodes),
-    roughNumber(gpus),
+    hoursFigure({ gpuHours: gpus, neuronHours: neuronDevices }, roughNumber),
     formatUsd(hourlyCost),
   ]);
   const header = ["Steady base, after advice", "Region", "Nodes", "GPUs", "On demand, an hour"];
@@ -55,7 +56,7 @@ function replay({ readiness: { commitment } }: Review, style: TerminalStyle): st
 function trends(review: Review, style: TerminalStyle): string[] {
   const signed = (percent: number): string => (percent > 0 ? "+" : "") + formatPercent(percent / 100 || 0);
   const rows = review.trends.map((trend) => [
-    poolTitle(trend),
+    trendTitle(trend),
     ...trend.weeklyGpus.map((gpus) => (gpus === null ? UNKNOWN : formatNumber(gpus, 1))),
     trend.change === null ? UNKNOWN : signed(Math.round(trend.change * 100)),
   ]);
@@ -72,9 +73,9 @@ function quotas(review: Review, style: TerminalStyle): string[] {
 }
 
 function purposes(review: Review, style: TerminalStyle): string[] {
-  const rows = review.purposes.map(({ purpose, gpuHours, cost, share }) => [
+  const rows = review.purposes.map(({ purpose, cost, share, ...hours }) => [
     purpose,
-    formatHours(gpuHours),
+    hoursFigure(hours),
     formatUsd(cost),
     formatPercent(share),
   ]);
@@ -89,7 +90,7 @@ function trainingRuns(review: Review, style: TerminalStyle): string[] {
     .map((run) => [
       run.workload,
       run.team,
-      formatHours(run.gpuHours),
+      hoursFigure(run),
       formatPercent(run.utilization),
       formatUsd(run.cost),
       roughNumber(run.runs),

@@ -1,10 +1,12 @@
 import { present } from "../core/collections.js";
+import { devicesFigure } from "../core/devices.js";
 import { printable } from "../core/input/text.js";
 import { formatMinute, formatTime, HOUR } from "../core/time.js";
 import { counted, formatNumber, UNKNOWN } from "../core/words.js";
 import { poolTitle } from "../domain/activity/pool-months.js";
 import { command } from "../domain/advice/snippets.js";
 import { publicId } from "../domain/alerts/alert.js";
+import { neuronDevicesOn } from "../domain/alerts/gpu-states.js";
 import type { OpenAlert, Status } from "../domain/alerts/status.js";
 import { costAhead, formatDuration } from "../domain/alerts/words.js";
 import { alertEntry } from "./alert-json.js";
@@ -74,7 +76,6 @@ function snoozeCommand({ stores: [first, ...others] }: Status): string {
 
 function poolTable({ pools }: Status, style: TerminalStyle): string[] {
   const figures = [
-    ["GPUs", "gpus"],
     ["Held", "held"],
     ["Busy", "busy"],
     ["Held idle", "heldIdle"],
@@ -88,9 +89,10 @@ function poolTable({ pools }: Status, style: TerminalStyle): string[] {
   const rows = pools.map((pool) => [
     poolTitle(pool),
     formatMinute(pool.hour + HOUR),
+    devicesFigure(pool.gpus, neuronDevicesOn(pool.nodes ?? []), (count) => formatNumber(count, 1)),
     ...figures.map(([, key]) => (pool[key] === null ? UNKNOWN : formatNumber(pool[key], 1))),
   ]);
-  return table([["Pool", "Hour to", ...figures.map(([heading]) => heading)], ...rows], style, 2);
+  return table([["Pool", "Hour to", "GPUs", ...figures.map(([heading]) => heading)], ...rows], style, 2);
 }
 
 function alertBlock(

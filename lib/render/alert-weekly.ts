@@ -1,4 +1,5 @@
-import { present } from "../core/collections.js";
+import { groupBy, present } from "../core/collections.js";
+import { allHours, type Hours, hoursFigure } from "../core/devices.js";
 import { printable } from "../core/input/text.js";
 import { abs, type Money, minus } from "../core/money.js";
 import { DAY, dayOf, formatMinute, type Instant } from "../core/time.js";
@@ -10,6 +11,7 @@ import { costliestFirst } from "../domain/alerts/lifecycle.js";
 import type { Estimate } from "../domain/alerts/prices.js";
 import type { WeeklySummary, WorkloadChange } from "../domain/alerts/weekly.js";
 import { estimated, roughUsd } from "../domain/alerts/words.js";
+import { termName } from "../domain/bill/aws/blocks.js";
 import { inBrief, type Mail, withCost } from "./alert-text.js";
 import { alignColumns, paragraphs } from "./columns.js";
 import { type Link, linkLines, portalLink } from "./mail-links.js";
@@ -42,9 +44,10 @@ export function withLinks({ subject, body }: Mail, links: readonly Link[]): Mail
 }
 
 function weeklyBlocks(summary: WeeklySummary, week: string): string[][] {
-  const { team, gpuHours, cost, costBefore, utilization, idleGpuHours, missingHours, progress, idle } = summary;
+  const { team, cost, costBefore, utilization, missingHours, progress, idle } = summary;
+  const idleHours = idleHoursOf(summary);
   const figures = [
-    `GPU-hours:   ${formatHours(gpuHours)}${idleGpuHours >= 0.5 ? `, of which ${wholeHours(idleGpuHours)} idle` : ""}`,
+    `GPU-hours:   ${hoursFigure(summary)}${allHours(idleHours) >= 0.5 ? `, of which ${wholeHours(idleHours)} idle` : ""}`,
     `Cost:        ${weekCost(cost, costBefore)}`,
     `Utilization: ${utilization === null ? "not measured" : formatPercent(utilization)}`,
     `This month:  ${progressText(progress)}`,
@@ -78,28 +81,31 @@ function changesBlock(changes: readonly WorkloadChange[] | null): string[] {
 export function fleetMail({ start, cost, costBefore, pools, teams, gaps, open, endingBlocks }: FleetWeek): Mail {
   const poolRows = pools.map((pool) => [
     poolTitle(pool),
-    wholeHours(pool.gpuHours),
-    formatPercent(pool.heldGpuHours / pool.gpuHours),
-    formatPercent(pool.unavailableGpuHours / pool.gpuHours),
+    wholeHours(pool),
+    formatPercent(pool.heldShare),
+    formatPercent(pool.unavailableShare),
     usd(pool.cost),
     usd(pool.unheldCost),
   ]);
-  const teamRows = teams.map(({ team, gpuHours, utilization, idleGpuHours, idleCost }) => [
+  const teamRows = teams.map(({ team, utilization, idleCost, ...hours }) => [
     team,
-    wholeHours(gpuHours),
+    wholeHours(hours),
     formatPercent(utilization),
-    ...(utilization === null ? [UNKNOWN, UNKNOWN] : [wholeHours(idleGpuHours), usd(idleCost)]),
+    ...(utilization === null ? [UNKNOWN, UNKNOWN] : [wholeHours(idleHoursOf(hours)), usd(idleCost)]),
   ]);
-  const blocks = endingBlocks.map(
-    ({ id, instances, instanceType, end }) =>
-      `${id}, ${counted(instances, `${instanceType} instance`)}, at ${formatMinute(end)}`,
-  );
+  const ending = [...groupBy(endingBlocks, termName)].map(([name, terms]) => {
+    const items = terms.map(
+      ({ id, instances, instanceType, end }) =>
+        `${id}, ${counted(instances, `${instanceType} instance`)}, at ${formatMinute(end)}`,
+    );
+    return inBrief(`${name}s that end soon:`, items, MOST.alerts);
+  });
   const body = paragraphs([
     [`The fleet, ${weekText(start)}`, `Cost: ${weekCost(cost, costBefore?.amount ?? null)}`],
     firstRows(["Pool", "GPU-hours", "Held", "Unavailable", "Cost", "Of it unheld"], poolRows),
     firstRows(["Team", "GPU-hours", "Utilization", "Held but idle", "Its cost"], teamRows),
     inBrief("Open now:", costliestFirst(open.map((alert) => ({ alert }))).map(withCost), MOST.alerts),
-    inBrief("Capacity Blocks that end soon:", blocks, MOST.alerts),
+    ...ending,
     inBrief(
       "Hours without exports, which the figures lack:",
       gaps.map(({ cluster, hours }) => `${cluster}: ${hours}`),
@@ -128,6 +134,13 @@ function usd(estimate: Estimate | null): string {
   return estimate ? roughUsd(estimate.amount) : UNKNOWN;
 }
 
-function wholeHours(hours: number): string {
-  return formatHours(Math.round(hours));
+function idleHoursOf({
+  idleGpuHours,
+  idleNeuronHours,
+}: Pick<WeeklySummary, "idleGpuHours" | "idleNeuronHours">): Hours {
+  return { gpuHours: idleGpuHours, neuronHours: idleNeuronHours };
+}
+
+function wholeHours(hours: Hours): string {
+  return hoursFigure(hours, (each) => formatHours(Math.round(each)));
 }

@@ -1,12 +1,13 @@
 // An explanation's figures and steps in words, for the terminal and the portal alike.
 
+import { type Hours, hoursFigure } from "../core/devices.js";
 import { printable } from "../core/input/text.js";
 import { amountOf, toDollars } from "../core/money.js";
 import { counted, formatNumber, formatPercent } from "../core/words.js";
 import type { BillRows } from "../domain/explain/bill-rows.js";
-import type { KindExplanation } from "../domain/explain/explanation.js";
+import type { KindExplanation, Subtotal } from "../domain/explain/explanation.js";
 import type { LineTrace } from "../domain/explain/line.js";
-import { type Figure, type Operator, type Step, USD, USD_PER_GPU_HOUR } from "../domain/explain/steps.js";
+import { type Figure, type Operator, type Step, USD, USD_PER } from "../domain/explain/steps.js";
 
 const SIGNS: Readonly<Record<Operator, string>> = { "+": "+", "-": "−", "*": "×", "/": "÷" };
 const ADDED_TO_ROWS = [
@@ -46,6 +47,12 @@ export function billTable(rows: readonly BillRows[]): string[][] {
   return [["Bill rows of", "Type", "Hours", ...amounts.map(([name]) => name), "Net cost"], ...cells];
 }
 
+/** Empty for what has no hours. */
+export function hoursCell(subtotal: Hours & Pick<Subtotal, "ratePerGpuHour">): string {
+  const isEmpty = subtotal.ratePerGpuHour === null && !subtotal.neuronHours;
+  return isEmpty ? "" : hoursFigure(subtotal, (hours) => formatNumber(hours, 4));
+}
+
 export function placeName({ cluster, pool, instanceType, detail }: KindExplanation["places"]["rows"][number]): string {
   const place = [cluster, pool].filter(Boolean).join("/");
   return [place, instanceType === pool ? null : instanceType, detail].filter(Boolean).join(", ") || "(no cluster)";
@@ -53,8 +60,9 @@ export function placeName({ cluster, pool, instanceType, detail }: KindExplanati
 
 function figure({ value, unit }: Figure): string {
   if (unit === USD) return dollars(value);
-  if (unit === USD_PER_GPU_HOUR) return `${dollars(value)} per GPU-hour`;
-  const words = number(value) === "1" ? unit.replace(/^(\S*(?:hour|GPU|instance|year))s\b/, "$1") : unit;
+  if (unit.startsWith(USD_PER)) return `${dollars(value)} per ${unit.slice(USD_PER.length)}`;
+  const words =
+    number(value) === "1" ? unit.replace(/^((?:Neuron )?\S*(?:hour|GPU|device|instance|year))s\b/, "$1") : unit;
   return `${number(value)} ${printable(words)}`.trim();
 }
 

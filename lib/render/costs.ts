@@ -1,7 +1,9 @@
 // The answer of `costs`: for a terminal, and as JSON.
+
 import { present } from "../core/collections.js";
+import { hasHours, hoursFigure, otherHours } from "../core/devices.js";
 import { formatUsd, signedUsd } from "../core/money.js";
-import { capitalized, formatHours, formatNumber, formatPercent, formatRate } from "../core/words.js";
+import { capitalized, formatNumber, formatPercent, formatRate } from "../core/words.js";
 import type { AnswerRow, CostAnswer } from "../domain/costs/answer.js";
 import type { Change } from "../domain/costs/changes.js";
 import { isOfModels } from "../domain/costs/dimensions.js";
@@ -41,13 +43,13 @@ export function costsJson(answer: CostAnswer, summaries: Summaries): object {
 export function renderCosts(answer: CostAnswer, summaries: Summaries, style: TerminalStyle): string {
   const { period, by, total, rows, provisional, comparison } = answer;
   const moved = comparison?.moved;
-  const hasOther = answer.otherGpuHours > 0 && !moved;
+  const hasOther = hasHours(otherHours(answer)) && !moved;
   const hasTokens = by.some(isOfModels) && answer.tokens !== undefined;
   const figures = (row: Omit<AnswerRow, "key">): string[] =>
     present([
-      row.gpuHours > 0 ? formatHours(row.gpuHours) : "",
-      row.gpuHours > 0 ? formatPercent(row.utilization) : "",
-      hasOther && (row.otherGpuHours > 0 ? formatHours(row.otherGpuHours) : ""),
+      hasHours(row) ? hoursFigure(row) : "",
+      hasHours(row) ? formatPercent(row.utilization) : "",
+      hasOther && (hasHours(otherHours(row)) ? hoursFigure(otherHours(row)) : ""),
       hasTokens && (row.tokens ? formatNumber(row.tokens) : ""),
       hasTokens && (row.tokens ? formatRate(row.costPerMillionTokens ?? null) : ""),
       formatUsd(row.cost),

@@ -6,7 +6,7 @@ import { counted, formatNumber } from "../core/words.js";
 import type { Breakdown, Explanation, KindExplanation, Subtotal } from "../domain/explain/explanation.js";
 import type { LineTrace } from "../domain/explain/line.js";
 import type { Step } from "../domain/explain/steps.js";
-import { aboutLine, arithmetic, billTable, dollars, exactDollars, placeName } from "./arithmetic.js";
+import { aboutLine, arithmetic, billTable, dollars, exactDollars, hoursCell, placeName } from "./arithmetic.js";
 import { paragraphs, wrap } from "./columns.js";
 import { receiptLines } from "./receipt.js";
 import { type TerminalStyle, table, tableWithTotal } from "./terminal.js";
@@ -86,9 +86,9 @@ function othersName({ count }: { count: number | null }): string {
   return count === null ? "All others" : `${formatNumber(count)} more`;
 }
 
-function figures({ gpuHours, ratePerGpuHour, amount }: Subtotal): string[] {
-  if (ratePerGpuHour === null) return ["", "", formatUsd(amount)];
-  return [formatNumber(gpuHours, 4), dollars(ratePerGpuHour), formatUsd(amount)];
+function figures(subtotal: Subtotal): string[] {
+  const { ratePerGpuHour: rate, amount } = subtotal;
+  return [hoursCell(subtotal), rate === null ? "" : dollars(rate), formatUsd(amount)];
 }
 
 function ruleWorkings(kinds: readonly KindExplanation[], style: TerminalStyle): string[] {

@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
-import { present, total } from "../core/collections.js";
+import { present } from "../core/collections.js";
+import { hasHours, hoursFigure, hoursInWords, sumHours } from "../core/devices.js";
 import { formatUsd, minus } from "../core/money.js";
 import { formatMonth, formatTime } from "../core/time.js";
 import { counted, formatHours, formatNumber, formatPercent, formatRate } from "../core/words.js";
@@ -8,6 +9,7 @@ import { costOfKinds } from "../domain/activity/roll-ups.js";
 import { KINDS, type Kind } from "../domain/ledger/line.js";
 import { sumModels } from "../domain/statement/models.js";
 import { setbackCost } from "../domain/statement/outcomes.js";
+import { poolHours } from "../domain/statement/pools.js";
 import { type Finding, isRunning, type Statement, type TeamStatement } from "../domain/statement/statement.js";
 import { alignColumns, paragraphs, wrap } from "./columns.js";
 import { setbackSentence } from "./documents/outcomes.js";
@@ -94,11 +96,11 @@ function teams(statement: Statement, style: TerminalStyle): string[] {
   const header = ["Team", "GPU-hours", "Used", "GPU", "Idle", hasOther && "Other", "Total", byUsage && "GPU by usage"];
   const rows = statement.teams.map((team) => [
     team.name,
-    ...(team.gpuHours > 0 ? [formatHours(team.gpuHours), formatPercent(team.utilization)] : ["", ""]),
+    ...(hasHours(team) ? [hoursFigure(team), formatPercent(team.utilization)] : ["", ""]),
     ...amounts(team),
-    ...(byUsage && team.gpuHours > 0 ? [formatUsd(team.usageBasedCost)] : []),
+    ...(byUsage && hasHours(team) ? [formatUsd(team.usageBasedCost)] : []),
   ]);
-  const gpuHours = formatHours(total(statement.teams, (team) => team.gpuHours));
+  const gpuHours = hoursFigure(sumHours(statement.teams));
   return tableWithTotal([present(header), ...rows, ["Total", gpuHours, "", ...amounts(statement)]], style);
 }
 
@@ -115,16 +117,17 @@ function setbacks({ outcomes }: Statement, { width }: TerminalStyle): string[] {
 }
 
 function pools(statement: Statement, style: TerminalStyle): string[] {
-  const broken = statement.pools.flatMap(({ unavailableGpuHours: hours, unavailableCost: cost = 0n, ...pool }) =>
-    hours
-      ? `${poolTitle(pool)} had ${counted(hours, "GPU-hour", formatHours)} out of service, which cost ${formatUsd(cost)}.`
-      : [],
-  );
+  const broken = statement.pools.flatMap(({ unavailableCost: cost = 0n, ...pool }) => {
+    const hours = poolHours(pool, "unavailable");
+    return hasHours(hours)
+      ? `${poolTitle(pool)} had ${hoursInWords(hours)} out of service, which cost ${formatUsd(cost)}.`
+      : [];
+  });
   const rows = statement.pools.map((pool) => [
     poolTitle(pool),
     pool.instanceTypes.length > 2 ? counted(pool.instanceTypes.length, "type") : pool.instanceTypes.join(", "),
     formatRate(pool.ratePerGpuHour),
-    formatHours(pool.capacityGpuHours),
+    hoursFigure(poolHours(pool, "capacity")),
     formatPercent(pool.utilization),
     formatPercent(pool.idleShare),
     formatUsd(pool.idleCost),

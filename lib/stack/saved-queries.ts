@@ -1,5 +1,9 @@
+import { NEURON_FAMILY } from "../core/catalog.js";
+
 const THIS_MONTH = "month = date_format(current_date, '%Y-%m')  -- or a month such as '2026-10'";
-const GPU_HOURS = "round(sum(gpu_seconds) / 3600, 1) AS gpu_hours";
+const IS_NEURON = `regexp_extract(instance_type, '^(ml[.])?${NEURON_FAMILY.source.slice(1)}') <> ''`;
+const GPU_HOURS = `round(sum(CASE WHEN ${IS_NEURON} THEN 0 ELSE gpu_seconds END) / 3600, 1) AS gpu_hours`;
+const NEURON_HOURS = `round(sum(CASE WHEN ${IS_NEURON} THEN gpu_seconds ELSE 0 END) / 3600, 1) AS neuron_hours`;
 const UTILIZATION =
   "sum(utilization * gpu_seconds) / nullif(sum(CASE WHEN utilization IS NOT NULL THEN gpu_seconds END), 0)";
 
@@ -26,7 +30,8 @@ ORDER BY 1, 3 DESC`,
     name: "Costliest workloads",
     description: "Cost, GPU-hours and utilization. Utilization is empty where there is no reading.",
     sql: `SELECT team, cluster, namespace, coalesce(workload, pod) AS workload, sum(cost) AS cost, ${GPU_HOURS},
-  round(${UTILIZATION}, 2) AS utilization
+  round(${UTILIZATION}, 2) AS utilization,
+  ${NEURON_HOURS}
 FROM ledger
 WHERE kind = 'gpu' AND ${THIS_MONTH}
 GROUP BY 1, 2, 3, 4
@@ -49,7 +54,8 @@ ORDER BY 4 DESC`,
   IdleByPool: {
     name: "Idle cost by pool and day",
     description: "GPUs that were billed and that nobody held.",
-    sql: `SELECT CAST(hour AS date) AS day, cluster, pool, sum(cost) AS cost, ${GPU_HOURS}
+    sql: `SELECT CAST(hour AS date) AS day, cluster, pool, sum(cost) AS cost, ${GPU_HOURS},
+  ${NEURON_HOURS}
 FROM ledger
 WHERE kind = 'idle' AND pool IS NOT NULL AND ${THIS_MONTH}
 GROUP BY 1, 2, 3
@@ -57,10 +63,11 @@ ORDER BY 1 DESC, 4 DESC`,
   },
   Rates: {
     name: "Rate by instance type and purchase option",
-    description: "Net dollars per GPU-hour, beside the public price.",
+    description: "Net dollars per GPU-hour, or per Neuron device-hour, beside the public price.",
     sql: `SELECT instance_type, purchase_option, ${GPU_HOURS},
   round(CAST(sum(cost) AS double) * 3600 / sum(gpu_seconds), 4) AS rate,
-  round(CAST(sum(list_cost) AS double) * 3600 / sum(gpu_seconds), 4) AS list_rate
+  round(CAST(sum(list_cost) AS double) * 3600 / sum(gpu_seconds), 4) AS list_rate,
+  ${NEURON_HOURS}
 FROM ledger
 WHERE instance_type IS NOT NULL AND ${THIS_MONTH}
 GROUP BY 1, 2

@@ -1,5 +1,6 @@
 // Records, hour by hour, the nodes that each pool had, how they were bought, and the room that its pods needed.
 
+import { isSageMakerType } from "../../core/catalog.js";
 import { at, entry, keyOf } from "../../core/collections.js";
 import { HOUR } from "../../core/time.js";
 import type { PurchaseOption } from "../bill/priced-hour.js";
@@ -15,7 +16,7 @@ const nodeGroup = labelReader("eks.amazonaws.com/nodegroup");
 const capacityType = labelReader("karpenter.sh/capacity-type");
 
 /** Each follows "paid for through". */
-export const COMMITMENT_WORDS: Readonly<Record<Commitment, string>> = {
+const COMMITMENT_WORDS: Readonly<Record<Commitment, string>> = {
   reserved: "Reserved Instances",
   "savings-plan": "a Savings Plan",
   "capacity-block": "a Capacity Block",
@@ -23,6 +24,15 @@ export const COMMITMENT_WORDS: Readonly<Record<Commitment, string>> = {
   mixed: "a commitment that covers part of each hour",
   "rate-card": "a rate card",
 };
+
+const ON_SAGEMAKER: Partial<typeof COMMITMENT_WORDS> = {
+  "savings-plan": "a SageMaker Savings Plan",
+  "capacity-block": "a training plan",
+};
+
+export function commitmentWords(commitment: Commitment, instanceType: string | null): string {
+  return (isSageMakerType(instanceType) && ON_SAGEMAKER[commitment]) || COMMITMENT_WORDS[commitment];
+}
 
 export function groupKey({ cluster, pool, instanceType }: Pick<Origin, "cluster" | "pool" | "instanceType">): string {
   return keyOf(cluster, pool, instanceType);

@@ -1,17 +1,17 @@
 import { groupBy, largestFirst, ratio, total } from "../../core/collections.js";
+import type { Hours } from "../../core/devices.js";
 import { type Money, sumBy, withCents } from "../../core/money.js";
 import type { Day } from "../../core/time.js";
 import { type Origin, poolKey } from "../ledger/line.js";
 import type { DaySummary } from "../ledger/summary.js";
 import { sumUse, type Use } from "../ledger/use.js";
-import type { PoolStatement, Statement } from "../statement/statement.js";
+import { hoursByPart } from "../statement/pools.js";
+import type { PoolPart, PoolStatement, Statement } from "../statement/statement.js";
 
 export interface PoolOnDay {
   readonly day: Day;
-  readonly capacitySeconds: number;
+  readonly hours: Readonly<Record<PoolPart, Hours>>;
   readonly held: Use;
-  readonly reservedSeconds: number;
-  readonly idleSeconds: number;
   readonly idleShare: number | null;
   /** Whole cents, which add up to the pool's. */
   readonly idleCost: Money;
@@ -38,15 +38,7 @@ export function poolMonths(statement: Statement, summaries: readonly DaySummary[
       const held = sumUse(parts.map((part) => part.held));
       const capacitySeconds = total(parts, (part) => part.capacitySeconds);
       const idleSeconds = total(parts, (part) => part.idleSeconds);
-      return {
-        day,
-        capacitySeconds,
-        held,
-        reservedSeconds: total(parts, (part) => part.reservedSeconds),
-        idleSeconds,
-        idleShare: ratio(idleSeconds, capacitySeconds),
-        idleCost,
-      };
+      return { day, hours: hoursByPart(parts), held, idleShare: ratio(idleSeconds, capacitySeconds), idleCost };
     });
     return { name: poolTitle(pool), pool, held: sumUse(days.map(({ held }) => held)), days };
   });

@@ -1,7 +1,8 @@
 // Decides what platform's weekly digest of the fleet says.
 
-import { groupBy, keyOf, largestFirst, sortedBy, total } from "../../core/collections.js";
-import { HOUR, type Instant, WEEK } from "../../core/time.js";
+import { groupBy, keyOf, largestFirst, sortedBy } from "../../core/collections.js";
+import type { Hours } from "../../core/devices.js";
+import { type Instant, WEEK } from "../../core/time.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
 import { endingBlocks } from "../bill/aws/ending-blocks.js";
 import type { Alert, AlertInputs } from "./alert.js";
@@ -9,14 +10,14 @@ import type { ClusterHistory } from "./history/cluster.js";
 import { type GpuTime, gpuHoursIn, sumTime, timeOf } from "./history/node-class.js";
 import type { Estimate } from "./prices.js";
 import { knownTerms } from "./rules/empty-commitments.js";
-import { canCompare, daysOfWeek, missingHoursIn, type WeeklySummary } from "./weekly.js";
+import { canCompare, daysOfWeek, hoursByDevice, missingHoursIn, type WeeklySummary } from "./weekly.js";
 
-export interface PoolWeek {
+export interface PoolWeek extends Hours {
   readonly cluster: string;
   readonly pool: string;
-  readonly gpuHours: number;
-  readonly heldGpuHours: number;
-  readonly unavailableGpuHours: number;
+  /** Of all its hours. */
+  readonly heldShare: number;
+  readonly unavailableShare: number;
   readonly cost: Estimate | null;
   /** Of the GPUs that no pod held, whether they were free, reserved or out of service. */
   readonly unheldCost: Estimate | null;
@@ -76,9 +77,9 @@ function poolWeeks(cluster: ClusterHistory, start: Instant, { prices }: AlertInp
     return {
       cluster: cluster.name,
       pool,
-      gpuHours: gpuHoursIn(all),
-      heldGpuHours: total(keys, (key) => held[key] ?? 0) / HOUR,
-      unavailableGpuHours: total(keys, (key) => unavailable[key] ?? 0) / HOUR,
+      ...hoursByDevice(all, prices),
+      heldShare: gpuHoursIn(ofPool((key) => held[key])) / gpuHoursIn(all),
+      unavailableShare: gpuHoursIn(ofPool((key) => unavailable[key])) / gpuHoursIn(all),
       cost: prices.estimate(all),
       unheldCost: prices.estimate(ofPool((key) => Math.max(0, (all[key] ?? 0) - (held[key] ?? 0)))),
     };

@@ -1,5 +1,6 @@
 // Decides which state each GPU of a pool or a node is shown in. What has no reading is neither busy nor idle.
 
+import { isNeuronType } from "../../core/catalog.js";
 import { mapValues, total } from "../../core/collections.js";
 import { type HeldGpus, hundredths, type NodeHour } from "./history/node-hours.js";
 import type { PoolHour } from "./history/pool-hours.js";
@@ -35,6 +36,10 @@ export function allUnknown(states: GpuStates): GpuStates {
 
 export function sumStates(all: readonly GpuStates[]): GpuStates {
   return mapValues(NONE, (_, state) => hundredths(total(all, (each) => each[state])));
+}
+
+export function neuronDevicesOn(nodes: readonly Pick<NodeHour, "instanceType" | "gpus">[]): number {
+  return hundredths(total(nodes, ({ instanceType, gpus }) => (isNeuronType(instanceType) ? gpus : 0)));
 }
 
 export function gpusIn(states: GpuStates): number {

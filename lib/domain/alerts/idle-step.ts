@@ -5,7 +5,7 @@ import { range } from "d3-array";
 import { present } from "../../core/collections.js";
 import { HOUR, WEEK } from "../../core/time.js";
 import { counted, listedBriefly } from "../../core/words.js";
-import { COMMITMENT_WORDS, commitmentOf } from "../activity/node-groups.js";
+import { commitmentOf, commitmentWords } from "../activity/node-groups.js";
 import { bestSchedule, hourOfWeek, scheduleInWords, WEEK_HOURS } from "../activity/schedule.js";
 import type { AlertInputs } from "./alert.js";
 import { gpuHoursOf } from "./bill-facts.js";
@@ -14,6 +14,7 @@ import type { IdlePool } from "./history/idle-pools.js";
 import { gpuHoursIn } from "./history/node-class.js";
 import { ROUNDING } from "./history/pool-steps.js";
 import { poolFigure } from "./lulls.js";
+import { poolDevice } from "./words.js";
 
 const RESERVE = "If the room is wanted, name who pays for it under `reservations`.";
 
@@ -32,7 +33,7 @@ export function nextStepFor(cluster: ClusterHistory, idle: IdlePool, isLull: boo
   }
   if (spare < 1) {
     const all = wholeNodes(gpus) > 1 ? `all ${wholeNodes(gpus)} of its nodes` : "its one node";
-    return `Its pods need ${all}, so none can go. Move work onto it, or use nodes with fewer GPUs. ${RESERVE}`;
+    return `Its pods need ${all}, so none can go. Move work onto it, or use nodes with fewer ${poolDevice(cluster, pool)}s. ${RESERVE}`;
   }
   const schedule = isLull ? scheduleFor(cluster, pool, cards, wholeNodes(prepaid.gpus)) : undefined;
   const how =
@@ -56,7 +57,7 @@ function prepaidPart(
     const commitment = commitmentOf(rate.purchaseOption, false);
     const terms = bill?.terms.filter((term) => term.instanceType === rate.instanceType) ?? [];
     const hasEnded = commitment === "capacity-block" && terms.length > 0 && terms.every(({ end }) => end <= now);
-    return commitment && !hasEnded ? { ...rate, words: COMMITMENT_WORDS[commitment] } : [];
+    return commitment && !hasEnded ? { ...rate, words: commitmentWords(commitment, rate.instanceType) } : [];
   });
   const hours = Math.min(24, ((bill?.through ?? 0) - (latest[0]?.day ?? 0)) / HOUR);
   const through = listedBriefly([...new Set(prepaid.map(({ words }) => words))]);

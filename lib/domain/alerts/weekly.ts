@@ -1,29 +1,32 @@
 // Decides what a team's weekly summary says.
 
 import { groupBy, keyOf, largestFirst, sortedBy, total } from "../../core/collections.js";
+import type { Hours } from "../../core/devices.js";
 import { abs, larger, type Money, minus, times } from "../../core/money.js";
 import { DAY, HOUR, hoursIn, type Instant, WEEK } from "../../core/time.js";
+import { deviceTime } from "../ledger/use.js";
+import { hoursOf } from "../statement/figures.js";
 import { addBusyTime, meanUtilization, noBusyTime } from "../usage/busy.js";
 import { LATE_SECONDS } from "../usage/cluster-hour.js";
 import type { Alert, AlertInputs } from "./alert.js";
 import { type BudgetProgress, budgetProgress } from "./budget-progress.js";
 import type { ClusterHistory } from "./history/cluster.js";
 import type { DayUse, WorkloadUse } from "./history/days.js";
-import { timeOf } from "./history/node-class.js";
-import type { Estimate } from "./prices.js";
+import { type GpuTime, timeOf } from "./history/node-class.js";
+import type { Estimate, Prices } from "./prices.js";
 import { idleWorkloads } from "./rules/idle-gpu.js";
 
 /** A team's week, from Monday to Sunday. */
-export interface WeeklySummary {
+export interface WeeklySummary extends Hours {
   readonly team: string;
   readonly start: Instant;
-  readonly gpuHours: number;
   readonly cost: Estimate | null;
   /** Null if the team held nothing that has a price, or the weeks cannot be compared. */
   readonly costBefore: Money | null;
   readonly utilization: number | null;
   /** Held and idle. */
   readonly idleGpuHours: number;
+  readonly idleNeuronHours?: number;
   readonly idleCost: Estimate | null;
   /** The largest first. Null unless both weeks are whole enough to compare. */
   readonly changes: readonly WorkloadChange[] | null;
@@ -56,6 +59,14 @@ export function lastWeek(now: Instant): Instant {
 
 export function daysOfWeek({ days }: ClusterHistory, start: Instant): DayUse[] {
   return days.filter((day) => day.start >= start && day.start < start + WEEK);
+}
+
+export function hoursByDevice(time: GpuTime, prices: Prices): Hours {
+  const classes = Object.entries(time).map(([key, seconds]) => ({
+    instanceType: prices.nodeClass(key)?.instanceType ?? null,
+    seconds,
+  }));
+  return hoursOf(deviceTime(classes, ({ seconds }) => seconds));
 }
 
 export function missingHoursIn(cluster: ClusterHistory, start: Instant): number {
@@ -96,15 +107,18 @@ export function weeklySummaries(
     const [cost, costBefore] = [prices.estimate(timeOf(uses)), prices.estimate(timeOf(before))?.amount ?? null];
     const least = times(larger(cost?.amount ?? 0n, costBefore ?? 0n), WORTH_NAMING);
     const isComparable = cost !== null && canCompare(itsClusters, start);
+    const idleTime = timeOf(uses.map(({ shape, idleSeconds }) => ({ shape, gpuSeconds: idleSeconds })));
+    const idleHours = hoursByDevice(idleTime, prices);
     return {
       team,
       start,
-      gpuHours: total(uses, (use) => use.gpuSeconds) / HOUR,
+      ...hoursByDevice(timeOf(uses), prices),
       cost,
       costBefore: isComparable ? costBefore : null,
       utilization: meanUtilization(uses.reduce(addBusyTime, noBusyTime())),
-      idleGpuHours: total(uses, (use) => use.idleSeconds) / HOUR,
-      idleCost: prices.estimate(timeOf(uses.map(({ shape, idleSeconds }) => ({ shape, gpuSeconds: idleSeconds })))),
+      idleGpuHours: idleHours.gpuHours,
+      ...(idleHours.neuronHours && { idleNeuronHours: idleHours.neuronHours }),
+      idleCost: prices.estimate(idleTime),
       changes: isComparable ? changesOf(ran.get(team) ?? [], ranBefore.get(team) ?? [], least, inputs) : null,
       missingHours: Math.max(...itsClusters.map((cluster) => missingHoursIn(cluster, start))),
       progress: budgetProgress(team, inputs),

@@ -1,7 +1,9 @@
+import { deviceName } from "../../core/devices.js";
 import { abs, formatUsd, fromDollars, type Money, roundToCents, times, toDollars } from "../../core/money.js";
 import { DAY, HOUR, type Instant, MINUTE } from "../../core/time.js";
 import { counted, listedBriefly } from "../../core/words.js";
 import type { Alert } from "./alert.js";
+import type { ClusterHistory } from "./history/cluster.js";
 import type { Lasting } from "./history/idle-pools.js";
 import { type GpuTime, gpuHoursIn } from "./history/node-class.js";
 import type { Estimate, PriceBasis, Prices } from "./prices.js";
@@ -45,6 +47,15 @@ export function estimated({ bases, partial }: Estimate): string {
   return partial ? `${at}, without the GPUs that have no price` : at;
 }
 
+/** What some card time is of: `GPU` or `Neuron device`. */
+export function deviceIn(prices: Prices, time: GpuTime): string {
+  return deviceName(Object.keys(time).map((key) => prices.nodeClass(key)?.instanceType));
+}
+
+export function poolDevice({ shapes }: ClusterHistory, pool: string): string {
+  return deviceName(Object.values(shapes).flatMap((each) => (each.pool === pool ? [each.instanceType] : [])));
+}
+
 /** `$340 a month`, for a heading or a list. Undefined where the cost is not known. */
 export function costAhead({ monthlyCost, endsSoon }: Alert): string | undefined {
   return monthlyCost === null ? undefined : `${roughUsd(monthlyCost)} ${endsSoon ? "more by its end" : "a month"}`;
@@ -74,12 +85,12 @@ export function costFields(
 export function runningCost(prices: Prices, time: GpuTime, hourly: GpuTime, shareOfTime?: number): CostFields {
   const [soFar, anHour] = [prices.estimate(time), prices.estimate(hourly)];
   if (!soFar || !anHour) {
-    const costText = "Its cost is not known: neither the bill, a rate card nor the catalog prices these GPUs.";
+    const costText = `Its cost is not known: neither the bill, a rate card nor the catalog prices these ${deviceIn(prices, time)}s.`;
     return { ...NO_COST, costText };
   }
   const hours = HOURS_A_MONTH * (shareOfTime ?? 1);
   return costFields(soFar.amount, times(anHour.amount, hours), estimated(anHour), {
-    past: `so far for ${counted(gpuHoursIn(time), "GPU-hour")}`,
-    ahead: `a month for ${counted(gpuHoursIn(hourly), "GPU")}${shareOfTime === undefined ? "" : ` in ${counted(Math.round(hours), "such hour")}`}`,
+    past: `so far for ${counted(gpuHoursIn(time), `${deviceIn(prices, time)}-hour`)}`,
+    ahead: `a month for ${counted(gpuHoursIn(hourly), deviceIn(prices, hourly))}${shareOfTime === undefined ? "" : ` in ${counted(Math.round(hours), "such hour")}`}`,
   });
 }

@@ -1,5 +1,7 @@
 // Decides what a person's question about cost means, and what they must be told beside its answer.
+
 import { present, total } from "../../core/collections.js";
+import type { Hours } from "../../core/devices.js";
 import { InputError } from "../../core/errors.js";
 import { nearestOf } from "../../core/input/settings.js";
 import type { Money } from "../../core/money.js";
@@ -7,7 +9,7 @@ import { addDays, DAY, type Day, dayOf, type Instant, startOf } from "../../core
 import { listed } from "../../core/words.js";
 import { perMillionTokens } from "../bill/hosted.js";
 import { sumUse } from "../ledger/use.js";
-import { gpuHours, tidy } from "../statement/figures.js";
+import { hoursOf, tidy } from "../statement/figures.js";
 import { meanUtilization } from "../usage/busy.js";
 import { type Change, changesOf, type LikePeriods, likePeriods, queriesOfChanges } from "./changes.js";
 import { type CostQuery, costsOf, exactCosts } from "./costs.js";
@@ -32,7 +34,7 @@ import {
   type Summaries,
   teamNames,
 } from "./summaries.js";
-import type { CostRow, Key } from "./table.js";
+import type { CostRow, Key, Quantity } from "./table.js";
 
 export interface Question {
   /** A period's name, or else its days. With neither, the latest month. */
@@ -58,11 +60,11 @@ export function questionOf(
   return { ...flags, by, where: (flags.where ?? []).map(conditionOf), compare: flags.compare !== undefined };
 }
 
-interface Figures {
-  /** Held by pods, as on a statement. */
-  readonly gpuHours: number;
+/** `gpuHours` and `neuronHours` were held by pods, as on a statement. */
+interface Figures extends Hours {
   /** Paid for and not seen held. */
   readonly otherGpuHours: number;
+  readonly otherNeuronHours?: number;
   readonly utilization: number | null;
   /** These two are there only where hosted models were billed in a known unit. */
   readonly tokens?: number;
@@ -166,14 +168,16 @@ export function figuresOf(rows: readonly Pick<CostRow, "use">[]): Figures {
   const use = sumUse(rows.map((row) => row.use));
   const tokens = Math.round(total(rows, (row) => row.use.tokens));
   const dollars = total(rows, (row) => row.use.tokenDollars);
+  const sumOf = (name: Quantity): number =>
+    Math.max(
+      0,
+      total(rows, (row) => row.use[name]),
+    );
+  const other = hoursOf({ gpuSeconds: sumOf("otherSeconds"), neuronSeconds: sumOf("otherNeuronSeconds") });
   return {
-    gpuHours: gpuHours(use.gpuSeconds),
-    otherGpuHours: gpuHours(
-      Math.max(
-        0,
-        total(rows, (row) => row.use.otherSeconds),
-      ),
-    ),
+    ...hoursOf(use),
+    otherGpuHours: other.gpuHours,
+    ...(other.neuronHours && { otherNeuronHours: other.neuronHours }),
     utilization: tidy(meanUtilization(use)),
     ...(tokens !== 0 && { tokens, costPerMillionTokens: perMillionTokens(dollars, tokens) }),
   };

@@ -3,7 +3,7 @@ import { plus, toDollars } from "../../core/money.js";
 import { type Day, startOf } from "../../core/time.js";
 import type { LedgerLine } from "../ledger/line.js";
 import { type PodOutcomes, podId } from "../ledger/outcomes.js";
-import { addLine } from "../ledger/use.js";
+import { addLine, neuronSecondsOf } from "../ledger/use.js";
 import type { Policy } from "../policy/schema.js";
 import { bookingAt } from "../policy/teams.js";
 import type { OutcomeCost } from "../statement/outcomes.js";
@@ -55,7 +55,10 @@ export class CostRecorder {
       const row = this.#sums.of(key);
       row.cost = plus(row.cost, line.cost);
       if (kind === "gpu") addLine(row.use, line);
-      else row.use.otherSeconds += line.gpuSeconds;
+      else {
+        row.use.otherSeconds += line.gpuSeconds;
+        row.use.otherNeuronSeconds += neuronSecondsOf(line);
+      }
       if (line.tokens === null) continue;
       row.use.tokens += line.tokens;
       row.use.tokenDollars += toDollars(line.cost);

@@ -64,7 +64,9 @@ export function movedRows(month: SettledMonth, hourly: readonly CostRow[]): Cost
           const row = moved.of({ ...key, team, kind, ...booking });
           row.cost = plus(row.cost, cost);
           // Idle GPU-hours go with their cost, so that a team's share of them is seen as volume.
-          if (rule === "idle") row.use.otherSeconds += use.otherSeconds * (shareOf(cost, whole) ?? 0);
+          const part = rule === "idle" ? (shareOf(cost, whole) ?? 0) : 0;
+          row.use.otherSeconds += use.otherSeconds * part;
+          row.use.otherNeuronSeconds += use.otherNeuronSeconds * part;
         }
       }
     }

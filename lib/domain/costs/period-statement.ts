@@ -1,8 +1,11 @@
 // Adds monthly statements up into one: of a quarter or a year, of several deployments, or both.
+
 import { groupBy, sortedGroups } from "../../core/collections.js";
+import type { Hours } from "../../core/devices.js";
 import { type Money, sumBy } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
-import { gpuHours, tidy } from "../statement/figures.js";
+import { noUse } from "../ledger/use.js";
+import { hoursOf, tidy } from "../statement/figures.js";
 import { sumModels } from "../statement/models.js";
 import { sumOutcomes } from "../statement/outcomes.js";
 import type { BookedAmount, Statement, TeamStatement } from "../statement/statement.js";
@@ -15,7 +18,8 @@ import { coverageOf, type MissingMonth, monthsWithin, type Summaries, teamNames 
 import type { CostRow } from "./table.js";
 
 export interface PeriodTeam
-  extends Pick<TeamStatement, "name" | "total" | "costs" | "outcomes" | "gpuHours" | "utilization" | "models"> {
+  extends Hours,
+    Pick<TeamStatement, "name" | "total" | "costs" | "outcomes" | "utilization" | "models"> {
   readonly costCenters: TeamStatement["costCenters"];
   readonly bookings: readonly BookedAmount[];
   /** The sum of its monthly budgets. */
@@ -66,7 +70,7 @@ export function periodStatement(summaries: Summaries, period: Period): PeriodSta
       total: row?.cost ?? 0n,
       costs: kindsOf(byKind.filter(({ key }) => key.team === name)),
       outcomes: sumOutcomes(monthly.get(name ?? "") ?? []),
-      gpuHours: gpuHours(row?.use.gpuSeconds ?? 0),
+      ...hoursOf(row?.use ?? noUse()),
       utilization: row ? tidy(meanUtilization(row.use)) : null,
       ...(models.length > 0 && { models }),
       costCenters: sortedGroups(bookings, ({ key }) => key.costCenter).map(([id, some]) => ({

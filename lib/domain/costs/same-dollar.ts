@@ -1,9 +1,10 @@
 // Decides whether two stores hold the same dollar, so that adding them up would count it twice.
+
 import { entry } from "../../core/collections.js";
+import { hoursInWords } from "../../core/devices.js";
 import { InputError } from "../../core/errors.js";
 import { formatUsd } from "../../core/money.js";
 import type { Month } from "../../core/time.js";
-import { formatHours } from "../../core/words.js";
 import { correctionsIn } from "../statement/rules/corrections.js";
 import { fixedCostsIn } from "../statement/rules/fixed-costs.js";
 import { monthPeriod, monthsOf, type Period } from "./period.js";
@@ -50,9 +51,7 @@ function sourcesOf({ statement: { month, accounts, owned }, policy }: MonthSumma
   const billed = [
     ...accounts.flatMap(({ account, total }) => (account !== null && total !== 0n ? `the account ${account}` : [])),
     // Two sites can give their pools the same name, so the hours must agree too.
-    ...owned.map(
-      ({ cluster, pool, gpuHours }) => `${formatHours(gpuHours)} GPU-hours of the owned pool ${cluster}/${pool}`,
-    ),
+    ...owned.map((fleet) => `${hoursInWords(fleet)} of the owned pool ${fleet.cluster}/${fleet.pool}`),
   ];
   const priced = [
     ...fixedCostsIn(policy, month).flatMap(({ name, pot, deployment }) =>

@@ -26,6 +26,8 @@ export const STORED_FIELDS = [...FIELDS, "pod"] as const;
 export interface Quantities extends Use {
   /** Card time that was paid for and not seen held: idle, reserved, unavailable, unused, unobserved or outside any cluster. */
   otherSeconds: number;
+  /** The part of that which was on Neuron devices. */
+  otherNeuronSeconds: number;
   /** Of hosted models, where the bill's unit is known, and what those tokens cost. */
   tokens: number;
   tokenDollars: number;
@@ -36,6 +38,7 @@ export type Quantity = keyof Quantities;
 function noQuantities(): Quantities {
   return {
     gpuSeconds: 0,
+    neuronSeconds: 0,
     readSeconds: 0,
     usedSeconds: 0,
     smReadSeconds: 0,
@@ -43,6 +46,7 @@ function noQuantities(): Quantities {
     memoryReadSeconds: 0,
     memorySeconds: 0,
     otherSeconds: 0,
+    otherNeuronSeconds: 0,
     tokens: 0,
     tokenDollars: 0,
   };
@@ -51,6 +55,7 @@ function noQuantities(): Quantities {
 /** Those that every answer has. */
 export const MAIN_QUANTITIES: readonly Quantity[] = [
   ...(["gpuSeconds", "otherSeconds", "readSeconds", "usedSeconds", "tokens", "tokenDollars"] as const),
+  ...(["neuronSeconds", "otherNeuronSeconds"] as const),
 ];
 export const QUANTITIES: readonly Quantity[] = [
   ...MAIN_QUANTITIES,
@@ -103,6 +108,7 @@ export class CostSums<K extends string> {
       sum.cost = plus(sum.cost, cost);
       addUse(sum.use, use);
       sum.use.otherSeconds += use.otherSeconds;
+      sum.use.otherNeuronSeconds += use.otherNeuronSeconds;
       sum.use.tokens += use.tokens;
       sum.use.tokenDollars += use.tokenDollars;
     }

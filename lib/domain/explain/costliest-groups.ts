@@ -1,11 +1,11 @@
 import { largestFirst } from "../../core/collections.js";
 import { abs, type Money, plus } from "../../core/money.js";
 import type { LedgerLine } from "../ledger/line.js";
+import { type DeviceTime, neuronSecondsOf } from "../ledger/use.js";
 
 /** Some lines, added up. */
-export interface LineTotals {
+export interface LineTotals extends DeviceTime {
   cost: Money;
-  gpuSeconds: number;
 }
 
 export interface LineGroup extends LineTotals {
@@ -18,7 +18,7 @@ export const MAX_GROUPS = 10_000;
 
 /** Adds lines up by a key, in bounded memory. */
 export class CostliestGroups {
-  readonly all: LineTotals = { cost: 0n, gpuSeconds: 0 };
+  readonly all: LineTotals = { cost: 0n, gpuSeconds: 0, neuronSeconds: 0 };
   /** Whether `groups` are all that there were. */
   isComplete = true;
   #groups = new Map<string, LineGroup>();
@@ -43,7 +43,7 @@ export class CostliestGroups {
   startRecount(): boolean {
     this.#recounting = true;
     if (this.isComplete) return false;
-    for (const group of this.#groups.values()) Object.assign(group, { cost: 0n, gpuSeconds: 0 });
+    for (const group of this.#groups.values()) Object.assign(group, { cost: 0n, gpuSeconds: 0, neuronSeconds: 0 });
     return true;
   }
 
@@ -57,11 +57,17 @@ export class CostliestGroups {
       this.#groups = new Map(largestFirst(this.#groups, ([, group]) => abs(group.cost)).slice(0, MAX_GROUPS));
       this.isComplete = false;
     }
-    this.#groups.set(key, { first, cost: first.cost, gpuSeconds: first.gpuSeconds });
+    this.#groups.set(key, {
+      first,
+      cost: first.cost,
+      gpuSeconds: first.gpuSeconds,
+      neuronSeconds: neuronSecondsOf(first),
+    });
   }
 }
 
 function addTo(totals: LineTotals, line: LedgerLine): void {
   totals.cost = plus(totals.cost, line.cost);
   totals.gpuSeconds += line.gpuSeconds;
+  totals.neuronSeconds += neuronSecondsOf(line);
 }

@@ -1,9 +1,10 @@
 import { at, groupBy, keyOf, largestFirst, sortedBy, total, zip } from "../../core/collections.js";
+import type { Hours } from "../../core/devices.js";
 import { abs, type Money, minus, roundOnto, roundTogether, sum, sumBy } from "../../core/money.js";
 import { DAY, dayOf, formatTime, type Month } from "../../core/time.js";
-import { KINDS, type Kind, type LedgerLine, POD_KINDS, ratePerGpuHour } from "../ledger/line.js";
+import { KINDS, type Kind, type LedgerLine, POD_KINDS } from "../ledger/line.js";
 import type { PodOutcomes } from "../ledger/outcomes.js";
-import { gpuHours, tidy } from "../statement/figures.js";
+import { hoursOf, meanRate, tidy } from "../statement/figures.js";
 import type { Movement, Statement, TeamStatement } from "../statement/statement.js";
 import { CostliestGroups, type LineTotals } from "./costliest-groups.js";
 import type { LineTrace } from "./line.js";
@@ -12,9 +13,8 @@ import { type Receipt, ReceiptWriter } from "./receipt.js";
 import { coversWholeKinds, coversWholeRuns, type Selection } from "./selection.js";
 import type { Step } from "./steps.js";
 
-export interface Subtotal {
-  readonly gpuHours: number;
-  /** The mean: amount ÷ GPU-hours. */
+export interface Subtotal extends Hours {
+  /** The mean: amount ÷ hours. Null over a mix of GPUs and Neuron devices. */
   readonly ratePerGpuHour: number | null;
   readonly amount: Money;
 }
@@ -228,6 +228,7 @@ function breakdown<Name>(
   const rest: LineTotals = {
     cost: minus(grouping.all.cost, sum(costs)),
     gpuSeconds: Math.max(0, grouping.all.gpuSeconds - total(shown, (group) => group.gpuSeconds)),
+    neuronSeconds: Math.max(0, grouping.all.neuronSeconds - total(shown, (group) => group.neuronSeconds)),
   };
   const cents = roundOnto([...costs, rest.cost], amount);
   const count = grouping.isComplete ? groups.length - shown.length : null;
@@ -238,7 +239,7 @@ function breakdown<Name>(
   };
 }
 
-function subtotal({ cost, gpuSeconds }: LineTotals, amount: Money): Subtotal {
-  const rate = gpuSeconds < 1e-6 ? null : ratePerGpuHour(cost, gpuSeconds);
-  return { gpuHours: gpuHours(gpuSeconds), ratePerGpuHour: tidy(rate), amount };
+function subtotal(totals: LineTotals, amount: Money): Subtotal {
+  const rate = totals.gpuSeconds < 1e-6 ? null : meanRate(totals.cost, totals);
+  return { ...hoursOf(totals), ratePerGpuHour: tidy(rate), amount };
 }

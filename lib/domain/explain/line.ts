@@ -1,6 +1,8 @@
 // Explains one ledger line, by choosing the working of the rule that made it.
 
+import { isNeuronType } from "../../core/catalog.js";
 import { own } from "../../core/collections.js";
+import { type Hours, neuronPart } from "../../core/devices.js";
 import { formatExact } from "../../core/money.js";
 import { formatTime, HOUR } from "../../core/time.js";
 import { RELATED_KINDS } from "../bill/related.js";
@@ -9,16 +11,20 @@ import type { OwnerSource } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
 import { wholeCostWorking } from "./bill-charges.js";
 import type { Working } from "./bill-rows.js";
+import { inNeuronWords, neuronStep } from "./neuron-words.js";
 import { nodeWorking } from "./node-lines.js";
 import { relatedWorking } from "./related-lines.js";
 import type { HourFacts } from "./steps.js";
 import { usageWorking } from "./usage-basis.js";
 
 /** One ledger line, worked out from the bill. */
-export interface LineTrace extends Origin, Pick<LedgerLine, "namespace" | "pod" | "workload" | "utilization">, Working {
+export interface LineTrace
+  extends Origin,
+    Hours,
+    Pick<LedgerLine, "namespace" | "pod" | "workload" | "utilization">,
+    Working {
   readonly hour: string;
   readonly kind: Kind;
-  readonly gpuHours: number;
   readonly ratePerGpuHour: number | null;
   /** Exact, to ten decimals. */
   readonly cost: string;
@@ -41,13 +47,18 @@ const WORKINGS: Readonly<Record<RuleDetail, (facts: HourFacts, line: LedgerLine)
 export function traceLine(facts: HourFacts, line: LedgerLine): LineTrace {
   const { kind, account, region, cluster, pool, node, resourceId, instanceType, purchaseOption } = line;
   const { namespace, pod, workload, utilization } = line;
+  const [isNeuron, hours] = [isNeuronType(instanceType), line.gpuSeconds / HOUR];
+  const [owner, { billRows, steps }] = [whyOwned(facts.policy, line), workingOf(facts, line)];
   return {
     hour: formatTime(line.hour),
     ...{ kind, account, region, cluster, pool, node, resourceId, instanceType, purchaseOption },
-    ...{ namespace, pod, workload, gpuHours: line.gpuSeconds / HOUR, ratePerGpuHour: line.rate, utilization },
+    ...{ namespace, pod, workload },
+    ...(isNeuron ? { gpuHours: 0, ...neuronPart(hours) } : { gpuHours: hours }),
+    ...{ ratePerGpuHour: line.rate, utilization },
     cost: formatExact(line.cost),
-    owner: whyOwned(facts.policy, line),
-    ...workingOf(facts, line),
+    owner: isNeuron ? inNeuronWords(owner) : owner,
+    billRows,
+    steps: isNeuron ? steps.map(neuronStep) : steps,
   };
 }
 

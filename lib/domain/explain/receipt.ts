@@ -1,17 +1,19 @@
 // Adds one workload's lines up as a receipt: who ran it, when, on what, and how it ended.
 
 import { at, entry, keyOf, present } from "../../core/collections.js";
+import type { Hours } from "../../core/devices.js";
 import { type Money, plus, sumBy, withCents } from "../../core/money.js";
 import { coveredSeconds, formatTime, HOUR, type Interval } from "../../core/time.js";
-import { type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
+import type { LedgerLine } from "../ledger/line.js";
 import { isSetback, outcomeOf, type PodOutcomes, podId, SETBACKS } from "../ledger/outcomes.js";
-import { gpuHours, tidy } from "../statement/figures.js";
-import { addHolding, meanUtilization, noBusyTime } from "../usage/busy.js";
+import { neuronSecondsOf, noUse } from "../ledger/use.js";
+import { hoursOf, meanRate, tidy } from "../statement/figures.js";
+import { addHolding, meanUtilization } from "../usage/busy.js";
 import { OUTCOMES, type Outcome } from "../usage/records.js";
 import { workloadOf } from "../usage/workload.js";
 
 /** It covers the workload's hours in one month. */
-export interface Receipt extends Pick<LedgerLine, "cluster" | "namespace"> {
+export interface Receipt extends Hours, Pick<LedgerLine, "cluster" | "namespace"> {
   readonly workload: string;
   /** Set if all these pods have one controller, which may be only a part of the workload. */
   readonly controller: string | null;
@@ -21,11 +23,11 @@ export interface Receipt extends Pick<LedgerLine, "cluster" | "namespace"> {
   readonly instanceTypes: readonly string[];
   readonly start: string;
   readonly end: string;
-  /** The time in which any of its pods ran, and the mean number of cards that they held then. */
+  /** The time in which any of its pods ran, and the mean number of GPUs that they held then. */
   readonly hours: number;
   readonly gpus: number;
-  readonly gpuHours: number;
-  /** Of the GPUs alone. */
+  readonly neuronDevices?: number;
+  /** Without CPU and memory. Null over a mix of GPUs and Neuron devices. */
   readonly ratePerGpuHour: number | null;
   readonly utilization: number | null;
   /** That of the pods which ended last. Null if one of them still runs, or its end was not reported. */
@@ -46,7 +48,7 @@ interface PodRun {
 
 export class ReceiptWriter {
   readonly #pods = new Map<string, PodRun>();
-  readonly #use = noBusyTime();
+  readonly #use = noUse();
   readonly #names = { team: names(), user: names(), queue: names(), instanceType: names(), controller: names() };
   #gpuCost: Money = 0n;
   #first: LedgerLine | undefined;
@@ -72,6 +74,7 @@ export class ReceiptWriter {
     else pod.stays.push({ start, end });
     if (line.kind !== "gpu") return;
     addHolding(this.#use, line.gpuSeconds, line.utilization);
+    this.#use.neuronSeconds += neuronSecondsOf(line);
     this.#gpuCost = plus(this.#gpuCost, line.cost);
   }
 
@@ -88,7 +91,7 @@ export class ReceiptWriter {
     const start = pods.reduce((earliest, pod) => Math.min(earliest, pod.start), Infinity);
     const end = pods.reduce((latest, pod) => Math.max(latest, pod.end), start);
     const seconds = coveredSeconds(all.flatMap(({ stays }) => stays));
-    const { gpuSeconds } = this.#use;
+    const { gpuSeconds, neuronSeconds } = this.#use;
     const named = (field: (typeof NAMED)[number]): string[] => present([...this.#names[field]]).sort();
     const groups = [...OUTCOMES, null]
       .map((outcome) => ({ outcome, some: all.filter((pod) => pod.outcome === outcome) }))
@@ -99,8 +102,10 @@ export class ReceiptWriter {
       controller: this.#names.controller.size === 1 ? first.controller : null,
       ...{ teams: named("team"), users: named("user"), queues: named("queue"), instanceTypes: named("instanceType") },
       ...{ start: formatTime(start), end: formatTime(end), hours: tidy(seconds / HOUR) },
-      ...{ gpus: tidy(gpuSeconds / seconds), gpuHours: gpuHours(gpuSeconds) },
-      ratePerGpuHour: tidy(ratePerGpuHour(this.#gpuCost, gpuSeconds)),
+      gpus: tidy((gpuSeconds - neuronSeconds) / seconds),
+      ...(neuronSeconds > 0 && { neuronDevices: tidy(neuronSeconds / seconds) }),
+      ...hoursOf(this.#use),
+      ratePerGpuHour: tidy(meanRate(this.#gpuCost, this.#use)),
       utilization: tidy(meanUtilization(this.#use)),
       outcome: last.includes(null) ? null : (SETBACKS.find((each) => last.includes(each)) ?? "succeeded"),
       retries: pods.some(({ outcome }) => outcome !== null) ? retriesOf(pods) : null,

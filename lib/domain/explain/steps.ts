@@ -8,12 +8,12 @@ import type { PoolDay } from "../ledger/summary.js";
 import type { Policy } from "../policy/schema.js";
 
 export const USD = "USD";
-export const USD_PER_GPU_HOUR = "USD/GPU-hour";
+export const USD_PER = "USD/";
 
 /** A number for a person to check with a calculator. It is never added into an amount. */
 export interface Figure {
   readonly value: number;
-  /** `USD`, `USD/GPU-hour`, or plain words. */
+  /** `USD`, `USD/` and what it is the price of, or plain words. */
   readonly unit: string;
 }
 
@@ -54,7 +54,7 @@ export function usd(amount: Money): Figure {
 }
 
 export function perGpuHour(value: number): Figure {
-  return { value, unit: USD_PER_GPU_HOUR };
+  return { value, unit: `${USD_PER}GPU-hour` };
 }
 
 export function count(value: number, unit: string): Figure {

@@ -1,3 +1,4 @@
+import { isNeuronType } from "../../core/catalog.js";
 import { entry, TotalsByName } from "../../core/collections.js";
 import { type Money, plus } from "../../core/money.js";
 import type { Note } from "../../core/notes.js";
@@ -75,7 +76,7 @@ export interface DaySummary {
   readonly teams: readonly TeamDay[];
   readonly pools: readonly PoolDay[];
   readonly namespaces: readonly NamespaceDay[];
-  /** Holdings under the allowance's labels, by team and hour. */
+  /** Holdings of GPUs under the allowance's labels, by team and hour. */
   readonly allowance: readonly { readonly team: string; readonly hour: Instant; gpuSeconds: number; cost: Money }[];
   /** The `gpu` cost of the workloads that a product names. */
   readonly products: readonly ProductDay[];
@@ -183,7 +184,7 @@ export class Summarizer {
     if (line.ownerSource === "namespace") day.unownedSeconds += gpuSeconds;
     addLine(this.#poolOf(line).held, line);
     this.#namespaceOf(line).gpuSeconds += gpuSeconds;
-    if (this.#isAllowed?.({ ...pod.namespaceLabels, ...pod.labels })) {
+    if (this.#isAllowed?.({ ...pod.namespaceLabels, ...pod.labels }) && !isNeuronType(line.instanceType)) {
       const allowed = this.#allowance.of([team, hour], () => ({ team, hour, gpuSeconds: 0, cost: 0n }));
       allowed.gpuSeconds += gpuSeconds;
       allowed.cost = plus(allowed.cost, cost);

@@ -1,9 +1,30 @@
-import { ratio } from "../../core/collections.js";
+import { isNeuronType } from "../../core/catalog.js";
+import { ratio, remembered, total } from "../../core/collections.js";
 import { addBusyTime, addHolding, type BusyTime, meanUtilization, noBusyTime } from "../usage/busy.js";
 import type { LedgerLine } from "./line.js";
 
+/** Time on devices of any kind, and the part of it that was on Neuron devices. */
+export interface DeviceTime {
+  gpuSeconds: number;
+  neuronSeconds: number;
+}
+
+type Typed = Pick<LedgerLine, "instanceType">;
+
+/** It is asked several times for each of a month's millions of lines. */
+const isNeuron = remembered(isNeuronType);
+
+export function neuronSecondsOf({ instanceType, gpuSeconds }: Typed & Pick<LedgerLine, "gpuSeconds">): number {
+  return isNeuron(instanceType) ? gpuSeconds : 0;
+}
+
+export function deviceTime<T extends Typed>(items: readonly T[], secondsOf: (item: T) => number): DeviceTime {
+  const neuron = items.filter(({ instanceType }) => isNeuron(instanceType));
+  return { gpuSeconds: total(items, secondsOf), neuronSeconds: total(neuron, secondsOf) };
+}
+
 /** Card time held, and how well it was used. Each signal has its own time, as any of them may be missing. */
-export interface Use extends BusyTime {
+export interface Use extends BusyTime, DeviceTime {
   smReadSeconds: number;
   smSeconds: number;
   memoryReadSeconds: number;
@@ -11,13 +32,14 @@ export interface Use extends BusyTime {
 }
 
 export function noUse(): Use {
-  return { ...noBusyTime(), smReadSeconds: 0, smSeconds: 0, memoryReadSeconds: 0, memorySeconds: 0 };
+  return { ...noBusyTime(), neuronSeconds: 0, smReadSeconds: 0, smSeconds: 0, memoryReadSeconds: 0, memorySeconds: 0 };
 }
 
 /** Counts a `gpu` line. */
 export function addLine(use: Use, line: LedgerLine): void {
   const { gpuSeconds, utilization, smActive, memoryUsedMib, memoryTotalMib } = line;
   addHolding(use, gpuSeconds, utilization);
+  use.neuronSeconds += neuronSecondsOf(line);
   if (smActive !== null) {
     use.smReadSeconds += gpuSeconds;
     use.smSeconds += gpuSeconds * smActive;
@@ -30,6 +52,7 @@ export function addLine(use: Use, line: LedgerLine): void {
 
 export function addUse(use: Use, more: Use): void {
   addBusyTime(use, more);
+  use.neuronSeconds += more.neuronSeconds;
   use.smReadSeconds += more.smReadSeconds;
   use.smSeconds += more.smSeconds;
   use.memoryReadSeconds += more.memoryReadSeconds;

@@ -1,17 +1,34 @@
-import { type Catalog, specOf } from "../../core/catalog.js";
-import { at, keyOf, ratio, sortedGroups, total } from "../../core/collections.js";
+import { type Catalog, hardwareType, isNeuronType, specOf } from "../../core/catalog.js";
+import { at, keyOf, mapValues, ratio, sortedGroups, total } from "../../core/collections.js";
+import { type Hours, neuronPart } from "../../core/devices.js";
 import { fromDollars, type Money, roundToCents, roundTogether, sumBy, times, withCents } from "../../core/money.js";
 import { HOUR, startOf } from "../../core/time.js";
-import { poolKey, ratePerGpuHour } from "../ledger/line.js";
+import { poolKey } from "../ledger/line.js";
 import { rateCardFor } from "../ledger/rules/rate-cards.js";
 import type { PoolDay } from "../ledger/summary.js";
-import { meansOf, sumUse } from "../ledger/use.js";
+import { type DeviceTime, deviceTime, meansOf, sumUse } from "../ledger/use.js";
 import type { MonthFacts } from "./facts.js";
-import { gpuHours, tidy } from "./figures.js";
-import type { CostsByKind, OwnedFleet, PoolStatement } from "./statement.js";
+import { hoursOf, meanRate, tidy } from "./figures.js";
+import type { CostsByKind, OwnedFleet, PoolPart, PoolStatement } from "./statement.js";
 
 const costOf = (days: readonly PoolDay[]): Money => sumBy(days, (day) => day.cost);
 const capacityOf = (days: readonly PoolDay[]): number => total(days, (day) => day.capacitySeconds);
+const capacityTime = (days: readonly PoolDay[]): DeviceTime => deviceTime(days, (day) => day.capacitySeconds);
+
+export function hoursByPart(days: readonly PoolDay[]): Record<PoolPart, Hours> {
+  const hours = (secondsOf: (day: PoolDay) => number): Hours => hoursOf(deviceTime(days, secondsOf));
+  return {
+    capacity: hoursOf(capacityTime(days)),
+    held: hours((day) => day.held.gpuSeconds),
+    reserved: hours((day) => day.reservedSeconds),
+    idle: hours((day) => day.idleSeconds),
+    unavailable: hours((day) => day.unavailableSeconds),
+  };
+}
+
+export function poolHours(pool: PoolStatement, part: PoolPart): Hours {
+  return { gpuHours: pool[`${part}GpuHours`] ?? 0, ...neuronPart(pool.neuronDeviceHours?.[part]) };
+}
 
 /** @param totals The statement's, which the pools' idle and unavailable cost should add up to. */
 export function poolStatements(facts: MonthFacts, totals: CostsByKind): PoolStatement[] {
@@ -28,33 +45,35 @@ export function poolStatements(facts: MonthFacts, totals: CostsByKind): PoolStat
     const held = sumUse(days.map((day) => day.held));
     const idleSeconds = total(days, (day) => day.idleSeconds);
     const unavailableSeconds = total(days, (day) => day.unavailableSeconds);
+    const hours = hoursByPart(days);
     const options = sortedGroups(days, (day) => day.purchaseOption);
     const cost = at(costs, index);
     return {
       cluster: days[0].cluster,
       pool: days[0].pool,
       instanceTypes: [...new Set(days.flatMap((day) => day.instanceType ?? []))].sort(),
-      capacityGpuHours: gpuHours(capacityOf(days)),
-      heldGpuHours: gpuHours(held.gpuSeconds),
-      reservedGpuHours: gpuHours(total(days, (day) => day.reservedSeconds)),
-      idleGpuHours: gpuHours(idleSeconds),
+      capacityGpuHours: hours.capacity.gpuHours,
+      heldGpuHours: hours.held.gpuHours,
+      reservedGpuHours: hours.reserved.gpuHours,
+      idleGpuHours: hours.idle.gpuHours,
       idleShare: tidy(ratio(idleSeconds, capacityOf(days))),
       cost,
       idleCost,
       ...(unavailableSeconds > 0 && {
-        unavailableGpuHours: gpuHours(unavailableSeconds),
+        unavailableGpuHours: hours.unavailable.gpuHours,
         unavailableCost: at(unavailableCosts, index)[1],
       }),
-      ratePerGpuHour: tidy(ratePerGpuHour(costOf(days), capacityOf(days))),
+      ...(hours.capacity.neuronHours && { neuronDeviceHours: mapValues(hours, (each) => each.neuronHours ?? 0) }),
+      ratePerGpuHour: tidy(meanRate(costOf(days), capacityTime(days))),
       utilization: tidy(meansOf(held).utilization),
       rates: withCents(options, ([, some]) => costOf(some), cost).map(([[purchaseOption, some], cost]) => {
         const list = sumBy(some, (day) => day.listCost);
         return {
           purchaseOption,
-          gpuHours: gpuHours(capacityOf(some)),
+          ...hoursOf(capacityTime(some)),
           cost,
-          ratePerGpuHour: tidy(ratePerGpuHour(costOf(some), capacityOf(some))),
-          listRatePerGpuHour: purchaseOption === "rate-card" ? null : tidy(ratePerGpuHour(list, capacityOf(some))),
+          ratePerGpuHour: tidy(meanRate(costOf(some), capacityTime(some))),
+          listRatePerGpuHour: purchaseOption === "rate-card" ? null : tidy(meanRate(list, capacityTime(some))),
         };
       }),
     };
@@ -70,16 +89,17 @@ export function ownedFleets({ days, policy }: MonthFacts): OwnedFleet[] {
     const { cluster, pool, instanceType, model, day } = some.at(-1) ?? some[0];
     const hardware = { instanceType, model, cards: null };
     const card = rateCardFor(policy.rateCards, { cluster, pool, hardware }, startOf(day));
+    const onEc2 = instanceType && hardwareType(instanceType);
     const cloudType =
-      card?.compareWith ?? (specOf(policy.catalog, instanceType) ? instanceType : cheapestLike(model, policy.catalog));
+      card?.compareWith ?? (specOf(policy.catalog, onEc2) ? onEc2 : cheapestLike(model, policy.catalog));
     const spec = specOf(policy.catalog, cloudType);
     const cloudRate = spec?.listPrice === undefined ? null : spec.listPrice / spec.gpus;
     return {
       cluster,
       pool,
-      gpuHours: gpuHours(capacityOf(some)),
+      ...hoursOf(capacityTime(some)),
       cost: roundToCents(costOf(some)),
-      ratePerGpuHour: tidy(ratePerGpuHour(costOf(some), capacityOf(some))),
+      ratePerGpuHour: tidy(meanRate(costOf(some), capacityTime(some))),
       cloudType,
       cloudRatePerGpuHour: tidy(cloudRate),
       cloudCost: cloudRate === null ? null : roundToCents(times(fromDollars(cloudRate), capacityOf(some) / HOUR)),
@@ -92,7 +112,8 @@ function cheapestLike(model: string | null, catalog: Catalog): string | null {
   const words = (text: string): string => ` ${text.toUpperCase().replace(/[^A-Z0-9]+/g, " ")} `;
   // An A100 comes with 40 or 80 GB, and EC2 reports a little less memory than the name says.
   const memoryGb = Number(/(\d+) ?GB/i.exec(model ?? "")?.[1] ?? 0);
-  const offers = Object.entries(catalog).flatMap(([type, spec]) =>
+  const gpuTypes = Object.entries(catalog).filter(([type]) => !isNeuronType(type));
+  const offers = gpuTypes.flatMap(([type, spec]) =>
     model && spec.model && spec.listPrice && spec.gpus >= 1 && words(model).includes(words(spec.model))
       ? [{ type, rate: spec.listPrice / spec.gpus, fits: (spec.gpuMemoryMib ?? 0) >= memoryGb * 900 }]
       : [],

@@ -1,3 +1,4 @@
+import type { Hours } from "../../core/devices.js";
 import type { Money } from "../../core/money.js";
 import { type Instant, type Month, monthInterval } from "../../core/time.js";
 import type { ModelUse } from "../bill/hosted.js";
@@ -49,16 +50,15 @@ export interface ModelCost extends ModelUse {
   readonly costPerMillionTokens: number | null;
 }
 
-export interface TeamStatement {
+export interface TeamStatement extends Hours {
   readonly name: string;
   readonly total: Money;
   readonly costs: CostsByKind;
   /** Null if none of its pods has an outcome, and absent in a statement that an earlier version made. */
   readonly outcomes?: CostsByOutcome | null;
-  readonly gpuHours: number;
   /** From 0 to 1, over the holdings that have a reading. */
   readonly utilization: number | null;
-  /** The share of `gpuHours` that has a reading. */
+  /** The share of its hours that has a reading. */
   readonly measured: number | null;
   readonly smActive: number | null;
   readonly memoryUtilization: number | null;
@@ -78,6 +78,9 @@ export interface TeamStatement {
   readonly movements: readonly Movement[];
 }
 
+export const POOL_PARTS = ["capacity", "held", "reserved", "idle", "unavailable"] as const;
+export type PoolPart = (typeof POOL_PARTS)[number];
+
 /** Observed hours only. Capacity is held + reserved + idle + unavailable. */
 export interface PoolStatement {
   readonly cluster: string;
@@ -93,15 +96,17 @@ export interface PoolStatement {
   /** Cards out of service that nobody held. These two are there only for a pool that had any. */
   readonly unavailableGpuHours?: number;
   readonly unavailableCost?: Money;
+  /** The same hours of its Neuron devices, if it has any. The shares and the costs cover both. */
+  readonly neuronDeviceHours?: Readonly<Record<PoolPart, number>>;
+  /** For a Neuron pool, that of a device. Null for a mix of the two. */
   readonly ratePerGpuHour: number | null;
   readonly utilization: number | null;
-  readonly rates: readonly {
+  readonly rates: readonly (Hours & {
     readonly purchaseOption: PurchaseOption;
-    readonly gpuHours: number;
     readonly cost: Money;
     readonly ratePerGpuHour: number | null;
     readonly listRatePerGpuHour: number | null;
-  }[];
+  })[];
 }
 
 export interface ProductStatement {
@@ -148,10 +153,9 @@ export interface CostExplorerTieOut {
 }
 
 /** Nodes priced by rate card, beside the same cards in the cloud. */
-export interface OwnedFleet {
+export interface OwnedFleet extends Hours {
   readonly cluster: string;
   readonly pool: string;
-  readonly gpuHours: number;
   readonly cost: Money;
   readonly ratePerGpuHour: number | null;
   readonly cloudType: string | null;

@@ -9,7 +9,7 @@ import { budgetIn } from "../policy/teams.js";
 import { teamBookings } from "./bookings.js";
 import type { Books } from "./books.js";
 import type { MonthFacts } from "./facts.js";
-import { gpuHours, tidy } from "./figures.js";
+import { hoursOf, tidy } from "./figures.js";
 import { teamModels } from "./models.js";
 import { teamOutcomes } from "./outcomes.js";
 import type { CostsByKind, Statement, TeamStatement } from "./statement.js";
@@ -50,7 +50,7 @@ export function teamStatements(books: Books, facts: MonthFacts): TeamStatement[]
       total: teamTotal,
       costs,
       outcomes: teamOutcomes({ name, costs }, outcomes.get(name) ?? [], books),
-      gpuHours: gpuHours(use.gpuSeconds),
+      ...hoursOf(use),
       utilization: tidy(means.utilization),
       measured: tidy(ratio(use.readSeconds, use.gpuSeconds)),
       smActive: tidy(means.smActive),

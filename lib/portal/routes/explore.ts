@@ -1,6 +1,7 @@
 // The answer of `costs` as the explorer shows it: a page of its rows in some order, under a chart.
 
 import { largestFirst, own, sortedBy } from "../../core/collections.js";
+import { allHours, otherHours } from "../../core/devices.js";
 import { abs, shareOf } from "../../core/money.js";
 import type { AnswerRow } from "../../domain/costs/answer.js";
 import { isOfModels, TIME_DIMENSIONS } from "../../domain/costs/dimensions.js";
@@ -16,8 +17,8 @@ const VALUES_OFFERED = 30;
 
 const FIGURES: Readonly<Record<string, (row: AnswerRow) => number | bigint | null | undefined>> = {
   cost: (row) => row.cost,
-  gpuHours: (row) => row.gpuHours,
-  otherGpuHours: (row) => row.otherGpuHours,
+  gpuHours: allHours,
+  otherGpuHours: (row) => allHours(otherHours(row)),
   utilization: (row) => row.utilization,
   tokens: (row) => row.tokens,
   costPerMillionTokens: (row) => row.costPerMillionTokens,

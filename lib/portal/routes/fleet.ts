@@ -2,7 +2,15 @@
 
 import { largestFirst, sortedBy } from "../../core/collections.js";
 import { formatTime, HOUR } from "../../core/time.js";
-import { allUnknown, gpusIn, heldStates, nodeStates, poolStates, sumStates } from "../../domain/alerts/gpu-states.js";
+import {
+  allUnknown,
+  gpusIn,
+  heldStates,
+  neuronDevicesOn,
+  nodeStates,
+  poolStates,
+  sumStates,
+} from "../../domain/alerts/gpu-states.js";
 import { STALE_AFTER, statusOf } from "../../domain/alerts/status.js";
 import { formatDuration } from "../../domain/alerts/words.js";
 import { name, pageNumber, pageOf, parsed } from "../parameters.js";
@@ -27,11 +35,13 @@ export async function fleet(whole: Visit, query: unknown) {
       return { node: node.node, instanceType: node.instanceType, cluster, pool, gpus: gpusIn(states), states, holders };
     });
     if (!visit.seesAll && nodes.length === 0) return [];
+    const neuron = neuronDevicesOn(nodes);
     const last = visit.seesAll ? poolStates(each) : sumStates(nodes.map(({ states }) => states));
     const age = Math.max(0, visit.now - hour - HOUR);
     const isStale = age >= STALE_AFTER;
     return {
       ...{ deployment: visit.deploymentAt(store), cluster, pool, gpus: gpusIn(last), last, isStale, nodes },
+      ...(neuron > 0 && { neuronDevices: neuron }),
       ...{ states: isStale ? allUnknown(last) : last, through: formatTime(hour + HOUR), age: formatDuration(age) },
     };
   });
@@ -42,8 +52,11 @@ export async function fleet(whole: Visit, query: unknown) {
   const { watchedAt, notes } = freshnessOf(visit, status);
   const lacksNodes = status.pools.some((each) => !each.nodes);
   const states = sumStates(pools.map((each) => each.states));
+  const neuron = neuronDevicesOn(pools.flatMap((each) => each.nodes));
   return {
     ...{ watchedAt, isOwnPart: !visit.seesAll, states, gpus: gpusIn(states) },
+    /** Those among `gpus`. */
+    ...(neuron > 0 && { neuronDevices: neuron }),
     notes: lacksNodes ? [...notes, "Nodes, and who holds them, are known from the watch's next hour on."] : notes,
     pools: pools.map(({ nodes, ...pool }) => ({ ...pool, nodes: nodes.length })),
     // The nodes that want attention come first.

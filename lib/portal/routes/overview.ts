@@ -1,4 +1,5 @@
 import { largestFirst, present } from "../../core/collections.js";
+import { neuronPart } from "../../core/devices.js";
 import { shareOf } from "../../core/money.js";
 import { addMonths } from "../../core/time.js";
 import { funnelOf, funnelQueries } from "../../domain/activity/funnel.js";
@@ -52,6 +53,7 @@ export async function overview(whole: Visit, query: unknown) {
     ...{ month: period.name, provisional: answer.provisional, isRunning: running.length > 0, ...outlook },
     ...{
       gpuHours: answer.gpuHours,
+      ...neuronPart(answer.neuronHours),
       utilization: answer.utilization,
       notes: [...caveatsOf(answer, summaries), ...doubtsOn(months)],
     },
@@ -67,8 +69,8 @@ export async function overview(whole: Visit, query: unknown) {
     funnel: funnelOf(summaries, period),
     teams: pageOf(
       (isOneTeam ? [] : ranked).map((each) => {
-        const { gpuHours = 0, utilization = null } = figures.get(each.team) ?? {};
-        return { gpuHours, utilization, ...each };
+        const { gpuHours = 0, neuronHours, utilization = null } = figures.get(each.team) ?? {};
+        return { gpuHours, ...neuronPart(neuronHours), utilization, ...each };
       }),
       1,
       ROWS_SHOWN,

@@ -1,10 +1,11 @@
 import { quote } from "shlex";
 import { present } from "../../core/collections.js";
+import { hasHours, hoursFigure } from "../../core/devices.js";
 import { formatUsd, sum } from "../../core/money.js";
 import { capitalized, counted, formatHours, formatPercent, signedPercent, UNKNOWN } from "../../core/words.js";
-import { poolTitle } from "../../domain/activity/pool-months.js";
 import { type Advice, isUrgent } from "../../domain/advice/advice.js";
 import type { PoolTrend } from "../../domain/advice/outlook/trends.js";
+import { trendTitle } from "../../domain/advice/outlook/trends.js";
 import type { Review } from "../../domain/advice/review.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { type Callout, mailed, note, type Section, section, text } from "../page/page.js";
@@ -71,7 +72,7 @@ export function outlookSection({ trends, readiness }: Review, { mode }: Statemen
   ]);
   return section("Outlook", [
     titledTable("Demand: the mean number of GPUs held", trends, [
-      { title: "Pool", cell: poolTitle },
+      { title: "Pool", cell: trendTitle },
       ...columns,
       { title: "Change", cell: ({ change }) => (change === null ? "" : signedPercent(change)) },
     ]),
@@ -80,13 +81,13 @@ export function outlookSection({ trends, readiness }: Review, { mode }: Statemen
 }
 
 export function purposeSection({ purposes, trainingRuns: runs }: Review): Section | undefined {
-  const held = purposes.filter(({ gpuHours }) => gpuHours > 0);
+  const held = purposes.filter(hasHours);
   const median = runs.medianCost === null ? "" : `; the median is ${formatUsd(runs.medianCost)}`;
   const runsTitle = `The costliest of ${counted(runs.count, "training run")}${median}`;
   return section("What GPUs were held for", [
     tableOf(held, [
       { title: "Purpose", cell: ({ purpose }) => capitalized(purpose) },
-      hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours),
+      hoursColumn("GPU-hours", (purpose) => purpose),
       { title: "Share of cost", cell: ({ share }) => formatPercent(share) },
       usdColumn("Cost", ({ cost }) => cost, "main"),
     ]),
@@ -99,7 +100,7 @@ export function purposeSection({ purposes, trainingRuns: runs }: Review): Sectio
         }),
       },
       { title: "Team", holds: "text", cell: ({ team }) => team },
-      { title: "GPU-hours", cell: ({ gpuHours, runs }) => formatHours(gpuHours / runs) },
+      { title: "GPU-hours", cell: (run) => hoursFigure(run, (hours) => formatHours(hours / run.runs)) },
       { title: "Used", cell: ({ utilization }) => formatPercent(utilization) },
       amountColumn("Cost", ({ costPerRun }) => costPerRun),
     ]),

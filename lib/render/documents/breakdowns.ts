@@ -3,8 +3,8 @@ import { counted, formatPercent } from "../../core/words.js";
 import { costOf } from "../../domain/costs/costs.js";
 import type { Dimension } from "../../domain/costs/dimensions.js";
 import type { CostRow, Key } from "../../domain/costs/table.js";
-import { ratePerGpuHour } from "../../domain/ledger/line.js";
 import { meansOf, sumUse, type Use } from "../../domain/ledger/use.js";
+import { meanRate } from "../../domain/statement/figures.js";
 import type { Phrase, Table } from "../page/page.js";
 import { amountColumn, type Column, tableOf } from "../page/table.js";
 import { type CostView, heldBy } from "./cost-view.js";
@@ -37,7 +37,7 @@ export function breakdown<D extends Dimension>(
   }
   return tableOf(shown, [
     { title: heading, cell: ({ name }) => name },
-    withRate && { title: "Per GPU-hour", cell: ({ cost, use }) => gpuRate(ratePerGpuHour(cost, use.gpuSeconds)) },
+    withRate && { title: "Per GPU-hour", cell: ({ cost, use }) => gpuRate(meanRate(cost, use)) },
     ...utilizationColumns(shown),
     amountColumn("Cost", ({ cost }) => cost, costOf(rows)),
   ]);
@@ -60,7 +60,7 @@ export function utilizationColumns(rows: readonly { readonly use: Use }[]): Colu
     sum: formatPercent(meansOf(whole)[signal]),
   });
   return [
-    { title: "GPU-hours", cell: ({ use }) => asGpuHours(use.gpuSeconds), sum: asGpuHours(whole.gpuSeconds) },
+    { title: "GPU-hours", cell: ({ use }) => asGpuHours(use), sum: asGpuHours(whole) },
     mean("Used", "utilization"),
     ...(whole.memoryReadSeconds > 0 ? [mean("GPU memory", "memoryUtilization")] : []),
     ...(whole.smReadSeconds > 0 ? [mean("SM activity", "smActive")] : []),

@@ -1,4 +1,5 @@
 import { at, entry, largestFirst, total } from "../../core/collections.js";
+import { hasHours } from "../../core/devices.js";
 import { toDollars } from "../../core/money.js";
 import { daysOf, HOURS_OF_DAY } from "../../core/time.js";
 import { counted } from "../../core/words.js";
@@ -64,7 +65,7 @@ export function idleHeatMap({ statement, pools }: MonthView): Chart | undefined 
 
 export function teamsHeatMap({ statement, days: summaries }: MonthView): Chart | undefined {
   const days = daysOf(statement.month);
-  const holders = statement.teams.filter(({ gpuHours }) => gpuHours > 0);
+  const holders = statement.teams.filter(hasHours);
   const rows = holders.slice(0, MAX_HEAT_ROWS).map(({ name }) => ({
     label: name,
     shares: days.map((day) => {

@@ -1,4 +1,5 @@
 import { largestFirst, present } from "../../core/collections.js";
+import { hasHours } from "../../core/devices.js";
 import { formatUsd, type Money, minus, shareOf, signedUsd, sumBy } from "../../core/money.js";
 import { formatPercent } from "../../core/words.js";
 import { costCenterIds, costOfKinds, totalsById } from "../../domain/activity/roll-ups.js";
@@ -50,14 +51,14 @@ export function chargesTable(view: CostView, statement: Charges): Table {
 }
 
 export function utilizationTable(statement: Statement): Table {
-  const teams = statement.teams.filter(({ gpuHours, budget }) => gpuHours > 0 || budget !== null);
+  const teams = statement.teams.filter((team) => hasHours(team) || team.budget !== null);
   const ifHeld = (column: Column<TeamStatement>): Column<TeamStatement> => ({
     ...column,
-    cell: (team) => (team.gpuHours > 0 ? column.cell(team) : ""),
+    cell: (team) => (hasHours(team) ? column.cell(team) : ""),
   });
   return tableOf(teams, [
     { title: "Team", cell: ({ name }) => name },
-    ifHeld(hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours)),
+    ifHeld(hoursColumn("GPU-hours", (team) => team)),
     ifHeld({ title: "Used", cell: ({ utilization }) => formatPercent(utilization) }),
     ifHeld(usdColumn("Charged for GPUs", ({ costs }) => costs.gpu ?? 0n, "main")),
     ifHeld(usdColumn("If charged by usage", ({ usageBasedCost }) => usageBasedCost)),

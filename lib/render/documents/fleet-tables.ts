@@ -1,18 +1,23 @@
 import { present, ratio, total } from "../../core/collections.js";
+import { allHours, hoursFigure, hoursInWords } from "../../core/devices.js";
 import { abs, formatUsd, minus, shareOf } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
-import { exactNumber, formatHours, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
+import { exactNumber, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
 import { type PoolMonth, poolTitle } from "../../domain/activity/pool-months.js";
 import { wasteOf } from "../../domain/activity/waste.js";
 import { sumUse } from "../../domain/ledger/use.js";
-import type { OwnedFleet, ProductStatement, Statement } from "../../domain/statement/statement.js";
+import { hoursOf } from "../../domain/statement/figures.js";
+import { poolHours } from "../../domain/statement/pools.js";
+import type { OwnedFleet, PoolPart, ProductStatement, Statement } from "../../domain/statement/statement.js";
 import { meanUtilization } from "../../domain/usage/busy.js";
 import { OPTION_NAMES } from "../kinds.js";
 import { COLORS } from "../page/charts.js";
 import { type Bar, type Headline, note, type Phrase, type Section, section, type Table } from "../page/page.js";
 import { amountColumn, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
 import type { MonthView } from "./month-view.js";
-import { asGpuHours, growth, shortMonth } from "./words.js";
+import { growth, shortMonth } from "./words.js";
+
+const partOf = ({ pool }: PoolMonth, part: PoolPart): number => allHours(poolHours(pool, part));
 
 const CAPACITY: readonly { label: string; color: string; hours(pool: PoolMonth): number }[] = [
   { label: "Used", color: COLORS.used, hours: ({ held }) => held.usedSeconds / HOUR },
@@ -22,9 +27,9 @@ const CAPACITY: readonly { label: string; color: string; hours(pool: PoolMonth):
     color: COLORS.unknown,
     hours: ({ held }) => (held.gpuSeconds - held.readSeconds) / HOUR,
   },
-  { label: "Reserved", color: COLORS.reserved, hours: ({ pool }) => pool.reservedGpuHours },
-  { label: "Idle", color: COLORS.idle, hours: ({ pool }) => pool.idleGpuHours },
-  { label: "Out of service", color: COLORS.unavailable, hours: ({ pool }) => pool.unavailableGpuHours ?? 0 },
+  { label: "Reserved", color: COLORS.reserved, hours: (pool) => partOf(pool, "reserved") },
+  { label: "Idle", color: COLORS.idle, hours: (pool) => partOf(pool, "idle") },
+  { label: "Out of service", color: COLORS.unavailable, hours: (pool) => partOf(pool, "unavailable") },
 ];
 
 export function wasteHeadline({ costs, total: whole }: Pick<Statement, "costs" | "total">): Headline {
@@ -45,7 +50,7 @@ export function wasteHeadline({ costs, total: whole }: Pick<Statement, "costs" |
 export function utilizationHeadline({ pools }: MonthView): Headline {
   const held = sumUse(pools.map((pool) => pool.held));
   const utilization = meanUtilization(held);
-  const hours = `${asGpuHours(held.gpuSeconds)} GPU-hours held`;
+  const hours = `${hoursInWords(hoursOf(held))} held`;
   return {
     label: "Utilization",
     text: formatPercent(utilization),
@@ -55,16 +60,16 @@ export function utilizationHeadline({ pools }: MonthView): Headline {
 
 export function poolsTable({ pools }: MonthView): Table {
   const types = (all: readonly string[]): string => all.slice(0, 4).join(", ") + (all.length > 4 ? ", …" : "");
-  const hasReserved = pools.some(({ pool }) => pool.reservedGpuHours > 0);
-  const hasUnavailable = pools.some(({ pool }) => pool.unavailableGpuHours);
+  const has = (part: PoolPart): boolean => pools.some((pool) => partOf(pool, part) > 0);
+  const column = (title: string, part: PoolPart) => hoursColumn<PoolMonth>(title, ({ pool }) => poolHours(pool, part));
   const table = tableOf(pools, [
     { title: "Pool", cell: ({ name, pool }) => ({ text: name, note: types(pool.instanceTypes) }) },
     { title: "Share of capacity", holds: "bar", cell: (pool) => capacityBar([pool]), sum: capacityBar(pools) },
-    hoursColumn("GPU-hours", ({ pool }) => pool.capacityGpuHours),
-    hoursColumn("Held", ({ pool }) => pool.heldGpuHours),
-    hasReserved && hoursColumn("Reserved", ({ pool }) => pool.reservedGpuHours),
-    hoursColumn("Idle", ({ pool }) => pool.idleGpuHours),
-    hasUnavailable && hoursColumn("Out of service", ({ pool }) => pool.unavailableGpuHours ?? 0),
+    column("GPU-hours", "capacity"),
+    column("Held", "held"),
+    has("reserved") && column("Reserved", "reserved"),
+    column("Idle", "idle"),
+    has("unavailable") && column("Out of service", "unavailable"),
     usdColumn("Cost", ({ pool }) => pool.cost),
     usdColumn("Idle cost", ({ pool }) => pool.idleCost, "main"),
   ]);
@@ -72,7 +77,7 @@ export function poolsTable({ pools }: MonthView): Table {
 }
 
 function capacityBar(pools: readonly PoolMonth[]): Bar {
-  const capacity = total(pools, ({ pool }) => pool.capacityGpuHours);
+  const capacity = total(pools, (pool) => partOf(pool, "capacity"));
   const segments = CAPACITY.map(({ label, color, hours }) => {
     const share = ratio(total(pools, hours), capacity) ?? 0;
     return { label: `${label}: ${formatPercent(share)}`, color, share };
@@ -85,7 +90,7 @@ export function ratesTable({ pools }: MonthView): Table {
   return titledTable("Rates by pool and purchase option", rows, [
     { title: "Pool", cell: ({ name }) => name },
     { title: "Bought as", holds: "text", cell: ({ purchaseOption }) => OPTION_NAMES[purchaseOption] },
-    hoursColumn("GPU-hours", ({ gpuHours }) => gpuHours),
+    hoursColumn("GPU-hours", (rate) => rate),
     usdColumn("Cost", ({ cost }) => cost),
     { title: "List rate", cell: ({ listRatePerGpuHour: list }) => (list === null ? "" : gpuRate(list || null)) },
     { title: "Per GPU-hour", holds: "main", cell: ({ ratePerGpuHour }) => gpuRate(ratePerGpuHour) },
@@ -103,7 +108,7 @@ export function ownedSection({ owned }: Statement): Section | undefined {
   return section("Owned GPUs against the cloud", [
     tableOf(owned, [
       { title: "Pool", cell: (each) => ({ text: poolTitle(each), note: comparedWith(each.cloudType) }) },
-      { title: "GPU-hours", cell: ({ gpuHours }) => formatHours(gpuHours) },
+      { title: "GPU-hours", cell: (each) => hoursFigure(each) },
       { title: "Own rate", cell: ({ ratePerGpuHour }) => gpuRate(ratePerGpuHour) },
       { title: "EC2 list rate", cell: ({ cloudRatePerGpuHour }) => gpuRate(cloudRatePerGpuHour) },
       amountColumn("Own cost", ({ cost }) => cost),

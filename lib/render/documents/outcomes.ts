@@ -94,7 +94,7 @@ function runsTable({ summaries, period }: CostView, team: string | undefined): T
     { title: "Workload", cell: ({ key }) => workloadName(key) },
     team === undefined && { title: "Team", holds: "text", cell: ({ key }) => key.team ?? "" },
     { title: "Outcome", holds: "text", cell: ({ key }) => capitalized(key.outcome ?? "") },
-    { title: "GPU-hours", cell: ({ use }) => asGpuHours(use.gpuSeconds) },
+    { title: "GPU-hours", cell: ({ use }) => asGpuHours(use) },
     amountColumn("Cost", ({ cost }) => cost),
   ]);
 }

@@ -1,6 +1,7 @@
 import { present } from "../../core/collections.js";
+import { hasHours, hoursInWords } from "../../core/devices.js";
 import { formatUsd } from "../../core/money.js";
-import { formatHours, formatPercent } from "../../core/words.js";
+import { formatPercent } from "../../core/words.js";
 import { budgetsOf } from "../../domain/costs/budgets.js";
 import { costsOf, is } from "../../domain/costs/costs.js";
 import { monthsOf, periodTitle } from "../../domain/costs/period.js";
@@ -21,7 +22,7 @@ import { budgetHeadline, trendSection, yearToDateSection } from "./trend.js";
 /** Like a month's, it holds no other team's figures. */
 export function periodTeamPage(view: PeriodView, team: PeriodTeam): Page {
   const { summaries, period, policy, statement } = view;
-  const { name, total, gpuHours, utilization, costCenters } = team;
+  const { name, total, utilization, costCenters } = team;
   const shared = periodFrame(view);
   const nameNow = teamNames(summaries);
   const months = monthsWithin(summaries, period);
@@ -42,8 +43,8 @@ export function periodTeamPage(view: PeriodView, team: PeriodTeam): Page {
       text: formatUsd(total),
       note: changeNote(view, name),
     },
-    gpuHours > 0 && {
-      label: `${formatHours(gpuHours)} GPU-hours`,
+    hasHours(team) && {
+      label: hoursInWords(team),
       text: utilization === null ? "Not measured" : `${formatPercent(utilization)} used`,
     },
     budget && budgetHeadline(view, budget.cost, budget.budget),

@@ -1,9 +1,12 @@
-import { largestFirst, present, ratio, total } from "../../core/collections.js";
+import { largestFirst, present, ratio } from "../../core/collections.js";
+import { allHours, type Hours, hoursFigure, hoursInWords, sumHours } from "../../core/devices.js";
 import { CENT, formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
-import { formatHours, formatPercent } from "../../core/words.js";
+import { formatPercent } from "../../core/words.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
 import { unusedCost } from "../../domain/activity/waste.js";
+import { poolHours } from "../../domain/statement/pools.js";
+import type { PoolPart } from "../../domain/statement/statement.js";
 import { type Block, type Headline, mailed, note, type Page, type Section, section, text } from "../page/page.js";
 import { amountColumn, tableOf } from "../page/table.js";
 import { adviceSection, forecastSentence, outlookSection, purposeSection } from "./advice.js";
@@ -14,7 +17,7 @@ import { ownedSection, poolsTable, ratesTable, utilizationHeadline, wasteHeadlin
 import { findingsSection, frame, pendingHours, provisionalNotice } from "./frame.js";
 import type { MonthView } from "./month-view.js";
 import { outcomesSection } from "./outcomes.js";
-import { asGpuHours, date } from "./words.js";
+import { date } from "./words.js";
 
 const LEAST_USED = 10;
 
@@ -51,14 +54,14 @@ export function platformPage(view: MonthView): Page {
 
 function headlines(view: MonthView): Headline[] {
   const { pools, ownerCoverage } = view.statement;
-  const idle = total(pools, (pool) => pool.idleGpuHours);
-  const capacity = total(pools, (pool) => pool.capacityGpuHours);
+  const sumOf = (part: PoolPart): Hours => sumHours(pools.map((pool) => poolHours(pool, part)));
+  const [idle, capacity] = [sumOf("idle"), sumOf("capacity")];
   return [
     wasteHeadline(view.statement),
     {
       label: "Capacity idle",
-      text: formatPercent(ratio(idle, capacity)),
-      note: `${formatHours(idle)} of ${formatHours(capacity)} GPU-hours observed`,
+      text: formatPercent(ratio(allHours(idle), allHours(capacity))),
+      note: `${hoursFigure(idle)} of ${hoursInWords(capacity)} observed`,
     },
     utilizationHeadline(view),
     { label: "Owner coverage", text: formatPercent(ownerCoverage), note: "of held GPU-hours have a named team" },
@@ -68,8 +71,16 @@ function headlines(view: MonthView): Headline[] {
 function poolDays({ name, pool, days }: PoolMonth): Block {
   const table = tableOf(days, [
     { title: "Day", cell: ({ day }) => date(day) },
-    { title: "GPU-hours", cell: (day) => asGpuHours(day.capacitySeconds), sum: formatHours(pool.capacityGpuHours) },
-    { title: "Idle GPU-hours", cell: (day) => asGpuHours(day.idleSeconds), sum: formatHours(pool.idleGpuHours) },
+    {
+      title: "GPU-hours",
+      cell: ({ hours }) => hoursFigure(hours.capacity),
+      sum: hoursFigure(poolHours(pool, "capacity")),
+    },
+    {
+      title: "Idle GPU-hours",
+      cell: ({ hours }) => hoursFigure(hours.idle),
+      sum: hoursFigure(poolHours(pool, "idle")),
+    },
     { title: "Share idle", cell: ({ idleShare }) => formatPercent(idleShare), sum: formatPercent(pool.idleShare) },
     amountColumn("Idle cost", ({ idleCost }) => idleCost, pool.idleCost),
   ]);

@@ -1,7 +1,8 @@
 import { present } from "../../core/collections.js";
+import { hasHours, hoursInWords } from "../../core/devices.js";
 import { formatUsd } from "../../core/money.js";
 import { formatMonth } from "../../core/time.js";
-import { formatHours, formatPercent } from "../../core/words.js";
+import { formatPercent } from "../../core/words.js";
 import { poolTitle } from "../../domain/activity/pool-months.js";
 import { costCenterIds } from "../../domain/activity/roll-ups.js";
 import type { Dimension } from "../../domain/costs/dimensions.js";
@@ -74,7 +75,7 @@ export function teamPage(view: MonthView, team: TeamStatement): Page {
 
 function headlines(view: MonthView, team: TeamStatement): Headline[] {
   const { statement } = view;
-  const { total, gpuHours, utilization, usageBasedCost, budget, costs } = team;
+  const { total, utilization, usageBasedCost, budget, costs } = team;
   const noun = statement.mode === "chargeback" ? "Your charge" : "Your cost";
   return present<Headline>([
     {
@@ -82,12 +83,12 @@ function headlines(view: MonthView, team: TeamStatement): Headline[] {
       text: formatUsd(total),
       note: changeNote(view, team.name),
     },
-    gpuHours > 0 && {
-      label: `${formatHours(gpuHours)} GPU-hours`,
+    hasHours(team) && {
+      label: hoursInWords(team),
       text: utilization === null ? "Not measured" : `${formatPercent(utilization)} used`,
       note: signals(team),
     },
-    gpuHours > 0 && {
+    hasHours(team) && {
       label: "If charged by usage",
       text: formatUsd(usageBasedCost),
       note: `against ${formatUsd(costs.gpu ?? 0n)} for the GPUs held`,

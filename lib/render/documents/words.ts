@@ -1,9 +1,12 @@
 // Phrases that only the documents use.
 
+import { hoursFigure } from "../../core/devices.js";
 import { formatUsd, type Money } from "../../core/money.js";
-import { DAY, formatTime, HOUR, type Instant } from "../../core/time.js";
-import { counted, dateFormat, formatHours, listed, signedPercent } from "../../core/words.js";
+import { DAY, formatTime, type Instant } from "../../core/time.js";
+import { counted, dateFormat, listed, signedPercent } from "../../core/words.js";
+import type { DeviceTime } from "../../domain/ledger/use.js";
 import type { Dated } from "../../domain/policy/fields.js";
+import { hoursOf } from "../../domain/statement/figures.js";
 
 const mediumDate = dateFormat({ dateStyle: "medium" });
 
@@ -26,8 +29,8 @@ export function during({ from, until }: Dated): string {
   return until === undefined ? start : `${start} until ${dateAndTime(until)}`;
 }
 
-export function asGpuHours(gpuSeconds: number): string {
-  return formatHours(gpuSeconds / HOUR);
+export function asGpuHours(time: DeviceTime): string {
+  return hoursFigure(hoursOf(time));
 }
 
 export function usdOrBlank(amount: Money | undefined): string {

@@ -1,6 +1,7 @@
-import { present, total } from "../../core/collections.js";
+import { present } from "../../core/collections.js";
+import { type Hours, hoursFigure, sumHours } from "../../core/devices.js";
 import { formatUsd, type Money, sumBy } from "../../core/money.js";
-import { counted, formatHours } from "../../core/words.js";
+import { counted } from "../../core/words.js";
 import type { Cell, Table } from "./page.js";
 
 export interface Column<T> {
@@ -48,8 +49,8 @@ export function usdColumn<T>(title: string, amountOf: (item: T) => Money, holds?
 }
 
 /** A column of GPU-hours, with their sum under it. */
-export function hoursColumn<T>(title: string, hoursOf: (item: T) => number): Column<T> {
-  return { title, cell: (item) => formatHours(hoursOf(item)), sum: (all) => formatHours(total(all, hoursOf)) };
+export function hoursColumn<T>(title: string, hoursOf: (item: T) => Hours): Column<T> {
+  return { title, cell: (item) => hoursFigure(hoursOf(item)), sum: (all) => hoursFigure(sumHours(all.map(hoursOf))) };
 }
 
 /** For a mail, which must stay small. One row adds up those that are cut. The last row stays, as it may be the sum. */

@@ -1,7 +1,7 @@
 import { formatCents } from "../../core/money.js";
 import type { AnswerRow, CostAnswer } from "../../domain/costs/answer.js";
 import { isOfModels } from "../../domain/costs/dimensions.js";
-import { csvOf, numberCell, textCell } from "./csv.js";
+import { csvOf, neuronColumns, numberCell, textCell } from "./csv.js";
 
 const COMPARED = ["previous", "change", "volume", "rate", "rest"] as const;
 
@@ -19,6 +19,10 @@ export function costsCsv({ by, rows, comparison }: Pick<CostAnswer, "by" | "rows
     ...(by.some(isOfModels) && {
       tokens: ({ tokens = null }) => numberCell(tokens),
       cost_per_million_tokens: ({ costPerMillionTokens = null }) => numberCell(costPerMillionTokens),
+    }),
+    ...neuronColumns(rows, {
+      neuron_hours: (row) => row.neuronHours,
+      other_neuron_hours: (row) => row.otherNeuronHours,
     }),
   });
 }

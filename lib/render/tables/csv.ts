@@ -1,3 +1,5 @@
+import { mapValues } from "../../core/collections.js";
+
 /** A spreadsheet runs a cell that starts like this, also after spaces and in the full-width forms. */
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
 /** Spreadsheets in many countries split at semicolons. */
@@ -16,6 +18,15 @@ export function textCell(text: string | null | undefined): string {
 /** Empty when it is not known. */
 export function numberCell(figure: number | null): string {
   return figure === null ? "" : String(Math.round(figure * 1e9) / 1e9);
+}
+
+/** Columns of Neuron device-hours, which come last. A table that has no such hours gets none of them. */
+export function neuronColumns<T>(
+  rows: readonly T[],
+  columns: Readonly<Record<string, (row: T) => number | undefined>>,
+): Record<string, (row: T) => string> {
+  const isNeeded = Object.values(columns).some((hoursOf) => rows.some(hoursOf));
+  return isNeeded ? mapValues(columns, (hoursOf) => (row: T) => numberCell(hoursOf(row) ?? 0)) : {};
 }
 
 /** Without a byte-order mark, Excel reads UTF-8 as the local code page. */

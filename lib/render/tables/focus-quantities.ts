@@ -1,5 +1,5 @@
 // How much of its provider's own unit each ledger line stands for, which FOCUS asks of every row of usage.
-import { type Catalog, specOf } from "../../core/catalog.js";
+import { type Catalog, isNeuronType, specOf } from "../../core/catalog.js";
 import { groupBy, keyOf, total } from "../../core/collections.js";
 import { toDollars } from "../../core/money.js";
 import { HOUR, hasHour } from "../../core/time.js";
@@ -59,6 +59,10 @@ export function sharesOf(
   return shares;
 }
 
+export function deviceUnit({ instanceType }: LedgerLine): string {
+  return isNeuronType(instanceType) ? "Device-Hours" : "GPU-Hours";
+}
+
 function tokensOf({ tokens }: LedgerLine): Share["priced"] {
   return tokens === null ? null : { quantity: tokens, unit: "Tokens" };
 }
@@ -76,7 +80,8 @@ function wholeOf(
     return { quantity: total(billed, ({ quantity = 0 }) => quantity), unit };
   }
   if (line.kind === "storage" || line.kind === "transfer") return null;
-  if (line.purchaseOption === "rate-card" && gpuSeconds > 0) return { quantity: gpuSeconds / HOUR, unit: "GPU-Hours" };
+  if (line.purchaseOption === "rate-card" && gpuSeconds > 0)
+    return { quantity: gpuSeconds / HOUR, unit: deviceUnit(line) };
   const cards = specOf(catalog, line.instanceType)?.gpus;
   return { quantity: cards && gpuSeconds > 0 ? gpuSeconds / cards / HOUR : 1, unit: "Hours" };
 }

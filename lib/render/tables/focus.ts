@@ -1,4 +1,4 @@
-import { isSageMakerType } from "../../core/catalog.js";
+import { isNeuronType, isSageMakerType } from "../../core/catalog.js";
 import { remembered } from "../../core/collections.js";
 import { formatExact } from "../../core/money.js";
 import { HOUR, type Interval, monthInterval } from "../../core/time.js";
@@ -9,7 +9,7 @@ import { bookingAt } from "../../domain/policy/teams.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { KIND_NAMES } from "../kinds.js";
 import { csvRow, numberCell, textCell } from "./csv.js";
-import { resourceOf, type Share, sharesOf } from "./focus-quantities.js";
+import { deviceUnit, resourceOf, type Share, sharesOf } from "./focus-quantities.js";
 import { timeCell } from "./ledger-csv.js";
 
 const NO_SHARE: Share = { ratio: null, priced: null };
@@ -192,7 +192,7 @@ function later({ bridge: { invoices } }: Statement): Columns {
   const provider = ({ service }: FocusCharge): string => textCell(service.provider);
   // The ledger does not keep a line's invoice, so it is known only where the month has one.
   const invoice = invoices.length === 1 ? textCell(invoices[0]?.id) : "";
-  const gpuHours = ({ gpuSeconds }: LedgerLine): number | null => (gpuSeconds > 0 ? gpuSeconds / HOUR : null);
+  const deviceHours = ({ gpuSeconds }: LedgerLine): number | null => (gpuSeconds > 0 ? gpuSeconds / HOUR : null);
   return {
     ProviderName: provider,
     PublisherName: provider,
@@ -204,9 +204,9 @@ function later({ bridge: { invoices } }: Statement): Columns {
           : "One-Time",
     InvoiceId: ({ service }) => (service.provider === "AWS" ? invoice : ""),
     ServiceSubcategory: ({ service }) => service.subcategory,
-    ConsumedQuantity: ({ line, priced }) => numberCell(priced && (gpuHours(line) ?? priced.quantity)),
-    ConsumedUnit: ({ line, priced }) => (priced && gpuHours(line) ? "GPU-Hours" : (priced?.unit ?? "")),
-    x_GpuHours: ({ line }) => numberCell(gpuHours(line)),
+    ConsumedQuantity: ({ line, priced }) => numberCell(priced && (deviceHours(line) ?? priced.quantity)),
+    ConsumedUnit: ({ line, priced }) => (priced && deviceHours(line) ? deviceUnit(line) : (priced?.unit ?? "")),
+    x_GpuHours: ({ line }) => (isNeuronType(line.instanceType) ? "" : numberCell(deviceHours(line))),
     x_User: ({ line }) => textCell(line.user),
     x_Queue: ({ line }) => textCell(line.queue),
     x_Outcome: ({ line }) => line.outcome ?? "",

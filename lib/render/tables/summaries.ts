@@ -1,14 +1,19 @@
-import { total } from "../../core/collections.js";
 import { formatCents, type Money } from "../../core/money.js";
-import type { PoolMonth } from "../../domain/activity/pool-months.js";
+import type { PoolMonth, PoolOnDay } from "../../domain/activity/pool-months.js";
 import { costCenterIds } from "../../domain/activity/roll-ups.js";
 import type { PeriodStatement, PeriodTeam } from "../../domain/costs/period-statement.js";
-import { KINDS, type Kind, poolKey } from "../../domain/ledger/line.js";
+import { KINDS, type Kind } from "../../domain/ledger/line.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
-import { gpuHours, tidy } from "../../domain/statement/figures.js";
-import { type BookedAmount, bookingsOf, type Statement, type TeamStatement } from "../../domain/statement/statement.js";
+import { tidy } from "../../domain/statement/figures.js";
+import {
+  type BookedAmount,
+  bookingsOf,
+  POOL_PARTS,
+  type Statement,
+  type TeamStatement,
+} from "../../domain/statement/statement.js";
 import { meanUtilization } from "../../domain/usage/busy.js";
-import { csvOf, numberCell, textCell } from "./csv.js";
+import { csvOf, neuronColumns, numberCell, textCell } from "./csv.js";
 
 /** Their columns follow all others, for programs that read columns by their place. */
 const LATER_KINDS: readonly Kind[] = ["unavailable", "hosted"];
@@ -30,6 +35,7 @@ export function periodChargesCsv({ period, status, teams }: PeriodStatement): st
     ...CHARGES,
     budget: ({ budget }) => amountCell(budget),
     ...kindColumns(LATER_KINDS),
+    ...neuronColumns(teams, { neuron_hours: (team) => team.neuronHours }),
   });
 }
 
@@ -45,28 +51,29 @@ export function chargesCsv({ month, status, teams }: Statement): string {
     budget: ({ budget }) => amountCell(budget),
     previous_total: ({ previousTotal }) => amountCell(previousTotal),
     ...kindColumns(LATER_KINDS),
+    ...neuronColumns(teams, { neuron_hours: (team) => team.neuronHours }),
   });
 }
 
 /** A row for each pool and day on which it was observed. */
-export function idleCsv(pools: readonly PoolMonth[], days: readonly DaySummary[]): string {
+export function idleCsv(pools: readonly PoolMonth[], _days?: readonly DaySummary[]): string {
   const rows = pools.flatMap(({ pool, days }) => days.map((day) => ({ ...day, pool })));
-  const hours = (seconds: number): string => numberCell(gpuHours(seconds));
+  const neuronHours = POOL_PARTS.map(
+    (part) => [`${part}_neuron_hours`, ({ hours }: PoolOnDay) => hours[part].neuronHours] as const,
+  );
   return csvOf(rows, {
     day: ({ day }) => day,
     cluster: ({ pool }) => textCell(pool.cluster),
     pool: ({ pool }) => textCell(pool.pool),
-    capacity_gpu_hours: ({ capacitySeconds }) => hours(capacitySeconds),
-    held_gpu_hours: ({ held }) => hours(held.gpuSeconds),
-    reserved_gpu_hours: ({ reservedSeconds }) => hours(reservedSeconds),
-    idle_gpu_hours: ({ idleSeconds }) => hours(idleSeconds),
+    capacity_gpu_hours: ({ hours }) => numberCell(hours.capacity.gpuHours),
+    held_gpu_hours: ({ hours }) => numberCell(hours.held.gpuHours),
+    reserved_gpu_hours: ({ hours }) => numberCell(hours.reserved.gpuHours),
+    idle_gpu_hours: ({ hours }) => numberCell(hours.idle.gpuHours),
     idle_share: ({ idleShare }) => numberCell(tidy(idleShare)),
     idle_cost: ({ idleCost }) => formatCents(idleCost),
     utilization: ({ held }) => numberCell(tidy(meanUtilization(held))),
-    unavailable_gpu_hours: ({ day, pool }) => {
-      const parts = days.find((each) => each.day === day)?.pools.filter((each) => poolKey(each) === poolKey(pool));
-      return hours(total(parts ?? [], (part) => part.unavailableSeconds));
-    },
+    unavailable_gpu_hours: ({ hours }) => numberCell(hours.unavailable.gpuHours),
+    ...neuronColumns(rows, Object.fromEntries(neuronHours)),
   });
 }
 

@@ -99,6 +99,7 @@ function relatedCells({ kind, account, region, resource, cluster, costs, ...row 
 export const use = z.object({
   ...each(number, "gpuSeconds", "readSeconds", "usedSeconds"),
   ...each(number, "smReadSeconds", "smSeconds", "memoryReadSeconds", "memorySeconds"),
+  neuronSeconds: number.default(0),
 });
 
 export const SUMMARY = new Format<DaySummary>(

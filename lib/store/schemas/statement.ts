@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { KINDS, MONTHLY_RULES } from "../../domain/ledger/line.js";
 import type { Statement } from "../../domain/statement/statement.js";
+import { POOL_PARTS } from "../../domain/statement/statement.js";
 import { OUTCOMES } from "../../domain/usage/records.js";
 import type { Json } from "../files.js";
 import {
@@ -24,6 +25,7 @@ const amount = centsText;
 const kind = z.enum(KINDS);
 const costs = z.partialRecord(kind, amount);
 const outcomes = z.object(each(amount, ...OUTCOMES, "unknown")).nullish();
+const hours = { gpuHours: number, neuronHours: number.optional() };
 const namedAmounts = listOf({ name: text, amount });
 
 const teams = listOf({
@@ -31,7 +33,7 @@ const teams = listOf({
   total: amount,
   costs,
   outcomes,
-  gpuHours: number,
+  ...hours,
   ...each(numberOrNull, "utilization", "measured", "smActive", "memoryUtilization"),
   usageBasedCost: amount,
   models: listOf({ ...modelUse, cost: amount, costPerMillionTokens: numberOrNull }).optional(),
@@ -46,7 +48,7 @@ const teams = listOf({
   }),
 });
 
-const rate = { gpuHours: number, cost: amount, ratePerGpuHour: numberOrNull };
+const rate = { ...hours, cost: amount, ratePerGpuHour: numberOrNull };
 
 const pools = listOf({
   ...each(text, "cluster", "pool"),
@@ -55,6 +57,7 @@ const pools = listOf({
   idleShare: numberOrNull,
   ...each(amount, "cost", "idleCost"),
   ...{ unavailableGpuHours: number.optional(), unavailableCost: amount.optional() },
+  neuronDeviceHours: z.object(each(number, ...POOL_PARTS)).optional(),
   ...each(numberOrNull, "ratePerGpuHour", "utilization"),
   rates: listOf({ purchaseOption, ...rate, listRatePerGpuHour: numberOrNull }),
 });

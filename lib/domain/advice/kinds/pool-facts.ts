@@ -6,7 +6,7 @@ import { formatUsd, perUnit, plus, times } from "../../../core/money.js";
 import { formatMinute } from "../../../core/time.js";
 import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import type { Commitment } from "../../activity/day-evidence.js";
-import { COMMITMENT_WORDS } from "../../activity/node-groups.js";
+import { commitmentWords } from "../../activity/node-groups.js";
 import { poolTitle } from "../../activity/pool-months.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
 import { type Advice, adviceOf, type Draft } from "../advice.js";
@@ -91,7 +91,7 @@ export function commitmentsOf(group: NodeGroup, period: Period): string {
 
 export function describeCommitment(kind: Commitment, instanceType: string | null, period: Period): string {
   const end = kind === "capacity-block" ? blockEnd(instanceType, period) : undefined;
-  return COMMITMENT_WORDS[kind] + (end === undefined ? "" : ` that runs until ${formatMinute(end)}`);
+  return commitmentWords(kind, instanceType) + (end === undefined ? "" : ` that runs until ${formatMinute(end)}`);
 }
 
 export function blockEnd(instanceType: string | null, period: Period): number | undefined {

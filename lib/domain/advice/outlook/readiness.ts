@@ -1,5 +1,6 @@
 // Decides whether the fleet is ready for chargeback, and for commitments.
 
+import { isNeuronType } from "../../../core/catalog.js";
 import { groupBy, keyOf, present, total } from "../../../core/collections.js";
 import { type Money, plus, roundToCents, shareOf, sumBy, times } from "../../../core/money.js";
 import { DAY, HOUR, startOf } from "../../../core/time.js";
@@ -35,6 +36,7 @@ export interface SteadyBase {
   readonly region: string | null;
   readonly nodes: number;
   readonly gpus: number;
+  readonly neuronDevices?: number;
   /** At what was billed on demand. A Savings Plan's commitment is this less its discount. */
   readonly hourlyCost: Money;
 }
@@ -124,6 +126,7 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
     const pricedNodes = same.flatMap((group) => group.pricedNodes.slice(period.first, period.end).flat());
     const price = pricedNodes.findLast((priced) => isOnDemand(priced) && priced.nodes > 0)?.price;
     if (!instanceType || nodes === 0 || price === undefined) return [];
-    return { instanceType, region, nodes, gpus: nodes * cards, hourlyCost: roundToCents(times(price, nodes)) };
+    const devices = isNeuronType(instanceType) ? { gpus: 0, neuronDevices: nodes * cards } : { gpus: nodes * cards };
+    return { instanceType, region, nodes, ...devices, hourlyCost: roundToCents(times(price, nodes)) };
   });
 }

@@ -2,6 +2,7 @@
 
 import { median } from "d3-array";
 import { at, entry, keyOf, largestFirst, ratio } from "../../../core/collections.js";
+import type { Hours } from "../../../core/devices.js";
 import {
   fromDollars,
   type Money,
@@ -15,27 +16,27 @@ import {
 import { formatTime, HOUR, hoursIn, type Instant } from "../../../core/time.js";
 import type { WorkloadDay } from "../../activity/day-evidence.js";
 import { PURPOSES, type Purpose } from "../../activity/purpose.js";
-import { gpuHours, tidy } from "../../statement/figures.js";
-import { addBusyTime, type BusyTime, meanUtilization, noBusyTime } from "../../usage/busy.js";
+import { addUse, type DeviceTime, noUse, type Use } from "../../ledger/use.js";
+import { hoursOf, tidy } from "../../statement/figures.js";
+import { meanUtilization } from "../../usage/busy.js";
 import { lastHourOf } from "../workloads.js";
 
 const MOST_RUNS = 100;
 
 /** A part of the month's `gpu` cost. */
-export interface PurposeCost {
+export interface PurposeCost extends Hours {
   readonly purpose: Purpose;
   readonly cost: Money;
-  readonly gpuHours: number;
   /** Of the cost. */
   readonly share: number | null;
-  /** The share of its GPU-hours that a label names, rather than the workload's kind. */
+  /** The share of its hours that a label names, rather than the workload's kind. */
   readonly labelled: number | null;
 }
 
 type RunName = Pick<WorkloadDay, "team" | "cluster" | "namespace" | "workload">;
 
 /** The part of one training workload that fell within the month. */
-export interface TrainingRun extends RunName {
+export interface TrainingRun extends RunName, Hours {
   /** To the hour. */
   readonly start: string;
   readonly end: string;
@@ -43,7 +44,6 @@ export interface TrainingRun extends RunName {
   readonly runs: number;
   readonly cost: Money;
   readonly costPerRun: Money;
-  readonly gpuHours: number;
   readonly utilization: number | null;
 }
 
@@ -55,9 +55,9 @@ export interface TrainingRuns {
   readonly costliest: readonly TrainingRun[];
 }
 
-type PurposeSums = { cost: Money; gpuSeconds: number; labelledSeconds: number };
+type PurposeSums = DeviceTime & { cost: Money; labelledSeconds: number };
 
-interface RunSums extends BusyTime {
+interface RunSums extends Use {
   readonly name: RunName;
   start: Instant;
   end: Instant;
@@ -72,10 +72,11 @@ export class Spending {
 
   add(day: WorkloadDay, midnight: Instant): void {
     const { role, cost, use } = day;
-    const make = (): PurposeSums => ({ cost: 0n, gpuSeconds: 0, labelledSeconds: 0 });
+    const make = (): PurposeSums => ({ cost: 0n, gpuSeconds: 0, neuronSeconds: 0, labelledSeconds: 0 });
     const sums = entry(this.#purposes, role?.purpose ?? "unknown", make);
     sums.cost = plus(sums.cost, cost);
     sums.gpuSeconds += use.gpuSeconds;
+    sums.neuronSeconds += use.neuronSeconds;
     if (role?.labelled) sums.labelledSeconds += use.gpuSeconds;
     if (role?.purpose === "training") this.#addRun(day, midnight);
   }
@@ -88,10 +89,10 @@ export class Spending {
     });
     const whole = toDollars(sumBy(all, ({ cost }) => cost));
     return withCents(all, ({ cost }) => cost, gpuCost).map(
-      ([{ purpose, cost, gpuSeconds, labelledSeconds }, cents]) => ({
+      ([{ purpose, cost, gpuSeconds, neuronSeconds, labelledSeconds }, cents]) => ({
         purpose,
         cost: cents,
-        gpuHours: gpuHours(gpuSeconds),
+        ...hoursOf({ gpuSeconds, neuronSeconds }),
         share: tidy(ratio(toDollars(cost), whole)),
         labelled: tidy(ratio(labelledSeconds, gpuSeconds)),
       }),
@@ -115,13 +116,13 @@ export class Spending {
     const end = midnight + (lastHourOf(hours) + 1) * HOUR;
     const run = entry(this.#runs, keyOf(team, cluster, namespace, workload), (): RunSums => {
       const cronHours = workload.startsWith("CronJob/") ? new Set<Instant>() : null;
-      return { name: { team, cluster, namespace, workload }, start, end, cost: 0n, ...noBusyTime(), hours: cronHours };
+      return { name: { team, cluster, namespace, workload }, start, end, cost: 0n, ...noUse(), hours: cronHours };
     });
     if (run.hours) for (const hour of hoursIn(hours)) run.hours.add(midnight + hour * HOUR);
     run.start = Math.min(run.start, start);
     run.end = Math.max(run.end, end);
     run.cost = plus(run.cost, cost);
-    addBusyTime(run, use);
+    addUse(run, use);
   }
 }
 
@@ -138,7 +139,7 @@ function trainingRunOf(run: RunSums): TrainingRun {
     runs,
     cost: roundToCents(run.cost),
     costPerRun: roundToCents(perUnit(run.cost, runs)),
-    gpuHours: gpuHours(run.gpuSeconds),
+    ...hoursOf(run),
     utilization: tidy(meanUtilization(run)),
   };
 }

@@ -1,6 +1,8 @@
 // Decides how fast each pool's demand is growing.
 
-import { groupBy, ratio, total } from "../../../core/collections.js";
+import { isNeuronType } from "../../../core/catalog.js";
+import { groupBy, keyOf, ratio, total } from "../../../core/collections.js";
+import { poolTitle } from "../../activity/pool-months.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
 import { poolKey } from "../../ledger/line.js";
 import { tidy } from "../../statement/figures.js";
@@ -10,6 +12,8 @@ import type { Lookback } from "../lookback.js";
 export interface PoolTrend {
   readonly cluster: string;
   readonly pool: string;
+  /** Set where the figures are of Neuron devices. A pool with both kinds has a trend for each. */
+  readonly neuron?: true;
   /** The mean GPUs held, oldest week first, up to the period's end. Null where under half a week was observed. */
   readonly weeklyGpus: readonly (number | null)[];
   /** GPUs a week, by least squares. Null with fewer than two weeks. */
@@ -18,11 +22,16 @@ export interface PoolTrend {
   readonly change: number | null;
 }
 
+export function trendTitle(trend: PoolTrend): string {
+  return poolTitle(trend) + (trend.neuron ? " (Neuron devices)" : "");
+}
+
 export function trendsOf({ groups, period }: Lookback): PoolTrend[] {
   const weeks = Math.floor(period.hours / WEEK_HOURS);
   if (weeks === 0) return [];
-  return [...groupBy(groups.values(), poolKey).values()].map((types) => {
-    const { cluster, pool, hours } = types[0];
+  const pools = groupBy(groups.values(), (group) => keyOf(poolKey(group), isNeuronType(group.instanceType)));
+  return [...pools.values()].map((types) => {
+    const { cluster, pool, instanceType, hours } = types[0];
     const byWeek = groupBy(hours, (hour) => weeks + Math.floor((hour - period.end) / WEEK_HOURS));
     const weeklyGpus = Array.from({ length: weeks }, (_, week) => {
       const observed = byWeek.get(week) ?? [];
@@ -32,7 +41,14 @@ export function trendsOf({ groups, period }: Lookback): PoolTrend[] {
     const points = weeklyGpus.flatMap((gpus, week) => (gpus === null ? [] : [{ week, gpus }]));
     const [first, last] = [points[0], points.length > 1 ? points.at(-1) : undefined];
     const change = first && last ? ratio(last.gpus - first.gpus, first.gpus) : null;
-    return { cluster, pool, weeklyGpus, gpusPerWeek: tidy(slopeOf(points)), change: tidy(change) };
+    return {
+      cluster,
+      pool,
+      ...(isNeuronType(instanceType) && { neuron: true }),
+      weeklyGpus,
+      gpusPerWeek: tidy(slopeOf(points)),
+      change: tidy(change),
+    };
   });
 }
 

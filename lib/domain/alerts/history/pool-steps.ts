@@ -44,11 +44,11 @@ function poolsIn({ hour, nodes }: FleetHour, step: Interval, policy: Policy): Po
   const idle = new Map<NodeClassKey, PoolTime & { readonly of: PoolStep; readonly cards: number; empty: number }>();
   const pools = new Map<string, PoolStep>();
   for (const { node, nodeClass, key, held: holdings } of nodes) {
-    const { cluster, cards } = nodeClass;
+    const { cluster, cards, instanceType } = nodeClass;
     const listed = total(node.records, (record) => overlapSeconds(record, step));
     const capacity = cards * Math.min(STEP, listed);
     if (capacity === 0) continue;
-    const none = { cluster, pool: nodeClass.pool, gpuSeconds: 0 };
+    const none = { cluster, pool: nodeClass.pool, instanceType, gpuSeconds: 0 };
     let taken = 0;
     for (const { pod, team, gpuSeconds } of holdings) {
       const part = (gpuSeconds * overlapSeconds(pod, step)) / (pod.end - pod.start);

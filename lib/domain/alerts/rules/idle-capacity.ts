@@ -12,7 +12,7 @@ import type { IdlePool, Lasting, PoolWithEmptyNodes } from "../history/idle-pool
 import { type GpuTime, gpuHoursIn } from "../history/node-class.js";
 import { nextStepFor } from "../idle-step.js";
 import { type Lull, lullOf, RHYTHM_MEMORY } from "../lulls.js";
-import { formatDuration, gapNote, HOURS_A_MONTH, runningCost } from "../words.js";
+import { formatDuration, gapNote, HOURS_A_MONTH, poolDevice, runningCost } from "../words.js";
 import { emptyCommitments } from "./empty-commitments.js";
 
 /** A pool's idle GPUs, with what they are and why they count, in words. */
@@ -24,8 +24,8 @@ export function idleCapacity(inputs: AlertInputs): Verdict {
   const settings = inputs.policy.alerts.idleCapacity;
   const pools = liveClusters(inputs).flatMap((cluster) => {
     const spares = [
-      ...cluster.idlePools.flatMap((pool) => (pool.seconds >= settings.for ? largeShare(pool, inputs) : [])),
-      ...cluster.emptyPools.flatMap((pool) => costlyNodes(pool, inputs) ?? []),
+      ...cluster.idlePools.flatMap((pool) => (pool.seconds >= settings.for ? largeShare(pool, cluster, inputs) : [])),
+      ...cluster.emptyPools.flatMap((pool) => costlyNodes(pool, cluster, inputs) ?? []),
     ];
     return [...groupBy(spares, ({ pool }) => pool).values()].map(([spare]) => alertFor(cluster, spare, inputs));
   });
@@ -39,16 +39,21 @@ export function idleCapacity(inputs: AlertInputs): Verdict {
   };
 }
 
-function largeShare(idle: IdlePool, { policy }: AlertInputs): Spare {
+function largeShare(idle: IdlePool, cluster: ClusterHistory, { policy }: AlertInputs): Spare {
+  const device = poolDevice(cluster, idle.pool);
   const { since, seconds, gpus, hourly } = idle;
   const evidence =
-    `That is ${formatPercent(gpuHoursIn(hourly) / gpus)} of its ${counted(gpus, "GPU")}. The share has been over ` +
+    `That is ${formatPercent(gpuHoursIn(hourly) / gpus)} of its ${counted(gpus, device)}. The share has been over ` +
     `${formatPercent(policy.alerts.idleCapacity.above)} for ${formatDuration(seconds)}, since ${formatMinute(since)}.`;
-  return { ...idle, what: `${counted(gpuHoursIn(hourly), "GPU")} that nobody holds`, evidence };
+  return { ...idle, what: `${counted(gpuHoursIn(hourly), device)} that nobody holds`, evidence };
 }
 
 /** As many nodes as have been empty for long enough, if they are worth an alert at any share of their pool. */
-function costlyNodes({ empty, ...pool }: PoolWithEmptyNodes, { policy, prices }: AlertInputs): Spare | undefined {
+function costlyNodes(
+  { empty, ...pool }: PoolWithEmptyNodes,
+  cluster: ClusterHistory,
+  { policy, prices }: AlertInputs,
+): Spare | undefined {
   const settings = policy.alerts.idleCapacity;
   const lasting = mapValues(empty, (nodes) => nodes.filter(({ seconds }) => seconds >= settings.for));
   const cardTime = (seconds: (node: Lasting) => number): GpuTime =>
@@ -56,15 +61,16 @@ function costlyNodes({ empty, ...pool }: PoolWithEmptyNodes, { policy, prices }:
   const [all, hourly] = [Object.values(lasting).flat(), cardTime(() => HOUR)];
   const first = least(all, ({ since }) => since);
   if (!first || times(prices.cost(hourly), HOURS_A_MONTH) <= settings.emptyNodesMonthlyCost) return undefined;
+  const device = poolDevice(cluster, pool.pool);
   const shortest = Math.min(...all.map(({ seconds }) => seconds));
   return {
     ...pool,
     ...first,
     hourly,
     time: cardTime(({ seconds }) => seconds),
-    what: `${counted(all.length, "empty node")}, with ${counted(gpuHoursIn(hourly), "GPU")} that nobody holds`,
+    what: `${counted(all.length, "empty node")}, with ${counted(gpuHoursIn(hourly), device)} that nobody holds`,
     evidence:
-      `That is ${formatPercent(gpuHoursIn(hourly) / pool.gpus)} of its ${counted(pool.gpus, "GPU")}. It has had that ` +
+      `That is ${formatPercent(gpuHoursIn(hourly) / pool.gpus)} of its ${counted(pool.gpus, device)}. It has had that ` +
       `many empty for ${formatDuration(shortest)}, and at least one since ${formatMinute(first.since)}.`,
   };
 }
@@ -73,10 +79,11 @@ function alertFor(cluster: ClusterHistory, spare: Spare, inputs: AlertInputs): A
   const { policy, prices } = inputs;
   const { pool, since, time, hourly, emptyNodes, what, evidence } = spare;
   const lull = lullOf(cluster, pool, since, gpuHoursIn(hourly));
+  const device = poolDevice(cluster, pool);
   const nodes =
     emptyNodes.length > 0
-      ? `No GPU pod runs on ${listedBriefly(emptyNodes)}.`
-      : "No node is wholly free, so the free GPUs are scattered.";
+      ? `No ${device === "GPU" ? "GPU pod" : `pod with ${device}s`} runs on ${listedBriefly(emptyNodes)}.`
+      : `No node is wholly free, so the free ${device}s are scattered.`;
   return {
     kind: "idle-capacity",
     key: keyOf(lull ? LULL : "pool", cluster.name, pool),
@@ -85,16 +92,16 @@ function alertFor(cluster: ClusterHistory, spare: Spare, inputs: AlertInputs): A
     pool,
     since,
     title: `Pool ${pool} in ${cluster.name} has ${lull ? `a lull every ${lull.every}, with ` : ""}${what}`,
-    detail: (lull ? rhythmOf(lull, spare) : `${evidence} ${nodes}`) + gapNote(spare, spare.until),
+    detail: (lull ? rhythmOf(lull, spare, device) : `${evidence} ${nodes}`) + gapNote(spare, spare.until),
     ...runningCost(prices, time, hourly, lull && lull.hours / lull.observedHours),
     nextStep: nextStepFor(cluster, spare, lull !== undefined, inputs),
     ...(lull && { isToldOnce: true }),
   };
 }
 
-function rhythmOf({ hours, observedHours }: Lull, { since, gpus }: Spare): string {
+function rhythmOf({ hours, observedHours }: Lull, { since, gpus }: Spare, device: string): string {
   return (
-    `The latest began at ${formatMinute(since)}, when the pool had ${counted(gpus, "GPU")}. It was as idle in ` +
+    `The latest began at ${formatMinute(since)}, when the pool had ${counted(gpus, device)}. It was as idle in ` +
     `${hours} of the ${counted(observedHours, "hour")} seen in the week before. ` +
     "This is told once. A lull that lasts longer or goes deeper than usual is an alert of its own."
   );

@@ -8,7 +8,7 @@ import type { ClusterHistory } from "../history/cluster.js";
 import { type IdleDevice, type IdleReading, isCurrent, provenIdlePeriod } from "../history/idle-devices.js";
 import { sumTime, timeOf } from "../history/node-class.js";
 import { aboutWorkload } from "../subjects.js";
-import { formatDuration, gapNote, runningCost } from "../words.js";
+import { deviceIn, formatDuration, gapNote, runningCost } from "../words.js";
 
 export function idleGpu(inputs: AlertInputs): Verdict {
   const { minMonthlyCost } = inputs.policy.alerts.idleGpu;
@@ -61,6 +61,7 @@ function alertFor(
   const pods = largestFirst(byPod, ([, devices]) => devices.length);
   const isLoaded = longest.device.empty === null;
   const hourly = timeOf(group.map(({ device }) => ({ shape: device.shape, gpuSeconds: device.cards * HOUR })));
+  const noun = deviceIn(prices, hourly);
   return {
     kind: "idle-gpu",
     key: keyFor(cluster, longest.device),
@@ -68,7 +69,7 @@ function alertFor(
     cluster: cluster.name,
     pool,
     since,
-    title: `${workload} in ${namespace} has left ${counted(cardsOf(group), "GPU")} idle${asLong.length < group.length ? `, ${roughNumber(cardsOf(asLong))} of them` : ""} for ${duration}`,
+    title: `${workload} in ${namespace} has left ${counted(cardsOf(group), noun)} idle${asLong.length < group.length ? `, ${roughNumber(cardsOf(asLong))} of them` : ""} for ${duration}`,
     detail:
       `Utilization has averaged ${(utilization * 100).toFixed(1)}% since ${formatMinute(since)}, ` +
       `${isLoaded ? "with memory in use, as when a model is loaded and gets no traffic" : "with memory to spare"}. ` +
@@ -78,6 +79,6 @@ function alertFor(
     ...runningCost(prices, sumTime(group.map(({ period }) => period.time)), hourly),
     nextStep: isLoaded
       ? "If nothing calls it any more, scale it to zero."
-      : "If nobody is using it, stop it or have it ask for fewer GPUs.",
+      : `If nobody is using it, stop it or have it ask for fewer ${noun}s.`,
   };
 }

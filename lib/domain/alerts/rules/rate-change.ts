@@ -1,7 +1,9 @@
 // Alerts when the price of a pool's GPUs has shifted and stayed there, and names the cause. A new mix is no new price.
 
 import { greatest, quantile } from "d3-array";
+import { isSageMakerType } from "../../../core/catalog.js";
 import { at, groupBy, keyOf, total } from "../../../core/collections.js";
+import { deviceName } from "../../../core/devices.js";
 import { abs, fromDollars, times } from "../../../core/money.js";
 import { DAY, dayOf, HOUR, type Instant } from "../../../core/time.js";
 import { formatPercent, formatRate } from "../../../core/words.js";
@@ -80,6 +82,9 @@ function alertFor(key: string, earlier: BilledRate[], after: DayRates[], { polic
   const costSoFar = fromDollars(extra);
   const monthlyCost = times(costSoFar, (HOURS_A_MONTH * HOUR) / (last + DAY - since));
   if (abs(monthlyCost) < policy.alerts.rateChange.minMonthlyCost) return undefined;
+  const types = after.flat().map(({ instanceType }) => instanceType);
+  const unit = `${deviceName(types)}-hour`;
+  const cause = causeOf(repricings, gpuHours, unit);
   const rose = is > was;
   return {
     kind: "rate-change",
@@ -88,8 +93,8 @@ function alertFor(key: string, earlier: BilledRate[], after: DayRates[], { polic
     cluster: cluster ?? undefined,
     pool: pool ?? undefined,
     since,
-    title: `The rate of pool ${pool} in ${cluster} ${rose ? "rose" : "fell"} from ${formatRate(was)} to ${formatRate(is)} a GPU-hour`,
-    detail: `For the same instances, it has been ${formatPercent(Math.abs(is / was - 1))} ${rose ? "higher" : "lower"} since ${dayOf(since)}. ${causeOf(repricings, gpuHours)}`,
+    title: `The rate of pool ${pool} in ${cluster} ${rose ? "rose" : "fell"} from ${formatRate(was)} to ${formatRate(is)} ${unit.startsWith("a") ? "an" : "a"} ${unit}`,
+    detail: `For the same instances, it has been ${formatPercent(Math.abs(is / was - 1))} ${rose ? "higher" : "lower"} since ${dayOf(since)}. ${types.every(isSageMakerType) ? cause.replaceAll("Capacity Block", "training plan") : cause}`,
     costSoFar,
     monthlyCost,
     costText: `${roughUsd(abs(costSoFar))} ${rose ? "more" : "less"} from ${dayOf(since)} through ${dayOf(last)}, and ${roughUsd(abs(monthlyCost))} a month if it goes on (an estimate from the bill).`,
@@ -100,7 +105,7 @@ function alertFor(key: string, earlier: BilledRate[], after: DayRates[], { polic
 }
 
 /** Names the change that explains the most dollars. */
-function causeOf(repricings: readonly Repricing[], poolHours: number): string {
+function causeOf(repricings: readonly Repricing[], poolHours: number, unit: string): string {
   const direction = Math.sign(extraOf(repricings));
   const kinds = groupBy(repricings, ({ from, to }) => keyOf(from, to));
   const main = greatest(kinds.values(), (some) => direction * extraOf(some)) ?? repricings;
@@ -111,7 +116,7 @@ function causeOf(repricings: readonly Repricing[], poolHours: number): string {
       : "Its instances are bought in the same way as before, so their price or discount changed.";
   }
   const share = total(main, ({ gpuHours }) => gpuHours) / poolHours;
-  const move = `${formatPercent(share)} of its GPU-hours moved from ${OPTION_NAMES[from]} to ${OPTION_NAMES[to]}.`;
+  const move = `${formatPercent(share)} of its ${unit}s moved from ${OPTION_NAMES[from]} to ${OPTION_NAMES[to]}.`;
   const cause = to === "on-demand" ? ON_DEMAND_CAUSES[from] : undefined;
   return cause ? `${cause}: ${move}` : move;
 }

@@ -11,7 +11,7 @@ import type { JobRun } from "../history/job-runs.js";
 import { gpuHoursIn } from "../history/node-class.js";
 import { ROUNDING } from "../history/pool-steps.js";
 import { aboutRun } from "../subjects.js";
-import { formatDuration, gapNote, runningCost } from "../words.js";
+import { deviceIn, formatDuration, gapNote, runningCost } from "../words.js";
 
 interface Stall {
   readonly run: JobRun;
@@ -49,7 +49,8 @@ function alertFor(cluster: ClusterHistory, { run, period }: Stall, inputs: Alert
   const { policy, prices } = inputs;
   const { namespace, workload, hourly } = run;
   const { since, seconds } = period;
-  const gpus = counted(gpuHoursIn(hourly), "GPU");
+  const device = deviceIn(prices, hourly);
+  const gpus = counted(gpuHoursIn(hourly), device);
   return {
     kind: "stalled-job",
     ...aboutRun(cluster.name, run, prices),
@@ -57,7 +58,7 @@ function alertFor(cluster: ClusterHistory, { run, period }: Stall, inputs: Alert
     title: `${workload} in ${namespace} has stalled on ${gpus} for ${formatDuration(seconds)}`,
     detail:
       `It began at ${formatMinute(run.start)} in cluster ${cluster.name}, and was at work. ` +
-      `Since ${formatMinute(since)}, every GPU that it holds has been under ${policy.alerts.idleGpu.loaded.below}%.` +
+      `Since ${formatMinute(since)}, every ${device} that it holds has been under ${policy.alerts.idleGpu.loaded.below}%.` +
       gapNote(period, cluster.through),
     ...runningCost(
       prices,

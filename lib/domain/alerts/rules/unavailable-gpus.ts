@@ -1,7 +1,9 @@
 // Alerts platform to a node whose cards are out of service, and are billed all the same.
 
 import { join as shellCommand } from "shlex";
+import { isNeuronType } from "../../../core/catalog.js";
 import { keyOf } from "../../../core/collections.js";
+import { deviceName } from "../../../core/devices.js";
 import { isInstanceId } from "../../../core/machines.js";
 import { formatMinute, HOUR } from "../../../core/time.js";
 import { counted, roughNumber } from "../../../core/words.js";
@@ -21,8 +23,8 @@ export function unavailableGpus(inputs: AlertInputs): Verdict {
 
 function alertFor({ name, through }: ClusterHistory, faulty: FaultyNode, { policy, prices }: AlertInputs): Alert {
   const { id, node, shape, cards, reason, since, seconds, gpuSeconds } = faulty;
-  const { pool, cards: all = cards } = prices.nodeClass(shape) ?? {};
-  const out = `${roughNumber(cards)} of its ${counted(all, "GPU")} out of service`;
+  const { pool, instanceType, cards: all = cards } = prices.nodeClass(shape) ?? {};
+  const out = `${roughNumber(cards)} of its ${counted(all, deviceName([instanceType]))} out of service`;
   const wasAlwaysSo = roughNumber(gpuSeconds / seconds) === roughNumber(cards);
   return {
     kind: "unavailable-gpus",
@@ -38,8 +40,9 @@ function alertFor({ name, through }: ClusterHistory, faulty: FaultyNode, { polic
       `No new pod can use them, and they cost as much as the others. Pool ${pool}${isInstanceId(id) ? `, instance ${id}` : ""}.` +
       gapNote(faulty, through),
     ...runningCost(prices, { [shape]: gpuSeconds }, { [shape]: cards * HOUR }),
-    nextStep:
-      "Drain the node, and reboot or replace it. NVIDIA's device plugin does not take a card back until it restarts.",
+    nextStep: isNeuronType(instanceType)
+      ? "Drain the node, and reboot or replace it."
+      : "Drain the node, and reboot or replace it. NVIDIA's device plugin does not take a card back until it restarts.",
     command: shellCommand(["kubectl", "describe", `node/${node}`]),
   };
 }

@@ -1,6 +1,7 @@
 // Decides what a team pays for GPUs that it reserved and did not hold. They come out of its cluster's idle GPUs, the
 // same fraction of each, so they cost the mean idle rate.
 
+import { isNeuronType } from "../../../core/catalog.js";
 import { at, groupBy, keyOf, total, zip } from "../../../core/collections.js";
 import { weight } from "../../../core/money.js";
 import { HOUR, type Instant } from "../../../core/time.js";
@@ -11,9 +12,10 @@ import type { HourLedger } from "../hour-ledger.js";
 import { DETAIL, ledgerLine, type Origin, setCosts } from "../line.js";
 
 type Reservation = Policy["reservations"][number];
+type Place = Pick<Origin, "cluster" | "pool" | "instanceType">;
 
 /** Card time in one pool and hour. */
-export interface PoolTime extends Pick<Origin, "cluster" | "pool"> {
+export interface PoolTime extends Place {
   gpuSeconds: number;
 }
 
@@ -69,8 +71,9 @@ export function takeReserved<T extends PoolTime>(
   }
 }
 
-export function covers({ cluster, pool }: Reservation, place: Pick<Origin, "cluster" | "pool">): boolean {
-  return place.cluster === cluster && (pool === undefined || place.pool === pool);
+/** Neuron devices are reserved only by naming their pool. */
+export function covers({ cluster, pool }: Reservation, place: Place): boolean {
+  return place.cluster === cluster && (pool === undefined ? !isNeuronType(place.instanceType) : place.pool === pool);
 }
 
 /** Those for one pool come first, as they have nowhere else to go. A holding counts toward one reservation only. */

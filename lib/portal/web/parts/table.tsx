@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { formatHours, formatPercent } from "../../../core/words.js";
+import { type Hours, hasHours, hoursFigure } from "../../../core/devices.js";
+import { formatPercent } from "../../../core/words.js";
 import { usd } from "../format.js";
 import { useGoTo } from "../place.js";
 import { Unknown } from "./layout.js";
@@ -74,20 +75,19 @@ export function Table<Row>({ label, rows, pathOf, ...props }: TableProps<Row>) {
   );
 }
 
-interface Held {
-  readonly gpuHours: number;
+interface Held extends Hours {
   readonly utilization: number | null;
 }
 
 /** Empty where no GPU was held, which is not the same as held with no reading. */
-export function utilizationCell({ gpuHours, utilization }: Held): ComponentChildren {
-  if (gpuHours === 0) return "";
+export function utilizationCell({ utilization, ...hours }: Held): ComponentChildren {
+  if (!hasHours(hours)) return "";
   return utilization === null ? <Unknown>Not measured</Unknown> : formatPercent(utilization);
 }
 
 export const HOURS: Column<Held> = {
   ...{ title: "GPU-hours", isFigure: true, isExtra: true },
-  cell: ({ gpuHours }) => (gpuHours > 0 ? formatHours(gpuHours) : ""),
+  cell: (row) => (hasHours(row) ? hoursFigure(row) : ""),
 };
 export const USED: Column<Held> = { title: "Used", isFigure: true, cell: utilizationCell };
 export const COST: Column<{ readonly cost: string }> = { title: "Cost", isFigure: true, cell: ({ cost }) => usd(cost) };

@@ -2,7 +2,7 @@
 
 import { amountOf } from "../../../core/money.js";
 import { counted, formatNumber, formatRate } from "../../../core/words.js";
-import { aboutLine, arithmetic, billTable, exactDollars } from "../../../render/arithmetic.js";
+import { aboutLine, arithmetic, billTable, exactDollars, hoursCell } from "../../../render/arithmetic.js";
 import { KIND_NAMES } from "../../../render/kinds.js";
 import { receiptRows } from "../../../render/receipt-rows.js";
 import { type Answer, useAnswer } from "../api.js";
@@ -18,11 +18,7 @@ type Subtotal = Explained["workloads"]["total"];
 const LINES_SHOWN = "20";
 
 const FIGURES: readonly Column<Subtotal>[] = [
-  {
-    title: "GPU-hours",
-    isFigure: true,
-    cell: (row) => (row.ratePerGpuHour === null ? "" : formatNumber(row.gpuHours, 4)),
-  },
+  { title: "GPU-hours", isFigure: true, cell: hoursCell },
   {
     title: "Per GPU-hour",
     isFigure: true,

@@ -1,7 +1,8 @@
 // Follows a number down: team, workload, run, day, hour and bill row.
 
+import { hasHours, hoursFigure } from "../../../core/devices.js";
 import { formatMonth } from "../../../core/time.js";
-import { counted, formatHours, formatPercent } from "../../../core/words.js";
+import { counted, formatPercent } from "../../../core/words.js";
 import { KIND_MEANINGS, KIND_NAMES } from "../../../render/kinds.js";
 import { screenPath } from "../../../render/portal-links.js";
 import { type Answer, useAnswer } from "../api.js";
@@ -96,7 +97,7 @@ function crumbLabel(name: string, value: string): string {
   return ["cluster", "pool", "namespace", "node", "pod"].includes(name) ? `${name} ${value}` : valueLabel(name, value);
 }
 
-function Amount({ cost, gpuHours, utilization, charge }: Trail) {
+function Amount({ cost, utilization, charge, ...hours }: Trail) {
   return (
     <div class="stats">
       <Stat label={charge ? `Charged to ${charge.team}` : "Cost"} value={usd(cost)}>
@@ -106,8 +107,8 @@ function Amount({ cost, gpuHours, utilization, charge }: Trail) {
           </Badge>
         )}
       </Stat>
-      {gpuHours > 0 && <Stat label="GPU-hours held" value={formatHours(gpuHours)} />}
-      {gpuHours > 0 && (
+      {hasHours(hours) && <Stat label="GPU-hours held" value={hoursFigure(hours)} />}
+      {hasHours(hours) && (
         <Stat
           label="Utilization"
           value={utilization === null ? <Unknown>Not measured</Unknown> : formatPercent(utilization)}

@@ -1,4 +1,5 @@
-import { formatHours, formatNumber, formatPercent, formatRate } from "../../../core/words.js";
+import { hasHours, hoursFigure, otherHours } from "../../../core/devices.js";
+import { formatNumber, formatPercent, formatRate } from "../../../core/words.js";
 import { monthsOf, periodTitle } from "../../../domain/costs/period.js";
 import { type Answer, downloadPath, useAnswer } from "../api.js";
 import { change, dimensionLabel, usd, valueLabel } from "../format.js";
@@ -53,7 +54,8 @@ export function Explore() {
   );
 }
 
-function Totals({ period, total, provisional, comparison, gpuHours, otherGpuHours, utilization }: Costs) {
+function Totals({ period, total, provisional, comparison, utilization, ...hours }: Costs) {
+  const other = otherHours(hours);
   return (
     <div class="stats">
       <Stat label={periodTitle(period)} value={usd(total)}>
@@ -65,8 +67,8 @@ function Totals({ period, total, provisional, comparison, gpuHours, otherGpuHour
           from the rest
         </Stat>
       )}
-      <Stat label="GPU-hours held" value={formatHours(gpuHours)}>
-        {otherGpuHours > 0 && `${formatHours(otherGpuHours)} more were paid for and not seen held`}
+      <Stat label="GPU-hours held" value={hoursFigure(hours)}>
+        {hasHours(other) && `${hoursFigure(other)} more were paid for and not seen held`}
       </Stat>
       <Stat
         label="Utilization"

@@ -1,3 +1,4 @@
+import { deviceName, devicesFigure } from "../../../core/devices.js";
 import { counted } from "../../../core/words.js";
 import { screenPath } from "../../../render/portal-links.js";
 import { type Answer, useAnswer } from "../api.js";
@@ -19,7 +20,7 @@ export function Fleet() {
   return (
     <Page title="Fleet now" about={about}>
       <Loaded asking={asking}>
-        {({ notes, pools, nodes, states, gpus, isOwnPart, watchedAt }) => (
+        {({ notes, pools, nodes, states, gpus, neuronDevices, isOwnPart, watchedAt }) => (
           <>
             <Notes notes={notes} />
             {pools.length === 0 ? (
@@ -30,7 +31,11 @@ export function Fleet() {
               />
             ) : (
               <>
-                <Card title={`${gpuCount(gpus)} GPUs`}>
+                <Card
+                  title={
+                    neuronDevices ? `GPUs: ${devicesFigure(gpus, neuronDevices, gpuCount)}` : `${gpuCount(gpus)} GPUs`
+                  }
+                >
                   <div class="tall">
                     <StatesBar states={states} gpus={gpus} />
                     <StatesLegend states={states} />
@@ -79,7 +84,12 @@ function Pools({ pools, states: all }: Pick<Now, "pools" | "states">) {
         columns={[
           { title: "Pool", cell: (row) => <Named name={row.pool} within={[row.deployment, row.cluster]} /> },
           { title: "State", cell: (row) => <StatesBar {...row} /> },
-          { title: "GPUs", isFigure: true, isExtra: true, cell: ({ gpus }) => gpuCount(gpus) },
+          {
+            title: "GPUs",
+            isFigure: true,
+            isExtra: true,
+            cell: (row) => devicesFigure(row.gpus, row.neuronDevices, gpuCount),
+          },
           ...figures,
           {
             ...{ title: "Age of the data", isFigure: true },
@@ -115,13 +125,13 @@ function Nodes({ nodes }: { nodes: Now["nodes"]["rows"] }) {
         { title: "State", isExtra: true, cell: (row) => <NodeState {...row} /> },
         {
           title: "Held by",
-          cell: ({ cluster, holders }) => (
+          cell: ({ cluster, instanceType, holders }) => (
             <ul class="holders">
               {holders.slice(0, HOLDERS_NAMED).map(({ team, namespace, workload, held }) => (
                 <li key={`${team}/${namespace}/${workload}`}>
                   <a href={screenPath("explain", { team, cluster, namespace, workload })}>{workload}</a>
                   <span class="quiet small">
-                    {team}, {counted(held, "GPU")}
+                    {team}, {counted(held, deviceName([instanceType]))}
                   </span>
                 </li>
               ))}

@@ -1,5 +1,6 @@
+import { hoursInWords } from "../../../core/devices.js";
 import { addDays, formatMonth } from "../../../core/time.js";
-import { counted, formatHours, formatPercent, signedPercent } from "../../../core/words.js";
+import { counted, formatPercent, signedPercent } from "../../../core/words.js";
 import { screenPath } from "../../../render/portal-links.js";
 import { type Answer, useAnswer } from "../api.js";
 import { change, dimensionLabel, shortDay, usd } from "../format.js";
@@ -72,7 +73,7 @@ export function Overview() {
   );
 }
 
-function Headlines({ month, team, whole, budgeted, comparison, isRunning, provisional, gpuHours, utilization }: Month) {
+function Headlines({ month, team, whole, budgeted, comparison, isRunning, provisional, utilization, ...hours }: Month) {
   const outlook = budgeted.headingFor ?? budgeted.spent ?? 0;
   return (
     <div class="stats">
@@ -121,7 +122,7 @@ function Headlines({ month, team, whole, budgeted, comparison, isRunning, provis
         label="Utilization"
         value={utilization === null ? <Unknown>Not measured</Unknown> : formatPercent(utilization)}
       >
-        Of {formatHours(gpuHours)} GPU-hours held
+        Of {hoursInWords(hours)} held
       </Stat>
     </div>
   );
