@@ -15,12 +15,11 @@ export function renderAdvice(review: Review | TeamReview, style: TerminalStyle, 
     ...(all || index < IN_FULL || isUrgent(advice) ? detail(advice, style) : []),
   ]);
   const isShortened = !all && items.length > IN_FULL;
-  const gaps = "gaps" in review ? review.gaps : [];
   return paragraphs([
     heading(review, style),
     ...items,
     isShortened ? [style.paint("dim", "--all prints the evidence and snippets of every item.")] : [],
-    gaps.flatMap((gap) => wrap(`! ${gap}`, style.width).map((line) => style.paint("yellow", line))),
+    review.gaps.flatMap((gap) => wrap(`! ${gap}`, style.width).map((line) => style.paint("yellow", line))),
   ]);
 }
 
@@ -32,9 +31,14 @@ function heading(review: Review | TeamReview, { paint, width }: TerminalStyle): 
   const basis = period && `From ${minute(period.start)} to ${minute(period.end)} UTC.`;
   const rule = saving && " Savings count whole nodes that would leave the bill, and each dollar once.";
   return [
-    paint("bold", `${title}: ${advice.length > 0 ? counted(advice.length, "change") + saving : "nothing to change"}`),
+    paint("bold", `${title}: ${advice.length > 0 ? counted(advice.length, "change") + saving : noAdvice(review)}`),
     ...(basis ? wrap(basis + rule, width).map((line) => paint("dim", line)) : []),
   ];
+}
+
+function noAdvice({ gaps, isJudged }: Review | TeamReview): string {
+  if (!isJudged) return "no pool could be judged";
+  return gaps.length > 0 ? "no change found in what could be judged" : "nothing to change";
 }
 
 function headline(advice: Advice, index: number, { paint, width }: TerminalStyle): string[] {

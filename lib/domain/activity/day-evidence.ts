@@ -33,7 +33,7 @@ export interface GroupDay {
   /** Of one node. */
   readonly cards: number;
   scaler: Scaler | null;
-  /** Instances that were billed and not listed, in its last hour of the day. */
+  /** What was billed and not listed, in its last hour of the day: by resource id, or empty where the bill has none. */
   readonly unlisted: string[];
   readonly bought: BoughtNodes[];
   readonly nodesInUse: number[];

@@ -1,3 +1,4 @@
+import { isNeuronType } from "../../core/catalog.js";
 import { entry, keyOf, TotalsByName } from "../../core/collections.js";
 import { plus } from "../../core/money.js";
 import { type HourMask, hourMask, hourOfDay, type Instant } from "../../core/time.js";
@@ -48,6 +49,7 @@ export class EvidenceRecorder {
       const inReservation = reservations.some((line) => isSameCapacity(line, origin));
       this.#groups.addNode(hourOfDay(hour), placement, slots, inReservation);
       this.#footprints.add(hourOfDay(hour), slots, usage.readings);
+      if (isNeuronType(origin.instanceType)) continue;
       for (const slot of slots) quotaSlots.get(origin.cluster)?.get(slot.pod.namespace)?.push(slot);
     }
     for (const line of lines) {

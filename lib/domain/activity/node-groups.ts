@@ -52,7 +52,7 @@ export class GroupRecorder {
       this.#lastHours.set(group, hourOfDay);
       group.unlisted.length = 0;
     }
-    if (!placement.node && placement.origin.resourceId) group.unlisted.push(placement.origin.resourceId);
+    if (!placement.node) group.unlisted.push(placement.origin.resourceId ?? "");
     const option = placement.origin.purchaseOption ?? "mixed";
     const commitment = commitmentOf(option, inReservation || isLabelledReserved(placement));
     addAt(boughtAs(group, option, commitment), hourOfDay, placement.seconds / HOUR);

@@ -12,12 +12,14 @@ import { yaml } from "./snippets.js";
 
 const NAME = "gpu-pods-have-an-owner";
 const GPU_RESOURCE = "^(nvidia|amd)[.]com/(gpu([.]shared)?|mig-.+)$";
+const NEURON_RESOURCE = "^aws[.]amazon[.]com/neuron(core|device)?$";
 
 /** A JSON string is a CEL string too. */
 const literal = (text: string): string => JSON.stringify(text);
 
 /** Refuses new pods that ask for a GPU resource, and that the policy would charge to a bare namespace name. */
-export function admissionPolicy(policy: Policy, cluster: string, now: Instant): Snippet {
+export function admissionPolicy(policy: Policy, cluster: string, now: Instant, withNeuron = false): Snippet {
+  const resource = withNeuron ? `${GPU_RESOURCE}|${NEURON_RESOURCE}` : GPU_RESOURCE;
   const { teamLabel, owners } = policy;
   const account = own(policy.clusters, cluster)?.account;
   const rules = owners.filter(
@@ -38,7 +40,7 @@ export function admissionPolicy(policy: Policy, cluster: string, now: Instant): 
   // Kubernetes refuses an extended resource that has a request and no limit, so the limits name them all.
   const asksForGpus =
     "(object.spec.containers + object.spec.?initContainers.orValue([])).exists(c, " +
-    `c.?resources.?limits.orValue({}).exists(name, name.matches(${literal(GPU_RESOURCE)}) && ` +
+    `c.?resources.?limits.orValue({}).exists(name, name.matches(${literal(resource)}) && ` +
     'string(c.resources.limits[name]) != "0"))';
   const head = (kind: string): object => ({
     apiVersion: "admissionregistration.k8s.io/v1",

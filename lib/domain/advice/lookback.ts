@@ -9,12 +9,14 @@ import { heldIdleCost, wasteOf } from "../activity/waste.js";
 import type { PricedTerm } from "../bill/aws/blocks.js";
 import { type Kind, poolKey } from "../ledger/line.js";
 import type { DaySummary } from "../ledger/summary.js";
-import type { Policy } from "../policy/schema.js";
+import { isBeforeStart, type Policy } from "../policy/schema.js";
 import { NodeGroup } from "./node-group.js";
 import { Spending } from "./outlook/spending.js";
 import { type AtOffset, DAY_HOURS, LOOKBACK, Period } from "./period.js";
 import { queueFinder, type Wait, waitsOf } from "./queues.js";
 import { addWorkloadDay, finishWorkloads, type Workload } from "./workloads.js";
+
+const WHOLE_DAY: HourMask = 2 ** DAY_HOURS - 1;
 
 /** What one day cost. */
 export interface DayCost {
@@ -32,6 +34,8 @@ export interface DayCost {
 /** All that advice knows of the period's days. */
 export interface Lookback {
   readonly period: Period;
+  /** For what the bill shows by itself: the period, or the month's billed days where no cluster's node was paid for. */
+  readonly billed: Period;
   readonly groups: ReadonlyMap<string, NodeGroup>;
   /** Those seen in the last week. */
   readonly workloads: readonly Workload[];
@@ -55,6 +59,7 @@ export class LookbackBuilder {
   readonly #unused: AtOffset<UnusedDay>[] = [];
   readonly #costs: DayCost[] = [];
   readonly #spending = new Spending();
+  #billed: { first: number; end: number } | undefined;
   #paid: { first: number; end: number } | undefined;
 
   /** @param billedUntil The end of a bill that is not final. Later hours lack part of their cost, and are left out. */
@@ -81,6 +86,9 @@ export class LookbackBuilder {
     if (paid[0] !== undefined && (ofMonth || this.#paid)) {
       this.#paid = { first: paid[0], end: this.#paid?.end ?? Math.max(...paid) + 1 };
     }
+    const whole = ofMonth && summary.cells.length > 0 ? this.#hoursOf(WHOLE_DAY, offset) : [];
+    const billed = whole.filter((hour) => !isBeforeStart(this.policy, this.#instantOf(hour)));
+    if (billed[0] !== undefined) this.#billed = { first: billed[0], end: this.#billed?.end ?? Math.max(...billed) + 1 };
     for (const { cluster, hours } of evidence.observed) {
       entry(this.#observed, cluster, () => []).push(...this.#hoursOf(hours, offset));
     }
@@ -114,8 +122,10 @@ export class LookbackBuilder {
         group.mixed = types.length > 1;
       }
     }
+    const days = period.hours === 0 && this.#billed;
     return {
       period,
+      billed: days ? new Period(this.month, this.policy, terms, this.#origin, days.first, days.end) : period,
       groups: new Map(sortedBy(this.#groups, ([key]) => key)),
       workloads,
       quotas: this.#quotas,

@@ -1,4 +1,6 @@
+import { isSageMakerType } from "../../core/catalog.js";
 import { entry, total } from "../../core/collections.js";
+import { deviceName } from "../../core/devices.js";
 import { type Money, minus, plus, sumBy, times } from "../../core/money.js";
 import {
   addAt,
@@ -54,7 +56,7 @@ export class NodeGroup {
   readonly region: string | null;
   readonly model: string | null;
   readonly cards: number;
-  /** The instances that its cluster did not list, in the last hour that it had any. */
+  /** What was billed and its cluster did not list, in the last hour that it had any. */
   readonly unlisted: readonly string[];
   scaler: Scaler | null = null;
   /** Whether the pool has nodes of other types too. */
@@ -91,6 +93,16 @@ export class NodeGroup {
   /** The size of one card, or of the whole node where it has less. */
   get cardSize(): number {
     return Math.floor(PARTS_OF_A_NODE / Math.max(1, this.cards));
+  }
+
+  /** `GPU` or `Neuron device`. */
+  get device(): string {
+    return deviceName([this.instanceType]);
+  }
+
+  /** SageMaker runs and prices such nodes, so EC2's commands, plans and prices do not apply. */
+  get isHyperPod(): boolean {
+    return isSageMakerType(this.instanceType);
   }
 
   zeros(): HourlyFigures {

@@ -1,11 +1,12 @@
 // Decides which advice is given, and in what order.
 
-import { groupBy, largestFirst, present } from "../../core/collections.js";
+import { groupBy, largestFirst } from "../../core/collections.js";
 import { formatUsd, type Money, sumBy } from "../../core/money.js";
-import { formatTime, HOUR, type Month } from "../../core/time.js";
-import { formatPercent, listedBriefly } from "../../core/words.js";
+import { formatTime, type Month } from "../../core/time.js";
+import { listedBriefly } from "../../core/words.js";
 import { isRunning, type Statement } from "../statement/statement.js";
 import type { Advice } from "./advice.js";
+import { gapsIn, hasHistory, type TeamGaps, teamGapsIn } from "./gaps.js";
 import { autoscalePool } from "./kinds/autoscale-pool.js";
 import { blocksEnding } from "./kinds/block-ending.js";
 import { fewerReplicas } from "./kinds/fewer-replicas.js";
@@ -23,7 +24,6 @@ import { smallerCard } from "./kinds/smaller-card.js";
 import { timeSlice } from "./kinds/time-slice.js";
 import type { Candidates } from "./kinds/workload-change.js";
 import type { Lookback } from "./lookback.js";
-import type { NodeGroup } from "./node-group.js";
 import { type Forecast, forecastOf } from "./outlook/forecast.js";
 import { type QuotaUse, quotaUses } from "./outlook/quotas.js";
 import {
@@ -34,14 +34,10 @@ import {
 } from "./outlook/readiness.js";
 import type { PurposeCost, TrainingRuns } from "./outlook/spending.js";
 import { type PoolTrend, trendsOf } from "./outlook/trends.js";
-import type { Period } from "./period.js";
-import { hoursOrDays } from "./words.js";
 
 /** Each works on what those before it have left, so no node is saved twice. The least disruptive come first. */
 const POOL_ADVICE = [shrinkPool, schedulePool, autoscalePool, prepaidIdle];
 const WORKLOAD_ADVICE = [idleNodes, idleWorkloads, notebookTimeout, migSlice, timeSlice, smallerCard, fewerReplicas];
-/** Gaps smaller than this share are not worth a note. */
-const NOTABLE = 0.05;
 
 /** What `advise --json` prints. Fields may be added, but never changed or removed. */
 export interface Review {
@@ -56,6 +52,10 @@ export interface Review {
   readonly advice: readonly Advice[];
   /** What could not be judged, so that silence is not taken for health. */
   readonly gaps: readonly string[];
+  /** The same for each team that has any. */
+  readonly teamGaps: readonly TeamGaps[];
+  /** Whether any pool was observed for long enough. */
+  readonly isJudged: boolean;
   readonly forecast: Forecast | null;
   readonly trends: readonly PoolTrend[];
   readonly readiness: { readonly chargeback: ChargebackReadiness; readonly commitment: CommitmentReadiness };
@@ -74,6 +74,8 @@ export function review(lookback: Lookback, statement: Statement, earlier: readon
   const quotas = quotaUses(lookback);
   const purposes = spending.purposes(statement.costs.gpu ?? 0n);
   const gaps = gapsIn(lookback, statement);
+  const teamGaps = teamGapsIn(lookback, statement);
+  const isJudged = [...lookback.groups.values()].some((group) => hasHistory(group, period));
   const warnings = blocksEnding(lookback);
   const { savings, withheld } = savingsIn(lookback);
   const commitment = commitmentReadiness(lookback);
@@ -83,7 +85,7 @@ export function review(lookback: Lookback, statement: Statement, earlier: readon
     ...warnings,
     ...unusedCommitments(lookback),
     ...labelWorkloads(lookback, statement.ownerCoverage),
-    ...quotas.flatMap((quota) => lowerQuota(quota, period) ?? []),
+    ...quotas.flatMap((quota) => lowerQuota(quota, lookback) ?? []),
   ];
   const byPrepaid = largestFirst(found, (each) => each.prepaid);
   const advice = largestFirst(byPrepaid, (each) => each.monthlySaving);
@@ -95,6 +97,8 @@ export function review(lookback: Lookback, statement: Statement, earlier: readon
     monthlySaving: savingOf(advice),
     advice,
     gaps: [...gaps, ...withheld],
+    teamGaps,
+    isJudged,
     forecast: isRunning(statement) ? forecastOf(lookback, statement) : null,
     trends: trendsOf(lookback),
     readiness: {
@@ -108,13 +112,20 @@ export function review(lookback: Lookback, statement: Statement, earlier: readon
 }
 
 /** The part of a review that one team may be shown. */
-export type TeamReview = Pick<Review, "format" | "month" | "currency" | "period" | "monthlySaving" | "advice"> & {
+export type TeamReview = Pick<
+  Review,
+  "format" | "month" | "currency" | "period" | "monthlySaving" | "advice" | "gaps" | "isJudged"
+> & {
   readonly team: string;
 };
 
-export function reviewForTeam({ format, month, currency, period, advice }: Review, team: string): TeamReview {
+export function reviewForTeam(
+  { format, month, currency, period, advice, teamGaps, isJudged }: Review,
+  team: string,
+): TeamReview {
   const own = advice.filter((each) => each.team === team);
-  return { format, month, currency, team, period, monthlySaving: savingOf(own), advice: own };
+  const gaps = teamGaps.find((each) => each.team === team)?.gaps ?? [];
+  return { format, month, currency, team, period, monthlySaving: savingOf(own), advice: own, gaps, isJudged };
 }
 
 export function savingOf(advice: readonly Advice[]): Money {
@@ -148,34 +159,4 @@ function savingsIn({ groups, workloads, period }: Lookback): { savings: Advice[]
 function wouldLengthenQueue({ kind }: Advice, all: readonly Advice[]): boolean {
   if (kind === "schedule-pool") return all.some((each) => each.kind === "shrink-pool");
   return kind !== "prepaid-idle";
-}
-
-/** Hours before a pool's first node say nothing about it. */
-function hasHistory(group: NodeGroup, period: Period): boolean {
-  const first = group.hours.findIndex((hour) => group.nodesAt(hour) > 0);
-  return first >= 0 && period.isLongEnough(group.hours.length - first);
-}
-
-function gapsIn({ groups, period }: Lookback, { teams }: Statement): string[] {
-  if (period.hours === 0)
-    return ["No cluster's GPU node has been paid for in this month, so there is nothing to judge."];
-  const all = [...groups.values()];
-  const young = all.filter(
-    (group) => !hasHistory(group, period) && group.hours.some((hour) => group.nodesAt(hour) > 0),
-  );
-  const patchy = [...groupBy(all, (group) => group.cluster)].flatMap(([cluster, [{ hours }]]) => {
-    const missing = 1 - hours.length / period.hours;
-    return missing > NOTABLE ? [`${cluster} (${formatPercent(missing, 1)} of the hours)`] : [];
-  });
-  const unread = teams.filter(({ measured }) => measured !== null && measured < 1 - NOTABLE).map((team) => team.name);
-  const leastObserved = hoursOrDays(period.policy.advice.minimumHistory / HOUR);
-  return present([
-    all.length === 0 && "No hour was observed, so nothing is known of how the GPUs were used.",
-    young.length > 0 &&
-      `There is no advice yet for ${listedBriefly(young.map(groupTitle))}: a pool must be observed for ${leastObserved}.`,
-    patchy.length > 0 &&
-      `Exports are missing for ${listedBriefly(patchy)}. Those hours save nothing, and may have been busier.`,
-    unread.length > 0 &&
-      `DCGM readings are missing for pods of ${listedBriefly(unread)}. Such pods are never taken to be idle or light.`,
-  ]);
 }

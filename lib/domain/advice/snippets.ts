@@ -34,7 +34,7 @@ export function nodeGroupFlags(group: NodeGroup, { policy }: Period): string[] {
 
 /** A size can be set only for a managed node group, and only if all its nodes are of the type that it was worked out for. */
 export function canBeSized(group: NodeGroup): boolean {
-  return group.scaler === "node-group" && !group.mixed;
+  return group.scaler === "node-group" && !group.mixed && !group.isHyperPod;
 }
 
 /** Sets a managed node group's sizes, or has Karpenter repack its pool. Null where neither can be done. */
@@ -42,7 +42,7 @@ export function resizeOrRepack(title: string, group: NodeGroup, period: Period, 
   const { scaler, pool, cluster } = group;
   const flags = [...nodeGroupFlags(group, period), `--scaling-config=${sizes}`];
   if (canBeSized(group)) return shell(title, [command("aws", "eks", "update-nodegroup-config", ...flags)]);
-  if (scaler !== "karpenter") return null;
+  if (scaler !== "karpenter" || group.isHyperPod) return null;
   const disruption = { consolidationPolicy: "WhenEmptyOrUnderutilized", consolidateAfter: "30m" };
   const patch = JSON.stringify({ spec: { disruption } });
   return shell(

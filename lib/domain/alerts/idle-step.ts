@@ -2,6 +2,7 @@
 // save nothing.
 
 import { range } from "d3-array";
+import { isSageMakerType } from "../../core/catalog.js";
 import { present } from "../../core/collections.js";
 import { HOUR, WEEK } from "../../core/time.js";
 import { counted, listedBriefly } from "../../core/words.js";
@@ -35,9 +36,12 @@ export function nextStepFor(cluster: ClusterHistory, idle: IdlePool, isLull: boo
     const all = wholeNodes(gpus) > 1 ? `all ${wholeNodes(gpus)} of its nodes` : "its one node";
     return `Its pods need ${all}, so none can go. Move work onto it, or use nodes with fewer ${poolDevice(cluster, pool)}s. ${RESERVE}`;
   }
+  const commands = classes.some(({ instanceType }) => isSageMakerType(instanceType))
+    ? ""
+    : " `gpuledger advise` has the commands.";
   const schedule = isLull ? scheduleFor(cluster, pool, cards, wholeNodes(prepaid.gpus)) : undefined;
   const how =
-    schedule ??
+    schedule?.concat(commands) ??
     (emptyNodes.length >= stoppable
       ? `Scale the pool down by ${counted(stoppable, "node")}, or find what keeps the autoscaler from it.`
       : `Pack the pods onto fewer nodes: ${counted(stoppable, "node")} could then go.`);
@@ -84,6 +88,6 @@ function scheduleFor(cluster: ClusterHistory, pool: string, cards: number, prepa
   return (
     best &&
     `Let the pool follow its demand, by an autoscaler or on a schedule: ${counted(peak, "node")} ` +
-      `${scheduleInWords(best.schedule)}, and ${best.low} otherwise. \`gpuledger advise\` has the commands.`
+      `${scheduleInWords(best.schedule)}, and ${best.low} otherwise.`
   );
 }

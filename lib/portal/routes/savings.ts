@@ -18,12 +18,17 @@ export async function savings(whole: Visit, query: unknown) {
       const review = await visit.snapshot.adviceOf(month);
       const own = (review?.advice ?? []).filter(({ team }) => visit.seesAll || (team !== null && visit.mayRead(team)));
       const where = deployment === null ? "" : `${deployment}: `;
-      // What could not be judged names pools and teams of all.
-      const gaps = review ? (visit.seesAll ? review.gaps : []) : ["Its advice cannot be read from here."];
+      // The fleet's gaps name pools and teams of all.
+      const ofTeams = (review?.teamGaps ?? []).flatMap(({ team, gaps }) => (visit.mayRead(team) ? gaps : []));
+      const gaps = review
+        ? visit.seesAll
+          ? review.gaps
+          : [...new Set(ofTeams)]
+        : ["Its advice cannot be read from here."];
       return {
         advice: own.map((each) => ({ deployment, month: month.statement.month, ...each })),
         gaps: gaps.map((gap) => where + gap),
-        periods: review?.period ? [review.period] : [],
+        periods: review?.period && review.isJudged !== false ? [review.period] : [],
       };
     }),
   );

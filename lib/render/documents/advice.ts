@@ -6,7 +6,7 @@ import { capitalized, counted, formatHours, formatPercent, signedPercent, UNKNOW
 import { type Advice, isUrgent } from "../../domain/advice/advice.js";
 import type { PoolTrend } from "../../domain/advice/outlook/trends.js";
 import { trendTitle } from "../../domain/advice/outlook/trends.js";
-import type { Review } from "../../domain/advice/review.js";
+import { type Review, reviewForTeam } from "../../domain/advice/review.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { type Callout, mailed, note, type Section, section, text } from "../page/page.js";
 import { amountColumn, type Column, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
@@ -19,8 +19,7 @@ const COSTLIEST_RUNS = 5;
 
 /** The largest savings: one team's, or with no team the whole fleet's. */
 export function adviceSection({ review, store }: MonthView, team?: string): Section | undefined {
-  const { advice, gaps, month } = review;
-  const all = advice.filter((each) => team === undefined || each.team === team);
+  const { advice: all, gaps, month } = team === undefined ? review : reviewForTeam(review, team);
   const most = team === undefined ? SHOWN.platform : SHOWN.team;
   const shown = all.filter((each, index) => index < most || isUrgent(each));
   const savings = all.map(({ monthlySaving }) => monthlySaving).filter((saving) => saving > 0n);
@@ -33,7 +32,9 @@ export function adviceSection({ review, store }: MonthView, team?: string): Sect
     section("What to do next", [
       opening !== "" && text(opening),
       ...shown.map((each) => adviceCallout(each, team === undefined)),
-      ...(team === undefined ? gaps.map(note) : []),
+      ...(shown.length > 0 ? gaps.map(note) : []),
+      shown.length === 0 &&
+        gaps.length > 0 && { type: "callout", title: "Not everything could be judged", lines: gaps },
     ]),
   );
 }

@@ -6,7 +6,7 @@ import { ADVICE_KINDS } from "../../domain/policy/advice.js";
 import { Format } from "../files.js";
 import { centsText, each, listOf, text, textOrNull } from "./fields.js";
 
-export type MonthAdvice = Pick<Review, "period" | "advice" | "gaps">;
+export type MonthAdvice = Pick<Review, "period" | "advice" | "gaps"> & Partial<Pick<Review, "teamGaps" | "isJudged">>;
 
 const sentences = z.array(text).readonly();
 
@@ -23,6 +23,8 @@ export const ADVICE = new Format<MonthAdvice>(
       snippet: z.object({ title: text, language: z.enum(["yaml", "sh"]), text }).nullable(),
     }),
     gaps: sentences,
+    teamGaps: listOf({ team: text, gaps: sentences }).optional(),
+    isJudged: z.boolean().optional(),
   }),
   { format: 1, layout: "gzip" },
 );

@@ -107,7 +107,10 @@ describe("shrink-pool", () => {
     const review = await advise(fleet);
     // 120 of 168 hours × $10 × 744 ÷ 168
     expect(savings(review)).toEqual([["shrink-pool", 5314.29]]);
-    expect(review.gaps).toEqual([expect.stringContaining("prod (28.6% of the hours)")]);
+    expect(review.gaps).toEqual([
+      expect.stringContaining("prod (28.6% of the hours)"),
+      expect.stringContaining("$1,440.00 with no usable export"),
+    ]);
   });
 
   it("falls silent once the node has gone", async () => {

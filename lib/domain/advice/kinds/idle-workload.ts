@@ -44,7 +44,7 @@ function stopIdle(candidates: Candidates, kind: "idle-node" | "idle-workload"): 
       const [gpus, onIdleNodes, nodes] = [total(own, idleGpus), total(own, gpusOnIdleNodes), nodeNames(own).length];
       const some = onIdleNodes < gpus ? `${roughNumber(onIdleNodes)} of them ` : "";
       const where = nodes > 0 ? `, ${some}on ${counted(nodes, "node")} where nothing else is busy` : "";
-      return `${own.every((stop) => stop.entire) ? "Stop" : "Scale down"} ${workloadNames(own)}: ${counted(gpus, "idle GPU")}${where}.`;
+      return `${own.every((stop) => stop.entire) ? "Stop" : "Scale down"} ${workloadNames(own)}: ${counted(gpus, `idle ${group.device}`)}${where}.`;
     },
     finding: ({ workload, idlePods, since }) =>
       `${workloadTitle(workload)} has had ${counted(idlePods, "pod")} under ${roughNumber(idleBelow)}% in every hour read since ` +
@@ -53,8 +53,8 @@ function stopIdle(candidates: Candidates, kind: "idle-node" | "idle-workload"): 
       kind === "idle-node" &&
         `Every pod on ${listedBriefly(nodeNames(own))} has been idle for at least ${hoursOrDays(idleFor / HOUR)}.`,
       own.some(hasModelLoaded) &&
-        "GPU memory is in use, so this may be a service with little traffic. If so, let it scale to zero between requests.",
-      `These GPUs are charged at ${formatUsd(sumBy(own, (stop) => chargeFor(stop.workload, idleGpus(stop) * DAY_HOURS)))} a day for as long as they are held.`,
+        `${group.device} memory is in use, so this may be a service with little traffic. If so, let it scale to zero between requests.`,
+      `These ${group.device}s are charged at ${formatUsd(sumBy(own, (stop) => chargeFor(stop.workload, idleGpus(stop) * DAY_HOURS)))} a day for as long as they are held.`,
     ],
     snippet: (own) => stopCommands(own, group.cluster),
   });

@@ -1,9 +1,11 @@
 // Advises on workloads with no owner, while there are too many of them to charge back.
 
-import { groupBy, keyOf, largestFirst, total } from "../../../core/collections.js";
+import { groupBy, keyOf, largestFirst } from "../../../core/collections.js";
+import { hoursInWords } from "../../../core/devices.js";
 import { formatUsd, sumBy } from "../../../core/money.js";
-import { HOUR } from "../../../core/time.js";
-import { counted, formatPercent } from "../../../core/words.js";
+import { counted, formatPercent, roughNumber } from "../../../core/words.js";
+import { sumUse } from "../../ledger/use.js";
+import { hoursOf } from "../../statement/figures.js";
 import { MIN_OWNER_COVERAGE } from "../../statement/findings/books.js";
 import { admissionPolicy } from "../admission-policy.js";
 import { type Advice, adviceOf } from "../advice.js";
@@ -20,12 +22,12 @@ export function labelWorkloads({ workloads, period }: Lookback, coverage: number
     const merged = [...groupBy(some, (each) => keyOf(each.namespace, each.workload)).values()].map((parts) => ({
       ...parts[0],
       cost: sumBy(parts, (part) => part.cost),
-      gpuSeconds: total(parts, (part) => part.use.gpuSeconds),
+      hours: hoursOf(sumUse(parts.map((part) => part.use))),
     }));
     const ranked = largestFirst(merged, (each) => each.cost);
     const findings = ranked.map(
       (each) =>
-        `${workloadTitle(each)} held ${counted(each.gpuSeconds / HOUR, "GPU-hour")}, costing ${formatUsd(each.cost)}.`,
+        `${workloadTitle(each)} held ${hoursInWords(each.hours, roughNumber)}, costing ${formatUsd(each.cost)}.`,
     );
     return adviceOf({
       kind: "label-workloads",
@@ -37,7 +39,12 @@ export function labelWorkloads({ workloads, period }: Lookback, coverage: number
         ...findings.slice(0, MOST_LISTED),
         ranked.length > MOST_LISTED && `There are ${ranked.length - MOST_LISTED} more.`,
       ],
-      snippet: admissionPolicy(policy, cluster, period.endsAt),
+      snippet: admissionPolicy(
+        policy,
+        cluster,
+        period.endsAt,
+        some.some(({ use }) => use.neuronSeconds > 0),
+      ),
     });
   });
 }

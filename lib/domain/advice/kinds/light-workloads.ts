@@ -1,6 +1,6 @@
 // Decides which workloads need only part of a card, and how many nodes they would free by sharing.
 
-import { specOf } from "../../../core/catalog.js";
+import { isNeuronType, specOf } from "../../../core/catalog.js";
 import { entry, total } from "../../../core/collections.js";
 import { plus } from "../../../core/money.js";
 import { HOUR } from "../../../core/time.js";
@@ -31,6 +31,8 @@ export interface LightWorkload {
 
 export function lightWorkloads(candidates: Candidates, kind: AdviceKind): LightWorkload[] {
   const { group, period } = candidates;
+  // MIG, time-slicing and the other cards are all NVIDIA's.
+  if (isNeuronType(group.instanceType)) return [];
   const { headroom, idleBelow } = period.policy.advice;
   const catalogMemory = specOf(period.policy.catalog, group.instanceType)?.gpuMemoryMib;
   return unignored(candidates, kind).flatMap((workload) => {

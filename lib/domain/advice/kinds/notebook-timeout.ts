@@ -28,10 +28,10 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
     kind: "notebook-timeout",
     message: (own) =>
       `Stop notebooks after ${hoursOrDays(timeout / HOUR)} idle: ${counted(own.length, "notebook")} would have given back ` +
-      `${counted(gpuHoursFreed(own), "GPU-hour")}.`,
+      `${counted(gpuHoursFreed(own), `${group.device}-hour`)}.`,
     finding: ({ workload, gpuHours }) =>
       `${workloadTitle(workload)} stayed under ${roughNumber(idleBelow)}% beyond the timeout for ${roughNumber(gpuHours)} of its ` +
-      `${counted(workload.use.gpuSeconds / HOUR, "GPU-hour")}.`,
+      `${counted(workload.use.gpuSeconds / HOUR, `${group.device}-hour`)}.`,
     notes: (own) => [
       "A culler goes by kernel activity, so a notebook that is busy on its CPU alone would stay.",
       own.some(isOfHub) &&

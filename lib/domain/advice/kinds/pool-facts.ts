@@ -56,7 +56,9 @@ export function spareNodes(
 /** Advice to take nodes out of a pool. Its evidence opens with what the pool's pods held. */
 export function poolAdvice(group: NodeGroup, period: Period, removal: Removal, draft: Draft): Advice {
   const [monthlySaving, prepaid] = [period.monthly(removal.saved), period.monthly(removal.prepaid)];
-  const evidence = [holdingsSentence(group), unavailableSentence(group), ...draft.evidence];
+  const how =
+    group.isHyperPod && removal.saved > 0n && "These are HyperPod nodes, so change their instance group in SageMaker.";
+  const evidence = [holdingsSentence(group), unavailableSentence(group), ...draft.evidence, how];
   return adviceOf({ ...draft, monthlySaving, prepaid, cluster: group.cluster, pool: group.pool, evidence });
 }
 
@@ -65,14 +67,15 @@ function holdingsSentence(group: NodeGroup): string {
   const most = max(group.hours, (hour) => group.heldGpus[hour]) ?? 0;
   const hours = counted(group.hours.length, "observed hour");
   return most === 0
-    ? `No pod held a GPU there in ${hours}.`
-    : `Over ${hours}, pods held ${counted(mean, "GPU")} on average and ${roughNumber(most)} in the busiest hour.`;
+    ? `No pod held a ${group.device} there in ${hours}.`
+    : `Over ${hours}, pods held ${counted(mean, group.device)} on average and ${roughNumber(most)} in the busiest hour.`;
 }
 
-function unavailableSentence({ hours, unavailableGpus }: NodeGroup): string | false {
+function unavailableSentence({ hours, unavailableGpus, device }: NodeGroup): string | false {
   const gpuHours = total(hours, (hour) => unavailableGpus[hour] ?? 0);
   return (
-    gpuHours > 0 && `Cards were out of service for ${counted(gpuHours, "GPU-hour")}, which is not counted as spare.`
+    gpuHours > 0 &&
+    `Cards were out of service for ${counted(gpuHours, `${device}-hour`)}, which is not counted as spare.`
   );
 }
 

@@ -35,7 +35,7 @@ export function prepaidIdle(group: NodeGroup, period: Period): Advice | undefine
 }
 
 /** Commitments in which no instance ran at all. */
-export function unusedCommitments({ unused, period }: Lookback): Advice[] {
+export function unusedCommitments({ unused, billed: period }: Lookback): Advice[] {
   if (period.ignores("prepaid-idle", { cluster: null }) || !period.isLongEnough(period.hours)) return [];
   const within = unused.filter(({ offset }) => offset < period.end && offset + DAY_HOURS > period.first);
   return [...groupBy(within, (day) => keyOf(day.instanceType, day.purchaseOption)).values()].flatMap((days) => {

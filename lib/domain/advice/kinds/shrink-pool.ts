@@ -1,5 +1,6 @@
 // Advises on a pool with more nodes than its busiest hour needs.
 
+import { isInstanceId } from "../../../core/machines.js";
 import { counted, listedBriefly } from "../../../core/words.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
 import type { Advice } from "../advice.js";
@@ -28,14 +29,21 @@ export function shrinkPool(group: NodeGroup, period: Period): Advice | undefined
     kind: "shrink-pool",
     message: `Shrink ${groupTitle(group)} from ${countedNodes(group, now)} to ${kept}.`,
     evidence: [
-      peak > 0 && `At their busiest they fit on ${counted(peak, "node")} of ${counted(group.cards, "GPU")}.`,
+      peak > 0 && `At their busiest they fit on ${counted(peak, "node")} of ${counted(group.cards, group.device)}.`,
       kept > peak && `${counted(kept - peak, "more node")} would save nothing by going, being prepaid.`,
-      group.unlisted.length > 0 &&
-        `AWS bills ${listedBriefly(group.unlisted)}, which the cluster does not list as a node.`,
+      unlistedSentence(group),
       savingArithmetic(removal, period),
     ],
     snippet: resizeOrRepack(title, group, period, sizes),
   });
+}
+
+/** A bill that prices nodes together names their cluster, or nothing. */
+function unlistedSentence({ unlisted }: NodeGroup): string | false {
+  if (unlisted.length === 0) return false;
+  return unlisted.every(isInstanceId)
+    ? `AWS bills ${listedBriefly(unlisted)}, which the cluster does not list as a node.`
+    : "AWS bills more time on such nodes than the cluster lists, and does not say which they are.";
 }
 
 /** Takes out the nodes that a pool once had and has since lost, so that no advice counts them as a saving. */

@@ -4,6 +4,7 @@ import { at, entry, groupBy, largestFirst, total } from "../../../core/collectio
 import { formatUsd, type Money, minus, splitCents, sumBy, weight } from "../../../core/money.js";
 import { counted, formatPercent, listedBriefly } from "../../../core/words.js";
 import { addAt } from "../../activity/day-evidence.js";
+import { covers } from "../../ledger/rules/reservations.js";
 import type { AdviceKind } from "../../policy/advice.js";
 import { inForce } from "../../policy/fields.js";
 import { type Advice, adviceOf, type Snippet } from "../advice.js";
@@ -75,8 +76,7 @@ export function takeMoves<T extends Move>(
 function reservedCards({ group, period }: Candidates, team: string): HourlyFigures {
   const kept = group.zeros();
   for (const reservation of period.policy.reservations) {
-    const here = reservation.cluster === group.cluster && (reservation.pool ?? group.pool) === group.pool;
-    if (reservation.team !== team || reservation.headroom || !here) continue;
+    if (reservation.team !== team || reservation.headroom || !covers(reservation, group)) continue;
     for (const hour of group.hours)
       if (inForce(reservation, period.instantOf(hour))) addAt(kept, hour, reservation.gpus);
   }
@@ -166,8 +166,8 @@ export function adviseTeams<T extends TakenMove>(candidates: Candidates, change:
         paidFor &&
           `${counted(removal.prepaidHours, "node-hour")} that it frees are paid for through ${paidFor}, and save nothing until that ends.`,
         group.queue.reasons.length > 0 &&
-          "Other work has had to wait for this pool. It would take these GPUs, so nothing is saved in the hours of waiting.",
-        !frees && "That frees GPUs for other work, but no whole node, so no saving is counted.",
+          `Other work has had to wait for this pool. It would take these ${group.device}s, so nothing is saved in the hours of waiting.`,
+        !frees && `That frees ${group.device}s for other work, but no whole node, so no saving is counted.`,
       ],
       snippet: change.snippet(own),
     }),

@@ -88,7 +88,8 @@ export function commitmentReadiness({ period, costs, groups }: Lookback): Commit
   const waste = shareOf(sumOf("wasted"), sumOf("known"));
   const unobserved = shareOf(sumOf("unobserved"), plus(sumOf("known"), sumOf("unobserved"))) ?? 0;
   const days = Math.floor(Math.min(LOOKBACK, period.hours * HOUR) / DAY);
-  const steadyBase = steadyBaseOf([...groups.values()], period);
+  const onEc2 = [...groups.values()].filter((group) => !group.isHyperPod);
+  const steadyBase = steadyBaseOf(onEc2, period);
   const lacks = present([
     days < LOOKBACK / DAY && `the ledger covers ${counted(days, "day")}, and it takes ${LOOKBACK / DAY}`,
     unobserved > MOST_UNOBSERVED && `the use of ${formatPercent(unobserved, 1)} of the cost is unknown`,
@@ -101,7 +102,7 @@ export function commitmentReadiness({ period, costs, groups }: Lookback): Commit
   const cover =
     base.length > 0
       ? `A commitment could cover ${listed(base, 5)}.`
-      : "No on-demand node runs steadily enough to cover.";
+      : `No on-demand ${onEc2.length < groups.size ? "EC2 " : ""}node runs steadily enough to cover.`;
   const message =
     lacks.length > 0
       ? `Not ready for commitments: ${lacks.join("; ")}.`

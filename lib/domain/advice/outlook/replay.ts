@@ -56,7 +56,8 @@ export function replayOf(groups: readonly NodeGroup[], period: Period): Replay {
       "`gpuledger advise --commitment-discount`, or `advice.commitmentDiscount` in the policy.";
     return { discount, message, plans: [] };
   }
-  const families = groupBy(groups, (group) => keyOf(familyOf(group), group.region));
+  const onEc2 = groups.filter((group) => !group.isHyperPod);
+  const families = groupBy(onEc2, (group) => keyOf(familyOf(group), group.region));
   const found = [...families.values()].flatMap((same) => planFor(same, discount, period) ?? []);
   const plans = largestFirst(found, (plan) => plan.monthlySaving);
   const [hourly, saving] = [sumBy(plans, (plan) => plan.hourlyCommitment), sumBy(plans, (plan) => plan.monthlySaving)];
@@ -64,7 +65,7 @@ export function replayOf(groups: readonly NodeGroup[], period: Period): Replay {
     plans.length > 0
       ? `committing ${formatUsd(hourly)} an hour would have saved ${formatUsd(saving)} a month. ` +
         `It breaks even at ${formatPercent(1 - discount, 1)} use`
-      : "no commitment would have paid for itself";
+      : `no commitment ${onEc2.length < groups.length ? "for EC2 " : ""}would have paid for itself`;
   const basis = `Over ${counted(period.hours / 24, "day")}, with the other advice followed`;
   return { discount, message: `${basis} and ${formatPercent(discount, 1)} off, ${outcome}.`, plans };
 }
