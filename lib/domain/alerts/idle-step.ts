@@ -2,10 +2,11 @@
 // save nothing.
 
 import { range } from "d3-array";
+import { isSageMakerType } from "../../core/catalog.js";
 import { present } from "../../core/collections.js";
 import { HOUR, WEEK } from "../../core/time.js";
 import { counted, listedBriefly } from "../../core/words.js";
-import { COMMITMENT_WORDS, commitmentOf } from "../activity/node-groups.js";
+import { commitmentOf, commitmentWords } from "../activity/node-groups.js";
 import { bestSchedule, hourOfWeek, scheduleInWords, WEEK_HOURS } from "../activity/schedule.js";
 import type { AlertInputs } from "./alert.js";
 import { gpuHoursOf } from "./bill-facts.js";
@@ -14,6 +15,7 @@ import type { IdlePool } from "./history/idle-pools.js";
 import { gpuHoursIn } from "./history/node-class.js";
 import { ROUNDING } from "./history/pool-steps.js";
 import { poolFigure } from "./lulls.js";
+import { poolDevice } from "./words.js";
 
 const RESERVE = "If the room is wanted, name who pays for it under `reservations`.";
 
@@ -32,11 +34,14 @@ export function nextStepFor(cluster: ClusterHistory, idle: IdlePool, isLull: boo
   }
   if (spare < 1) {
     const all = wholeNodes(gpus) > 1 ? `all ${wholeNodes(gpus)} of its nodes` : "its one node";
-    return `Its pods need ${all}, so none can go. Move work onto it, or use nodes with fewer GPUs. ${RESERVE}`;
+    return `Its pods need ${all}, so none can go. Move work onto it, or use nodes with fewer ${poolDevice(cluster, pool)}s. ${RESERVE}`;
   }
+  const commands = classes.some(({ instanceType }) => isSageMakerType(instanceType))
+    ? ""
+    : " `gpuledger advise` has the commands.";
   const schedule = isLull ? scheduleFor(cluster, pool, cards, wholeNodes(prepaid.gpus)) : undefined;
   const how =
-    schedule ??
+    schedule?.concat(commands) ??
     (emptyNodes.length >= stoppable
       ? `Scale the pool down by ${counted(stoppable, "node")}, or find what keeps the autoscaler from it.`
       : `Pack the pods onto fewer nodes: ${counted(stoppable, "node")} could then go.`);
@@ -56,7 +61,7 @@ function prepaidPart(
     const commitment = commitmentOf(rate.purchaseOption, false);
     const terms = bill?.terms.filter((term) => term.instanceType === rate.instanceType) ?? [];
     const hasEnded = commitment === "capacity-block" && terms.length > 0 && terms.every(({ end }) => end <= now);
-    return commitment && !hasEnded ? { ...rate, words: COMMITMENT_WORDS[commitment] } : [];
+    return commitment && !hasEnded ? { ...rate, words: commitmentWords(commitment, rate.instanceType) } : [];
   });
   const hours = Math.min(24, ((bill?.through ?? 0) - (latest[0]?.day ?? 0)) / HOUR);
   const through = listedBriefly([...new Set(prepaid.map(({ words }) => words))]);
@@ -83,6 +88,6 @@ function scheduleFor(cluster: ClusterHistory, pool: string, cards: number, prepa
   return (
     best &&
     `Let the pool follow its demand, by an autoscaler or on a schedule: ${counted(peak, "node")} ` +
-      `${scheduleInWords(best.schedule)}, and ${best.low} otherwise. \`gpuledger advise\` has the commands.`
+      `${scheduleInWords(best.schedule)}, and ${best.low} otherwise.`
   );
 }

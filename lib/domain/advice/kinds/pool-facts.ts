@@ -6,7 +6,7 @@ import { formatUsd, perUnit, plus, times } from "../../../core/money.js";
 import { formatMinute } from "../../../core/time.js";
 import { counted, listedBriefly, roughNumber } from "../../../core/words.js";
 import type { Commitment } from "../../activity/day-evidence.js";
-import { COMMITMENT_WORDS } from "../../activity/node-groups.js";
+import { commitmentWords } from "../../activity/node-groups.js";
 import { poolTitle } from "../../activity/pool-months.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
 import { type Advice, adviceOf, type Draft } from "../advice.js";
@@ -56,7 +56,9 @@ export function spareNodes(
 /** Advice to take nodes out of a pool. Its evidence opens with what the pool's pods held. */
 export function poolAdvice(group: NodeGroup, period: Period, removal: Removal, draft: Draft): Advice {
   const [monthlySaving, prepaid] = [period.monthly(removal.saved), period.monthly(removal.prepaid)];
-  const evidence = [holdingsSentence(group), unavailableSentence(group), ...draft.evidence];
+  const how =
+    group.isHyperPod && removal.saved > 0n && "These are HyperPod nodes, so change their instance group in SageMaker.";
+  const evidence = [holdingsSentence(group), unavailableSentence(group), ...draft.evidence, how];
   return adviceOf({ ...draft, monthlySaving, prepaid, cluster: group.cluster, pool: group.pool, evidence });
 }
 
@@ -65,14 +67,15 @@ function holdingsSentence(group: NodeGroup): string {
   const most = max(group.hours, (hour) => group.heldGpus[hour]) ?? 0;
   const hours = counted(group.hours.length, "observed hour");
   return most === 0
-    ? `No pod held a GPU there in ${hours}.`
-    : `Over ${hours}, pods held ${counted(mean, "GPU")} on average and ${roughNumber(most)} in the busiest hour.`;
+    ? `No pod held a ${group.device} there in ${hours}.`
+    : `Over ${hours}, pods held ${counted(mean, group.device)} on average and ${roughNumber(most)} in the busiest hour.`;
 }
 
-function unavailableSentence({ hours, unavailableGpus }: NodeGroup): string | false {
+function unavailableSentence({ hours, unavailableGpus, device }: NodeGroup): string | false {
   const gpuHours = total(hours, (hour) => unavailableGpus[hour] ?? 0);
   return (
-    gpuHours > 0 && `Cards were out of service for ${counted(gpuHours, "GPU-hour")}, which is not counted as spare.`
+    gpuHours > 0 &&
+    `Cards were out of service for ${counted(gpuHours, `${device}-hour`)}, which is not counted as spare.`
   );
 }
 
@@ -91,7 +94,7 @@ export function commitmentsOf(group: NodeGroup, period: Period): string {
 
 export function describeCommitment(kind: Commitment, instanceType: string | null, period: Period): string {
   const end = kind === "capacity-block" ? blockEnd(instanceType, period) : undefined;
-  return COMMITMENT_WORDS[kind] + (end === undefined ? "" : ` that runs until ${formatMinute(end)}`);
+  return commitmentWords(kind, instanceType) + (end === undefined ? "" : ` that runs until ${formatMinute(end)}`);
 }
 
 export function blockEnd(instanceType: string | null, period: Period): number | undefined {

@@ -1,5 +1,6 @@
 // Decides whether the fleet is ready for chargeback, and for commitments.
 
+import { isNeuronType } from "../../../core/catalog.js";
 import { groupBy, keyOf, present, total } from "../../../core/collections.js";
 import { type Money, plus, roundToCents, shareOf, sumBy, times } from "../../../core/money.js";
 import { DAY, HOUR, startOf } from "../../../core/time.js";
@@ -35,6 +36,7 @@ export interface SteadyBase {
   readonly region: string | null;
   readonly nodes: number;
   readonly gpus: number;
+  readonly neuronDevices?: number;
   /** At what was billed on demand. A Savings Plan's commitment is this less its discount. */
   readonly hourlyCost: Money;
 }
@@ -86,7 +88,8 @@ export function commitmentReadiness({ period, costs, groups }: Lookback): Commit
   const waste = shareOf(sumOf("wasted"), sumOf("known"));
   const unobserved = shareOf(sumOf("unobserved"), plus(sumOf("known"), sumOf("unobserved"))) ?? 0;
   const days = Math.floor(Math.min(LOOKBACK, period.hours * HOUR) / DAY);
-  const steadyBase = steadyBaseOf([...groups.values()], period);
+  const onEc2 = [...groups.values()].filter((group) => !group.isHyperPod);
+  const steadyBase = steadyBaseOf(onEc2, period);
   const lacks = present([
     days < LOOKBACK / DAY && `the ledger covers ${counted(days, "day")}, and it takes ${LOOKBACK / DAY}`,
     unobserved > MOST_UNOBSERVED && `the use of ${formatPercent(unobserved, 1)} of the cost is unknown`,
@@ -99,7 +102,7 @@ export function commitmentReadiness({ period, costs, groups }: Lookback): Commit
   const cover =
     base.length > 0
       ? `A commitment could cover ${listed(base, 5)}.`
-      : "No on-demand node runs steadily enough to cover.";
+      : `No on-demand ${onEc2.length < groups.size ? "EC2 " : ""}node runs steadily enough to cover.`;
   const message =
     lacks.length > 0
       ? `Not ready for commitments: ${lacks.join("; ")}.`
@@ -124,6 +127,7 @@ function steadyBaseOf(groups: readonly NodeGroup[], period: Period): SteadyBase[
     const pricedNodes = same.flatMap((group) => group.pricedNodes.slice(period.first, period.end).flat());
     const price = pricedNodes.findLast((priced) => isOnDemand(priced) && priced.nodes > 0)?.price;
     if (!instanceType || nodes === 0 || price === undefined) return [];
-    return { instanceType, region, nodes, gpus: nodes * cards, hourlyCost: roundToCents(times(price, nodes)) };
+    const devices = isNeuronType(instanceType) ? { gpus: 0, neuronDevices: nodes * cards } : { gpus: nodes * cards };
+    return { instanceType, region, nodes, ...devices, hourlyCost: roundToCents(times(price, nodes)) };
   });
 }
