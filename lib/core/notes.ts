@@ -1,4 +1,6 @@
-import { entry, keyOf, sortedBy } from "./collections.js";
+import { isNeuronType } from "./catalog.js";
+import { entry, keyOf, sortedBy, total } from "./collections.js";
+import type { Hours } from "./devices.js";
 import { type Money, plus } from "./money.js";
 
 export const NOTE_CODES = [
@@ -35,6 +37,13 @@ export interface Note {
   /** Hours, or a count. */
   quantity: number;
   amount: Money;
+  /** Where `quantity` counts the hours of devices, those of them that were on Neuron devices. */
+  neuronHours?: number;
+}
+
+export function deviceHoursOf(notes: readonly Note[]): Required<Hours> {
+  const neuronHours = total(notes, (note) => note.neuronHours ?? 0);
+  return { gpuHours: total(notes, (note) => note.quantity - (note.neuronHours ?? 0)), neuronHours };
 }
 
 const SUBJECTS_PER_CODE = 20;
@@ -44,13 +53,19 @@ export class Notes {
   readonly #notes = new Map<string, Note>();
   readonly #subjects = new Map<NoteCode, Set<string>>();
 
-  add(code: NoteCode, about: string, quantity: number, amount: Money = 0n): void {
+  add(code: NoteCode, about: string, quantity: number, amount: Money = 0n, neuronHours = 0): void {
     const subjects = entry(this.#subjects, code, () => new Set());
     if (subjects.size < SUBJECTS_PER_CODE) subjects.add(about);
     const subject = subjects.has(about) ? about : "";
     const note = entry(this.#notes, keyOf(code, subject), (): Note => ({ code, subject, quantity: 0, amount: 0n }));
     note.quantity += quantity;
     note.amount = plus(note.amount, amount);
+    if (neuronHours) note.neuronHours = (note.neuronHours ?? 0) + neuronHours;
+  }
+
+  /** The hours of GPUs or of Neuron devices, whichever that type has. */
+  addDeviceHours(code: NoteCode, about: string, instanceType: string | null, hours: number, amount?: Money): void {
+    this.add(code, about, hours, amount, isNeuronType(instanceType) ? hours : 0);
   }
 
   all(): Note[] {

@@ -6,7 +6,6 @@ import { formatUsd, signedUsd } from "../core/money.js";
 import { capitalized, formatNumber, formatPercent, formatRate } from "../core/words.js";
 import type { AnswerRow, CostAnswer } from "../domain/costs/answer.js";
 import type { Change } from "../domain/costs/changes.js";
-import { isOfModels } from "../domain/costs/dimensions.js";
 import { periodTitle } from "../domain/costs/period.js";
 import type { Summaries } from "../domain/costs/summaries.js";
 import { paragraphs, wrap } from "./columns.js";
@@ -26,7 +25,7 @@ export function caveatsOf({ missing, notes, comparison }: CostAnswer, summaries:
 
 /** Fields may be added, but never changed or removed. */
 export function costsJson(answer: CostAnswer, summaries: Summaries): object {
-  const { comparison, rows, missing, notes: _, ...whole } = answer;
+  const { comparison, rows, missing, notes: _, isOfModels: __, ...whole } = answer;
   const moved = (change: Change | undefined): object | undefined =>
     comparison && (change ?? { previous: null, change: null, volume: null, rate: null, rest: null, movers: [] });
   return {
@@ -42,16 +41,16 @@ export function costsJson(answer: CostAnswer, summaries: Summaries): object {
 
 export function renderCosts(answer: CostAnswer, summaries: Summaries, style: TerminalStyle): string {
   const { period, by, total, rows, provisional, comparison } = answer;
+  const hasTokens = answer.isOfModels && answer.tokens !== undefined;
   const moved = comparison?.moved;
   const hasOther = hasHours(otherHours(answer)) && !moved;
-  const hasTokens = by.some(isOfModels) && answer.tokens !== undefined;
   const figures = (row: Omit<AnswerRow, "key">): string[] =>
     present([
       hasHours(row) ? hoursFigure(row) : "",
       hasHours(row) ? formatPercent(row.utilization) : "",
       hasOther && (hasHours(otherHours(row)) ? hoursFigure(otherHours(row)) : ""),
       hasTokens && (row.tokens ? formatNumber(row.tokens) : ""),
-      hasTokens && (row.tokens ? formatRate(row.costPerMillionTokens ?? null) : ""),
+      hasTokens && (row.costPerMillionTokens === undefined ? "" : formatRate(row.costPerMillionTokens)),
       formatUsd(row.cost),
       ...(row.moved
         ? [
@@ -66,7 +65,9 @@ export function renderCosts(answer: CostAnswer, summaries: Summaries, style: Ter
     ...(moved ? ["Before", "Change", "Volume", "Rate", "Rest"] : []),
   ]);
   const body = rows.map((row) => [...by.map((dimension) => row.key[dimension] ?? "(none)"), ...figures(row)]);
-  const sum = [...by.map((_, index) => (index === 0 ? "Total" : "")), ...figures({ ...answer, cost: total, moved })];
+  // A mean over models and kinds of token is nobody's price.
+  const whole = figures({ ...answer, cost: total, moved, costPerMillionTokens: undefined });
+  const sum = [...by.map((_, index) => (index === 0 ? "Total" : "")), ...whole];
   const movers = (moved?.movers ?? []).map(({ workload, team, previous, cost, change }) => {
     return [workload, team ?? "", formatUsd(previous), formatUsd(cost), signedUsd(change)];
   });

@@ -3,7 +3,7 @@ import { present } from "../core/collections.js";
 import { hasHours, hoursFigure, hoursInWords, sumHours } from "../core/devices.js";
 import { formatUsd, minus } from "../core/money.js";
 import { formatMonth, formatTime } from "../core/time.js";
-import { counted, formatHours, formatNumber, formatPercent, formatRate } from "../core/words.js";
+import { counted, formatNumber, formatPercent, formatRate } from "../core/words.js";
 import { poolTitle } from "../domain/activity/pool-months.js";
 import { costOfKinds } from "../domain/activity/roll-ups.js";
 import { KINDS, type Kind } from "../domain/ledger/line.js";
@@ -100,7 +100,8 @@ function teams(statement: Statement, style: TerminalStyle): string[] {
     ...amounts(team),
     ...(byUsage && hasHours(team) ? [formatUsd(team.usageBasedCost)] : []),
   ]);
-  const gpuHours = hoursFigure(sumHours(statement.teams));
+  const held = sumHours(statement.teams);
+  const gpuHours = hasHours(held) ? hoursFigure(held) : "";
   return tableWithTotal([present(header), ...rows, ["Total", gpuHours, "", ...amounts(statement)]], style);
 }
 
@@ -179,7 +180,7 @@ function checks({ tieOut, restatements, pending, billedThrough }: Statement, sty
     ...restatements.map(
       ({ month, amount, cause }) => `It carries ${formatUsd(amount)} for ${formatMonth(month)}: ${cause}.`,
     ),
-    pending && `${formatHours(pending.gpuHours)} GPU-hours since ${unbilledSince} are not billed yet.`,
+    pending && `${hoursInWords(pending)} since ${unbilledSince} are not billed yet.`,
   ]);
   return wrap(sentences.join(" "), style.width);
 }

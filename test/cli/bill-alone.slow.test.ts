@@ -54,6 +54,7 @@ test("a bill alone shows where the money goes, what is left out and what to do n
       expect(text).toContain(part);
     }
   }
+  expect(page).toMatch(/Idle and unused\s+\$100.00 or more/);
   const advice = cli("advise", "--month", "2026-10", "--store", join(fleet.root, "store"));
   expect([advice.status, advice.stdout.includes("nothing to change")]).toEqual([0, false]);
 });

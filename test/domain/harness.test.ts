@@ -80,7 +80,7 @@ test("the rules alone give the ledger, statement, advice, workings and alerts of
   );
 });
 
-test.each([{ net: 1 }, { lineType: "DiscountedUsage" }, { type: "m7i.large" }, { span: 24 }])(
+test.each([{ net: 1 }, { lineType: "DiscountedUsage" }, { type: "m7i.large" }, { span: 744 }])(
   "a stated bill refuses a row with %j, which only the SQL can read",
   (cells) => {
     expect(() => statedBill(new AlertedFleet().bill("n", cells))).toThrow("Only the SQL");

@@ -30,6 +30,8 @@ test("the documents tell each reader what unfinished work cost, and a team only 
   }
   expect(await page(team("charlie"))).toContain("Its cost is not known");
   expect((await raw(team("alpha").csv[0])).match(/,user-a,batch,failed,/g)).toHaveLength(2);
-  // The column for cards out of service comes last, so the others keep their places.
-  expect(await raw(index.finance.csv[0])).toMatch(/,previous_total,unavailable\r?\n.*,platform,[^\n]*,20.00\r?\n/s);
+  // Newer kinds have the last columns, so the others keep their places.
+  expect(await raw(index.finance.csv[0])).toMatch(
+    /,previous_total,unavailable,hosted\r?\n.*,platform,[^\n]*,20.00,[0.]*\r?\n/s,
+  );
 });

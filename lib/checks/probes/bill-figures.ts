@@ -28,7 +28,8 @@ export function checkAwsCost(month: Month, figures: readonly BillRow[]): Check {
 }
 
 export function checkBlockHours(month: Month, terms: readonly TermHour[], figures: readonly BillRow[]): Check {
-  if (terms.length === 0) return warning("block-hours", `No Capacity Block is known in ${month}.`, null);
+  if (terms.length === 0)
+    return warning("block-hours", `No Capacity Block or training plan is known in ${month}.`, null);
   const rows = figures.map((row) => ({
     reservation: textIn(row, "reservation"),
     instanceType: instanceTypeOf(row.usage_type ?? ""),
@@ -38,7 +39,10 @@ export function checkBlockHours(month: Month, terms: readonly TermHour[], figure
   const feeless = terms.filter((term) => term.isFeeless);
   const short = unamortizedHours(feeless, rows);
   if (short.length === 0) {
-    return ok("block-hours", `Each Capacity Block of ${month} has its fee, or an amortized cost for all of its term.`);
+    return ok(
+      "block-hours",
+      `Each Capacity Block and training plan of ${month} has its fee, or an amortized cost for all of its term.`,
+    );
   }
   const [ids, hours] = [[...new Set(short.map(([id]) => id))], total(short, ([, each]) => each)];
   const message = `The report has no fee for ${listed(ids)}, and no cost for ${formatHours(hours)} hours of the term.`;

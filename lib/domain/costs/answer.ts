@@ -18,6 +18,7 @@ import {
   conditionOf,
   type Dimension,
   dimensionNamed,
+  isOfModels,
   labelOf,
   TIME_DIMENSIONS,
   testOf,
@@ -82,6 +83,7 @@ export interface CostAnswer extends Coverage, Figures {
   readonly by: readonly Dimension[];
   readonly total: Money;
   readonly rows: readonly AnswerRow[];
+  readonly isOfModels: boolean;
   /** If it was asked for. Nothing has `moved` where the two periods cannot be compared. */
   readonly comparison?: LikePeriods & { readonly moved?: Change };
   /** What else the reader must know, as sentences. */
@@ -160,6 +162,7 @@ export function answerOf(summaries: Summaries, asked: Asked): CostAnswer {
       ...figuresOf([row]),
       moved: changes?.rows[index]?.moved,
     })),
+    isOfModels: isOfModels(query.by, asked.question.where),
     comparison: like && { ...like, moved: changes?.moved },
   };
 }

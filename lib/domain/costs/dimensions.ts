@@ -29,15 +29,17 @@ export type Dimension = (typeof NAMED_DIMENSIONS)[number] | `label:${string}`;
 export const DIMENSION_NAMES = `${NAMED_DIMENSIONS.join(", ")} or label:KEY`;
 export const TIME_DIMENSIONS: readonly Dimension[] = ["month", "week", "day"];
 
-/** Tokens are shown beside these, since those of different models and kinds have very different prices. */
-export function isOfModels(dimension: Dimension): boolean {
-  return dimension === "model" || dimension === "tokenKind";
-}
-
 /** A value may be a pattern with `*`. The empty text stands for no value. */
 export interface Condition {
   readonly dimension: Dimension;
   readonly value: string;
+}
+
+/** Tokens are shown where a question is about models, since different models and kinds have very different prices. */
+export function isOfModels(by: readonly Dimension[], where: readonly Condition[]): boolean {
+  const named = [...by, ...where.map(({ dimension }) => dimension)];
+  const isHosted = where.some(({ dimension, value }) => dimension === "kind" && value === "hosted");
+  return isHosted || named.includes("model") || named.includes("tokenKind");
 }
 
 export function dimensionNamed(text: string, flag: string): Dimension {

@@ -167,7 +167,7 @@ export class Placer {
       return undefined;
     }
     if (!isPending) return hardware;
-    notes.add("pending", cluster, (hardware.cards ?? 0) * (seconds / HOUR));
+    notes.addDeviceHours("pending", cluster, hardware.instanceType, (hardware.cards ?? 0) * (seconds / HOUR));
     return undefined;
   }
 }

@@ -1,8 +1,10 @@
 // Makes a month's statement, by applying the monthly rules to the days' summaries.
 
-import { at, present, sortedGroups, total } from "../../core/collections.js";
+import { at, present, sortedGroups } from "../../core/collections.js";
+import { neuronPart } from "../../core/devices.js";
 import { invariant } from "../../core/errors.js";
 import { formatExact, minus, plus, roundToCents, roundTogether, sum, sumBy, withCents } from "../../core/money.js";
+import { deviceHoursOf } from "../../core/notes.js";
 import { HOUR, monthInterval } from "../../core/time.js";
 import { costOnly } from "../bill/costs.js";
 import { combinedBill } from "../bill/summary.js";
@@ -73,6 +75,7 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
   const tied = roundTogether(sources);
   const costs = costsByKind((kind) => sumBy(teams, (team) => team.costs[kind] ?? 0n));
   const pending = monthNotes(facts).filter((note) => note.code === "pending");
+  const { gpuHours, neuronHours } = deviceHoursOf(pending);
 
   return {
     format: 1,
@@ -97,7 +100,7 @@ function statementOf(books: Books, facts: MonthFacts): Omit<Statement, "findings
     restatements: facts.carries.map(({ month, cause, amounts }) => {
       return { month, amount: sumBy(amounts, (each) => each.amount), cause };
     }),
-    pending: pending.length > 0 ? { gpuHours: tidy(total(pending, (note) => note.quantity)) } : null,
+    pending: pending.length > 0 ? { gpuHours: tidy(gpuHours), ...neuronPart(tidy(neuronHours)) } : null,
     ownerCoverage: ownerCoverage(days),
     bridge: bridgeOf(days, bill, extras, monthTotal),
     tieOut: {

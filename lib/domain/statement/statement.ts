@@ -194,7 +194,7 @@ export interface Statement {
   /** Closed months whose change this month carries. */
   readonly restatements: readonly { readonly month: Month; readonly amount: Money; readonly cause: string }[];
   /** GPU capacity that clusters list after the bill's last hour, which is not yet in any total. */
-  readonly pending: { readonly gpuHours: number } | null;
+  readonly pending: Hours | null;
   readonly ownerCoverage: number | null;
   readonly bridge: Bridge;
   readonly tieOut: {

@@ -119,7 +119,7 @@ async function putPages(store: ObjectStore, run: Run, view: MonthView): Promise<
     ...pagesOf(view).map(({ key, page }) => ({ key, body: () => renderHtml(page()) })),
     { key: keys.statement, body: () => `${jsonWithAmounts(statementJson(statement))}\n` },
     { key: keys.charges, body: () => chargesCsv(statement) },
-    { key: keys.idle, body: () => idleCsv(pools, view.days) },
+    { key: keys.idle, body: () => idleCsv(pools) },
     ...journals.map((csv, part) => ({ key: keys.journal(part), body: () => csv })),
   ];
   await mapLimited(files, 8, ({ key, body }) => store.put(key, body()));

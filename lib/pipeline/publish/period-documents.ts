@@ -99,7 +99,11 @@ export async function putPeriodDocuments(
 function teamCostsCsv({ summaries, period }: PeriodView, team: string): string {
   const by = ["deployment", "month", "kind", "account", "cluster", "instanceType", "namespace", "workload"] as const;
   const { rows } = costsOf(summaries, { period, by, where: is("team", team) });
-  return costsCsv({ by, rows: rows.map((row) => ({ key: row.key, cost: row.cost, ...figuresOf([row]) })) });
+  return costsCsv({
+    by,
+    isOfModels: false,
+    rows: rows.map((row) => ({ key: row.key, cost: row.cost, ...figuresOf([row]) })),
+  });
 }
 
 export async function putPeriodIndex(store: ObjectStore, index: PeriodIndex): Promise<PeriodIndex> {

@@ -1,4 +1,5 @@
 import { mapLimited, present } from "../../core/collections.js";
+import { hasHours } from "../../core/devices.js";
 import { hashOf } from "../../core/hash.js";
 import { formatUsd, sumBy } from "../../core/money.js";
 import { addMonths, type Month, monthsFrom } from "../../core/time.js";
@@ -79,8 +80,9 @@ export function restatementCause(closed: Run, latest: Run): string {
     before.billed !== after.billed &&
       `${latest.billVersion === closed.billVersion ? "the billed cost went" : "AWS revised the bill"} ${fromTo("billed")}`,
     before.rateCards !== after.rateCards && `what the policy prices went ${fromTo("rateCards")}`,
-    differs(({ teams }) => teams.flatMap(({ name, gpuHours }) => (gpuHours > 0 ? [[name, gpuHours]] : []))) &&
-      "the GPU-hours that teams held changed",
+    differs(({ teams }) =>
+      teams.filter(hasHours).map(({ name, gpuHours, neuronHours = 0 }) => [name, gpuHours, neuronHours]),
+    ) && "the GPU-hours that teams held changed",
     hashOf(latest.units) !== hashOf(closed.units) && "the units files changed",
   ]);
   const upgraded = latest.version === closed.version ? "" : `, as gpuledger ${latest.version} works it out`;

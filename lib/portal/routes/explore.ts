@@ -4,7 +4,7 @@ import { largestFirst, own, sortedBy } from "../../core/collections.js";
 import { allHours, otherHours } from "../../core/devices.js";
 import { abs, shareOf } from "../../core/money.js";
 import type { AnswerRow } from "../../domain/costs/answer.js";
-import { isOfModels, TIME_DIMENSIONS } from "../../domain/costs/dimensions.js";
+import { TIME_DIMENSIONS } from "../../domain/costs/dimensions.js";
 import { timelineOf, timelineQuery } from "../../domain/costs/timeline.js";
 import { caveatsOf } from "../../render/costs.js";
 import { name, pageNumber, pageOf, parsed } from "../parameters.js";
@@ -30,13 +30,13 @@ export async function explore(visit: Visit, query: unknown) {
   const { sort, page, ...flags } = parsed({ ...COST_FLAGS, sort: name, page: pageNumber }, query);
   const asked = askedOf(visit, flags);
   const answer = await answerTo(visit, asked);
-  const { rows, comparison, missing: _, ...whole } = answer;
+  const { rows, comparison, missing: _, isOfModels, ...whole } = answer;
   const charted = timelineQuery(asked.query);
   const [largest] = largestFirst(rows, ({ cost }) => abs(cost));
   const shown = pageOf(inOrder(rows, sort), page, ROWS_A_PAGE);
   return {
     ...whole,
-    showsTokens: answer.by.some(isOfModels) && answer.tokens !== undefined,
+    showsTokens: isOfModels && answer.tokens !== undefined,
     notes: caveatsOf(answer, visit.summaries),
     comparison: comparison?.moved && { ...comparison.moved, period: comparison.previous },
     timeline: timelineOf(await visit.withTables([charted]), charted),

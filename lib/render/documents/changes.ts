@@ -16,7 +16,7 @@ const monthName = dateFormat({ month: "long" });
 export const CAUSES: Readonly<Record<"volume" | "rate" | "rest", string>> = {
   volume: "More or fewer GPU-hours, at the earlier rates",
   rate: "A different price for a GPU-hour of the same type",
-  rest: "Storage, overhead, credits, adjustments and the like",
+  rest: "Hosted models, storage, overhead, credits, adjustments and the like",
 };
 
 /** `September`, or `Sep 1 to Sep 14` */

@@ -58,6 +58,7 @@ export function financePage(view: MonthView): Page {
       },
     ]),
     sections: present([
+      mailed(firstLookSection(view)),
       mailed(
         section("Charges by team", [
           chargesTable(view, statement),
@@ -65,7 +66,6 @@ export function financePage(view: MonthView): Page {
           daily && note("Days are shown as the cost arose, without credits and adjustments."),
         ]),
       ),
-      mailed(firstLookSection(view)),
       blockers > 0 && findings,
       changeSection(view),
       yearToDateSection(view),

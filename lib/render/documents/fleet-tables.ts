@@ -5,6 +5,7 @@ import { HOUR } from "../../core/time.js";
 import { exactNumber, formatPercent, formatRate, UNKNOWN } from "../../core/words.js";
 import { type PoolMonth, poolTitle } from "../../domain/activity/pool-months.js";
 import { wasteOf } from "../../domain/activity/waste.js";
+import { NODE_KINDS } from "../../domain/ledger/line.js";
 import { sumUse } from "../../domain/ledger/use.js";
 import { hoursOf } from "../../domain/statement/figures.js";
 import { poolHours } from "../../domain/statement/pools.js";
@@ -40,21 +41,23 @@ export function wasteHeadline({ costs, total: whole }: Pick<Statement, "costs" |
     !!costs.unavailable && `${formatUsd(costs.unavailable)} more was out of service`,
     !!costs.unobserved && `${formatUsd(costs.unobserved)} more has no usage data`,
   ]);
-  return {
-    label: "Idle and unused",
-    text: formatUsd(waste),
-    note: share === null ? undefined : notes.join("; "),
-  };
+  const label = "Idle and unused";
+  if ((costs.unobserved || costs.outside) && !NODE_KINDS.some((kind) => costs[kind])) {
+    const text = waste === 0n ? "Unknown" : `${formatUsd(waste)} or more`;
+    return { label, text, note: "No export shows whether the instances were in use" };
+  }
+  return { label, text: formatUsd(waste), note: share === null ? undefined : notes.join("; ") };
 }
 
 export function utilizationHeadline({ pools }: MonthView): Headline {
   const held = sumUse(pools.map((pool) => pool.held));
   const utilization = meanUtilization(held);
   const hours = `${hoursInWords(hoursOf(held))} held`;
+  const basis = utilization === null ? `${hours}, with no readings` : `of ${hours}`;
   return {
     label: "Utilization",
     text: formatPercent(utilization),
-    note: utilization === null ? `${hours}, with no readings` : `of ${hours}`,
+    note: pools.length > 0 ? basis : "No pool was observed",
   };
 }
 
@@ -150,6 +153,8 @@ export function productsSection(products: readonly ProductStatement[], month: st
       { title: "Hosted price", cell: againstHosted },
       { title: "Unit cost", holds: "main", cell: unitCostAndTrend },
     ]),
+    products.some(({ hostedModel }) => hostedModel) &&
+      note("A billed price is the company's mean for that model: over all kinds of token, unless the unit names one."),
     months.length > 0 && titledTable("Unit cost by month", products, [product, ...monthColumns]),
   ]);
 }

@@ -1,6 +1,7 @@
 import { present } from "../../core/collections.js";
+import { hoursInWords } from "../../core/devices.js";
 import { formatTime, monthInterval } from "../../core/time.js";
-import { capitalized, formatHours } from "../../core/words.js";
+import { capitalized } from "../../core/words.js";
 import { isRunning, type Statement } from "../../domain/statement/statement.js";
 import { type Callout, mailed, type Page, type Phrase, type Section, section } from "../page/page.js";
 import type { MonthView } from "./month-view.js";
@@ -47,7 +48,7 @@ export function provisionalNotice(statement: Statement, more: readonly (string |
 
 export function pendingHours({ pending }: Statement): string | false {
   if (pending === null) return false;
-  return `Another ${formatHours(pending.gpuHours)} GPU-hours have run and are not yet in any total.`;
+  return `Another ${hoursInWords(pending)} have run and are not yet in any total.`;
 }
 
 /** @param reader What to do about a finding is for the platform team alone. */

@@ -19,6 +19,19 @@ export function scope({ mode, accounts, startDate }: Policy, reader: Reader): st
   return [present(sentences).join(" ")];
 }
 
+const SOURCES: Readonly<Record<Policy["include"][number], (platform: string) => string>> = {
+  neuron: () => "Trainium and Inferentia devices are charged as GPUs are, at rates of their own.",
+  hyperpod: () => "HyperPod's nodes are charged as other nodes are. Those of one type in one cluster share a price.",
+  sagemaker: (platform) =>
+    `SageMaker's jobs, endpoints and notebooks on accelerators go to the team of their tag, or else to ${platform}.`,
+  "hosted-models": (platform) =>
+    `Hosted models go to the team of their resource's or their caller's tag, or else to ${platform}.`,
+};
+
+export function otherSources({ include }: Policy, reader: Reader): string[] {
+  return [...new Set(include)].map((source) => SOURCES[source](reader.platform));
+}
+
 export function price({ rate }: Policy): string[] {
   return [
     rate === "pool"
@@ -78,11 +91,12 @@ export function capacityBlocks(policy: Policy, reader: Reader): string[] {
   });
 }
 
-export function unitCosts({ products }: Policy, reader: Reader): string[] {
+export function unitCosts({ products, include }: Policy, reader: Reader): string[] {
+  const without = include.includes("hosted-models") ? " and without hosted models" : "";
   return products
     .filter(({ team }) => reader.sees(team))
     .map(({ name, team, per, metric, workloads }) => {
       const cost = workloads ? `the share of ${listed(workloads)} in ${team}'s cost` : `${team}'s cost`;
-      return `${name}: ${cost}, before adjustments, per ${exactNumber(per)} ${metric}.`;
+      return `${name}: ${cost}, before adjustments${without}, per ${exactNumber(per)} ${metric}.`;
     });
 }

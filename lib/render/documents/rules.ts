@@ -14,6 +14,7 @@ type Sentences = (policy: Policy, reader: Reader, view: MonthView) => string[];
 
 const TOPICS: readonly (readonly [string, Sentences])[] = [
   ["What is charged", pricing.scope],
+  ["Beside GPUs", pricing.otherSources],
   ["The price of a GPU", pricing.price],
   ["What a team pays for", pricing.basis],
   ["CPU and memory", pricing.hostShare],

@@ -1,12 +1,16 @@
 import { formatCents } from "../../core/money.js";
 import type { AnswerRow, CostAnswer } from "../../domain/costs/answer.js";
-import { isOfModels } from "../../domain/costs/dimensions.js";
 import { csvOf, neuronColumns, numberCell, textCell } from "./csv.js";
 
 const COMPARED = ["previous", "change", "volume", "rate", "rest"] as const;
 
 /** A row for each of the answer's, and no total. An empty cell has no value, or is not known. */
-export function costsCsv({ by, rows, comparison }: Pick<CostAnswer, "by" | "rows" | "comparison">): string {
+export function costsCsv({
+  by,
+  rows,
+  comparison,
+  isOfModels,
+}: Pick<CostAnswer, "by" | "rows" | "comparison" | "isOfModels">): string {
   const amount = (name: (typeof COMPARED)[number]) => (row: AnswerRow) =>
     row.moved ? formatCents(row.moved[name]) : "";
   return csvOf<AnswerRow>(rows, {
@@ -16,7 +20,7 @@ export function costsCsv({ by, rows, comparison }: Pick<CostAnswer, "by" | "rows
     other_gpu_hours: ({ otherGpuHours }) => numberCell(otherGpuHours),
     utilization: ({ utilization }) => numberCell(utilization),
     ...Object.fromEntries(comparison ? COMPARED.map((name) => [name, amount(name)]) : []),
-    ...(by.some(isOfModels) && {
+    ...(isOfModels && {
       tokens: ({ tokens = null }) => numberCell(tokens),
       cost_per_million_tokens: ({ costPerMillionTokens = null }) => numberCell(costPerMillionTokens),
     }),

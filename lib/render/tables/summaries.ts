@@ -3,7 +3,6 @@ import type { PoolMonth, PoolOnDay } from "../../domain/activity/pool-months.js"
 import { costCenterIds } from "../../domain/activity/roll-ups.js";
 import type { PeriodStatement, PeriodTeam } from "../../domain/costs/period-statement.js";
 import { KINDS, type Kind } from "../../domain/ledger/line.js";
-import type { DaySummary } from "../../domain/ledger/summary.js";
 import { tidy } from "../../domain/statement/figures.js";
 import {
   type BookedAmount,
@@ -56,7 +55,7 @@ export function chargesCsv({ month, status, teams }: Statement): string {
 }
 
 /** A row for each pool and day on which it was observed. */
-export function idleCsv(pools: readonly PoolMonth[], _days?: readonly DaySummary[]): string {
+export function idleCsv(pools: readonly PoolMonth[]): string {
   const rows = pools.flatMap(({ pool, days }) => days.map((day) => ({ ...day, pool })));
   const neuronHours = POOL_PARTS.map(
     (part) => [`${part}_neuron_hours`, ({ hours }: PoolOnDay) => hours[part].neuronHours] as const,

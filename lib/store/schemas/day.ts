@@ -122,7 +122,13 @@ export const SUMMARY = new Format<DaySummary>(
       ...each(money, "cost", "listCost", "billedCost"),
     }),
     ...each(money, "blockCost", "rateCardCost", "untaggedOutside"),
-    notes: listOf({ code: z.enum(NOTE_CODES), subject: text, quantity: number, amount: money }),
+    notes: listOf({
+      code: z.enum(NOTE_CODES),
+      subject: text,
+      quantity: number,
+      amount: money,
+      neuronHours: number.optional(),
+    }),
   }),
   FORMAT,
 );

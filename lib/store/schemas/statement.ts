@@ -88,7 +88,7 @@ export const statementSchema: z.ZodType<Statement, Json> = z.object({
   products,
   owned: listOf({ cluster: text, pool: text, ...rate, ...cloud }),
   restatements: listOf({ month, amount, cause: text }),
-  pending: z.object({ gpuHours: number }).nullable(),
+  pending: z.object(hours).nullable(),
   ownerCoverage: numberOrNull,
   bridge: z.object({
     ...{ list: amount, toInvoiced: namedAmounts, invoiced: amount, invoices: listOf({ id: textOrNull, amount }) },

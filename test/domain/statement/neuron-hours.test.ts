@@ -4,8 +4,8 @@ import { inNeuronWords } from "../../../lib/domain/explain/neuron-words.js";
 import { arithmetic } from "../../../lib/render/arithmetic.js";
 import { receiptRows } from "../../../lib/render/receipt-rows.js";
 import { renderTerminal, terminalStyle } from "../../../lib/render/terminal.js";
-import { charges, P5 } from "../../support/fleet.js";
-import { mixedFleet, TRN } from "../../support/neuron-fleet.js";
+import { charges, Fleet, hours, P5 } from "../../support/fleet.js";
+import { mixedFleet, NEURON, onNeuron, TRN, trainium } from "../../support/neuron-fleet.js";
 import { explanationOf, reviewOf, settle, statementOf } from "../../support/rules.js";
 
 const settled = await settle(mixedFleet());
@@ -14,8 +14,8 @@ test.each([
   [{ gpuHours: 120 }, "120", "120 GPU-hours"],
   [{ gpuHours: 0, neuronHours: 64 }, "64 Neuron", "64 Neuron device-hours"],
   [{ gpuHours: 120, neuronHours: 64 }, "120 + 64 Neuron", "120 GPU-hours and 64 Neuron device-hours"],
-])("%j is written as %s", (hours, figure, words) => {
-  expect([hoursFigure(hours), hoursInWords(hours)]).toEqual([figure, words]);
+])("%j is written as %s", (time, figure, words) => {
+  expect([hoursFigure(time), hoursInWords(time)]).toEqual([figure, words]);
 });
 
 test("a count over both kinds is of neither", () => {
@@ -59,6 +59,30 @@ test("a Neuron node's line is worked out in devices", () => {
   expect(inNeuronWords("A rate card prices the cards of my-GPU-pool.")).toBe(
     "A rate card prices the devices of my-GPU-pool.",
   );
+});
+
+test("under the pool's rate, GPUs and Neuron devices in one pool keep their own prices", async () => {
+  const rateCards = [
+    { instanceType: TRN, gpuHour: 2 },
+    { instanceType: P5, gpuHour: 10 },
+  ];
+  const fleet = trainium(new Fleet({ include: ["neuron"], rate: "pool", rateCards }), "t", { pool: "main" })
+    .list("g", { provider_id: null })
+    .pod("alpha", "g", { cards: 3 })
+    .pod("bravo", "t", onNeuron(6));
+  expect(charges(await statementOf(fleet))).toMatchObject({ alpha: { gpu: 30 }, bravo: { gpu: 12 } });
+  const [line] = explanationOf(await settle(fleet), { team: "bravo" }).lines;
+  expect(line.steps.map(arithmetic)).toContain("$32.00 ÷ 16 Neuron device-hours = $2.00 per Neuron device-hour");
+});
+
+test("hours that await the bill, or lack an export, are of their own kind", async () => {
+  const fleet = new Fleet({ include: ["neuron"] })
+    .bill("t", { type: TRN, cost: 32, hours: hours(2), invoice: "" })
+    .list("t", { type: TRN, capacity: { [NEURON]: 16 }, hours: [0, 4] })
+    .list("g", { hours: [4] });
+  const { pending, findings } = await statementOf(fleet);
+  expect(pending).toEqual({ gpuHours: 8, neuronHours: 16 });
+  expect(findings.find(({ code }) => code === "unobserved-hours").message).toContain("(16 Neuron device-hours)");
 });
 
 test("the allowance pays for GPU-hours only", async () => {

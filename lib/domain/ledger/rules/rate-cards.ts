@@ -49,7 +49,9 @@ export function priceByRateCards({ hour, policy, placements, unbilled, inGaps, n
     }
     const energy = card.kwh === undefined ? undefined : readings?.energyOf(node);
     const unmeasured = (hardware.cards ?? 1) * node.seconds - (energy?.measuredSeconds ?? 0);
-    if (card.kwh !== undefined && unmeasured > 0.05 * node.seconds) notes.add("missing-power", name, unmeasured / HOUR);
+    if (card.kwh !== undefined && unmeasured > 0.05 * node.seconds) {
+      notes.addDeviceHours("missing-power", name, hardware.instanceType, unmeasured / HOUR);
+    }
     const cost = rateCardCost(card, hardware.cards ?? 0, seconds, energy?.kwh ?? 0);
     if (!isInCatalog && card.gpuHour !== undefined && (hardware.cards ?? 0) > PLAUSIBLE_CARDS) {
       notes.add("doubtful-cards", `${name} (${formatNumber(hardware.cards ?? 0)})`, seconds / HOUR, cost);

@@ -21,7 +21,15 @@ export function chargeUnobserved(ledger: HourLedger): void {
     line.rate = ratePerGpuHour(costs.cost, line.gpuSeconds);
     const doubt = hasUnknownResource ? DETAIL.resourceUnknown : usage ? DETAIL.cardsUnknown : null;
     line.detail = isEarly ? DETAIL.beforeStart : doubt;
-    if (!isOutside && !doubt) notes.add("unobserved-hours", origin.cluster ?? "", line.gpuSeconds / HOUR, costs.cost);
+    if (!isOutside && !doubt) {
+      notes.addDeviceHours(
+        "unobserved-hours",
+        origin.cluster ?? "",
+        origin.instanceType,
+        line.gpuSeconds / HOUR,
+        costs.cost,
+      );
+    }
     ledger.lines.push(line);
   }
 }

@@ -1,7 +1,9 @@
 // Decides what a statement says of exports that are missing, damaged or at odds with the bill.
 
 import { total } from "../../../core/collections.js";
+import { type Hours, hoursInWords } from "../../../core/devices.js";
 import { formatUsd } from "../../../core/money.js";
+import { deviceHoursOf } from "../../../core/notes.js";
 import { formatMinute, HOUR, monthInterval } from "../../../core/time.js";
 import { counted, formatNumber } from "../../../core/words.js";
 import { sumUse } from "../../ledger/use.js";
@@ -10,6 +12,8 @@ import { amountIn, durationOf, type FindingRules, hoursOf, list, sentences, subj
 
 const BACKFILL = "Backfill those hours with `gpuledger collect`, giving it --from and --until.";
 const RETIRE = "If nodes on a rate card are gone, end the card with `until`.";
+
+const inWords = (hours: Hours): string => hoursInWords(hours, (count) => formatNumber(count, 2));
 
 export const EXPORT_FINDINGS = {
   "unbilled-node": ({ notes, exceeds }) => {
@@ -29,7 +33,7 @@ export const EXPORT_FINDINGS = {
   "unobserved-hours": ({ notes, exceeds, facts }) => {
     const gaps = notes("unobserved-hours");
     return when(gaps.length > 0, exceeds(amountIn(gaps), 50n), {
-      message: `${formatUsd(amountIn(gaps))} (${hoursOf(gaps)} GPU-hours) arose in hours with no usable export from ${subjects(gaps)}. Platform pays it as unobserved.`,
+      message: `${formatUsd(amountIn(gaps))} (${inWords(deviceHoursOf(gaps))}) arose in hours with no usable export from ${subjects(gaps)}. Platform pays it as unobserved.`,
       action: sentences(
         `${BACKFILL} If collecting began mid-month, set \`startDate\`.`,
         facts.policy.rateCards.length > 0 && RETIRE,
@@ -70,7 +74,7 @@ export const EXPORT_FINDINGS = {
   "missing-power": ({ notes }) => {
     const nodes = notes("missing-power");
     return when(nodes.length > 0, false, {
-      message: `${hoursOf(nodes)} GPU-hours have no power reading, so their electricity is not charged: ${subjects(nodes)}.`,
+      message: `${inWords(deviceHoursOf(nodes))} have no power reading, so their electricity is not charged: ${subjects(nodes)}.`,
       action: "Export `power_w` from DCGM, or put an estimate in the rate card's `opsPerNodeHour`.",
     });
   },
@@ -161,10 +165,11 @@ export const EXPORT_FINDINGS = {
   },
 
   "missing-readings": ({ facts: { policy, days } }) => {
-    const { gpuSeconds, readSeconds } = sumUse(days.flatMap((day) => day.teams.map((team) => team.use)));
+    const { gpuSeconds, readSeconds, neuronSeconds } = sumUse(days.flatMap((day) => day.teams.map((team) => team.use)));
+    const hours = neuronSeconds > 0 ? "hours of GPUs and Neuron devices have no" : "GPU-hours have no DCGM";
     return when(policy.basis !== "requests" && gpuSeconds - readSeconds >= 1, false, {
-      message: `${formatNumber((gpuSeconds - readSeconds) / HOUR, 2)} held GPU-hours have no DCGM reading, so they are charged by request in spite of \`basis: ${policy.basis}\`.`,
-      action: `Check that DCGM is scraped on every node. ${BACKFILL}`,
+      message: `${formatNumber((gpuSeconds - readSeconds) / HOUR, 2)} held ${hours} reading, so they are charged by request in spite of \`basis: ${policy.basis}\`.`,
+      action: `Check that DCGM${neuronSeconds > 0 ? " or neuron-monitor" : ""} is scraped on every node. ${BACKFILL}`,
     });
   },
 } satisfies FindingRules;

@@ -63,7 +63,7 @@ export function findingsOf(
 
 export function monthNotes({ days }: MonthFacts): Note[] {
   const notes = new Notes();
-  for (const { code, subject, quantity, amount } of days.flatMap((day) => day.notes))
-    notes.add(code, subject, quantity, amount);
+  for (const { code, subject, quantity, amount, neuronHours } of days.flatMap((day) => day.notes))
+    notes.add(code, subject, quantity, amount, neuronHours);
   return notes.all();
 }

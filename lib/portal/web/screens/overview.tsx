@@ -1,4 +1,4 @@
-import { hoursInWords } from "../../../core/devices.js";
+import { hasHours, hoursInWords } from "../../../core/devices.js";
 import { addDays, formatMonth } from "../../../core/time.js";
 import { counted, formatPercent, signedPercent } from "../../../core/words.js";
 import { screenPath } from "../../../render/portal-links.js";
@@ -122,7 +122,7 @@ function Headlines({ month, team, whole, budgeted, comparison, isRunning, provis
         label="Utilization"
         value={utilization === null ? <Unknown>Not measured</Unknown> : formatPercent(utilization)}
       >
-        Of {hoursInWords(hours)} held
+        {hasHours(hours) && `Of ${hoursInWords(hours)} held`}
       </Stat>
     </div>
   );
