@@ -128,10 +128,26 @@ describe("statement day", () => {
       ["2026-09", "ads", dollars(480)],
     ]);
     expect(results["Cost by team and kind"]).toContainEqual(["platform", "unused", dollars(240)]);
-    expect(results["Costliest workloads"][0]).toEqual(["search", "prod", "search", "search-0", dollars(960), 192, 0.5]);
+    expect(results["Costliest workloads"][0]).toEqual([
+      "search",
+      "prod",
+      "search",
+      "search-0",
+      dollars(960),
+      192,
+      0.5,
+      0,
+    ]);
     expect(results["Cost by team, user and outcome"][0]).toEqual(["search", null, null, dollars(960)]);
-    expect(results["Idle cost by pool and day"][0]).toEqual(["2026-09-30", "prod", "training", dollars(240), 48]);
-    expect(results["Rate by instance type and purchase option"][0]).toEqual(["p5.48xlarge", "on-demand", 384, 5, 6.25]);
+    expect(results["Idle cost by pool and day"][0]).toEqual(["2026-09-30", "prod", "training", dollars(240), 48, 0]);
+    expect(results["Rate by instance type and purchase option"][0]).toEqual([
+      "p5.48xlarge",
+      "on-demand",
+      384,
+      5,
+      6.25,
+      0,
+    ]);
     expect(results["Cost that lacks an owner"]).toEqual([]);
     const [, example] = /```sql\n(.*?)```/s.exec(await readFile("docs/operations.md", "utf8"));
     expect((await athena(example))[0]).toEqual(["search", dollars(960)]);

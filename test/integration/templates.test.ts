@@ -11,6 +11,13 @@ afterAll(removeTemporaryFolders);
 /** conda-forge's cfn-lint launcher is broken, so this calls the entry point that the package declares. */
 const CFN_LINT = "import sys; from cfnlint.runner import main; sys.exit(main())";
 
+const NEWER_THAN_CFN_LINT = [
+  // The CDK's types, which are made from CloudFormation's schema, check this property.
+  /^E3002 .*\('WarmUpConfiguration' was unexpected\)/,
+  // AWS's service authorization reference lists this action.
+  /^W3037 'describetrainingplanextensionhistory' is not one of/,
+];
+
 async function lint(template: string, region: string) {
   // W3005 flags the redundant DependsOn that the CDK writes for every function.
   const options = ["--format", "json", "--ignore-checks", "W3005", "--regions", region, "--template", template];
@@ -18,8 +25,7 @@ async function lint(template: string, region: string) {
     (error) => error,
   );
   const findings = JSON.parse(linted.stdout).map(({ Rule, Message }) => `${Rule.Id} ${Message}`);
-  // This cfn-lint is older than the property. The CDK's types, which are made from CloudFormation's schema, check it.
-  return findings.filter((text) => !/^E3002 .*\('WarmUpConfiguration' was unexpected\)/.test(text));
+  return findings.filter((text) => !NEWER_THAN_CFN_LINT.some((pattern) => pattern.test(text)));
 }
 
 /** With no credentials, and a Docker that always fails. The build has already run. */

@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { Writable } from "node:stream";
 import { afterAll, expect, test, vi } from "vitest";
+import { LATER_COLUMNS } from "../../lib/adapters/sql/projection.js";
 import { failure } from "../adapters/aws/endpoint.js";
 import { FakeDataExports } from "../adapters/aws/fake-data-exports.js";
 import { scripted } from "../adapters/aws/scripted.js";
@@ -22,6 +23,15 @@ const { folder } = stack.providerOf(remover);
 // Lambda's runtime gives the CDK's provider the SDK.
 symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
 const RELEASED_EXPORT = JSON.parse(released.one("Custom::GpuLedgerExport").properties.Create).parameters.Export;
+const columnsOf = ({ DataQuery }) =>
+  /^SELECT (.*) FROM COST_AND_USAGE_REPORT$/.exec(DataQuery.QueryStatement)[1].split(", ");
+
+/** It is the release's export in all but the later columns. */
+function expectReleasedWithLaterColumns({ ExportArn: _, ...found }) {
+  expect(columnsOf(found).sort()).toEqual([...columnsOf(RELEASED_EXPORT), ...LATER_COLUMNS].sort());
+  const { QueryStatement } = RELEASED_EXPORT.DataQuery;
+  expect({ ...found, DataQuery: { ...found.DataQuery, QueryStatement } }).toEqual(RELEASED_EXPORT);
+}
 
 async function world() {
   const service = new FakeDataExports();
@@ -58,7 +68,7 @@ test("is made in us-east-1 with the release's definition, though the role's poli
     RequestId: "request",
     Data: { ExportArn: EXPORT_ARN },
   });
-  expect(service.exports.get(EXPORT_ARN).Export).toEqual({ ...RELEASED_EXPORT, ExportArn: EXPORT_ARN });
+  expectReleasedWithLaterColumns(service.exports.get(EXPORT_ARN).Export);
   expect(RELEASED_EXPORT.DestinationConfigurations.S3Destination.S3Region).toBe("eu-west-1");
 });
 
@@ -73,7 +83,7 @@ test("that is refused fails the deploy with the reason, and is rolled back with 
   expect(stack.predecessorsOf(remover.id)).toContain(maker.id);
 });
 
-test("of a released stack is adopted untouched, outlives a rollback of the upgrade, and goes with the stack", async () => {
+test("of a released stack gains its columns in place, outlives a rollback of the upgrade, and goes with the stack", async () => {
   const { service, aws, make, remove } = await world();
   service.add(RELEASED_EXPORT);
   const { PhysicalResourceId, Data } = await make("Create");
@@ -81,7 +91,10 @@ test("of a released stack is adopted untouched, outlives a rollback of the upgra
   // Another id would make CloudFormation delete the old one.
   expect(await remove("Update", EXPORT_ARN)).toMatchObject({ Status: "SUCCESS", PhysicalResourceId: EXPORT_ARN });
   expect(await make("Delete")).toMatchObject({ Status: "SUCCESS", PhysicalResourceId });
-  expect([service.exports.size, aws.asked("UpdateExport"), aws.asked("CreateExport")]).toEqual([1, [], []]);
+  expectReleasedWithLaterColumns(service.exports.get(EXPORT_ARN).Export);
+  // A later deploy finds nothing to change.
+  await make("Update");
+  expect([service.exports.size, aws.asked("UpdateExport").length, aws.asked("CreateExport")]).toEqual([1, 1, []]);
   for (const _ of ["once", "when it is already gone"])
     expect(await remove("Delete", EXPORT_ARN)).toMatchObject({ Status: "SUCCESS" });
   expect(service.exports.size).toBe(0);
@@ -96,7 +109,7 @@ test("is made again if it was deleted, put right if it was edited, and never tak
   expect([...service.exports.keys()]).toEqual([EXPORT_ARN, ExportArn]);
   service.exports.get(ExportArn).Export.DataQuery.TableConfigurations.COST_AND_USAGE_REPORT.TIME_GRANULARITY = "DAILY";
   expect((await make("Update")).Data).toEqual({ ExportArn });
-  expect(service.exports.get(ExportArn).Export).toEqual(RELEASED_EXPORT);
+  expectReleasedWithLaterColumns(service.exports.get(ExportArn).Export);
 });
 
 test("has providers whose permissions exist before they do, and which cannot hold a deploy for over five minutes", () => {

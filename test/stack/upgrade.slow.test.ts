@@ -5,6 +5,7 @@ import { split } from "shlex";
 import { afterAll, describe, expect, test } from "vitest";
 import { deployedPolicy } from "../../lib/adapters/aws/deployment.js";
 import { SnsNotifier } from "../../lib/adapters/aws/sns-notifier.js";
+import { LATER_COLUMNS } from "../../lib/adapters/sql/projection.js";
 import { enqueue, sendWaiting } from "../../lib/pipeline/mail/deliver.js";
 import { findDeployment } from "../../lib/store/deployment.js";
 import { failure } from "../adapters/aws/endpoint.js";
@@ -36,8 +37,14 @@ test("every released resource is still there, and none that CloudFormation would
   ];
   const kept = released.resources.map(({ id }) => today.resources.find((each) => each.id === id));
   expect(kept.map((each) => each && identity(each))).toEqual(released.resources.map(identity));
-  const table = (stack) => stack.one("AWS::Glue::Table", "CatalogReport").properties;
-  expect(table(today)).toEqual(table(released));
+});
+
+test("the report's table only gains columns", () => {
+  const table = (stack) => structuredClone(stack.one("AWS::Glue::Table", "CatalogReport").properties);
+  const now = table(today);
+  const storage = now.TableInput.StorageDescriptor;
+  storage.Columns = storage.Columns.filter(({ Name }) => !LATER_COLUMNS.includes(Name));
+  expect(now).toEqual(table(released));
 });
 
 test("the publishers, the export and the check all come before any filter changes", () => {
