@@ -32,6 +32,6 @@ test("the documents tell each reader what unfinished work cost, and a team only 
   expect((await raw(team("alpha").csv[0])).match(/,user-a,batch,failed,/g)).toHaveLength(2);
   // Newer kinds have the last columns, so the others keep their places.
   expect(await raw(index.finance.csv[0])).toMatch(
-    /,previous_total,unavailable,hosted\r?\n.*,platform,[^\n]*,20.00,[0.]*\r?\n/s,
+    /,previous_total,unavailable,hosted\r?\n.*,platform,[^\n]*,20.00,0\.00\r?\n/s,
   );
 });

@@ -1,15 +1,15 @@
 // Explains a node's cost at its pool's blended rate.
 
-import { isNeuronType } from "../../core/catalog.js";
 import { at, groupBy } from "../../core/collections.js";
 import { fromDollars } from "../../core/money.js";
 import { HOUR } from "../../core/time.js";
-import { type LedgerLine, ratePerGpuHour } from "../ledger/line.js";
+import { type LedgerLine, poolDevicesKey, ratePerGpuHour } from "../ledger/line.js";
 import { poolCost, secondsOf, type WorkedCost } from "./node-hour.js";
 import { gpuTime, type HourFacts, perGpuHour, step, usd } from "./steps.js";
 
 export function blendedCost(facts: HourFacts, node: readonly LedgerLine[], lines: readonly LedgerLine[]): WorkedCost {
-  const alike = lines.filter((each) => isNeuronType(each.instanceType) === isNeuronType(at(node, 0).instanceType));
+  const own = poolDevicesKey(at(node, 0));
+  const alike = lines.filter((each) => poolDevicesKey(each) === own);
   // A node with cost and no capacity keeps its own cost.
   const nodes = [...groupBy(alike, (each) => each.resourceId ?? each.node).values()];
   const pool = nodes.filter((each) => secondsOf(each) > 0).flat();

@@ -1,3 +1,4 @@
+import { isNeuronType } from "../../core/catalog.js";
 import { keyOf } from "../../core/collections.js";
 import { type Money, toDollars } from "../../core/money.js";
 import { HOUR, type Instant } from "../../core/time.js";
@@ -191,6 +192,11 @@ export function ledgerLine(hour: Instant, team: string, kind: Kind, costs: Costs
 
 export function poolKey({ cluster, pool }: Pick<Origin, "cluster" | "pool">): string {
   return keyOf(cluster, pool);
+}
+
+/** A pool's GPUs and its Neuron devices share neither a rate nor a count. */
+export function poolDevicesKey(origin: Pick<Origin, "cluster" | "pool" | "instanceType">): string {
+  return keyOf(poolKey(origin), isNeuronType(origin.instanceType));
 }
 
 export function setCosts(line: LedgerLine, costs: Costs): void {

@@ -1,10 +1,10 @@
 // Decides how fast each pool's demand is growing.
 
 import { isNeuronType } from "../../../core/catalog.js";
-import { groupBy, keyOf, ratio, total } from "../../../core/collections.js";
+import { groupBy, ratio, total } from "../../../core/collections.js";
 import { poolTitle } from "../../activity/pool-months.js";
 import { WEEK_HOURS } from "../../activity/schedule.js";
-import { poolKey } from "../../ledger/line.js";
+import { poolDevicesKey } from "../../ledger/line.js";
 import { tidy } from "../../statement/figures.js";
 import type { Lookback } from "../lookback.js";
 
@@ -29,7 +29,7 @@ export function trendTitle(trend: PoolTrend): string {
 export function trendsOf({ groups, period }: Lookback): PoolTrend[] {
   const weeks = Math.floor(period.hours / WEEK_HOURS);
   if (weeks === 0) return [];
-  const pools = groupBy(groups.values(), (group) => keyOf(poolKey(group), isNeuronType(group.instanceType)));
+  const pools = groupBy(groups.values(), poolDevicesKey);
   return [...pools.values()].map((types) => {
     const { cluster, pool, instanceType, hours } = types[0];
     const byWeek = groupBy(hours, (hour) => weeks + Math.floor((hour - period.end) / WEEK_HOURS));
