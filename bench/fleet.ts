@@ -2,11 +2,14 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
+import { range } from "d3-array";
 import { sqlString } from "../lib/adapters/sql/text.js";
 import { writeFile } from "../lib/cli/demo/inputs.js";
 import { hexOf, seededRandom } from "../lib/cli/demo/random.js";
+import { SOURCES } from "../lib/core/catalog.js";
 import { at, groupBy } from "../lib/core/collections.js";
 import { formatTime, HOUR, type Instant, startOf } from "../lib/core/time.js";
+import { SETBACKS } from "../lib/domain/ledger/outcomes.js";
 import { exportKey } from "../lib/store/export-keys.js";
 
 export const MONTH = "2026-10";
@@ -28,8 +31,16 @@ interface Node {
 interface Slot {
   readonly first: number;
   readonly cards: number;
-  pod?: { readonly fields: string; readonly holder: string; readonly busy: number; readonly start: Instant };
+  pod?: Pod;
   until: Instant;
+}
+
+interface Pod {
+  readonly fields: string;
+  readonly holder: string;
+  readonly busy: number;
+  readonly start: Instant;
+  readonly outcome: string;
 }
 
 /** 60% of the cards are on p5 and 40% on g6e. Half the nodes are under a Savings Plan, and a fifth on Spot. */
@@ -56,7 +67,24 @@ function nodesOf(gpus: number): Node[] {
   return nodes;
 }
 
-/** Writes a seeded fleet's exports. Pods live from minutes to days, and about 85% of the cards are held. */
+/** A policy for that fleet which books its statements, and counts all that a bill can hold. */
+export function fleetPolicy(teams = 50): string {
+  const entries = range(teams).map((team) => [
+    `team-${team}`,
+    { email: `team-${team}@example.com`, costCenter: `CC-${team}`, unit: `Unit ${team % 7}`, budget: 50_000 },
+  ]);
+  return JSON.stringify({
+    mode: "chargeback",
+    include: SOURCES,
+    finance: { email: "finance@example.com" },
+    teams: { platform: { email: "platform@example.com", costCenter: "CC-platform" }, ...Object.fromEntries(entries) },
+  });
+}
+
+/**
+ * Writes a seeded fleet's exports. Pods live from minutes to days, and about 85% of the cards are held. Half the workloads
+ * are queued jobs, every pod has a user and ends with an outcome, and one node in a hundred has a card out of service.
+ */
 export function writeExports(folder: string, gpus: number, days: number, teams = 50): void {
   const random = seededRandom(gpus + 1);
   const clusters = groupBy(nodesOf(gpus), (node) => node.cluster);
@@ -72,8 +100,13 @@ export function writeExports(folder: string, gpus: number, days: number, teams =
     const holder = `"namespace":"${team}","pod":"model-${workload}-${(pods++).toString(36)}"`;
     const labels = `{"team":"${team}","project":"project-${workload % 200}","environment":"production"}`;
     const requests = `{"nvidia.com/gpu":${slot.cards},"cpu":"${slot.cards * 8}","memory":"${slot.cards * 64}Gi"}`;
-    const fields = `${holder},"uid":"${hexOf(holder, 32)}","node":"${node.name}","requests":${requests},"labels":${labels},"workload":"Deployment/model-${workload}"`;
-    slot.pod = { fields, holder, busy: random() * 95, start };
+    const work =
+      Math.floor(workload / teams) % 2 === 0
+        ? `"workload":"Deployment/model-${workload}"`
+        : `"workload":"PyTorchJob/model-${workload}","queue":"${team}-queue"`;
+    const fields = `${holder},"uid":"${hexOf(holder, 32)}","node":"${node.name}","requests":${requests},"labels":${labels},${work},"user":"user-${workload % (teams * 8)}"`;
+    const outcome = pods % 4 > 0 ? "succeeded" : at(SETBACKS, pods % 3);
+    slot.pod = { fields, holder, busy: random() * 95, start, outcome };
   };
 
   for (let hour = startOf(MONTH); hour < startOf(MONTH) + days * 24 * HOUR; hour += HOUR) {
@@ -88,7 +121,7 @@ export function writeExports(folder: string, gpus: number, days: number, teams =
           for (const window of halves) files.dcgm.push(...dcgmLines(node, slot, window, random));
           for (; ; startPod(node, slot, slot.until)) {
             const ends = slot.until < hour + HOUR;
-            const end = ends ? `,"end":"${formatTime(slot.until)}"` : "";
+            const end = ends ? `,"end":"${formatTime(slot.until)}","outcome":"${slot.pod?.outcome}"` : "";
             const start = slot.pod && slot.pod.start > hour ? `,"start":"${formatTime(slot.pod.start)}"` : "";
             if (slot.pod) files.pods.push(`{${slot.pod.fields}${start}${end}}\n`);
             if (!ends) break;
@@ -102,9 +135,10 @@ export function writeExports(folder: string, gpus: number, days: number, teams =
   }
 }
 
-function nodeLine({ name, id, type, cards }: Node): string {
+function nodeLine({ name, id, type, cards }: Node, index: number): string {
+  const broken = index % 100 === 50 ? ',"unavailable_gpus":1' : "";
   const capacity = `{"nvidia.com/gpu":${cards},"cpu":"${cards * 24}","memory":"${cards * 256}Gi"}`;
-  return `{"node":"${name}","provider_id":"aws:///us-east-2a/${id}","instance_type":"${type}","capacity":${capacity},"labels":{"karpenter.sh/nodepool":"${type.split(".")[0]}"}}\n`;
+  return `{"node":"${name}","provider_id":"aws:///us-east-2a/${id}","instance_type":"${type}","capacity":${capacity},"labels":{"karpenter.sh/nodepool":"${type.split(".")[0]}"}${broken}}\n`;
 }
 
 function dcgmLines(node: Node, { first, cards, pod }: Slot, window: string, random: () => number): string[] {

@@ -1,6 +1,5 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
-import { range } from "d3-array";
 import { FolderStore } from "../lib/adapters/local/folder-store.js";
 import { writeFile } from "../lib/cli/demo/inputs.js";
 import { mapLimited } from "../lib/core/collections.js";
@@ -14,7 +13,7 @@ import { openMonth } from "../lib/store/months.js";
 import { manifestOf, putRun } from "../lib/store/runs.js";
 import { decodeCostTable, encodeCostTable } from "../lib/store/schemas/cost-table.js";
 import type { Run } from "../lib/store/schemas/run.js";
-import { DAYS, MONTH, writeBill, writeExports } from "./fleet.js";
+import { DAYS, fleetPolicy, MONTH, writeBill, writeExports } from "./fleet.js";
 import { measure } from "./measure.js";
 
 const GPUS = 10_000;
@@ -25,8 +24,7 @@ export async function writeYear(folder: string, teams: number): Promise<void> {
   const [exports, cur, path] = [join(folder, "exports"), join(folder, "cur"), join(folder, "partial")];
   writeExports(exports, GPUS, DAYS, teams);
   await writeBill(cur, GPUS, { days: DAYS });
-  const entries = range(teams).map((team) => [`team-${team}`, { email: `team-${team}@example.com`, budget: 50_000 }]);
-  const policy = writeFile(join(folder, "policy.yaml"), JSON.stringify({ teams: Object.fromEntries(entries) }));
+  const policy = writeFile(join(folder, "policy.yaml"), fleetPolicy(teams));
   const flags = ["--cur", cur, "--exports", exports, "--policy", policy, "--store", path];
   await measure(["dist/bin/gpuledger.js", "reconcile", "--month", MONTH, ...flags]);
   await measure(["dist/bin/gpuledger.js", "watch", "--as-of", WATCHED_AT, ...flags]);
