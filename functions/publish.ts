@@ -11,13 +11,16 @@ import { writeSummaries } from "../lib/pipeline/costs/summarize.js";
 import { gather } from "../lib/pipeline/hub/gather.js";
 import { runHub } from "../lib/pipeline/hub/hub.js";
 import { sendWaiting } from "../lib/pipeline/mail/deliver.js";
+import type { TaskRunner } from "../lib/pipeline/publish/document-tasks.js";
 import { writeEndedPeriods } from "../lib/pipeline/publish/period-documents.js";
 import type { Message } from "../lib/store/messages.js";
 import { currentRun } from "../lib/store/runs.js";
 import { agenda, causeOf, outcomes } from "./runtime/events.js";
 import { handlerOf, log } from "./runtime/handler.js";
+import type { Host } from "./runtime/host.js";
 import { membersOfHub } from "./runtime/members.js";
 import { notifierFor } from "./runtime/notifier.js";
+import { orTasksFirst } from "./runtime/tasks-first.js";
 
 /** Another run has claimed a message. Should that run have died, its claim runs out while this one retries. */
 class StillSending extends Error {
@@ -36,11 +39,13 @@ const event = z.object({
   outcomes,
 });
 
-export const handler = handlerOf(event, async ({ asOf, statements: due, outcomes }, host) => {
+export const handler = handlerOf(event, (job, host) => orTasksFirst((runTasks) => publish(job, host, runTasks)));
+
+async function publish({ asOf, statements: due, outcomes }: z.output<typeof event>, host: Host, runTasks: TaskRunner) {
   const { store } = host;
   const deployment = await host.deployment();
   const policy = deployedPolicy(deployment);
-  await finishCloses(store, { asOf, now: clock(), policy });
+  await finishCloses(store, { asOf, now: clock(), policy, runTasks });
   const failures = outcomes.flatMap(({ month, error }) =>
     error && month === due?.month ? [`Its latest reconcile failed: ${causeOf(error)}`] : [],
   );
@@ -53,7 +58,7 @@ export const handler = handlerOf(event, async ({ asOf, statements: due, outcomes
     problems = await runHub(store, membersOfHub(deployment), request, due?.month).catch((error) => [messageOf(error)]);
   } else if (due && !isMember(policy)) {
     const current = await currentRun(store, due.month);
-    if (current) await queueStatements(store, current.run, request);
+    if (current) await queueStatements(store, current.run, { ...request, runTasks });
     else log.info(`${due.month} has never been reconciled, so it has no statement.`);
   }
 
@@ -77,4 +82,4 @@ export const handler = handlerOf(event, async ({ asOf, statements: due, outcomes
   if (problems.length > 0) throw new InputError("the hub", problems.join("\n"), "See docs/hub.md.");
   if (!isMember(policy) && !outOfTime()) await writeEndedPeriods(store, await openSummaries([store]), asOf);
   return { warnings };
-});
+}

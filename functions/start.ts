@@ -23,7 +23,7 @@ const inputSchema = z.strictObject({
 export const handler = handlerOf(
   z.object({ input: z.unknown(), startedAt: time }),
   async (event, host): Promise<Agenda> => {
-    const input = parseSettings(JSON.stringify(event.input), PLACE, inputSchema, "docs/deploy.md").value;
+    const input = parseSettings(JSON.stringify(event.input), PLACE, inputSchema, "docs/operations.md").value;
     const asOf = input.asOf ?? event.startedAt;
     const jobs = (months: string[], requested: boolean): Agenda["months"] =>
       months.map((month) => ({ month, asOf, requested, attempt: 1 }));

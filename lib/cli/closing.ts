@@ -9,6 +9,7 @@ import { asClosed, type FreezeRequest } from "../pipeline/close/freeze.js";
 import type { ManagingStack } from "./deployed.js";
 import { openExistingStore, type StoredMonthOptions } from "./open-month.js";
 import { describeDelivery, type StatementSender, sendStatements, statementSender } from "./statement-sender.js";
+import { withTaskThreads } from "./threads/threads.js";
 
 export interface CloseOptions extends StoredMonthOptions {
   readonly force?: string;
@@ -55,7 +56,8 @@ export async function closeMonth(options: CloseOptions): Promise<ClosedMonth> {
   const { month, asOf, force } = options;
   const store = await openExistingStore(options);
   const sender = await statementSender(store, { store: options.store, asOf });
-  const closed = await close(store, { ...(await requestOf(options, sender)), now: sender.now });
+  const request = { ...(await requestOf(options, sender)), now: sender.now };
+  const closed = await withTaskThreads(store, (runTasks) => close(store, { ...request, runTasks }));
   const policy = sender.stack?.policy ?? closed.run.policy;
   const delivery = await sendStatements(sender, policy, `${month} is closed, and its documents are written.`);
   const mail = describeDelivery(sender, delivery);

@@ -16,10 +16,10 @@ import type { CostExplorer, UnitFiles } from "../pipeline/ports.js";
 import { reconcile } from "../pipeline/reconcile/reconcile.js";
 import { unitsIn, unitsText } from "../pipeline/reconcile/units.js";
 import { currentRun } from "../store/runs.js";
-import { dayRunner } from "./day-threads.js";
 import { type BillFlags, type Locations, openDayPorts, requireFolder, requireInputs, withBills } from "./locations.js";
 import { monthOption, type RunInStore, type StoredMonthOptions, storeOption } from "./open-month.js";
 import { policyOrDefaults } from "./policy.js";
+import { Threads } from "./threads/threads.js";
 
 export interface ReconcileOptions extends StoredMonthOptions, Omit<Locations, "exports">, BillFlags {
   readonly exports?: string;
@@ -86,9 +86,10 @@ export async function reconcileLocally(given: ReconcileOptions, whatIf?: Policy)
   const units = options.units ? await unitFiles(options.units) : undefined;
   const ports = await openDayPorts(options);
   const request = { month, asOf, policy, isWhatIf: whatIf !== undefined };
-  const runDays = dayRunner({ store, exports, scratch }, ports);
   const run = await withBills(options, (bills) =>
-    reconcile({ ...ports, bills, costExplorer, units }, request, runDays),
+    Threads.during((threads) =>
+      reconcile({ ...ports, bills, costExplorer, units }, request, threads.dayRunner({ store, exports, scratch })),
+    ),
   );
   return { run, store: ports.store };
 }

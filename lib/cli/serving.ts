@@ -12,6 +12,7 @@ import { stackOf } from "./deployed.js";
 import { openExistingStore } from "./open-month.js";
 import { policyOrDefaults } from "./policy.js";
 import { sendStatements, statementSender } from "./statement-sender.js";
+import { withTaskThreads } from "./threads/threads.js";
 
 export async function servedStores(
   options: { readonly store: readonly string[]; readonly policy?: string },
@@ -29,7 +30,9 @@ export async function servedStores(
         policy,
         async close(request) {
           const sender = await statementSender(store, { ...flags, asOf: now() });
-          await closeAsRequested(store, { ...request, asOf: now(), now: sender.now, policy });
+          await withTaskThreads(store, (runTasks) =>
+            closeAsRequested(store, { ...request, asOf: now(), now: sender.now, policy, runTasks }),
+          );
           const addressed = policy ?? (await openMonth(store, request.month)).policy;
           await sendStatements(sender, addressed, `The close of ${request.month} has run.`);
         },

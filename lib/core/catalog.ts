@@ -1,6 +1,6 @@
 import { CLOUD_CATALOG } from "./cloud-catalog.js";
 import { cloudOfType } from "./clouds.js";
-import { own } from "./collections.js";
+import { own, remembered } from "./collections.js";
 import { squash } from "./input/text.js";
 import { fromDollars, type Money, times } from "./money.js";
 
@@ -167,16 +167,17 @@ export function extendCatalog(additions: Catalog, include: readonly Source[]): C
 
 /** SageMaker names the same hardware `ml.p5.48xlarge`. */
 export function hardwareType(instanceType: string): string {
-  return instanceType.replace(/^ml\./, "");
+  return isSageMakerType(instanceType) ? instanceType.slice("ml.".length) : instanceType;
 }
 
 export function isSageMakerType(instanceType: string | null): boolean {
   return instanceType?.startsWith("ml.") ?? false;
 }
 
-export function isNeuronType(instanceType: string | null | undefined): boolean {
-  return NEURON_FAMILY.test(hardwareType(instanceType ?? ""));
-}
+/** It is asked several times for each of a month's millions of lines. */
+export const isNeuronType = remembered((instanceType: string | null | undefined): boolean =>
+  NEURON_FAMILY.test(hardwareType(instanceType ?? "")),
+);
 
 export function specOf(catalog: Catalog, instanceType: string | null | undefined): InstanceSpec | undefined {
   if (!instanceType) return undefined;

@@ -1,10 +1,10 @@
 import { invariant } from "./errors.js";
 
 /** The value under `key`, made on first use. */
-export function entry<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+export function entry<K, V>(map: Map<K, V>, key: K, make: (key: K) => V): V {
   let value = map.get(key);
   if (value === undefined) {
-    value = make();
+    value = make(key);
     map.set(key, value);
   }
   return value;
@@ -14,10 +14,8 @@ export function entry<K, V>(map: Map<K, V>, key: K, make: () => V): V {
 export function remembered<K, V>(make: (key: K) => V): (key: K) => V {
   const known = new Map<K, V>();
   return (key) => {
-    const value = known.get(key) ?? make(key);
     if (known.size > 50_000) known.clear();
-    known.set(key, value);
-    return value;
+    return entry(known, key, make);
   };
 }
 
@@ -46,40 +44,48 @@ export function keyOf(...parts: readonly (string | number | boolean | null | und
 }
 
 /**
- * Running totals by several names. Looking one up walks a map for each name, which on a hot path is much cheaper
- * than joining the names into a new key.
+ * Running totals by several names, of which the most telling should come last. A lookup asks only for the names in which
+ * known totals differ, and then compares the others. That is much cheaper than joining the names into a new key.
  */
 export class TotalsByName<V> {
   /** In the order that they were first asked for. */
   readonly values: V[] = [];
-  readonly #root = newBranch<V>();
+  readonly #root: Fork<V> = { place: 0, next: new Map() };
 
   of(names: readonly unknown[], make: () => V): V {
-    let branch = this.#root;
-    for (const name of names) {
-      branch.next ??= new Map();
-      branch = entry(branch.next, name, newBranch<V>);
+    let fork = this.#root;
+    let name: unknown = null;
+    let found = fork.next.get(name);
+    while (found?.next) {
+      fork = found;
+      name = names[fork.place];
+      found = fork.next.get(name);
     }
-    if (branch.value === undefined) {
-      branch.value = make();
-      this.values.push(branch.value);
-    }
-    return branch.value;
+    let place = names.length - 1;
+    while (found && place >= 0 && found.names[place] === names[place]) place--;
+    if (found && place < 0) return found.value;
+    const made = { names, value: make() };
+    this.values.push(made.value);
+    fork.next.set(
+      name,
+      found ? { place, next: new Map().set(found.names[place], found).set(names[place], made) } : made,
+    );
+    return made.value;
   }
 }
 
-interface Branch<V> {
-  next: Map<unknown, Branch<V>> | undefined;
-  value: V | undefined;
-}
-
-function newBranch<V>(): Branch<V> {
-  return { next: undefined, value: undefined };
+/** Tells totals apart by their name at one place. */
+interface Fork<V> {
+  readonly place: number;
+  readonly next: Map<
+    unknown,
+    Fork<V> | { readonly names: readonly unknown[]; readonly value: V; readonly next?: never }
+  >;
 }
 
 /** Orders text by code unit, so that results do not depend on the machine's locale. */
 export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
+  return a === b ? 0 : a < b ? -1 : 1;
 }
 
 export function sortedBy<T>(items: Iterable<T>, textOf: (item: T) => string): T[] {

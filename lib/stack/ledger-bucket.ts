@@ -5,6 +5,7 @@ import type { Construct } from "constructs";
 import type { DeploymentSettings } from "../config/settings.js";
 import {
   ATHENA_PREFIX,
+  DRAFTS_PREFIX,
   EXPORTS_PREFIX,
   FOCUS_PREFIX,
   REPORT_PREFIX,
@@ -51,6 +52,7 @@ export class LedgerBucket extends Bucket {
         // AWS rewrites the whole month up to three times a day.
         { id: "report", prefix: REPORT_PREFIX, noncurrentVersionExpiration: days(1) },
         { id: "athena", prefix: ATHENA_PREFIX, expiration: days(7), noncurrentVersionExpiration: days(1) },
+        { id: "drafts", prefix: DRAFTS_PREFIX, expiration: days(7), noncurrentVersionExpiration: days(1) },
         // Each copy of a FOCUS export replaces the whole month.
         ...(settings.focusWriters.length > 0
           ? [{ id: "focus", prefix: FOCUS_PREFIX, noncurrentVersionExpiration: days(1) }]

@@ -15,6 +15,7 @@ import {
 } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
 import { FUNCTIONS_AT_ONCE } from "../config/settings.js";
+import { documentingTask } from "./documenting-task.js";
 import type { LedgerFunction } from "./ledger-function.js";
 import type { Stages } from "./stages.js";
 import { acknowledgeMachine, task } from "./task.js";
@@ -49,8 +50,9 @@ export class ReconcileMachine extends Construct {
       maxConcurrency: 1,
       resultPath: "$.outcomes",
     }).itemProcessor(this.#month(stages));
-    const publish = task(this, "Publish", {
+    const publish = documentingTask(this, "Publish", {
       calls: stages.publish,
+      document: stages.document,
       payload: { asOf: numberAt("$.asOf"), statements: objectAt("$.statements"), outcomes: objectAt("$.outcomes") },
     });
     const finish = task(this, "Finish", {
@@ -89,7 +91,11 @@ export class ReconcileMachine extends Construct {
     const allocate = this.#eachDay("Allocate", stages.allocate, "$.planned.days");
     const settle = task(this, "Settle", { calls: stages.settle, payload: { ...run, asOf: job.asOf } });
     const commit = task(this, "Commit", { calls: stages.commit, payload: run });
-    const conclude = task(this, "Conclude", { calls: stages.conclude, payload: job });
+    const conclude = documentingTask(this, "Conclude", {
+      calls: stages.conclude,
+      document: stages.document,
+      payload: job,
+    });
 
     const unchanged = new Pass(this, "Month unchanged", { parameters: { month } });
     const done = new Pass(this, "Month done", { parameters: { month, done: true } });

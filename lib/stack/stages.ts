@@ -6,6 +6,7 @@ import {
   COST_EXPLORER_PREFIX,
   DEPLOYMENT_KEY,
   DISPUTES_KEY,
+  DRAFTS_PREFIX,
   EXPORTS_PREFIX,
   FIRST_WAIT_KEY,
   LAST_RUN_KEY,
@@ -30,7 +31,7 @@ import type { Topics } from "./topics.js";
 
 /** The prefixes that reading any month's current run needs. */
 export const RUN_PREFIXES = [LEDGER_PREFIX, RUNS_PREFIX, RESTATEMENTS_PREFIX, RECEIPTS_PREFIX];
-const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX, SUMMARIES_PREFIX];
+const DOCUMENTS = [STATEMENTS_PREFIX, SHOWBACK_PREFIX, SUMMARIES_PREFIX, DRAFTS_PREFIX];
 
 export interface StagesProps extends Pick<DeploymentSettings, "costExplorer" | "sender"> {
   readonly name: string;
@@ -53,6 +54,7 @@ export class Stages extends Construct {
   readonly settle: LedgerFunction;
   readonly commit: LedgerFunction;
   readonly conclude: LedgerFunction;
+  readonly document: LedgerFunction;
   readonly publish: LedgerFunction;
   readonly finish: LedgerFunction;
 
@@ -117,6 +119,12 @@ export class Stages extends Construct {
       },
     });
     topics.allowQueueing(this.conclude.role, "statements");
+
+    this.document = stage("document", {
+      description: "Writes one part of a large month's documents",
+      large: true,
+      access: { read: [...RUN_PREFIXES, ...DOCUMENTS, DISPUTES_KEY], write: DOCUMENTS, delete: DOCUMENTS },
+    });
 
     const addedUp = [PERIODS_PREFIX, ...(members.length > 0 ? [CONSOLIDATED_PREFIX, MEMBERS_PREFIX] : [])];
     this.publish = stage("publish", {

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { present } from "../core/collections.js";
+import { groupBy, present } from "../core/collections.js";
 import { Format, unlessUnreadable } from "./files.js";
-import { documentKeys, documentsFolder } from "./layout.js";
+import { documentKeys, documentsFolder, pdfKey, tableOfKey } from "./layout.js";
 import { keysUnder, type ObjectStore } from "./object-store.js";
 import { each, fileRef, listOf, month, number, text, textOrNull } from "./schemas/fields.js";
 import type { Run } from "./schemas/run.js";
@@ -51,6 +51,9 @@ export const RECEIPT = new Format(z.object({ month, documents: z.array(fileRef) 
   mend: "Restore it, or delete it and close the month again.",
 });
 
+/** Of the evidence file, only the hashes that the other documents were written with. */
+export const EVIDENCE_HASHES = new Format(z.object({ documents: z.array(fileRef) }), { format: 1 });
+
 /** The index of a run's pages and small tables. */
 export function pagesIndex({ statement, generation }: Run, journalFiles: number): DocumentIndex {
   const { month, status, teams } = statement;
@@ -64,6 +67,26 @@ export function pagesIndex({ statement, generation }: Run, journalFiles: number)
     rules: set(key.page("rules")),
     teams: teams.map(({ name }) => ({ team: name, ...set(key.teamPage(name)) })),
     ...{ journal: journals[0] ?? null, ledger: [], focus: [] },
+  };
+}
+
+/** The index of all a run's documents, but for the evidence. @param written Their keys, with each table's parts in order. */
+export function completeIndex(run: Run, written: readonly string[]): DocumentIndex {
+  const keys = documentKeys(run.statement);
+  const tables = groupBy(written, tableOfKey);
+  let journalFiles = 0;
+  while (written.includes(keys.journal(journalFiles))) journalFiles++;
+  const pages = pagesIndex(run, journalFiles);
+  const withPdf = <T extends DocumentSet>(set: T): T => ({ ...set, pdf: pdfKey(set.page) });
+  return {
+    ...pages,
+    complete: true,
+    finance: withPdf(pages.finance),
+    platform: withPdf(pages.platform),
+    rules: withPdf(pages.rules),
+    teams: pages.teams.map((set) => ({ ...withPdf(set), csv: tables.get(keys.teamLines(set.team)) ?? [] })),
+    ledger: tables.get(keys.ledger) ?? [],
+    focus: tables.get(keys.focus) ?? [],
   };
 }
 

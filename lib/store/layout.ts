@@ -10,6 +10,8 @@ export const RUNS_PREFIX = "runs/";
 export const RESTATEMENTS_PREFIX = "restatements/";
 export const STATEMENTS_PREFIX = "statements/";
 export const SHOWBACK_PREFIX = "showback/";
+/** What the tasks that write a month's documents leave for each other. It goes once the documents are whole. */
+export const DRAFTS_PREFIX = "drafts/";
 export const RECEIPTS_PREFIX = "closes/";
 export const SUMMARIES_PREFIX = "summaries/";
 export const PERIODS_PREFIX = "periods/";
@@ -119,6 +121,8 @@ export function documentsFolder({ month, status }: MonthAndStatus): string {
   return `${status === "closed" ? STATEMENTS_PREFIX : SHOWBACK_PREFIX}${month}/`;
 }
 
+export const draftsFolder = (of: MonthAndStatus): string => DRAFTS_PREFIX + documentsFolder(of);
+
 /** A month's documents. Those with no ending are tables that may come in parts: see `tablePartKey`. */
 export function documentKeys(of: MonthAndStatus) {
   return documentKeysIn(documentsFolder(of));
@@ -147,6 +151,9 @@ export const pdfKey = (pageKey: string): string => pageKey.replace(/html$/, "pdf
 export function tablePartKey(table: string, part?: number): string {
   return part === undefined ? `${table}.csv` : `${table}-${String(part).padStart(3, "0")}.csv.gz`;
 }
+
+/** The reverse of `tablePartKey`. A key that is no table's stays as it is. */
+export const tableOfKey = (key: string): string => key.replace(/(-\d+\.csv\.gz|\.csv)$/, "");
 
 /** Matches the documents that one run may have and the next lack, and nothing that a person has saved beside them. */
 export const OPTIONAL_DOCUMENT =

@@ -31,6 +31,19 @@ export interface ObjectStore {
   delete(keys: readonly string[]): Promise<void>;
 }
 
+/** The store, with another way to write. */
+export function withPut(store: ObjectStore, put: ObjectStore["put"]): ObjectStore {
+  return {
+    linkPrefix: store.linkPrefix,
+    locate: (key) => store.locate(key),
+    get: (key) => store.get(key),
+    list: (prefix) => store.list(prefix),
+    folders: (prefix) => store.folders(prefix),
+    put,
+    delete: (keys) => store.delete(keys),
+  };
+}
+
 /** The store itself, as `--store` takes it. */
 export function locationOf(store: ObjectStore): string {
   return store.locate("").replace(/(?<=.)\/$/, "");

@@ -138,37 +138,32 @@ export async function* readLedger(
   );
   const stored = new Set(metadata.schema.map((each) => each.name));
   const columns = LEDGER_COLUMNS.filter(({ name, field }) => stored.has(name) && (fields?.includes(field) ?? true));
-  const wanted = LEDGER_COLUMNS.flatMap((column) => {
-    const value = own<string | number | undefined>(only, column.field);
-    return value === undefined ? [] : [{ column, value }];
-  });
+  const wanted = LEDGER_COLUMNS.filter(({ field }) => own<unknown>(only, field) !== undefined);
   let rowStart = 0;
   for (const group of metadata.row_groups) {
     const [first, length] = [rowStart, Number(group.num_rows)];
     rowStart += length;
-    const read = async (some: readonly LedgerColumn[], take: (row: number, field: string, value: unknown) => void) =>
+    const read = async (some: readonly LedgerColumn[], into: readonly (Fields | false)[]) =>
       parquetRead({
         ...{ file, metadata, columns: some.map(({ name }) => name), rowStart: first, rowEnd: first + length },
         onChunk({ columnName, columnData, rowStart: chunkStart }) {
           const { field, type } = some.find(({ name }) => name === columnName) ?? {};
           for (let index = 0; field && index < columnData.length; index++) {
-            const [row, value] = [chunkStart - first + index, columnData[index] ?? null];
-            if (isKept[row]) take(row, field, type === "timestamp" && value !== null ? Number(value) / 1000 : value);
+            const [line, value] = [into[chunkStart - first + index], columnData[index] ?? null];
+            if (line && value !== null) line[field] = type === "timestamp" ? Number(value) / 1000 : value;
           }
         },
       });
-    const isKept = new Uint8Array(length).fill(1);
-    for (const { column, value } of wanted) {
-      await read([column], (row, _, found) => {
-        isKept[row] = Number(found === value);
-      });
-    }
-    if (!isKept.includes(1)) continue;
-    const lines = Array.from(isKept, (kept) => kept === 1 && ledgerLine(0, "", "gpu", NO_COSTS, NO_ORIGIN));
-    await read(columns, (row, field, value) => {
-      const line = lines[row];
-      if (line) Reflect.set(line, field, value);
+    const asked = wanted.length > 0 ? Array.from({ length }, (): Fields => ({})) : undefined;
+    if (asked) await read(wanted, asked);
+    const lines = Array.from({ length }, (_, row) => {
+      const isKept = wanted.every(({ field }) => asked?.[row]?.[field] === own<unknown>(only, field));
+      return isKept && ledgerLine(0, "", "gpu", NO_COSTS, NO_ORIGIN);
     });
+    if (!lines.some(Boolean)) continue;
+    await read(columns, lines);
     yield present(lines);
   }
 }
+
+type Fields = Partial<Record<keyof LedgerLine, unknown>>;

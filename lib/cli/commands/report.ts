@@ -13,6 +13,7 @@ import type { DocumentIndex } from "../../store/documents.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { monthOption, openStoredMonth, openStores, storesOption } from "../open-month.js";
 import { print } from "../print.js";
+import { withTaskThreads } from "../threads/threads.js";
 
 interface ReportOptions extends CommonOptions {
   readonly store: [string, ...string[]];
@@ -33,7 +34,7 @@ export function register(program: Command): void {
       const { month } = options;
       if (month === undefined || options.store.length > 1) return reportPeriod(options);
       const { store, run } = await openStoredMonth({ month, store: options.store[0] });
-      const index = await writeDocuments(store, run);
+      const index = await withTaskThreads(store, (runTasks) => writeDocuments(store, run, runTasks));
       print(options, index, () => listing(index, store));
     });
 }

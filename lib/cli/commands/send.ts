@@ -19,6 +19,7 @@ import { monthOption, openStoredMonth, openStores, type StoredMonthOptions, stor
 import { policyOrDefaults } from "../policy.js";
 import { print } from "../print.js";
 import { DELIVERY_STATES, describeDelivery, sendStatements, statementSender } from "../statement-sender.js";
+import { withTaskThreads } from "../threads/threads.js";
 
 interface SendOptions extends Omit<StoredMonthOptions, "store"> {
   readonly store: [string, ...string[]];
@@ -58,7 +59,7 @@ export function register(program: Command): void {
       };
       const queued = await (isConsolidated
         ? queueConsolidated(store, summaries, month, request)
-        : queueStatements(store, run, request));
+        : withTaskThreads(store, (runTasks) => queueStatements(store, run, { ...request, runTasks })));
       const asked = new Set(queued.map(statementIdentity));
       const delivery = await sendStatements(sender, policy, "The statements are queued.");
       const messages = DELIVERY_STATES.flatMap((state) =>

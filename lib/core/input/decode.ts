@@ -1,3 +1,4 @@
+import Encoding from "encoding-japanese";
 import iconv from "iconv-lite";
 import { chardet } from "jschardet";
 
@@ -11,9 +12,19 @@ const DECODER_NAMES: Readonly<Record<string, string>> = {
   "utf-16-be": "utf-16",
 };
 
+const JSON_DECODERS: Readonly<Record<string, string>> = { UTF16: "utf-16", ASCII: "binary", UTF8: "utf-8" };
+
 export function encodingOf(bytes: Uint8Array): string {
   const name = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: bytes.length + 1 }).encoding ?? "utf-8";
   return DECODER_NAMES[name] ?? name;
+}
+
+/**
+ * Like `decodeText`, with a detector that is fast enough for gigabytes of exports. It can be misled by control
+ * characters, which JSON allows only as escapes.
+ */
+export function decodeJsonText(bytes: Uint8Array): string {
+  return iconv.decode(bytes, JSON_DECODERS[Encoding.detect(bytes, ["UTF16", "ASCII", "UTF8"]) || ""] ?? "cp1252");
 }
 
 /** The text of a file, without its byte-order mark. */

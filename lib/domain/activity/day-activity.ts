@@ -26,7 +26,7 @@ export interface DayActivity {
 }
 
 export class ActivityRecorder {
-  readonly #byName = new TotalsByName<WorkloadDay[]>();
+  readonly #byName = new TotalsByName<WorkloadDay>();
   readonly #teams = new Map<string, TeamHours>();
   readonly #evidence: EvidenceRecorder;
 
@@ -39,7 +39,7 @@ export class ActivityRecorder {
 
   add(ledger: HourLedger): void {
     const { hour } = ledger;
-    const held = ledger.held.map(({ line, pod }) => {
+    const held = ledger.held.map(({ line, pod, rows }) => {
       const workload = this.#workloadOf(line);
       workload.cost = plus(workload.cost, line.cost);
       workload.hours |= hourMask(hour);
@@ -50,45 +50,40 @@ export class ActivityRecorder {
       }
       const { hours } = entry(this.#teams, line.team, () => ({ team: line.team, hours: HOURS_OF_DAY.map(noBusyTime) }));
       addHolding(at(hours, hourOfDay(hour)), line.gpuSeconds, line.utilization);
-      return { line, workload };
+      return { line, rows, workload };
     });
     this.#evidence.add(ledger, held);
   }
 
   finish(): DayActivity {
-    const workloads = this.#byName.values.flat();
+    const workloads = this.#byName.values;
     return { day: this.day, workloads, teams: [...this.#teams.values()], evidence: this.#evidence.finish() };
   }
 
   #workloadOf(line: LedgerLine): WorkloadDay {
     const { team, cluster, pool, instanceType, namespace, labels, ownerSource, sharing } = line;
     const workload = workloadOf(line);
-    // A namespace, labels and name leave few candidates, and comparing their other fields is cheaper than a longer key.
-    const sameName = this.#byName.of([namespace, labels, workload], () => []);
-    for (const each of sameName) {
-      const isThere = each.cluster === cluster && each.pool === pool && each.instanceType === instanceType;
-      if (isThere && each.team === team && each.ownerSource === ownerSource && each.sharing === sharing) return each;
-    }
     // Written out, since an object that is made by a spread is much slower to read.
-    const made: WorkloadDay = {
-      team,
-      cluster,
-      pool,
-      instanceType,
-      namespace,
-      workload,
-      labels,
-      ownerSource,
-      sharing,
-      cost: 0n,
-      use: noUse(),
-      hours: 0,
-      role: null,
-      controllers: undefined,
-      queue: undefined,
-      footprint: null,
-    };
-    sameName.push(made);
-    return made;
+    return this.#byName.of(
+      [ownerSource, sharing, team, namespace, labels, instanceType, pool, cluster, workload],
+      () => ({
+        team,
+        cluster,
+        pool,
+        instanceType,
+        namespace,
+        workload,
+        labels,
+        ownerSource,
+        sharing,
+        cost: 0n,
+        use: noUse(),
+        hours: 0,
+        role: null,
+        controllers: undefined,
+        queue: undefined,
+        footprint: null,
+      }),
+    );
   }
 }

@@ -48,7 +48,7 @@ export class EvidenceRecorder {
       const slots = node ? slotsOn(node, cards, heldOn(origin)) : [];
       const inReservation = reservations.some((line) => isSameCapacity(line, origin));
       this.#groups.addNode(hourOfDay(hour), placement, slots, inReservation);
-      this.#footprints.add(hourOfDay(hour), slots, usage.readings);
+      this.#footprints.add(hourOfDay(hour), slots);
       if (isNeuronType(origin.instanceType)) continue;
       for (const slot of slots) quotaSlots.get(origin.cluster)?.get(slot.pod.namespace)?.push(slot);
     }

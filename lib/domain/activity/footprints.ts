@@ -5,7 +5,6 @@ import { HOUR, overlapSeconds } from "../../core/time.js";
 import { GIB } from "../ledger/rules/host-share.js";
 import type { Policy } from "../policy/schema.js";
 import { type DeviceWindow, deviceWindows, isIdle, meanUtilization } from "../usage/busy.js";
-import type { Readings } from "../usage/readings.js";
 import type { PodRecord } from "../usage/records.js";
 import { addAt, type Footprint, hourlyZeros, type IdlePod, type WorkloadDay } from "./day-evidence.js";
 import type { PodSlot } from "./pod-slots.js";
@@ -35,8 +34,8 @@ export class FootprintRecorder {
   }
 
   /** @param slots All those of one node. */
-  add(hourOfDay: number, slots: readonly PodSlot[], readings: Readings): void {
-    const work = slots.map((slot) => this.#workOf(slot, readings));
+  add(hourOfDay: number, slots: readonly PodSlot[]): void {
+    const work = slots.map((slot) => this.#workOf(slot));
     const allIdle = work.every((each) => each.idle);
     for (const [slot, { activity, idle, video }] of zip(slots, work)) {
       const { node, utilization } = slot.line;
@@ -91,13 +90,12 @@ export class FootprintRecorder {
   }
 
   /** A pod that works on one card of eight has a low mean. So every one of its cards must have an idle reading. */
-  #workOf({ line, pod, end, cards }: PodSlot, readings: Readings): Work {
+  #workOf(slot: PodSlot): Work {
+    const { line, rows, cards } = slot;
     const { utilization } = line;
     if (utilization === null || utilization > Math.max(LIGHT_UTILIZATION, this.#idleBelow / 100))
       return { activity: utilization ?? 0, idle: false, video: false };
-    const stay = { ...pod, end };
-    const seconds = ({ row }: DeviceWindow): number => overlapSeconds(row, stay);
-    const rows = readings.rowsOf(stay);
+    const seconds = ({ row }: DeviceWindow): number => overlapSeconds(row, slot);
     const activities = [...deviceWindows(rows, line.sharing === "mig").values()].map(
       (windows) => total(windows, (each) => each.activity * seconds(each)) / total(windows, seconds),
     );

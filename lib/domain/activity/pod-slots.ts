@@ -2,6 +2,7 @@
 
 import { total } from "../../core/collections.js";
 import type { Interval } from "../../core/time.js";
+import type { Held } from "../ledger/hour-ledger.js";
 import type { LedgerLine } from "../ledger/line.js";
 import { gpuResource } from "../usage/devices.js";
 import type { ListedNode, Stay } from "../usage/nodes.js";
@@ -12,8 +13,7 @@ import { PARTS_OF_A_NODE, type WorkloadDay } from "./day-evidence.js";
 const SIZE_STEP = PARTS_OF_A_NODE / 96;
 
 /** A `gpu` line, and the workload that it was added to. */
-export interface HeldLine {
-  readonly line: LedgerLine;
+export interface HeldLine extends Omit<Held, "pod"> {
   readonly workload: WorkloadDay;
 }
 
@@ -47,7 +47,7 @@ function isStayOf(stay: Stay | undefined, line: LedgerLine): boolean {
   return stay?.pod.pod === line.pod && stay.pod.uid === line.podUid && stay.pod.namespace === line.namespace;
 }
 
-function slotOf({ line, workload }: HeldLine, { pod, record }: Stay, end: number, nodeCards: number): PodSlot {
+function slotOf({ line, rows, workload }: HeldLine, { pod, record }: Stay, end: number, nodeCards: number): PodSlot {
   const cards = line.gpuSeconds / (end - pod.start);
   let [devices, host, requested] = [0, 0, 0];
   for (const name in pod.requests) {
@@ -65,7 +65,7 @@ function slotOf({ line, workload }: HeldLine, { pod, record }: Stay, end: number
   const other = inParts(Math.max(host, cards / nodeCards));
   const size = Math.min(PARTS_OF_A_NODE, other > exact ? roundUp(other, SIZE_STEP) : exact);
   const quotaGpus = pod.gpus === null ? requested : Math.max(requested, cards);
-  return { line, workload, pod, start: pod.start, end, cards, quotaGpus, size, host: inParts(host) };
+  return { line, rows, workload, pod, start: pod.start, end, cards, quotaGpus, size, host: inParts(host) };
 }
 
 function inParts(shareOfNode: number): number {

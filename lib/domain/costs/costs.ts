@@ -104,18 +104,22 @@ function rowsOf(
     ...(holdsWhole(period, context.month) ? [] : [[inPeriod] as const]),
     ...groupBy(where, (each) => each.dimension).values(),
   ];
-  const all = allRows(table);
-  const readable = mayRead ? passing(all, table.column("team"), (team) => team !== null && mayRead(team)) : all;
-  return tests.reduce((indexes, filters) => {
-    const column = indexes.length > 0 ? columnOf(table, filters[0].dimension, context) : undefined;
-    return passing(indexes, column, (value) => filters.some((filter) => filter.passes(value)));
+  const readable = mayRead && passing(table, table.column("team"), (team) => team !== null && mayRead(team));
+  const rows = tests.reduce((among, filters) => {
+    const column = among?.length === 0 ? undefined : columnOf(table, filters[0].dimension, context);
+    return passing(table, column, (value) => filters.some((filter) => filter.passes(value)), among);
   }, readable);
+  return rows ?? allRows(table);
 }
 
-function passing(indexes: number[], column: Column | undefined, passes: Filter["passes"]): number[] {
-  if (!column) return passes(null) ? indexes : [];
+/** @param among By default, all rows. */
+function passing(table: CostTable, column: Column | undefined, passes: Filter["passes"], among?: number[]): number[] {
+  if (!column) return passes(null) ? (among ?? allRows(table)) : [];
   const [isKept, codes] = [column.values.map(passes), column.codes];
-  return indexes.filter((index) => isKept[codes[index] ?? -1]);
+  if (among) return among.filter((row) => isKept[codes[row] ?? -1]);
+  const rows: number[] = [];
+  for (let row = 0; row < codes.length; row++) if (isKept[codes[row] ?? -1]) rows.push(row);
+  return rows;
 }
 
 export function costOf(rows: readonly { readonly cost: Money }[]): Money {

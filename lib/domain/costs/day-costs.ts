@@ -1,4 +1,4 @@
-import { sortedBy } from "../../core/collections.js";
+import { at, sortedBy, TotalsByName } from "../../core/collections.js";
 import { plus, toDollars } from "../../core/money.js";
 import { type Day, startOf } from "../../core/time.js";
 import { type LedgerLine, providerOf } from "../ledger/line.js";
@@ -8,7 +8,17 @@ import type { Policy } from "../policy/schema.js";
 import { bookingAt } from "../policy/teams.js";
 import type { OutcomeCost } from "../statement/outcomes.js";
 import { workloadOf } from "../usage/workload.js";
-import { CostSums, type CostTable, costTable, FIELDS, type Field } from "./table.js";
+import {
+  CostSums,
+  type CostTable,
+  columnFrom,
+  costTable,
+  FIELDS,
+  type Field,
+  noQuantities,
+  type PodCostRow,
+  summedBy,
+} from "./table.js";
 
 /** All that is read of a line. */
 export const RECORDED_FIELDS: readonly (keyof LedgerLine)[] = [
@@ -18,41 +28,19 @@ export const RECORDED_FIELDS: readonly (keyof LedgerLine)[] = [
   "provider",
 ];
 
-/** A day's table is stored without these, so that it serves again when the policy or a later day changes them. */
-const ADDED_LATER: readonly Field[] = ["costCenter", "unit", "outcome"];
-
-/** Adds a day's ledger lines up by pod and by where they ran. */
+/**
+ * Adds a day's ledger lines up by pod and by where they ran. The table has no cost center, unit or outcome, so that it
+ * serves again when the policy or a later day changes them.
+ */
 export class CostRecorder {
-  readonly #sums = new CostSums([...FIELDS.filter((field) => !ADDED_LATER.includes(field)), "pod"]);
+  readonly #rows = new TotalsByName<PodCostRow>();
 
   constructor(private readonly day: Day) {}
 
   add(lines: readonly LedgerLine[]): void {
-    const { day } = this;
     for (const line of lines) {
-      const { account, cluster, pool, instanceType, purchaseOption, kind, team, namespace, queue, user, labels } = line;
-      const workload = line.pod === null ? null : workloadOf(line);
-      const pod = line.pod === null ? null : podId(line);
-      const key = {
-        day,
-        provider: providerOf(line),
-        account,
-        cluster,
-        pool,
-        instanceType,
-        purchaseOption,
-        model: line.model,
-        tokenKind: line.tokenKind,
-        kind,
-        team,
-        namespace,
-        queue,
-        user,
-        labels,
-        workload,
-        pod,
-      };
-      const row = this.#sums.of(key);
+      const { kind } = line;
+      const row = this.#rowOf(line);
       row.cost = plus(row.cost, line.cost);
       if (kind === "gpu") addLine(row.use, line);
       else {
@@ -67,13 +55,63 @@ export class CostRecorder {
 
   /** A workload's rows are kept together, so that a question about one unpacks little of the stored table. */
   finish(): CostTable {
-    return costTable(sortedBy(this.#sums.rows, ({ key }) => key.workload ?? ""));
+    return costTable(sortedBy(this.#rows.values, ({ key }) => key.workload ?? ""));
+  }
+
+  #rowOf(line: LedgerLine): PodCostRow {
+    const { account, cluster, pool, instanceType, purchaseOption, model, tokenKind, kind, team } = line;
+    const { namespace, queue, user, labels, pod, podUid } = line;
+    const [day, provider, workload] = [this.day, providerOf(line), pod === null ? null : workloadOf(line)];
+    return this.#rows.of(
+      [
+        provider,
+        account,
+        model,
+        tokenKind,
+        purchaseOption,
+        instanceType,
+        pool,
+        cluster,
+        kind,
+        team,
+        namespace,
+        queue,
+        user,
+        labels,
+        workload,
+        podUid,
+        pod,
+      ],
+      () => ({
+        key: {
+          day,
+          provider,
+          account,
+          cluster,
+          pool,
+          instanceType,
+          purchaseOption,
+          model,
+          tokenKind,
+          kind,
+          team,
+          namespace,
+          queue,
+          user,
+          labels,
+          workload,
+          pod: pod === null ? null : podId(line),
+        },
+        cost: 0n,
+        use: noQuantities(),
+      }),
+    );
   }
 }
 
 /** A day's table as a summary keeps it: by outcome, and no longer by pod. */
 export function byOutcome(table: CostTable, outcomes: PodOutcomes): CostTable {
-  return costTable(new CostSums(FIELDS).addTable(withOutcomes(table, outcomes)).rows);
+  return summedBy(withOutcomes(table, outcomes), FIELDS);
 }
 
 /** What each team's pods cost on a day, by their outcome. */
@@ -99,7 +137,8 @@ function withColumn(table: CostTable, added: Field, from: string, read: (value: 
     column(field) {
       if (field !== added) return table.column(field);
       const source = table.column(from);
-      return source && { ...source, values: source.values.map((value) => read(value ?? "")) };
+      const derived = source && columnFrom(source.values.map((value) => read(value ?? "")));
+      return derived && { values: derived.values, codes: source.codes.map((code) => at(derived.codes, code)) };
     },
   };
 }

@@ -86,10 +86,10 @@ export function columnOf(table: CostTable, dimension: Dimension, context: TableC
   }
   const column = table.column(fieldOf(dimension));
   const label = labelOf(dimension);
+  if (!label && dimension !== "week" && dimension !== "team") return column;
   const read = (value: string): string | null => {
     if (label) return own<string>(JSON.parse(value), label) ?? null;
-    if (dimension === "week") return addDays(value, -weekdayOf(value));
-    return dimension === "team" ? context.teamName(value) : value;
+    return dimension === "week" ? addDays(value, -weekdayOf(value)) : context.teamName(value);
   };
   return column && { codes: column.codes, values: column.values.map((value) => (value === null ? null : read(value))) };
 }

@@ -1,5 +1,5 @@
 // Cost added up by where it arose. A table keeps it in columns, so that a question reads only those that it asks about.
-import { entry, present, remembered, TotalsByName } from "../../core/collections.js";
+import { at, entry, present, remembered, TotalsByName } from "../../core/collections.js";
 import { fromUnits, type Money, plus } from "../../core/money.js";
 import { addUse, type Use } from "../ledger/use.js";
 
@@ -35,7 +35,7 @@ export interface Quantities extends Use {
 export type Quantity = keyof Quantities;
 
 /** Written out, since an object that is made by a spread is much slower to make and to read. */
-function noQuantities(): Quantities {
+export function noQuantities(): Quantities {
   return {
     gpuSeconds: 0,
     neuronSeconds: 0,
@@ -124,23 +124,13 @@ export class CostSums<K extends string> {
   ): this {
     if (indexes.length === 0) return this;
     const columns = this.by.map(columnOf);
-    const { groups, firsts } = groupsOf(columns, indexes);
+    const { firsts, costs, totalsOf } = sumsOf(table, columns, indexes);
     const sums = firsts.map((index) => this.#of(columns.map((column) => valueAt(column, index))));
-    // A year has millions of rows, so each column is added up in a plain loop of its own.
-    const wanted = indexes.length < table.length ? indexes : undefined;
-    const costs = table.costs(wanted);
-    for (let place = 0; place < indexes.length; place++) {
-      const sum = sums[groups[place] ?? 0];
-      if (sum) sum.cost = plus(sum.cost, fromUnits(costs[indexes[place] ?? 0] ?? 0n));
-    }
+    for (const [group, sum] of sums.entries()) sum.cost = plus(sum.cost, at(costs, group));
     for (const name of quantities) {
-      const [values, totals] = [table.quantities(name, wanted), new Float64Array(sums.length)];
-      if (!values) continue;
-      for (let place = 0; place < indexes.length; place++) {
-        const group = groups[place] ?? 0;
-        totals[group] = (totals[group] ?? 0) + (values[indexes[place] ?? 0] ?? 0);
-      }
-      for (const [group, { use }] of sums.entries()) use[name] += totals[group] ?? 0;
+      totalsOf(name)?.forEach((amount, group) => {
+        at(sums, group).use[name] += amount;
+      });
     }
     return this;
   }
@@ -153,22 +143,61 @@ export class CostSums<K extends string> {
   }
 }
 
+/** The table with one row for each combination of these fields. No column may list a value twice. */
+export function summedBy(table: CostTable, fields: readonly string[]): CostTable {
+  const columns = new Map(fields.map((field) => [field, table.column(field)]));
+  const { firsts, costs, totalsOf } = sumsOf(table, [...columns.values()], allRows(table));
+  const amounts = BigInt64Array.from(costs);
+  return keptUnpacked({
+    length: firsts.length,
+    column(field) {
+      const column = columns.get(field);
+      return column && { values: column.values, codes: new Uint32Array(firsts).map((row) => column.codes[row] ?? 0) };
+    },
+    costs: () => amounts,
+    quantities: totalsOf,
+  });
+}
+
+/** Adds rows up by their codes. A year has millions of rows, so each column has a plain loop of its own. */
+function sumsOf(table: CostTable, columns: readonly (Column | undefined)[], indexes: readonly number[]) {
+  const { groups, firsts } = groupsOf(columns, indexes);
+  const wanted = indexes.length < table.length ? indexes : undefined;
+  const [amounts, costs] = [table.costs(wanted), firsts.map((): Money => 0n)];
+  for (let place = 0; place < indexes.length; place++) {
+    const group = groups[place] ?? 0;
+    costs[group] = plus(costs[group] ?? 0n, fromUnits(amounts[indexes[place] ?? 0] ?? 0n));
+  }
+  const totalsOf = (name: Quantity): Float64Array | undefined => {
+    const values = table.quantities(name, wanted);
+    if (!values) return undefined;
+    const totals = new Float64Array(firsts.length);
+    for (let place = 0; place < indexes.length; place++) {
+      const group = groups[place] ?? 0;
+      totals[group] = (totals[group] ?? 0) + (values[indexes[place] ?? 0] ?? 0);
+    }
+    return totals;
+  };
+  return { firsts, costs, totalsOf };
+}
+
 /** Numbers the rows' combinations of codes from 0, in the order in which they come, and gives the first row of each. */
 function groupsOf(columns: readonly (Column | undefined)[], indexes: readonly number[]) {
   const groups = new Uint32Array(indexes.length);
-  let firsts = indexes.slice(0, 1);
+  const firsts = indexes.slice(0, 1);
   for (const { values, codes } of present(columns).filter(({ values }) => values.length > 1)) {
-    const finer = new Map<number, number>();
-    firsts = [];
+    const coarser = firsts.splice(0);
+    // Most fields follow from the others, so most rows have the code of their group's first row, and need no lookup.
+    const [kept, finer] = [new Int32Array(coarser.length).fill(-1), new Map<number, number>()];
     for (let place = 0; place < indexes.length; place++) {
-      const index = indexes[place] ?? 0;
-      const combination = (groups[place] ?? 0) * values.length + (codes[index] ?? 0);
-      let group = finer.get(combination);
-      if (group === undefined) {
-        group = firsts.push(index) - 1;
-        finer.set(combination, group);
+      const [index, group] = [indexes[place] ?? 0, groups[place] ?? 0];
+      const code = codes[index] ?? 0;
+      if (code === codes[coarser[group] ?? 0]) {
+        if (kept[group] === -1) kept[group] = firsts.push(index) - 1;
+        groups[place] = kept[group] ?? 0;
+      } else {
+        groups[place] = entry(finer, group * values.length + code, () => firsts.push(index) - 1);
       }
-      groups[place] = group;
     }
   }
   return { groups, firsts };
@@ -190,15 +219,20 @@ function valueAt(column: Column | undefined, index: number): string | null {
   return column?.values[column.codes[index] ?? -1] ?? null;
 }
 
-export function costTable(
-  rows: readonly (Omit<CostRow, "key"> & { readonly key: Partial<Key<Field | "pod">> })[],
-): CostTable {
-  const columns = new Map<string, Column>();
-  for (const field of STORED_FIELDS) {
-    const known = new Map<string | null, number>();
-    const codes = new Uint32Array(rows.map(({ key }) => entry(known, key[field] ?? null, () => known.size)));
-    if (known.size > Number(known.has(null))) columns.set(field, { values: [...known.keys()], codes });
-  }
+/** Undefined if no row has a value. */
+export function columnFrom(values: readonly (string | null)[]): Column | undefined {
+  const known = new Map<string | null, number>();
+  const next = (): number => known.size;
+  const codes = new Uint32Array(values.map((value) => entry(known, value, next)));
+  return known.size > Number(known.has(null)) ? { values: [...known.keys()], codes } : undefined;
+}
+
+export type PodCostRow = Omit<CostRow, "key"> & { readonly key: Partial<Key<Field | "pod">> };
+
+export function costTable(rows: readonly PodCostRow[]): CostTable {
+  const columns = new Map<string, Column | undefined>(
+    STORED_FIELDS.map((field) => [field, columnFrom(rows.map(({ key }) => key[field] ?? null))]),
+  );
   const costs = BigInt64Array.from(rows, ({ cost }) => cost);
   const quantities = new Map(QUANTITIES.map((name) => [name, new Float64Array(rows.map(({ use }) => use[name]))]));
   return {

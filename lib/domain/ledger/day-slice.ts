@@ -30,11 +30,12 @@ export interface DaySlice {
 export function dayPolicy(policy: Policy): unknown {
   const { startDate, clusters, teamLabel, labels, owners, host, rate, timeSlicing, basis, catalog } = policy;
   const { rateCards, reservations, storage, gpuResources } = policy;
+  const { idleBelow, queuedAfter, purposeLabel, notebooks } = policy.advice;
   return [
     { startDate, clusters, teamLabel, labels, owners, host, rate, timeSlicing, basis, catalog },
     { rateCards, reservations, storage, gpuResources },
     policy.idle.to,
-    policy.advice,
+    { idleBelow, queuedAfter, purposeLabel, notebooks },
     aliasesOf(policy),
     policy.allowance?.labels,
     policy.products.flatMap(({ name, metric, team, workloads }) =>

@@ -8,7 +8,7 @@ import type { Ownership } from "../policy/ownership.js";
 import type { Policy } from "../policy/schema.js";
 import type { ClusterHour } from "../usage/cluster-hour.js";
 import type { Readings } from "../usage/readings.js";
-import type { PodRecord } from "../usage/records.js";
+import type { DcgmRecord, PodRecord } from "../usage/records.js";
 import type { PodHour } from "./holders.js";
 import type { LedgerLine, Origin } from "./line.js";
 import type { Placed, Placement } from "./placement.js";
@@ -24,6 +24,13 @@ export interface ObservedNode {
   readonly unavailable: { gpuSeconds: number; downSeconds: number };
 }
 
+/** A `gpu` line, with its pod and the DCGM rows that it was read from. */
+export interface Held {
+  readonly line: LedgerLine;
+  readonly pod: PodRecord;
+  readonly rows: readonly DcgmRecord[];
+}
+
 /** One hour while the rules work on it. */
 export interface HourLedger extends Placed {
   readonly hour: Instant;
@@ -37,8 +44,8 @@ export interface HourLedger extends Placed {
   podLine(holder: PodHour, kind: "gpu" | "host", costs: Costs, origin: Origin): LedgerLine;
   nodes: ObservedNode[];
   lines: LedgerLine[];
-  /** The `gpu` lines with their pods, in the order of the nodes. */
-  readonly held: { readonly line: LedgerLine; readonly pod: PodRecord }[];
+  /** In the order of the nodes. */
+  readonly held: Held[];
   /** The cost of `outside` lines that fell to platform for want of a team tag. */
   untaggedOutside: Money;
 }

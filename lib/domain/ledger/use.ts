@@ -1,5 +1,5 @@
 import { isNeuronType } from "../../core/catalog.js";
-import { ratio, remembered, total } from "../../core/collections.js";
+import { ratio, total } from "../../core/collections.js";
 import { addBusyTime, addHolding, type BusyTime, meanUtilization, noBusyTime } from "../usage/busy.js";
 import type { LedgerLine } from "./line.js";
 
@@ -11,15 +11,12 @@ export interface DeviceTime {
 
 type Typed = Pick<LedgerLine, "instanceType">;
 
-/** It is asked several times for each of a month's millions of lines. */
-const isNeuron = remembered(isNeuronType);
-
 export function neuronSecondsOf({ instanceType, gpuSeconds }: Typed & Pick<LedgerLine, "gpuSeconds">): number {
-  return isNeuron(instanceType) ? gpuSeconds : 0;
+  return isNeuronType(instanceType) ? gpuSeconds : 0;
 }
 
 export function deviceTime<T extends Typed>(items: readonly T[], secondsOf: (item: T) => number): DeviceTime {
-  const neuron = items.filter(({ instanceType }) => isNeuron(instanceType));
+  const neuron = items.filter(({ instanceType }) => isNeuronType(instanceType));
   return { gpuSeconds: total(items, secondsOf), neuronSeconds: total(neuron, secondsOf) };
 }
 

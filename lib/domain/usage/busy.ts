@@ -23,11 +23,16 @@ export function deviceWindows(
   rows: readonly DcgmRecord[],
   underMig: boolean,
 ): Map<string, [DeviceWindow, ...DeviceWindow[]]> {
-  const windows = rows.flatMap((row) => {
+  const windows = rows.map((row) => {
     const activity = Math.max(utilizationOf(row, underMig) ?? -1, row.grEngineActive ?? -1, row.smActive ?? -1);
-    return activity < 0 ? [] : [{ row, activity }];
+    return { row, activity };
   });
-  return groupBy(windows, ({ row }) => keyOf(row.uuid, row.migId));
+  const deviceOf = ({ row }: DeviceWindow): string =>
+    row.migId === null ? (row.uuid ?? "") : keyOf(row.uuid, row.migId);
+  return groupBy(
+    windows.filter(({ activity }) => activity >= 0),
+    deviceOf,
+  );
 }
 
 export function isIdle(activity: number, belowPercent: number): boolean {

@@ -1,4 +1,4 @@
-import { decodeText } from "../../core/input/decode.js";
+import { decodeJsonText, decodeText } from "../../core/input/decode.js";
 import { unpacked } from "../../core/input/gzip.js";
 import { atLine, BadLine, findHeader, readRows } from "../../core/input/table.js";
 import { squash } from "../../core/input/text.js";
@@ -23,14 +23,14 @@ export function parseExport<T extends Interval>(
   format: RecordFormat<T>,
   memory?: LineMemory<T>,
 ): T[] {
-  const text = textOf(bytes, name.key);
+  const text = textOf(bytes, name.key, name.isCsv ? decodeText : decodeJsonText);
   const records = name.isCsv ? parseCsv(text, name, format) : parseJsonLines(text, name.hour, format, memory);
   return records.filter((record) => record.end > record.start || format.isTimeless?.(record));
 }
 
-function textOf(bytes: Uint8Array, key: string): string {
+function textOf(bytes: Uint8Array, key: string, decode: typeof decodeText): string {
   try {
-    return decodeText(unpacked(bytes, key, MAX_EXPORT_BYTES));
+    return decode(unpacked(bytes, key, MAX_EXPORT_BYTES));
   } catch (error) {
     throw atLine(1, error);
   }

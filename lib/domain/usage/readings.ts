@@ -1,4 +1,4 @@
-import { compareText, entry, groupBy, keyOf, total } from "../../core/collections.js";
+import { at, compareText, entry, groupBy, keyOf, total } from "../../core/collections.js";
 import { overlapFinder } from "../../core/overlaps.js";
 import { coveredSeconds, type Interval, overlapSeconds } from "../../core/time.js";
 import { utilizationOf } from "./busy.js";
@@ -7,6 +7,7 @@ import type { DcgmRecord, PodRecord } from "./records.js";
 
 /** What DCGM saw of a pod. Null is no reading, which is not the same as zero. */
 export interface Reading {
+  readonly rows: readonly DcgmRecord[];
   readonly utilization: number | null;
   readonly smActive: number | null;
   readonly memoryUsedMib: number | null;
@@ -34,7 +35,7 @@ export class Readings {
   rowsOf(pod: PodRecord): DcgmRecord[] {
     const named = this.#byPod.get(pod.pod) ?? [];
     const rows = (named.length > FEW_ROWS ? this.#rowsNear(pod, named) : named).filter((row) => {
-      const here = (this.#knownNode(row) ?? pod.node) === pod.node;
+      const here = row.node === pod.node || this.#knownNode(row) === null;
       return here && (row.namespace ?? pod.namespace) === pod.namespace && overlapSeconds(row, pod) > 0;
     });
     return distinct(rows);
@@ -61,9 +62,10 @@ export class Readings {
 
   /** Means over the pod's devices, weighted by how long each window overlaps its stay. */
   of(pod: PodRecord, underMig: boolean): Reading {
+    const rows = this.rowsOf(pod);
     let [used, read, sm, smRead] = [0, 0, 0, 0];
     let fullest: DcgmRecord | undefined;
-    for (const row of this.rowsOf(pod)) {
+    for (const row of rows) {
       const seconds = overlapSeconds(row, pod);
       const utilization = utilizationOf(row, underMig);
       if (utilization !== null) {
@@ -78,6 +80,7 @@ export class Readings {
     }
     const [memoryUsedMib, free] = [fullest?.fbUsedMib ?? null, fullest?.fbFreeMib ?? null];
     return {
+      rows,
       utilization: read > 0 ? used / read : null,
       smActive: smRead > 0 ? sm / smRead : null,
       memoryUsedMib,
@@ -106,13 +109,17 @@ function secondsOn({ records }: ListedNode, row: DcgmRecord): number {
 
 /** Of several rows for one device and window, the busiest stands. The order does not depend on the file's. */
 function distinct(rows: DcgmRecord[]): DcgmRecord[] {
-  if (rows.length < 2) return rows;
-  const byWindow = (a: DcgmRecord, b: DcgmRecord): number =>
+  if (rows.every((row, index) => index === 0 || byWindow(at(rows, index - 1), row) < 0)) return rows;
+  const busy = (row: DcgmRecord): number => utilizationOf(row, false) ?? row.grEngineActive ?? -1;
+  rows.sort((a, b) => byWindow(a, b) || busy(b) - busy(a) || compareText(JSON.stringify(a), JSON.stringify(b)));
+  return rows.filter((row, index) => index === 0 || byWindow(at(rows, index - 1), row) !== 0);
+}
+
+function byWindow(a: DcgmRecord, b: DcgmRecord): number {
+  return (
     compareText(a.uuid ?? "", b.uuid ?? "") ||
     compareText(a.migId ?? "", b.migId ?? "") ||
     a.start - b.start ||
-    a.end - b.end;
-  const busy = (row: DcgmRecord): number => utilizationOf(row, false) ?? row.grEngineActive ?? -1;
-  rows.sort((a, b) => byWindow(a, b) || busy(b) - busy(a) || compareText(JSON.stringify(a), JSON.stringify(b)));
-  return rows.filter((row, index) => index === 0 || byWindow(rows[index - 1] ?? row, row) !== 0);
+    a.end - b.end
+  );
 }

@@ -6,6 +6,7 @@ import type { Run } from "../../store/schemas/run.js";
 import { enqueue } from "../mail/deliver.js";
 import { mailedAs, NO_NOTICES, statementHeaders, statementMessages } from "../mail/statement-messages.js";
 import { withdrawProvisional } from "../mail/waiting-statements.js";
+import type { TaskRunner } from "../publish/document-tasks.js";
 import { writeDocuments } from "../publish/pages.js";
 import { receiptFor } from "../publish/published.js";
 import { type FreezeRequest, freeze } from "./freeze.js";
@@ -13,6 +14,7 @@ import { type FreezeRequest, freeze } from "./freeze.js";
 export interface CloseRequest extends FreezeRequest {
   /** The clock by which mail expires, where `asOf` only stands in for it. */
   readonly now?: Instant;
+  readonly runTasks?: TaskRunner;
 }
 
 export interface Closed {
@@ -30,7 +32,7 @@ export interface Closed {
  */
 export async function close(store: ObjectStore, request: CloseRequest): Promise<Closed> {
   const { run, wasOpen } = await freeze(store, request);
-  const documents = await writeDocuments(store, run);
+  const documents = await writeDocuments(store, run, request.runTasks);
   if (!(await RECEIPT.find(store, receiptKey(run.month)))) {
     if (run.policy.hub === undefined) {
       const { policy = run.policy, now = request.asOf } = request;
@@ -39,7 +41,7 @@ export async function close(store: ObjectStore, request: CloseRequest): Promise<
       const closed = { run, index: documents, notices: NO_NOTICES, portalUrl: policy.portalUrl };
       await enqueue(store, "statements", await statementMessages(store, closed, headers));
     }
-    await store.put(receiptKey(run.month), await receiptFor(store, documents, []), { ifAbsent: true });
+    await store.put(receiptKey(run.month), await receiptFor(store, documents), { ifAbsent: true });
   }
   return { run, wasOpen, documents };
 }

@@ -3,6 +3,7 @@ import type { Policy } from "../../domain/policy/schema.js";
 import { RECEIPTS_PREFIX, receiptKey } from "../../store/layout.js";
 import { openMonth, readMonths } from "../../store/months.js";
 import { keysUnder, type ObjectStore } from "../../store/object-store.js";
+import type { TaskRunner } from "../publish/document-tasks.js";
 import { writePages } from "../publish/pages.js";
 import { close } from "./close.js";
 import { CannotClose, type Obstacle } from "./freeze.js";
@@ -13,6 +14,7 @@ export interface Unattended {
   readonly now: Instant;
   /** The policy in force. */
   readonly policy: Policy;
+  readonly runTasks?: TaskRunner;
 }
 
 export interface Concluded {
@@ -40,7 +42,7 @@ export async function conclude(
       obstacles = error.obstacles;
     }
   }
-  await writePages(store, run);
+  await writePages(store, run, request.runTasks);
   return { closed: false, obstacles };
 }
 

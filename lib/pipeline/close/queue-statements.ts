@@ -22,6 +22,7 @@ import {
   statementMessages,
 } from "../mail/statement-messages.js";
 import { stillDue, withdrawProvisional } from "../mail/waiting-statements.js";
+import type { TaskRunner } from "../publish/document-tasks.js";
 import { writeDocuments } from "../publish/pages.js";
 import { requireAsPublished } from "../publish/published.js";
 import { closeObstacles } from "./freeze.js";
@@ -38,6 +39,7 @@ export interface SendRequest extends Publication {
   readonly only?: readonly Audience[];
   /** What has gone wrong in this run, as whole sentences. */
   readonly failures?: readonly string[];
+  readonly runTasks?: TaskRunner;
 }
 
 /**
@@ -50,7 +52,7 @@ export async function queueStatements(store: ObjectStore, run: Run, request: Sen
   if (due.length === 0) return messages;
 
   const isClosed = run.statement.status === "closed";
-  const index = (await storedDocuments(store, run)) ?? (await writeDocuments(store, run));
+  const index = (await storedDocuments(store, run)) ?? (await writeDocuments(store, run, request.runTasks));
   const latest = (await currentRun(store, run.month))?.run ?? run;
   // The text and the attachments must show the same figures.
   if (latest.generation !== run.generation) return queueStatements(store, latest, request);

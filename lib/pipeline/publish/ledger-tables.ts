@@ -1,61 +1,110 @@
-import { groupBy } from "../../core/collections.js";
+// Writes the whole ledger, each team's lines and the FOCUS export as CSV, in two steps whose parts can run side by side.
+// Each batch of days is first drafted: its rows are written out and compressed. Each group of tables is then joined
+// from the drafts of all batches.
+
+import { range } from "d3-array";
+import { at, TotalsByName, total } from "../../core/collections.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { outcomeOf } from "../../domain/ledger/outcomes.js";
-import { FocusExport } from "../../render/tables/focus.js";
-import { asSeenByTeam, LEDGER_HEADER, ledgerRow } from "../../render/tables/ledger-csv.js";
+import { type FocusCharge, FocusExport } from "../../render/tables/focus.js";
+import { asSeenByTeam, LEDGER_CELLS, LEDGER_HEADER } from "../../render/tables/ledger-csv.js";
+import { rowWriter, seriesOf } from "../../render/tables/line-rows.js";
+import { draftKey, readDraft } from "../../store/drafts.js";
+import type { FileRef } from "../../store/files.js";
 import { documentKeys } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
 import { RELATED } from "../../store/schemas/day.js";
-import type { Run } from "../../store/schemas/run.js";
+import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { CsvParts, PART_LIMITS, type PartLimits } from "./csv-parts.js";
+import { DraftWriter } from "./draft-writer.js";
 
-/** The store keys of each table's parts. */
-export interface LedgerTables {
-  readonly ledger: string[];
-  readonly focus: string[];
-  readonly teams: ReadonlyMap<string, string[]>;
+/** A batch ends once it has this many lines, which take a few seconds. */
+const LINES_A_BATCH = 200_000;
+/** A group's teams are in memory together, compressed. */
+const GROUP = { teams: 500, lines: 3_000_000 };
+
+/** At least one, since the last also has the month's transfers. */
+export function batchesOf({ days }: Run): DayFiles[][] {
+  const batches: DayFiles[][] = [[]];
+  for (const day of days) {
+    const last = at(batches, batches.length - 1);
+    if (total(last, ({ lines }) => lines) < LINES_A_BATCH) last.push(day);
+    else batches.push([day]);
+  }
+  return batches;
 }
 
-/** Writes the whole ledger, each team's lines and the FOCUS export, in one pass over the month's days. */
-export async function writeLedgerTables(
+/** The ledger alone, the FOCUS export alone, and then groups of the teams' tables. */
+export function tableGroupsOf({ statement, days }: Run): string[][] {
+  const keys = documentKeys(statement);
+  const teams = statement.teams.map(({ name }) => keys.teamLines(name));
+  const needed = Math.max(teams.length / GROUP.teams, total(days, ({ lines }) => lines) / GROUP.lines);
+  const count = Math.min(teams.length, Math.ceil(needed));
+  return [
+    [keys.ledger],
+    [keys.focus],
+    ...range(count).map((group) => teams.filter((_, team) => team % count === group)),
+  ];
+}
+
+const draftsOfGroup = (run: Run, group: number): string => draftKey(run, `tables-${group}/`);
+
+export async function draftLines(store: ObjectStore, run: Run, batch: number, limits = PART_LIMITS): Promise<void> {
+  const { statement, policy } = run;
+  const [keys, batches, groups] = [documentKeys(statement), batchesOf(run), tableGroupsOf(run)];
+  const drafts = new DraftWriter(store, groups, (group) => `${draftsOfGroup(run, group)}${batch}`, limits.rows);
+  const [ledger, focus] = [drafts.rowsOf(keys.ledger), drafts.rowsOf(keys.focus)];
+  const teams = new Map(statement.teams.map(({ name }) => [name, drafts.rowsOf(keys.teamLines(name))]));
+  const focusExport = new FocusExport(statement, policy);
+
+  const outcomes = await readOutcomes(store, run.days);
+  const writersOf = (charge: FocusCharge) => {
+    const { line } = charge;
+    line.outcome = outcomeOf(line, outcomes);
+    return {
+      ledgerRow: rowWriter(LEDGER_CELLS, line),
+      focusRow: rowWriter(focusExport.cells, charge),
+      team: teams.get(line.team),
+    };
+  };
+  const draft = async (file: FileRef, chargesOf: (lines: LedgerLine[]) => FocusCharge[]): Promise<void> => {
+    const series = new TotalsByName<ReturnType<typeof writersOf>>();
+    for await (const lines of readLedger(store, file)) {
+      for (const charge of chargesOf(lines)) {
+        const { ledgerRow, focusRow, team } = series.of(seriesOf(charge.line), () => writersOf(charge));
+        const [row, seen] = [ledgerRow(charge.line), asSeenByTeam(charge.line)];
+        focus.add(focusRow(charge));
+        ledger.add(row);
+        team?.add(seen === charge.line ? row : rowWriter(LEDGER_CELLS, seen)(seen));
+      }
+      await drafts.putLarge();
+    }
+  };
+  for (const day of at(batches, batch)) {
+    const related = await RELATED.read(store, day.related);
+    await draft(day.ledger, (lines) => focusExport.hourly(lines, related));
+  }
+  if (batch === batches.length - 1) await draft(run.transfers, (lines) => focusExport.transfers(lines));
+  await drafts.finish();
+}
+
+/** @param drafts Those of all batches, in order. */
+export async function joinTables(
   store: ObjectStore,
   run: Run,
+  group: number,
+  drafts: readonly FileRef[],
   limits: PartLimits = PART_LIMITS,
-): Promise<LedgerTables> {
-  const { statement } = run;
-  const keys = documentKeys(statement);
-  const parts = (stem: string, header: string): CsvParts => new CsvParts(store, stem, header, limits);
-  const focusExport = new FocusExport(statement, run.policy);
-  const ledger = parts(keys.ledger, LEDGER_HEADER);
-  const focus = parts(keys.focus, focusExport.header);
-  const teams = new Map(statement.teams.map(({ name }) => [name, parts(keys.teamLines(name), LEDGER_HEADER)]));
-
-  const add = async (lines: readonly LedgerLine[], focusRows: readonly string[]): Promise<void> => {
-    const rows = lines.map((line) => ({ line, text: ledgerRow(line) }));
-    const ownText = ({ line, text }: (typeof rows)[number]): string => {
-      const seen = asSeenByTeam(line);
-      return seen === line ? text : ledgerRow(seen);
-    };
-    const byTeam = [...groupBy(rows, ({ line }) => line.team)];
-    await Promise.all([
-      focus.add(focusRows),
-      ledger.add(rows.map(({ text }) => text)),
-      ...byTeam.map(([team, some]) => teams.get(team)?.add(some.map(ownText))),
-    ]);
-  };
-  const outcomes = await readOutcomes(store, run.days);
-  for (const day of run.days) {
-    const related = await RELATED.read(store, day.related);
-    for await (const lines of readLedger(store, day.ledger)) {
-      for (const line of lines) line.outcome = outcomeOf(line, outcomes);
-      await add(lines, focusExport.hourly(lines, related));
-    }
+): Promise<void> {
+  const headerOf = (table: string): string =>
+    table === documentKeys(run.statement).focus ? new FocusExport(run.statement, run.policy).header : LEDGER_HEADER;
+  const tables = new Map(
+    at(tableGroupsOf(run), group).map((table) => [table, new CsvParts(store, table, headerOf(table), limits)]),
+  );
+  for (const draft of drafts.filter(({ key }) => key.startsWith(draftsOfGroup(run, group)))) {
+    for (const rows of await readDraft(store, draft)) await tables.get(rows.table)?.add(rows);
   }
-  for await (const lines of readLedger(store, run.transfers)) await add(lines, focusExport.transfers(lines));
-
-  const teamKeys = new Map<string, string[]>();
-  for (const [team, table] of teams) teamKeys.set(team, await table.finish());
-  return { ledger: await ledger.finish(), focus: await focus.finish(), teams: teamKeys };
+  for (const table of tables.values()) await table.finish();
 }

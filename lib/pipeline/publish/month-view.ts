@@ -48,7 +48,7 @@ export async function readMonthView(store: ObjectStore, run: Run): Promise<Month
 }
 
 /** A new address, reader, budget, alert or settled dispute is no change to the rules that were signed. */
-function rulesVersion(policy: Policy): string {
+export function rulesVersion(policy: Policy): string {
   const {
     alerts,
     advice,

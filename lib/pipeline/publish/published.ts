@@ -1,28 +1,26 @@
 // Keeps a closed month's documents as they were published.
 
-import { mapLimited } from "../../core/collections.js";
+import { groupBy, mapLimited } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
-import { type DocumentIndex, keysOf, RECEIPT, storedDocuments } from "../../store/documents.js";
-import { type FileRef, getFile } from "../../store/files.js";
-import { documentsFolder, receiptKey } from "../../store/layout.js";
+import { type DocumentIndex, EVIDENCE_HASHES, keysOf, RECEIPT } from "../../store/documents.js";
+import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
+import { documentsFolder, receiptKey, tableOfKey } from "../../store/layout.js";
 import type { TextMessage } from "../../store/messages.js";
 import { keysUnder, type ObjectStore } from "../../store/object-store.js";
 import type { Run } from "../../store/schemas/run.js";
 
-/** Has `write` make those of a closed month's documents that are missing. Those that are there stay as they are. */
-export async function completeDocuments(
-  store: ObjectStore,
-  run: Run,
-  write: (store: ObjectStore, run: Run) => Promise<DocumentIndex>,
-): Promise<DocumentIndex> {
-  const stored = await storedDocuments(store, run);
-  if (stored) return stored;
+/**
+ * The documents of a month's receipt that are still there, by `tableOfKey`. They must not be written again, since a later
+ * gpuledger would lay them out anew. It may also cut a table elsewhere, so a table that lacks a part counts as lost.
+ *
+ * @returns Undefined if there is no receipt.
+ */
+export async function publishedOf(store: ObjectStore, run: Run): Promise<Map<string, FileRef[]> | undefined> {
+  const receipt = run.statement.closed && (await RECEIPT.find(store, receiptKey(run.month)));
+  if (!receipt) return undefined;
   const there = new Set(await keysUnder(store, documentsFolder(run.statement)));
-  const receipt = (await RECEIPT.find(store, receiptKey(run.month)))?.value;
-  const recorded = receipt?.documents.filter(({ key }) => there.has(key)) ?? [];
-  const index = await write(sparingKeys(store, new Set(recorded.map(({ key }) => key))), run);
-  if (receipt) await store.put(receiptKey(run.month), await receiptFor(store, index, recorded));
-  return index;
+  const documents = groupBy(receipt.value.documents, ({ key }) => tableOfKey(key));
+  return new Map([...documents].filter(([, parts]) => parts.every(({ key }) => there.has(key))));
 }
 
 /** @throws UnreadableFile if an attachment is not as a receipt records it. */
@@ -37,34 +35,24 @@ export async function requireAsPublished(
   }
 }
 
-/** @param recorded Hashes that stand, so that a document which was changed since is still found out. */
+/** @param known Hashes that stand, so that a document which was changed since is still found out. By default, the evidence's. */
 export async function receiptFor(
   store: ObjectStore,
   index: DocumentIndex,
-  recorded: readonly FileRef[],
+  known?: readonly FileRef[],
 ): Promise<Uint8Array> {
-  return RECEIPT.encode({ month: index.month, documents: await hashesOf(store, keysOf(index), recorded) });
+  const { month, evidence } = index;
+  const ofEvidence = async (key: string) => (await EVIDENCE_HASHES.read(store, key).catch(unlessUnreadable))?.documents;
+  const hashes = known ?? (evidence === undefined ? undefined : await ofEvidence(evidence));
+  return RECEIPT.encode({ month, documents: await hashesOf(store, keysOf(index), hashes) });
 }
 
+/** @param known Only the files that it lacks are read. */
 export function hashesOf(
   store: ObjectStore,
   keys: readonly string[],
-  recorded: readonly FileRef[] = [],
+  known: readonly FileRef[] = [],
 ): Promise<FileRef[]> {
-  return mapLimited(keys, 2, async (key) => {
-    return recorded.find((each) => each.key === key) ?? { key, sha256: sha256(await getFile(store, key)) };
-  });
-}
-
-/** The store, with some keys neither written nor deleted: a later gpuledger would lay those documents out anew. */
-function sparingKeys(store: ObjectStore, spared: ReadonlySet<string>): ObjectStore {
-  return {
-    linkPrefix: store.linkPrefix,
-    locate: (key) => store.locate(key),
-    get: (key) => store.get(key),
-    list: (prefix) => store.list(prefix),
-    folders: (prefix) => store.folders(prefix),
-    put: async (key, body, condition) => spared.has(key) || store.put(key, body, condition),
-    delete: (keys) => store.delete(keys.filter((key) => !spared.has(key))),
-  };
+  const byKey = new Map(known.map((file) => [file.key, file]));
+  return mapLimited(keys, 2, async (key) => byKey.get(key) ?? { key, sha256: sha256(await getFile(store, key)) });
 }

@@ -1,6 +1,6 @@
 // How much of its provider's own unit each ledger line stands for, which FOCUS asks of every row of usage.
 import { type Catalog, isNeuronType, specOf } from "../../core/catalog.js";
-import { groupBy, keyOf, total } from "../../core/collections.js";
+import { at, groupBy, keyOf, TotalsByName, total } from "../../core/collections.js";
 import { toDollars } from "../../core/money.js";
 import { HOUR, hasHour } from "../../core/time.js";
 import type { RelatedRow } from "../../domain/bill/related.js";
@@ -25,38 +25,42 @@ export function resourceOf({ resourceId, cluster, node }: LedgerLine): string | 
   return resourceId ?? (node && `${cluster}/${node}`);
 }
 
-/** @param lines Whole hours of a day. @param related That day's. */
-export function sharesOf(
-  lines: readonly LedgerLine[],
-  related: readonly RelatedRow[],
-  catalog: Catalog,
-): Map<LedgerLine, Share> {
-  const shares = new Map<LedgerLine, Share>();
+/** One for each line. @param lines Whole hours of a day. @param related That day's. */
+export function sharesOf(lines: readonly LedgerLine[], related: readonly RelatedRow[], catalog: Catalog): Share[] {
   const rows = groupBy(related, ({ resource, usageType }) => keyOf(resource, usageType));
-  const isOnNode = ({ kind }: LedgerLine): boolean => NODE_KINDS.includes(kind);
-  const origins = groupBy(lines, (line) =>
-    keyOf(line.hour, resourceOf(line), line.instanceType, ...(isOnNode(line) ? [] : [line.kind, line.detail])),
-  );
-  for (const parts of origins.values()) {
-    const [first] = parts;
-    if (first.kind === "hosted") {
-      for (const line of parts) shares.set(line, { ratio: null, priced: tokensOf(line) });
-      continue;
-    }
-    const dollars = total(parts, ({ cost }) => toDollars(cost));
-    const seconds = total(parts, ({ gpuSeconds }) => gpuSeconds);
-    const billed = rows.get(keyOf(first.resourceId, first.detail))?.filter(({ hours }) => hasHour(hours, first.hour));
-    const whole = wholeOf(first, seconds, billed ?? [], catalog);
-    for (const line of parts) {
-      const ratio =
-        dollars !== 0 ? toDollars(line.cost) / dollars : seconds > 0 ? line.gpuSeconds / seconds : 1 / parts.length;
-      shares.set(line, {
-        ratio: isOnNode(line) ? ratio : null,
-        priced: whole && { ...whole, quantity: whole.quantity * ratio },
-      });
-    }
+  const origins = new TotalsByName<Origin>();
+  const ofLines = lines.map((line) => {
+    const isOnNode = NODE_KINDS.includes(line.kind);
+    const names = [isOnNode || line.kind, isOnNode || line.detail, line.instanceType, resourceOf(line), line.hour];
+    const origin = origins.of(names, () => ({ first: line, lines: 0, dollars: 0, seconds: 0, whole: null }));
+    origin.lines++;
+    origin.dollars += toDollars(line.cost);
+    origin.seconds += line.gpuSeconds;
+    return origin;
+  });
+  for (const origin of origins.values) {
+    const { first, seconds } = origin;
+    const billed = rows.size > 0 ? rows.get(keyOf(first.resourceId, first.detail)) : undefined;
+    origin.whole = wholeOf(first, seconds, billed?.filter(({ hours }) => hasHour(hours, first.hour)) ?? [], catalog);
   }
-  return shares;
+  return lines.map((line, index) => {
+    if (line.kind === "hosted") return { ratio: null, priced: tokensOf(line) };
+    const { dollars, seconds, whole, lines: parts } = at(ofLines, index);
+    const ratio = dollars !== 0 ? toDollars(line.cost) / dollars : seconds > 0 ? line.gpuSeconds / seconds : 1 / parts;
+    return {
+      ratio: NODE_KINDS.includes(line.kind) ? ratio : null,
+      priced: whole && { quantity: whole.quantity * ratio, unit: whole.unit },
+    };
+  });
+}
+
+/** The lines that one node-hour, or one other row of the bill, was divided into. */
+interface Origin {
+  readonly first: LedgerLine;
+  lines: number;
+  dollars: number;
+  seconds: number;
+  whole: Share["priced"];
 }
 
 export function deviceUnit({ instanceType }: LedgerLine): string {

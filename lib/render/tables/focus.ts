@@ -1,6 +1,6 @@
 import { isNeuronType, isSageMakerType } from "../../core/catalog.js";
 import { CLOUDS, type Cloud } from "../../core/clouds.js";
-import { remembered } from "../../core/collections.js";
+import { at, remembered } from "../../core/collections.js";
 import { formatExact } from "../../core/money.js";
 import { HOUR, type Interval, monthInterval } from "../../core/time.js";
 import type { RelatedRow } from "../../domain/bill/related.js";
@@ -12,12 +12,12 @@ import { KIND_NAMES } from "../kinds.js";
 import { csvRow, numberCell, textCell } from "./csv.js";
 import { deviceUnit, resourceOf, type Share, sharesOf } from "./focus-quantities.js";
 import { timeCell } from "./ledger-csv.js";
+import type { Cell } from "./line-rows.js";
 
-const NO_SHARE: Share = { ratio: null, priced: null };
 const REMAINDERS: readonly Kind[] = ["idle", "unavailable"];
 const COMMITTED: ReadonlySet<LedgerLine["purchaseOption"]> = new Set(["reserved", "savings-plan", "mixed"]);
 
-interface FocusCharge extends Share {
+export interface FocusCharge extends Share {
   readonly line: LedgerLine;
   readonly period: Interval;
   readonly service: Service;
@@ -62,7 +62,7 @@ const ON_CLOUDS = {
 /** Writes a month's lines in the columns of FOCUS 1.2 to 1.4, with those for split cost allocation. */
 export class FocusExport {
   readonly header: string;
-  readonly #cells: readonly ((charge: FocusCharge) => string)[];
+  readonly cells: readonly Cell<FocusCharge>[];
   readonly #month: Interval;
   readonly #self: string;
 
@@ -80,11 +80,11 @@ export class FocusExport {
       ...later(statement),
     };
     this.header = csvRow(Object.keys(columns));
-    this.#cells = Object.values(columns);
+    this.cells = Object.values(columns);
   }
 
   /** @param lines Whole hours of a day's ledger. */
-  hourly(lines: readonly LedgerLine[], related: readonly RelatedRow[]): string[] {
+  hourly(lines: readonly LedgerLine[], related: readonly RelatedRow[]): FocusCharge[] {
     const shares = sharesOf(lines, related, this.policy.catalog);
     const owned = {
       provider: this.#self,
@@ -92,16 +92,17 @@ export class FocusExport {
       subcategory: "Other (Compute)",
       name: "GPUs on a rate card",
     };
-    return lines.map((line) => {
+    return lines.map((line, index) => {
+      const { ratio, priced } = at(shares, index);
       const period = { start: line.hour, end: line.hour + HOUR };
       const billed = isSageMakerType(line.instanceType) ? SAGEMAKER : EC2;
       const onCloud = isOnCloud(line) && ON_CLOUDS[line.provider][line.kind === "hosted" ? "hosted" : "machines"];
       const service = onCloud || (BY_KIND[line.kind] ?? (line.purchaseOption === "rate-card" ? owned : billed));
-      return this.#row({ line, period, service, ...(shares.get(line) ?? NO_SHARE), source: "hourly" });
+      return { line, period, service, ratio, priced, source: "hourly" };
     });
   }
 
-  transfers(lines: readonly LedgerLine[]): string[] {
+  transfers(lines: readonly LedgerLine[]): FocusCharge[] {
     const service = {
       provider: this.#self,
       category: "Other",
@@ -116,12 +117,8 @@ export class FocusExport {
       const movement = movements?.find(
         ({ rule, subject, amount }) => amount === line.cost && transferSubject(line, rule) === subject,
       );
-      return this.#row({ line, period, service, ...NO_SHARE, source, costCenter: movement?.costCenter });
+      return { line, period, service, ratio: null, priced: null, source, costCenter: movement?.costCenter };
     });
-  }
-
-  #row(charge: FocusCharge): string {
-    return csvRow(this.#cells.map((cell) => cell(charge)));
   }
 
   #billing({ currency }: Statement, { statements }: Policy): Columns {
@@ -144,24 +141,26 @@ function isOnCloud(line: LedgerLine): line is LedgerLine & { provider: Cloud } {
   return CLOUDS.some((cloud) => cloud === line.provider);
 }
 
-type Columns = Readonly<Record<string, (charge: FocusCharge) => string>>;
+type Columns = Readonly<Record<string, Cell<FocusCharge>>>;
 
 const CHARGE: Columns = {
   ServiceCategory: ({ service }) => service.category,
   ServiceName: ({ service }) => service.name,
-  ChargePeriodStart: ({ period }) => timeCell(period.start),
-  ChargePeriodEnd: ({ period }) => timeCell(period.end),
+  ChargePeriodStart: { varying: ({ period }) => timeCell(period.start) },
+  ChargePeriodEnd: { varying: ({ period }) => timeCell(period.end) },
   ChargeCategory: ({ line, source }) =>
     source !== "hourly" ? "Adjustment" : line.kind === "credit" ? "Credit" : "Usage",
   ChargeClass: ({ source }) => (source === "correction" ? "Correction" : ""),
   ChargeDescription: ({ line: { kind, detail } }) => textCell(KIND_NAMES[kind] + (detail ? `: ${detail}` : "")),
-  BilledCost: ({ line }) => formatExact(line.billedCost),
-  EffectiveCost: ({ line }) => formatExact(line.cost),
-  ListCost: ({ line }) => formatExact(line.listCost),
+  BilledCost: { varying: ({ line }) => formatExact(line.billedCost) },
+  EffectiveCost: { varying: ({ line }) => formatExact(line.cost) },
+  ListCost: { varying: ({ line }) => formatExact(line.listCost) },
   // FOCUS means the price before commitment discounts, and for covered hours the ledger has only the list price.
-  ContractedCost: ({ line }) => formatExact(COMMITTED.has(line.purchaseOption) ? line.listCost : line.cost),
-  PricingQuantity: ({ priced }) => numberCell(priced?.quantity ?? null),
-  PricingUnit: ({ priced }) => priced?.unit ?? "",
+  ContractedCost: {
+    varying: ({ line }) => formatExact(COMMITTED.has(line.purchaseOption) ? line.listCost : line.cost),
+  },
+  PricingQuantity: { varying: ({ priced }) => numberCell(priced?.quantity ?? null) },
+  PricingUnit: { varying: ({ priced }) => priced?.unit ?? "" },
   SubAccountId: ({ line }) => textCell(line.account),
   RegionId: ({ line }) => textCell(line.region),
   ResourceId: ({ line }) => textCell(resourceOf(line)),
@@ -179,8 +178,9 @@ function allocation({ basis }: Policy): Columns {
     charge.ratio === null || REMAINDERS.includes(charge.line.kind) ? "" : cell(charge.line);
   return {
     AllocatedMethodId: ({ ratio }) => (ratio === null ? "" : `gpuledger-${basis}`),
-    AllocatedMethodDetails: ({ ratio }) =>
-      ratio === null ? "" : `"{""Elements"":[{""AllocatedRatio"":${numberCell(ratio)}}]}"`,
+    AllocatedMethodDetails: {
+      varying: ({ ratio }) => (ratio === null ? "" : `"{""Elements"":[{""AllocatedRatio"":${numberCell(ratio)}}]}"`),
+    },
     AllocatedResourceId: target(({ cluster, namespace, pod, podUid, team, detail }) =>
       textCell(pod ? `${cluster}/${namespace}/${pod}${podUid ? `/${podUid}` : ""}` : `${cluster}/${detail}/${team}`),
     ),
@@ -192,7 +192,9 @@ function allocation({ basis }: Policy): Columns {
 function custom(policy: Policy): Columns {
   return {
     x_Team: ({ line }) => textCell(line.team),
-    x_CostCenter: ({ line, costCenter }) => textCell(costCenter ?? bookingAt(policy, line.team, line.hour).costCenter),
+    x_CostCenter: {
+      varying: ({ line, costCenter }) => textCell(costCenter ?? bookingAt(policy, line.team, line.hour).costCenter),
+    },
     x_Kind: ({ line }) => line.kind,
     x_Cluster: ({ line }) => textCell(line.cluster),
     x_Pool: ({ line }) => textCell(line.pool),
@@ -200,7 +202,7 @@ function custom(policy: Policy): Columns {
     x_PurchaseOption: ({ line }) => line.purchaseOption ?? "",
     x_Namespace: ({ line }) => textCell(line.namespace),
     x_Workload: ({ line }) => textCell(line.workload),
-    x_Utilization: ({ line }) => numberCell(line.utilization),
+    x_Utilization: { varying: ({ line }) => numberCell(line.utilization) },
   };
 }
 
@@ -226,9 +228,11 @@ function later(statement: Statement): Columns {
           : "One-Time",
     InvoiceId: ({ line, source }) => (source === "hourly" && invoiceOf.get(providerOf(line))) || "",
     ServiceSubcategory: ({ service }) => service.subcategory,
-    ConsumedQuantity: ({ line, priced }) => numberCell(priced && (deviceHours(line) ?? priced.quantity)),
-    ConsumedUnit: ({ line, priced }) => (priced && deviceHours(line) ? deviceUnit(line) : (priced?.unit ?? "")),
-    x_GpuHours: ({ line }) => (isNeuronType(line.instanceType) ? "" : numberCell(deviceHours(line))),
+    ConsumedQuantity: { varying: ({ line, priced }) => numberCell(priced && (deviceHours(line) ?? priced.quantity)) },
+    ConsumedUnit: {
+      varying: ({ line, priced }) => (priced && deviceHours(line) ? deviceUnit(line) : (priced?.unit ?? "")),
+    },
+    x_GpuHours: { varying: ({ line }) => (isNeuronType(line.instanceType) ? "" : numberCell(deviceHours(line))) },
     x_User: ({ line }) => textCell(line.user),
     x_Queue: ({ line }) => textCell(line.queue),
     x_Outcome: ({ line }) => line.outcome ?? "",

@@ -5,22 +5,22 @@ import { billDetail } from "../../domain/bill/priced-hour.js";
 import { LEDGER_COLUMNS } from "../../domain/ledger/columns.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { csvRow, numberCell, textCell } from "./csv.js";
+import type { Cell } from "./line-rows.js";
 
 export const LEDGER_HEADER = csvRow(LEDGER_COLUMNS.map(({ name }) => name));
 
 export const timeCell = remembered(formatTime);
 
 /** The Parquet ledger's own columns. Amounts keep all ten decimals, so that they add up to the statement. */
-export function ledgerRow(line: LedgerLine): string {
-  return csvRow(
-    LEDGER_COLUMNS.map(({ field, type }) => {
-      const value = line[field];
-      if (isMoney(value)) return formatExact(value);
-      if (typeof value !== "number") return textCell(value);
-      return type === "timestamp" ? timeCell(value) : numberCell(value);
-    }),
-  );
-}
+export const LEDGER_CELLS = LEDGER_COLUMNS.map(({ field, type }): Cell<LedgerLine> => {
+  const write = (line: LedgerLine): string => {
+    const value = line[field];
+    if (isMoney(value)) return formatExact(value);
+    if (typeof value !== "number") return textCell(value);
+    return type === "timestamp" ? timeCell(value) : numberCell(value);
+  };
+  return type === "string" ? write : { varying: write };
+});
 
 /** The line as its team may see it: an allowance's detail would tell the central budget the other teams' names. */
 export function asSeenByTeam(line: LedgerLine): LedgerLine {

@@ -14,6 +14,7 @@ import { Construct } from "constructs";
 import { ACTIONS_PREFIX } from "../../store/layout.js";
 import { type Alarms, failuresOf } from "../alarms.js";
 import { allow } from "../allow.js";
+import { documentingTask } from "../documenting-task.js";
 import type { LedgerBucket } from "../ledger-bucket.js";
 import type { Stages } from "../stages.js";
 import { acknowledgeMachine, task } from "../task.js";
@@ -40,14 +41,15 @@ export class CloseMachine extends Construct {
 
   constructor(scope: Construct, id: string, { bucket, stages, alarms, isHub }: CloseMachineProps) {
     super(scope, id);
+    const { document } = stages;
     const request = JsonPath.executionInput;
-    const close = task(this, "Close", { calls: stages.conclude, payload: { request } });
+    const close = documentingTask(this, "Close", { calls: stages.conclude, document, payload: { request } });
     const recordFailure = task(this, "Record the failure", {
       calls: stages.conclude,
       payload: { request, error: JsonPath.objectAt("$.error") },
     });
     const failed = new Fail(this, "Failed", { error: "CloseFailed", cause: "The step Close has the cause." });
-    const publish = task(this, "Publish", { calls: stages.publish, payload: {} });
+    const publish = documentingTask(this, "Publish", { calls: stages.publish, document, payload: {} });
     close.addCatch(recordFailure.next(failed), { resultPath: "$.error" }).next(publish);
     bucket.allow(stages.conclude.role, { read: [ACTIONS_PREFIX], write: [ACTIONS_PREFIX] });
 
