@@ -1,8 +1,7 @@
 import { beforeAll, beforeEach, expect, test } from "vitest";
 import { skipPdfLayout } from "../../support/pdfs.js";
 import { expectRecoveryFromCrash, expectRecoveryFromStorms, withNoFault } from "./simulation.js";
-
-const SEEDS = Number(process.env.FAULT_SEEDS ?? 200);
+import { seeds } from "./storm.js";
 
 let clean;
 beforeAll(async () => {
@@ -19,6 +18,4 @@ test.each(["crash", "crash-after"])(
   },
 );
 
-test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))("seed %i", (seed) =>
-  expectRecoveryFromStorms(clean, seed),
-);
+test.each(seeds(200))("seed %i", (seed) => expectRecoveryFromStorms(clean, seed));

@@ -1,21 +1,16 @@
 import { expect } from "vitest";
-import { seededRandom } from "../../../lib/cli/demo/random.js";
-import { groupBy } from "../../../lib/core/collections.js";
 import { verify } from "../../../lib/pipeline/inspect/verify.js";
-import { CLAIM_SECONDS } from "../../../lib/pipeline/mail/deliver.js";
 import { currentRun, filesOf } from "../../../lib/store/runs.js";
 import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { NOV, OCT } from "../../support/two-nodes.js";
+import { expectNoneRepeatedOrWaiting, idsSent } from "./mail.js";
+import { Chance, storm } from "./storm.js";
 import { BILLS, type Fate, World } from "./world.js";
 
-const FAULTS: Fate[] = ["error", "timeout", "crash", "crash-after"];
 const statementOf = async ({ store }, month) => statementJson((await currentRun(store, month)).run.statement);
 
 async function recover(world: World) {
-  await world.quiet();
-  world.fate = async () => "ok";
-  world.repeats = () => false;
-  world.elapsed += CLAIM_SECONDS;
+  await world.calm();
   await world.daily();
   await world.hourly();
 }
@@ -43,14 +38,11 @@ function watchedByReaders(world: World) {
   };
 }
 
-function expectEachMessageOnce({ sent, store }: World) {
-  const byId = groupBy(sent, ({ id }) => id);
+function expectEachMessageOnce(world: World) {
   const closed = ["finance", "team:ads", "team:platform", "team:search"].map((to) => `statement/2026-10/closed/${to}`);
-  expect([...byId.keys()].filter((id) => id.includes("/closed/")).sort()).toEqual(closed);
-  expect([...byId.keys()].filter((id) => id.includes("/digest/team:search"))).toHaveLength(1);
-  const unexcused = [...byId.values()].flatMap((sends) => sends.slice(0, -1).filter(({ interrupted }) => !interrupted));
-  expect(unexcused.map(({ id }) => id)).toEqual([]);
-  expect([...store.objects.keys()].filter((key) => key.includes("/waiting/"))).toEqual([]);
+  expect(idsSent(world, "/closed/")).toEqual(closed);
+  expect(idsSent(world, "/digest/team:search")).toHaveLength(1);
+  expectNoneRepeatedOrWaiting(world);
 }
 
 /** The bytes of the closed month: its manifest, its run's files and its documents. */
@@ -103,39 +95,25 @@ export async function expectRecoveryFromCrash(clean, fate: Fate, fatal: number) 
 
 /** Runs overlap under random faults, while the bill and the exports change, and must end as if there were none. */
 export async function expectRecoveryFromStorms(clean, seed: number) {
-  const random = seededRandom(seed);
-  const below = (count: number) => Math.floor(random() * count);
+  const chance = new Chance(seed);
   const world = new World();
   const expectWholeRuns = watchedByReaders(world);
 
   /** Overlapping runs under faults, during which each event happens, in order. */
-  async function storm(...events) {
-    const rate = [0.002, 0.01, 0.04][below(3)];
-    let next = below(400);
-    world.repeats = () => random() < 0.1;
-    world.fate = async (call, key) => {
-      if (--next < 0 && events.length > 0) {
-        next = below(400);
-        events.shift()();
-      }
-      // Mostly a short wait, and now and then one that lets other runs get far ahead.
-      for (let turns = below(random() < 0.02 ? 3000 : 8); turns > 0; turns--) await null;
-      const isExports = key.startsWith("cluster=") && call === "list";
-      return random() < (isExports ? rate / 10 : rate) ? FAULTS[below(4)] : "ok";
-    };
-    await Promise.all([world.daily(), world.daily(), world.hourly(), world.hourly()]);
-    for (const event of events) event();
+  async function overlap(...events) {
+    const actors = () => [world.daily(), world.daily(), world.hourly(), world.hourly()];
+    await storm(chance, [world], { actors, events });
     await recover(world);
   }
 
-  await storm(
+  await overlap(
     () => world.deliverLateExport(),
     () => Object.assign(world, { bill: BILLS.final }),
   );
   expect(await statementOf(world, OCT)).toEqual(clean.october);
   const closed = await closedBytes(world);
 
-  await storm(() => Object.assign(world, { bill: BILLS.revised }));
+  await overlap(() => Object.assign(world, { bill: BILLS.revised }));
   await recover(world);
   expect(await statementOf(world, NOV)).toEqual(clean.november);
   expect(await closedBytes(world)).toEqual(closed);
