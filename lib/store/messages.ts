@@ -22,6 +22,8 @@ const addressed = {
   audience: audienceSchema,
   /** An instant after which it is no use, and is dropped if it still waits. By default it waits for ever. */
   expires: z.number().optional(),
+  /** The id of later news. Once that has been sent, this one is dropped. */
+  replacedBy: z.string().optional(),
 };
 
 /** Plain text on the topic. Subscriptions can filter on `audience`, and on `attributes`. */

@@ -77,7 +77,8 @@ async function sendOnce(
   const claimed = WAITING.encode({ message, claim: { by: randomUUID(), at: now } });
   const mine = taken ? undefined : (await replace(store, key, claimed, etag))?.etag;
   // Checked after claiming: a slow run can enqueue a message again just after another has sent and removed it.
-  if (await wasSent(store, topic, message.id)) {
+  const { id, replacedBy } = message;
+  if ((await wasSent(store, topic, id)) || (replacedBy !== undefined && (await wasSent(store, topic, replacedBy)))) {
     await store.delete([key]);
     return undefined;
   }

@@ -52,8 +52,12 @@ export function mailedAs(statement: Statement): Mailed {
  */
 export function statementHeaders(mailed: Mailed, policy: Policy, { now, occasion }: Publication): StatementHeader[] {
   const { month, status, deployment, series, platform } = mailed;
+  const idOf = (audience: Audience, state: Statement["status"]): string =>
+    present(["statement", month, state, series, audienceKey(audience), occasion]).join("/");
   const header = (audience: Audience, total: Money, whose = ""): StatementHeader => ({
-    id: present(["statement", month, status, series, audienceKey(audience), occasion]).join("/"),
+    id: idOf(audience, status),
+    // A run that is slow, or that dies before it can withdraw this, may queue it after the final one has gone.
+    ...(status !== "closed" && { replacedBy: idOf(audience, "closed") }),
     channel: "text",
     audience,
     subject: printable(

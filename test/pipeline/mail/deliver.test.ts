@@ -36,6 +36,15 @@ describe("deliver", () => {
     expect(again.sent.map(({ id }) => id)).toEqual(["c"]);
   });
 
+  test("drops a message once the one that replaces it has gone, and not before", async () => {
+    const ports = world();
+    await deliver(ports, "statements", [message("early", { replacedBy: "final" })], NOW);
+    await deliver(ports, "statements", [message("final")], NOW);
+    await deliver(ports, "statements", [message("late", { replacedBy: "final" })], NOW);
+    expect(ports.sent).toEqual(["early", "final"]);
+    expect(await ports.store.list("deliveries/statements/waiting/")).toEqual([]);
+  });
+
   test("keeps ids apart that differ only in case or punctuation", async () => {
     const ports = world();
     await deliver(ports, "alerts", [message("team/a.b"), message("team/A-b"), message("../../x")], NOW);
