@@ -1,8 +1,9 @@
 // Decides when one statement of all deployments goes out, and what is in it.
 
 import { present } from "../../core/collections.js";
-import { invariant } from "../../core/errors.js";
+import { InputError, invariant } from "../../core/errors.js";
 import { formatMonth, type Month } from "../../core/time.js";
+import { listed } from "../../core/words.js";
 import { monthPeriod } from "../../domain/costs/period.js";
 import { requireApart } from "../../domain/costs/same-dollar.js";
 import { coverageOf, monthsWithin } from "../../domain/costs/summaries.js";
@@ -30,6 +31,8 @@ import {
 import { stillDue, withdrawProvisional } from "../mail/waiting-statements.js";
 import { putPeriodDocuments, putPeriodIndex, readPeriodView } from "../publish/period-documents.js";
 import { requireAsPublished } from "../publish/published.js";
+import { contentsKey, contentsOf, settleContents } from "./contents.js";
+import { writeOnce } from "./write-once.js";
 
 /** Queues a month's final statement if every deployment has closed it, once. One that joins later follows by itself. */
 export async function queueIfClosed(
@@ -44,10 +47,26 @@ export async function queueIfClosed(
     !sent.some((index) => isIn(index, each.name)) &&
     monthsWithin([each], period).some((own) => own.statement.closed && !wentOutAlone(own));
   const waiting = sent.length === 0 ? summaries : summaries.filter(isLate);
-  if (waiting.length === 0 || coverageOf(waiting, period).provisional) return;
+  const edition = sent.length + 1;
+  const folder = consolidatedFolder(month, edition);
+  const begun = await contentsOf(store, folder);
+  if (!begun && (waiting.length === 0 || coverageOf(waiting, period).provisional)) return;
   // A deployment that has taken another's place may hold what has gone out already.
   requireApart(summaries, period);
-  await queueEdition(store, waiting, month, request, sent.length + 1);
+  const holders = monthsWithin(waiting, period).map(({ deployment }) => deployment.name);
+  const names = begun ?? (await settleContents(store, folder, holders));
+  const closed = monthsWithin(summaries, period).filter(({ statement }) => statement.closed);
+  const lacking = names.filter((name) => !closed.some(({ deployment }) => deployment.name === name));
+  if (lacking.length > 0) {
+    const problem = `the final statement of ${month} adds up ${listed(lacking)}, whose closed month this run has not read.`;
+    const mend = "The next run sends it. If that month was removed on purpose, delete this file.";
+    throw new InputError(store.locate(contentsKey(folder)), problem, mend);
+  }
+  const awaited = coverageOf(waiting, period).missing.flatMap((each) => (each.isAwaited ? each.deployment : []));
+  const later = [...holders, ...awaited].filter((name) => !names.includes(name));
+  const included = waiting.filter(({ name }) => !later.includes(name));
+  await queueEdition(store, included, month, request, edition);
+  if (later.length > 0) await queueIfClosed(store, summaries, month, request);
 }
 
 /** Queues a month's statement as it stands: final, or provisional with who is missing. Returns all that were asked for. */
@@ -59,14 +78,19 @@ export async function queueConsolidated(
 ): Promise<StatementHeader[]> {
   const sent = isHub(request.policy) ? await editionsOf(store, month) : [];
   if (sent.length === 0) {
-    const isOver =
-      monthsWithin(summaries, monthPeriod(month)).every(wentOutAlone) &&
-      !coverageOf(summaries, monthPeriod(month)).provisional;
-    return isOver && request.occasion === undefined ? [] : queueEdition(store, summaries, month, request);
+    const isFinal = !coverageOf(summaries, monthPeriod(month)).provisional;
+    if (!isFinal || request.occasion !== undefined) return queueEdition(store, summaries, month, request);
+    // Unasked, a final statement goes out only as an edition, which records what it holds.
+    if (!monthsWithin(summaries, monthPeriod(month)).every(wentOutAlone)) {
+      await queueIfClosed(store, summaries, month, request);
+    }
+    return [];
   }
   const headers = [];
   for (const [position, index] of sent.entries()) {
     const included = summaries.filter(({ name }) => isIn(index, name));
+    // Summaries that were read before another run sent it can be older than it is.
+    if (coverageOf(included, monthPeriod(month)).provisional) continue;
     headers.push(...(await queueEdition(store, included, month, request, position + 1, index)));
   }
   return headers;
@@ -93,7 +117,7 @@ async function queueEdition(
   if (due.length === 0 && (stored || !edition)) return headers;
 
   const folder = edition ? consolidatedFolder(month, edition) : periodFolder(month);
-  const index = stored ?? (await putPeriodDocuments(store, summaries, view, folder));
+  const index = stored ?? (await putPeriodDocuments(edition ? writeOnce(store) : store, summaries, view, folder));
   const documents = { ...index, stem: stemOf(month, deployment) };
   const { portalUrl } = policy;
   const messages = await composeMessages(store, documents, { ...mailed, portalUrl }, due, (audience) =>
