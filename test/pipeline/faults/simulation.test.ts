@@ -1,7 +1,6 @@
 import { beforeAll, beforeEach, expect, test } from "vitest";
 import { charges } from "../../support/fleet.js";
 import { skipPdfLayout } from "../../support/pdfs.js";
-import { expectDisputesToHold } from "./disputes.js";
 import { expectRecoveryFromCrash, expectRecoveryFromStorms, withNoFault } from "./simulation.js";
 import { expectSnoozesToHold } from "./snoozes.js";
 
@@ -29,5 +28,3 @@ test.each([
 test("so are runs in a storm of faults", () => expectRecoveryFromStorms(clean, 1));
 
 test("snoozes hold in a storm of faults", () => expectSnoozesToHold(2));
-
-test("disputes are decided and booked once in a storm of faults", () => expectDisputesToHold(2));

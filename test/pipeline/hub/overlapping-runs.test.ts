@@ -1,6 +1,7 @@
 import { beforeEach, expect, test } from "vitest";
 import { openSummaries } from "../../../lib/pipeline/costs/read.js";
 import { queueConsolidated, queueIfClosed } from "../../../lib/pipeline/hub/consolidate.js";
+import { gather } from "../../../lib/pipeline/hub/gather.js";
 import { skipPdfLayout } from "../../support/pdfs.js";
 import { OCT } from "../../support/two-nodes.js";
 import { hubBeforeItsMembers } from "../faults/deployments.js";
@@ -23,8 +24,8 @@ const subjectsOfFinance = ({ sent }) =>
   sent.filter(({ id }) => id.endsWith("/finance")).map(({ message }) => message.subject);
 
 const ASIA_FOLLOWS = [
-  "[asia] GPU statement, October 2026: $480.00 (closed)",
   "GPU statement, October 2026: $360.00 (closed)",
+  "[asia] GPU statement, October 2026: $480.00 (closed)",
 ];
 
 test("a deployment that closes after the mail has gone, but before its index is written, follows by itself", async () => {
@@ -35,7 +36,7 @@ test("a deployment that closes after the mail has gone, but before its index is 
   await hub.calm();
   closes[1]();
   await hub.publish();
-  expect(subjectsOfFinance(hub).sort()).toEqual(ASIA_FOLLOWS.toSorted());
+  expect(subjectsOfFinance(hub).sort()).toEqual(ASIA_FOLLOWS);
   await expectOctoberSent([hub, ...members]);
 });
 
@@ -47,7 +48,22 @@ test("a slow run replaces no document of a final statement that another has sent
     return hub.publish();
   });
   await hub.publish();
-  expect(subjectsOfFinance(hub).sort()).toEqual(ASIA_FOLLOWS.toSorted());
+  expect(subjectsOfFinance(hub).sort()).toEqual(ASIA_FOLLOWS);
+  await expectOctoberSent([hub, ...members]);
+});
+
+test("of two runs that know of different closes, the first to begin the final statement says what it adds up", async () => {
+  const { hub, members, closes } = await hubBeforeItsMembers();
+  closes[0]();
+  await gather(
+    hub.store,
+    members.map(({ name, store }) => ({ name, open: async () => store })),
+  );
+  const [withoutAsia, request] = [await openSummaries([hub.store]), { ...hub.request(), inForce: true }];
+  closes[1]();
+  holdAt(hub, "contents.json", () => queueIfClosed(hub.store, withoutAsia, OCT, request));
+  await hub.publish();
+  expect(subjectsOfFinance(hub).sort()).toEqual(ASIA_FOLLOWS);
   await expectOctoberSent([hub, ...members]);
 });
 
