@@ -156,7 +156,7 @@ export interface BillShape {
   readonly format?: "parquet" | "csv.gz";
 }
 
-/** Writes the fleet's CUR 2.0 report. Spot prices change every hour, and a bill short of the whole month is not final. */
+/** Writes the fleet's CUR 2.0 report. Spot prices change every hour, in the same way each day, and a bill short of the whole month is not final. */
 export async function writeBill(
   folder: string,
   gpus: number,
@@ -175,7 +175,7 @@ export async function writeBill(
       SELECT hour, resource, cluster, price, 'AmazonEC2' AS product,
         CASE option WHEN 'spot' THEN 'USE2-SpotUsage:' ELSE 'USE2-BoxUsage:' END || type AS usage_type,
         CASE option WHEN 'savings-plan' THEN 'SavingsPlanCoveredUsage' ELSE 'Usage' END AS line_type,
-        CASE option WHEN 'spot' THEN round(price * (0.4 + (hour * 37 % 100) / 1000), 6) ELSE price END AS cost
+        CASE option WHEN 'spot' THEN round(price * (0.4 + (hour % 24 * 37 % 100) / 1000), 6) ELSE price END AS cost
       FROM range(${days * 24}) AS hours(hour), nodes
       UNION ALL
       SELECT n % ${days * 24}, CASE WHEN n % 3 = 0 THEN 'i-1' ELSE 'bucket-' END || (n // 744), 'web', 0.1,

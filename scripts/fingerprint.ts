@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { buildSync } from "esbuild";
 
 const FOLDERS = ["bin", "functions", "lib", "queries", "scripts"];
 const FILES = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.build.json"];
@@ -16,10 +17,22 @@ export function fingerprint(root = "."): string {
     path,
     readFileSync(join(root, path), "utf8").replaceAll("\r\n", "\n"),
   ]);
-  return createHash("sha256").update(JSON.stringify(texts)).digest("hex").slice(0, 16);
+  return shortHash(JSON.stringify(texts));
+}
+
+/** A hash of the code that the stages of one day can reach, libraries included and comments left out. */
+export function dayFingerprint(root = "."): string {
+  const entryPoints = [join(root, "lib/pipeline/reconcile/days.ts")];
+  const options = { bundle: true, minify: true, legalComments: "none", platform: "node", format: "esm" } as const;
+  const { outputFiles } = buildSync({ ...options, entryPoints, write: false });
+  return shortHash(outputFiles.map(({ text }) => text).join(""));
+}
+
+function shortHash(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 
 /** For esbuild's `define`: fills in what `lib/core/version.ts` declares. */
 export function buildConstants(): Record<string, string> {
-  return { BUILD_FINGERPRINT: JSON.stringify(fingerprint()) };
+  return { BUILD_FINGERPRINT: JSON.stringify(fingerprint()), DAY_FINGERPRINT: JSON.stringify(dayFingerprint()) };
 }

@@ -1,7 +1,10 @@
 import { Logger } from "@aws-lambda-powertools/logger";
 import * as z from "zod";
+import { tuneHeap } from "../../lib/adapters/heap.js";
 import { InputError, messageOf } from "../../lib/core/errors.js";
 import { type Host, hostFor } from "./host.js";
+
+tuneHeap();
 
 /** The part of Lambda's context that is used. */
 export interface Invocation {

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { reportFailure } from "../adapters/command-line.js";
+import { tuneHeap } from "../adapters/heap.js";
 import { writeFailure } from "../adapters/local/write-failure.js";
 import { codeOf } from "../core/errors.js";
 import { VERSION } from "../core/version.js";
@@ -29,6 +30,7 @@ export async function main(argv: readonly string[]): Promise<void> {
   // The lock library listens for these, and a listener is heard only between stretches of work. Without one the
   // process ends at once, which a store is made to survive.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(signal);
+  tuneHeap();
   try {
     await program.parseAsync([...argv]);
   } catch (error) {

@@ -79,9 +79,6 @@ interface FormatOptions {
 
 /** One kind of stored JSON. Its schema leads from the stored shape to the type in memory, and back. */
 export class Format<T> {
-  /** The schema as generated code, which reads large files several times faster. It is made on first use. */
-  #compiled: z.ZodType<T, object> | undefined;
-
   constructor(
     private readonly schema: z.ZodType<T, object>,
     private readonly options: FormatOptions,
@@ -112,8 +109,7 @@ export class Format<T> {
     if (!isRecord(json)) throw damaged("it is no JSON object");
     if (!alsoReads?.includes(json.format)) requireFormat(place, json.format, format, mend);
     if (isIntact?.(json) === false) throw new ChangedFile(place, mend);
-    this.#compiled ??= z.compile(this.schema);
-    const { data, error } = this.#compiled.safeParse(text.includes("\\ud") ? JSON.parse(text, wellFormed) : json);
+    const { data, error } = this.schema.safeParse(text.includes("\\ud") ? JSON.parse(text, wellFormed) : json);
     if (error) throw damaged(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
     return data;
   }

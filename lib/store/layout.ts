@@ -106,6 +106,9 @@ export function consolidatedFolder(month: Month, edition: number): string {
   return `${CONSOLIDATED_PREFIX}${month}${edition > 1 ? `-${edition}` : ""}/`;
 }
 
+/** In such a folder: the deployments that the statement adds up. */
+export const contentsKey = (folder: string): string => `${folder}contents.json`;
+
 export const summaryFolder = (month: Month): string => `${SUMMARIES_PREFIX}${month}/`;
 export const summaryKey = (month: Month): string => `${summaryFolder(month)}summary.json.gz`;
 

@@ -31,16 +31,19 @@ export interface ObjectStore {
   delete(keys: readonly string[]): Promise<void>;
 }
 
-/** The store, with another way to write. */
-export function withPut(store: ObjectStore, put: ObjectStore["put"]): ObjectStore {
+/** The store, with another way to write or to delete. */
+export function withWrites(
+  store: ObjectStore,
+  writes: Pick<ObjectStore, "put"> & Partial<Pick<ObjectStore, "delete">>,
+): ObjectStore {
   return {
     linkPrefix: store.linkPrefix,
     locate: (key) => store.locate(key),
     get: (key) => store.get(key),
     list: (prefix) => store.list(prefix),
     folders: (prefix) => store.folders(prefix),
-    put,
     delete: (keys) => store.delete(keys),
+    ...writes,
   };
 }
 

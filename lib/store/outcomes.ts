@@ -5,12 +5,12 @@ import type { PodOutcomes } from "../domain/ledger/outcomes.js";
 import { OUTCOMES, type Outcome } from "../domain/usage/records.js";
 import { Format } from "./files.js";
 import type { ObjectStore } from "./object-store.js";
-import { mapped, text } from "./schemas/fields.js";
+import { longListOf, mapped, text } from "./schemas/fields.js";
 import type { DayFiles } from "./schemas/run.js";
 
 export const DAY_OUTCOMES = new Format(
   mapped(
-    z.object({ pods: z.array(z.tuple([text, z.enum(OUTCOMES)])) }),
+    z.object({ pods: longListOf(z.tuple([text, z.enum(OUTCOMES)]), (pod) => pod) }),
     ({ pods }): PodOutcomes => new Map(pods),
     (outcomes) => ({ pods: [...outcomes] }),
   ),

@@ -1,6 +1,6 @@
 import { parquetMetadata, parquetRead } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
-import { at, own, present } from "../core/collections.js";
+import { at, own, present, remembered } from "../core/collections.js";
 import type { Instant } from "../core/time.js";
 import { NO_COSTS } from "../domain/bill/costs.js";
 import { LEDGER_COLUMNS, type LedgerColumn } from "../domain/ledger/columns.js";
@@ -27,7 +27,7 @@ const SCHEMA: SchemaElement[] = [
   ...LEDGER_COLUMNS.map(({ name, type }): SchemaElement => ({ name, repetition_type: "OPTIONAL", ...PHYSICAL[type] })),
 ];
 
-const millis = (instant: Instant): bigint => BigInt(Math.round(instant * 1000));
+const millis = remembered((instant: Instant): bigint => BigInt(Math.round(instant * 1000)));
 
 /** `line[field]` with a changing field is several times slower than a function for each. */
 const READERS: { readonly [F in keyof LedgerLine]: (line: LedgerLine) => LedgerLine[F] | bigint } = {

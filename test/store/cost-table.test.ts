@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { CostSums, costTable, FIELDS, MAIN_QUANTITIES } from "../../lib/domain/costs/table.js";
+import { CostSums } from "../../lib/domain/costs/sums.js";
+import { costTable, FIELDS, MAIN_QUANTITIES } from "../../lib/domain/costs/table.js";
 import { decodeCostTable, encodeCostTable } from "../../lib/store/schemas/cost-table.js";
 
 const rowsIn = (table) => new CostSums(FIELDS).addTable(table).rows;

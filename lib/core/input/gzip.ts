@@ -14,7 +14,7 @@ export function unpacked(bytes: Uint8Array, name: string, maxBytes: number): Uin
   if (bytes.length === 0 && /\.gz$/i.test(name)) throw new BadValue("the file has no bytes, so it was never written");
   try {
     return isGzip(bytes)
-      ? gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: 2 ** 14 + 8 * bytes.length })
+      ? gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: 2 ** 14 + 16 * bytes.length })
       : bytes;
   } catch (error) {
     if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw new BadValue(tooLarge(maxBytes));

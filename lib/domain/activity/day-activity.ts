@@ -39,7 +39,7 @@ export class ActivityRecorder {
 
   add(ledger: HourLedger): void {
     const { hour } = ledger;
-    const held = ledger.held.map(({ line, pod, rows }) => {
+    const held = ledger.held.map(({ line, placement, pod, rows }) => {
       const workload = this.#workloadOf(line);
       workload.cost = plus(workload.cost, line.cost);
       workload.hours |= hourMask(hour);
@@ -50,7 +50,7 @@ export class ActivityRecorder {
       }
       const { hours } = entry(this.#teams, line.team, () => ({ team: line.team, hours: HOURS_OF_DAY.map(noBusyTime) }));
       addHolding(at(hours, hourOfDay(hour)), line.gpuSeconds, line.utilization);
-      return { line, rows, workload };
+      return { line, placement, rows, workload };
     });
     this.#evidence.add(ledger, held);
   }

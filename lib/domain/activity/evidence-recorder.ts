@@ -1,5 +1,5 @@
 import { isNeuronType } from "../../core/catalog.js";
-import { entry, keyOf, TotalsByName } from "../../core/collections.js";
+import { entry, groupBy, keyOf } from "../../core/collections.js";
 import { plus } from "../../core/money.js";
 import { type HourMask, hourMask, hourOfDay, type Instant } from "../../core/time.js";
 import type { HourLedger } from "../ledger/hour-ledger.js";
@@ -37,15 +37,12 @@ export class EvidenceRecorder {
     );
     const unused = lines.filter((line) => line.kind === "unused");
     const reservations = unused.filter((line) => line.purchaseOption === "on-demand");
-    const byNode = new TotalsByName<HeldLine[]>();
-    const heldOn = ({ cluster, resourceId, node }: Origin): HeldLine[] =>
-      byNode.of([cluster, resourceId, node], () => []);
-    for (const each of held) heldOn(each.line).push(each);
+    const byNode = groupBy(held, ({ placement }) => placement);
     for (const placement of placements) {
       const { origin, node, cards, usage } = placement;
       if (origin.cluster !== null) this.#paidHours |= hourMask(hour);
       if (!usage || !cards) continue;
-      const slots = node ? slotsOn(node, cards, heldOn(origin)) : [];
+      const slots = node ? slotsOn(node, cards, byNode.get(placement) ?? []) : [];
       const inReservation = reservations.some((line) => isSameCapacity(line, origin));
       this.#groups.addNode(hourOfDay(hour), placement, slots, inReservation);
       this.#footprints.add(hourOfDay(hour), slots);

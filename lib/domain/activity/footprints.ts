@@ -68,7 +68,7 @@ export class FootprintRecorder {
       // One busy replica does not make a service busy.
       const lightService = footprint.load !== undefined && (meanUtilization(use) ?? 1) <= LIGHT_UTILIZATION;
       if (!light && !lightService && !footprint.idle.some((pods) => pods > 0)) workload.footprint = null;
-      footprint.load &&= footprint.load.map((load) => Number(load.toFixed(4)));
+      footprint.load &&= footprint.load.map((load) => Math.round(load * 1e4) / 1e4);
     }
   }
 

@@ -18,7 +18,7 @@ export interface HeldLine extends Omit<Held, "pod"> {
 }
 
 /** The room that a pod takes on its node. */
-export interface PodSlot extends HeldLine, Interval {
+export interface PodSlot extends Omit<HeldLine, "placement">, Interval {
   readonly pod: PodRecord;
   readonly cards: number;
   /** What a quota on whole or shared GPUs counts. */

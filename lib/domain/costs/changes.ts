@@ -7,7 +7,8 @@ import { type CostQuery, costOf, costsOf, exactCosts, NO_SECONDS } from "./costs
 import type { Dimension } from "./dimensions.js";
 import { monthPeriod, monthsOf, ofDays, type Period, periodBefore } from "./period.js";
 import { coverageOf, type MissingMonth, monthsWithin, reachOf, type Summaries } from "./summaries.js";
-import { type CostRow, CostSums } from "./table.js";
+import { CostSums } from "./sums.js";
+import type { CostRow } from "./table.js";
 
 /** In whole cents. Volume, rate and the rest add up to the change. */
 export interface Change {

@@ -7,7 +7,8 @@ import { columnOf, type Dimension, fieldOf, type TableContext, TIME_DIMENSIONS }
 import { statementTable, WORKLOAD_FIELDS } from "./month-tables.js";
 import { holdsWhole, type Period } from "./period.js";
 import { type DeploymentSummaries, type Grain, monthsWithin, type Summaries, teamNames } from "./summaries.js";
-import { allRows, type Column, type CostRow, CostSums, type CostTable, MAIN_QUANTITIES, QUANTITIES } from "./table.js";
+import { CostSums } from "./sums.js";
+import { allRows, type Column, type CostRow, type CostTable, MAIN_QUANTITIES, QUANTITIES } from "./table.js";
 
 /** A row must pass one test of each dimension that has any. */
 export interface Filter {

@@ -8,17 +8,9 @@ import type { Policy } from "../policy/schema.js";
 import { bookingAt } from "../policy/teams.js";
 import type { OutcomeCost } from "../statement/outcomes.js";
 import { workloadOf } from "../usage/workload.js";
-import {
-  CostSums,
-  type CostTable,
-  columnFrom,
-  costTable,
-  FIELDS,
-  type Field,
-  noQuantities,
-  type PodCostRow,
-  summedBy,
-} from "./table.js";
+import { CostSums } from "./sums.js";
+import { type CostTable, columnFrom, costTable, FIELDS, type Field, noQuantities, type PodCostRow } from "./table.js";
+import { summedBy } from "./table-sums.js";
 
 /** All that is read of a line. */
 export const RECORDED_FIELDS: readonly (keyof LedgerLine)[] = [

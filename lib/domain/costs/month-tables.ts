@@ -1,10 +1,13 @@
 // Makes the tables from which every question about a month is answered, so that they add up to its statement.
+
 import { at, keyOf, present, TotalsByName } from "../../core/collections.js";
 import { abs, fromUnits, type Money, minus, negated, plus } from "../../core/money.js";
 import { KINDS, POD_KINDS } from "../ledger/line.js";
 import { bookingsOf, type Statement } from "../statement/statement.js";
 import { lastDay, movedRows, type SettledMonth } from "./moves.js";
-import { allRows, type CostRow, CostSums, type CostTable, costTable, FIELDS, type Field, type Key } from "./table.js";
+import { CostSums } from "./sums.js";
+import { allRows, type CostRow, type CostTable, costTable, FIELDS, type Field, type Key } from "./table.js";
+import { TableSums } from "./table-sums.js";
 
 /** The hourly cost in two sizes that are smaller than the days' own tables, and all that is added to it. */
 export const MONTH_TABLES = ["byDay", "byWorkload", "moves"] as const;
@@ -14,14 +17,14 @@ export const WORKLOAD_FIELDS: readonly string[] = ["queue", "user", "outcome", "
 
 export class MonthTablesBuilder {
   readonly #byDay = new CostSums(FIELDS.filter((field) => !WORKLOAD_FIELDS.includes(field)));
-  readonly #byWorkload = new CostSums<Field>(FIELDS.filter((field) => field !== "day"));
+  readonly #byWorkload = new TableSums(FIELDS.filter((field) => field !== "day"));
   /** The costliest row of each team and kind, and of each outcome within those, which takes the rounding to cents. */
   readonly #costliest = new Map<string, CostRow>();
 
   /** @param table With its cost centers and units. */
   addDay(table: CostTable): void {
     this.#byDay.addTable(table);
-    this.#byWorkload.addTable(table);
+    this.#byWorkload.add(table);
     const costliest = new TotalsByName<{ index: number }>();
     const [teams, kinds, outcomes] = ["team", "kind", "outcome"].map((field) => table.column(field));
     const costs = table.costs();
@@ -51,9 +54,9 @@ export class MonthTablesBuilder {
       }
     }
     // The statement rounds each of a team's outcomes and cost centers, too.
-    const ofPods = [...this.#byWorkload.rows, ...moves.rows].filter(({ key }) =>
-      POD_KINDS.some((kind) => kind === key.kind),
-    );
+    const byWorkload = this.#byWorkload.finish();
+    const ofKinds = new CostSums(["team", "outcome", "kind"]).addTable(byWorkload, undefined, []).add(moves.rows);
+    const ofPods = ofKinds.rows.filter(({ key }) => POD_KINDS.some((kind) => kind === key.kind));
     const byOutcome = new CostSums(["team", "outcome"]).add(ofPods);
     for (const { name: team, outcomes } of statement.teams) {
       for (const [name, cost] of Object.entries(outcomes ?? {})) {
@@ -77,7 +80,7 @@ export class MonthTablesBuilder {
     }
     return {
       byDay: costTable(this.#byDay.rows),
-      byWorkload: costTable(this.#byWorkload.rows),
+      byWorkload,
       moves: costTable(moves.rows),
     };
   }

@@ -10,7 +10,8 @@ import type { MonthFacts } from "../statement/facts.js";
 import { allowancesTaken } from "../statement/rules/allowance.js";
 import { fixedCostsIn } from "../statement/rules/fixed-costs.js";
 import type { Movement, Statement } from "../statement/statement.js";
-import { type CostRow, CostSums, FIELDS, type Field } from "./table.js";
+import { CostSums } from "./sums.js";
+import { type CostRow, FIELDS, type Field } from "./table.js";
 
 export interface SettledMonth extends Pick<MonthFacts, "policy"> {
   readonly statement: Statement;

@@ -7,7 +7,7 @@ import type { Statement } from "../statement/statement.js";
 import type { BlockPayment } from "./blocks-to-come.js";
 import type { MonthTables } from "./month-tables.js";
 import { reachOf } from "./summaries.js";
-import { CostSums } from "./table.js";
+import { CostSums } from "./sums.js";
 
 export const FORECAST_DAYS = 7;
 

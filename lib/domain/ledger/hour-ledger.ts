@@ -24,9 +24,10 @@ export interface ObservedNode {
   readonly unavailable: { gpuSeconds: number; downSeconds: number };
 }
 
-/** A `gpu` line, with its pod and the DCGM rows that it was read from. */
+/** A `gpu` line, with its node, its pod and the DCGM rows that it was read from. */
 export interface Held {
   readonly line: LedgerLine;
+  readonly placement: Placement;
   readonly pod: PodRecord;
   readonly rows: readonly DcgmRecord[];
 }

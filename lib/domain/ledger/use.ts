@@ -1,6 +1,6 @@
 import { isNeuronType } from "../../core/catalog.js";
 import { ratio, total } from "../../core/collections.js";
-import { addBusyTime, addHolding, type BusyTime, meanUtilization, noBusyTime } from "../usage/busy.js";
+import { addBusyTime, addHolding, type BusyTime, meanUtilization } from "../usage/busy.js";
 import type { LedgerLine } from "./line.js";
 
 /** Time on devices of any kind, and the part of it that was on Neuron devices. */
@@ -28,8 +28,18 @@ export interface Use extends BusyTime, DeviceTime {
   memorySeconds: number;
 }
 
+/** Written out, since an object that is made by a spread is much slower to make and to read. */
 export function noUse(): Use {
-  return { ...noBusyTime(), neuronSeconds: 0, smReadSeconds: 0, smSeconds: 0, memoryReadSeconds: 0, memorySeconds: 0 };
+  return {
+    gpuSeconds: 0,
+    readSeconds: 0,
+    usedSeconds: 0,
+    neuronSeconds: 0,
+    smReadSeconds: 0,
+    smSeconds: 0,
+    memoryReadSeconds: 0,
+    memorySeconds: 0,
+  };
 }
 
 /** Counts a `gpu` line. */

@@ -1,6 +1,6 @@
 import { bisectLeft, max } from "d3-array";
 import type { Catalog } from "../../core/catalog.js";
-import { entry, groupBy, keyOf } from "../../core/collections.js";
+import { entry, groupBy, TotalsByName } from "../../core/collections.js";
 import {
   type Day,
   dayInterval,
@@ -50,7 +50,7 @@ export interface DayScan {
 
 export class DayScanner {
   readonly #clusters = new Map<string, { cluster: string; hours: HourMask }>();
-  readonly #listings = new Map<string, DayListing>();
+  readonly #listings = new TotalsByName<DayListing>();
 
   constructor(
     private readonly day: Day,
@@ -63,7 +63,7 @@ export class DayScanner {
     entry(this.#clusters, cluster, () => ({ cluster, hours: 0 })).hours |= bit;
     for (const { id, record, seconds } of nodes) {
       const pool = poolOf(record);
-      const listing = entry(this.#listings, keyOf(cluster, id, record.node, pool), (): DayListing => {
+      const listing = this.#listings.of([cluster, pool, record.node, id], (): DayListing => {
         const hardware = hardwareOf(record, this.catalog) ?? null;
         return { id, cluster, node: record.node, pool, hardware, zone: record.zone ?? undefined, hours: 0 };
       });
@@ -73,7 +73,7 @@ export class DayScanner {
   }
 
   finish(): DayScan {
-    return { day: this.day, clusters: [...this.#clusters.values()], listings: [...this.#listings.values()] };
+    return { day: this.day, clusters: [...this.#clusters.values()], listings: this.#listings.values };
   }
 }
 

@@ -12,9 +12,10 @@ import { periodFinancePage } from "../../render/documents/period-finance.js";
 import { findingsSections, type PeriodView } from "../../render/documents/period-frame.js";
 import { periodTeamPage } from "../../render/documents/period-team.js";
 import type { Page } from "../../render/page/page.js";
-import { consolidatedFolder, documentKeysIn, periodFolder } from "../../store/layout.js";
+import { contentsOf, settleContents } from "../../store/contents.js";
+import { consolidatedFolder, contentsKey, documentKeysIn, periodFolder } from "../../store/layout.js";
 import type { Audience } from "../../store/messages.js";
-import type { ObjectStore } from "../../store/object-store.js";
+import { type ObjectStore, withWrites } from "../../store/object-store.js";
 import { PERIOD_INDEX, type PeriodIndex } from "../../store/periods.js";
 import { closeCommand, headersAsked, type SendRequest } from "../close/queue-statements.js";
 import { wentOutAlone } from "../costs/journal.js";
@@ -31,8 +32,6 @@ import {
 import { stillDue, withdrawProvisional } from "../mail/waiting-statements.js";
 import { putPeriodDocuments, putPeriodIndex, readPeriodView } from "../publish/period-documents.js";
 import { requireAsPublished } from "../publish/published.js";
-import { contentsKey, contentsOf, settleContents } from "./contents.js";
-import { writeOnce } from "./write-once.js";
 
 /** Queues a month's final statement if every deployment has closed it, once. One that joins later follows by itself. */
 export async function queueIfClosed(
@@ -168,4 +167,9 @@ export async function editionsOf(store: ObjectStore, month: Month): Promise<Peri
 
 function isIn({ runs }: PeriodIndex, name: string): boolean {
   return runs.some(({ deployment }) => deployment === name);
+}
+
+/** The store, in which what is there is neither replaced nor deleted: another run may have hashed or mailed it. */
+function writeOnce(store: ObjectStore): ObjectStore {
+  return withWrites(store, { put: (key, body) => store.put(key, body, { ifAbsent: true }), delete: async () => {} });
 }

@@ -9,7 +9,7 @@ import { draftKey, removeDrafts, TASK_RECORD } from "../../store/drafts.js";
 import { type FileRef, UnreadableFile, unlessUnreadable } from "../../store/files.js";
 import { documentKeys, documentsFolder, draftsFolder, tableOfKey } from "../../store/layout.js";
 import { openMonth } from "../../store/months.js";
-import { keysUnder, type ObjectStore, withPut } from "../../store/object-store.js";
+import { keysUnder, type ObjectStore, withWrites } from "../../store/object-store.js";
 import { month } from "../../store/schemas/fields.js";
 import type { Run } from "../../store/schemas/run.js";
 import { newToken } from "../reconcile/reconcile.js";
@@ -104,12 +104,13 @@ async function write(store: ObjectStore, run: Run, task: DocumentTask): Promise<
   if (drafts?.left.length) return;
   const published = await publishedOf(store, run);
   const files = new Map<string, FileRef>();
-  const recording = withPut(store, async (key, body, condition) => {
+  const put: ObjectStore["put"] = async (key, body, condition) => {
     if (!foldersOf(run).some((folder) => key.startsWith(folder))) return store.put(key, body, condition);
     const kept = published?.get(tableOfKey(key));
     for (const file of kept ?? [{ key, sha256: sha256(body) }]) files.set(file.key, file);
     return kept !== undefined || store.put(key, body, condition);
-  });
+  };
+  const recording = withWrites(store, { put });
   // Should the drafts be removed while this task runs, its record then lacks a file, and does not count.
   await recording.put(draftKey(run, `begun-${newToken()}`), "");
   if (kind === "pages") await putPageGroup(recording, run, part);

@@ -1,6 +1,6 @@
 import { hashOf } from "../../core/hash.js";
 import type { Month } from "../../core/time.js";
-import { CODE_VERSION } from "../../core/version.js";
+import { DAY_CODE_VERSION } from "../../core/version.js";
 import { dayPolicy } from "../../domain/ledger/day-slice.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { FileRef } from "../../store/files.js";
@@ -9,7 +9,7 @@ import type { BillSource } from "../ports.js";
 
 /** A stored scan serves again while this stays the same. */
 export function scanKey(policy: Policy, nodesHash: string): string {
-  return hashOf([CODE_VERSION, policy.catalog, nodesHash]);
+  return hashOf([DAY_CODE_VERSION, policy.catalog, nodesHash]);
 }
 
 /** A stored day serves again while this stays the same. Neither invoice ids nor the clock go into it. */
@@ -18,7 +18,7 @@ export function dayKey(
   inputs: { readonly slice: FileRef; readonly related: FileRef },
   exportsHash: string,
 ): string {
-  return hashOf([CODE_VERSION, dayPolicy(policy), inputs.slice.sha256, inputs.related.sha256, exportsHash]);
+  return hashOf([DAY_CODE_VERSION, dayPolicy(policy), inputs.slice.sha256, inputs.related.sha256, exportsHash]);
 }
 
 /** Changes whenever one of the sources rewrites the month. Null with no source. */

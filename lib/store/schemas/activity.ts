@@ -3,13 +3,26 @@
 import * as z from "zod";
 import { PROVIDERS } from "../../core/clouds.js";
 import { at } from "../../core/collections.js";
+import { formatExact } from "../../core/money.js";
 import type { DayActivity, TeamHours } from "../../domain/activity/day-activity.js";
 import { PURPOSES } from "../../domain/activity/purpose.js";
 import { OWNER_SOURCES } from "../../domain/policy/ownership.js";
 import type { BusyTime } from "../../domain/usage/busy.js";
 import { Format } from "../files.js";
 import { use } from "./day.js";
-import { day, each, listOf, mapped, money, number, numberOrNull, purchaseOption, text, textOrNull } from "./fields.js";
+import {
+  day,
+  each,
+  listOf,
+  longListOf,
+  mapped,
+  money,
+  number,
+  numberOrNull,
+  purchaseOption,
+  text,
+  textOrNull,
+} from "./fields.js";
 
 const hourly = z.array(number).length(24);
 
@@ -20,7 +33,7 @@ const footprint = z.object({
   idlePods: z.array(z.object({ pod: text, node: text, hours: number, nodeHours: number })).optional(),
 });
 
-const workloads = listOf({
+const workload = z.object({
   ...{ team: text, workload: text, cost: money, use, hours: number, footprint: footprint.nullable() },
   ...each(textOrNull, "cluster", "pool", "instanceType", "namespace", "labels"),
   ...{ controllers: z.array(text).optional(), queue: text.optional() },
@@ -28,6 +41,8 @@ const workloads = listOf({
   sharing: z.enum(["whole", "mig", "time-sliced", "fraction"]).nullable(),
   role: z.object({ purpose: z.enum(PURPOSES), labelled: z.boolean(), notebook: z.boolean() }).nullable(),
 });
+
+const workloads = longListOf(workload, (day) => ({ ...day, cost: { $usd: formatExact(day.cost) } }));
 
 const busyColumns = each(hourly, "gpuSeconds", "readSeconds", "usedSeconds");
 const teamHours = mapped(

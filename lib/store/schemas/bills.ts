@@ -11,7 +11,20 @@ import { LINE_ROLES } from "../../domain/bill/gpu-rows.js";
 import { BILLED_OPTIONS, billDetail } from "../../domain/bill/priced-hour.js";
 import type { MonthBill } from "../../domain/bill/providers.js";
 import { combinedBill, leftOutBy } from "../../domain/bill/summary.js";
-import { day, each, listOf, mapped, modelUse, money, month, number, numberOrNull, text, textOrNull } from "./fields.js";
+import {
+  day,
+  each,
+  listOf,
+  longListOf,
+  mapped,
+  modelUse,
+  money,
+  month,
+  number,
+  numberOrNull,
+  text,
+  textOrNull,
+} from "./fields.js";
 
 const where = each(textOrNull, "account", "region");
 const block = { id: text, instanceType: text, instances: number, ...where };
@@ -28,7 +41,7 @@ export const pooled = listOf({ prefix: text, instanceType: textOrNull }).default
 
 export const packedRows = z.object({
   columns: z.array(text).readonly(),
-  rows: z.array(z.array(textOrNull).readonly()).readonly(),
+  rows: longListOf(z.array(textOrNull).readonly(), (row) => row),
 });
 
 const awsMonth = z.object({

@@ -19,6 +19,7 @@ import {
   day,
   each,
   listOf,
+  longListOf,
   mapped,
   modelUse,
   money,
@@ -33,10 +34,12 @@ const FORMAT = { format: 1, layout: "gzip" } as const;
 
 const listed = { id: text, cluster: text, node: text, pool: textOrNull, hours: number };
 const hardware = z.object({ instanceType: textOrNull, model: textOrNull, cards: numberOrNull });
-const listings = listOf({
+const listing = z.object({
   ...{ ...listed, hardware: hardware.nullable(), zone: text.optional() },
   partHours: z.array(z.object({ hour: number, seconds: number })).optional(),
 });
+
+const listings = longListOf(listing, (each) => each);
 
 export const dayScan = z.object({ day, clusters: listOf({ cluster: text, hours: number }), listings });
 

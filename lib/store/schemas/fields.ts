@@ -42,6 +42,25 @@ export function listOf<S extends z.ZodRawShape>(shape: S) {
   return z.array(z.object(shape)).readonly();
 }
 
+/**
+ * A list that can be very long. It is checked when it is read, and not when it is written, for which zod is slow.
+ *
+ * @param write Gives an item's stored shape.
+ */
+export function longListOf<S extends z.ZodType>(item: S, write: (item: z.output<S>) => z.input<S>) {
+  let compiled: z.ZodArray<S> | undefined;
+  return z.codec(z.custom<readonly unknown[]>(Array.isArray), z.custom<readonly z.output<S>[]>(), {
+    decode(stored, { issues }) {
+      compiled ??= z.compile(z.array(item));
+      const { data = [], error } = compiled.safeParse(stored);
+      for (const { path, message } of error?.issues ?? [])
+        issues.push({ code: "custom", input: stored, path, message });
+      return data;
+    },
+    encode: (items) => items.map(write),
+  });
+}
+
 export function cloudAmounts<S extends z.ZodType>(amount: S) {
   return listOf({ provider: z.enum(CLOUDS), amount }).optional();
 }

@@ -31,7 +31,7 @@ export function chargeHoldings({ hour, owners, nodes, lines, held, podLine }: Ho
       line.memoryUsedMib = reading.memoryUsedMib;
       line.memoryTotalMib = reading.memoryTotalMib;
       lines.push(line);
-      held.push({ line, pod: holder.pod, rows: reading.rows });
+      held.push({ line, placement, pod: holder.pod, rows: reading.rows });
     }
     const addUnheld = (kind: "idle" | "unavailable", share: Costs, gpuSeconds: number): void => {
       const line = ledgerLine(hour, owners.platform, kind, share, placement.origin);

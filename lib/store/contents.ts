@@ -2,16 +2,15 @@
 // mailed, since runs that overlap, or one that finishes a dead one's work, can know of different closes.
 
 import * as z from "zod";
-import { Format } from "../../store/files.js";
-import type { ObjectStore } from "../../store/object-store.js";
+import { Format } from "./files.js";
+import { contentsKey } from "./layout.js";
+import type { ObjectStore } from "./object-store.js";
 
 const CONTENTS = new Format(z.object({ deployments: z.array(z.string()) }), {
   format: 1,
   layout: "indented",
   mend: "Restore it, or delete it.",
 });
-
-export const contentsKey = (folder: string): string => `${folder}contents.json`;
 
 /** Undefined until a run has begun that statement. */
 export async function contentsOf(store: ObjectStore, folder: string): Promise<string[] | undefined> {
