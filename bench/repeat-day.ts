@@ -22,10 +22,15 @@ export async function repeatDay(store: ObjectStore, run: RunRef, real: Day, day:
   invariant(files.costs && files.outcomes, `${real} has no pods`);
   const renamed = (pod: string | null): string => `${day.slice(-2)}${pod?.slice(2)}`;
   const table = await readCostTable(store, files.costs);
+  const clusters = table.column("cluster")?.values ?? [];
+  const moved = (name: string | null) =>
+    at(clusters, (clusters.indexOf(name) + Number(day.slice(-2))) % clusters.length);
+  const activity = await ACTIVITY.read(store, files.activity);
+  const workloads = activity.workloads.map((each) => ({ ...each, cluster: moved(each.cluster) }));
   const changes: Record<string, (values: Column["values"]) => Column["values"]> = {
     day: () => [day],
     pod: (pods) => pods.map((pod) => pod && renamed(pod)),
-    cluster: (names) => names.map((_, index) => at(names, (index + Number(day.slice(-2))) % names.length)),
+    cluster: (names) => names.map(moved),
   };
   const column = (field: string): Column | undefined => {
     const stored = table.column(field);
@@ -37,11 +42,7 @@ export async function repeatDay(store: ObjectStore, run: RunRef, real: Day, day:
   await allocated(day).write({
     ...{ ...files, day },
     summary: await putDayFile(day, "summary", SUMMARY.encode({ ...(await SUMMARY.read(store, files.summary)), day })),
-    activity: await putDayFile(
-      day,
-      "activity",
-      ACTIVITY.encode({ ...(await ACTIVITY.read(store, files.activity)), day }),
-    ),
+    activity: await putDayFile(day, "activity", ACTIVITY.encode({ ...activity, day, workloads })),
     costs: await putDayFile(day, "costs", encodeCostTable({ ...table, column })),
     outcomes: await putDayFile(day, "outcomes", DAY_OUTCOMES.encode(new Map(outcomes))),
   });

@@ -5,5 +5,5 @@ export function tuneHeap(): void {
   // Once one hour's records have outlived a collection, V8 would put all later ones among the long-lived objects.
   setFlagsFromString("--no-allocation-site-pretenuring");
   // By default, the heap may grow to four times what is in use before it is collected.
-  setFlagsFromString("--heap-growing-percent=40");
+  setFlagsFromString("--heap-growing-percent=25");
 }

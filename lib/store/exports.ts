@@ -71,6 +71,12 @@ export function hashOfExports(files: readonly ListedExport[]): string {
   return sha256(files.map(({ key, version }) => `${key} ${version}\n`).join(""));
 }
 
+export interface ExportedHour {
+  readonly hour: Instant;
+  /** It is left to the caller, so that the hour before need not be in memory any more. */
+  parse(): ClusterHour[];
+}
+
 /**
  * Reads a day's 24 hours in order, fetching the next while the caller works on one.
  *
@@ -81,7 +87,7 @@ export async function* readHours(
   day: Day,
   files: readonly ListedExport[],
   refused = new Set<ListedExport>(),
-): AsyncGenerator<{ hour: Instant; clusters: ClusterHour[] }> {
+): AsyncGenerator<ExportedHour> {
   const byHour = groupBy(files, (file) => file.hour);
   const fetchHour = (hour: Instant): Promise<ExportFile[]> => {
     const fetched = fetchAll(exports, byHour.get(hour) ?? [], refused);
@@ -96,9 +102,10 @@ export async function* readHours(
     next = fetchHour(hour + HOUR);
     yield {
       hour,
-      clusters: [...byCluster].map(([cluster, own]) =>
-        readClusterHour(printable(cluster), hour, own, entry(memories, cluster, clusterMemory)),
-      ),
+      parse: () =>
+        [...byCluster].map(([cluster, own]) =>
+          readClusterHour(printable(cluster), hour, own, entry(memories, cluster, clusterMemory)),
+        ),
     };
   }
 }

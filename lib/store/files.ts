@@ -1,10 +1,11 @@
 // Reading stored files with every check, and what a user is told when one fails.
 
-import { gunzipSync, gzipSync } from "node:zlib";
+import { gzipSync } from "node:zlib";
 import * as z from "zod";
 import { isRecord } from "../core/collections.js";
 import { messageOf, Refusal } from "../core/errors.js";
 import { sha256 } from "../core/hash.js";
+import { gunzipped } from "../core/input/gzip.js";
 import { printable } from "../core/input/text.js";
 import { type ObjectStore, replace } from "./object-store.js";
 
@@ -99,17 +100,19 @@ export class Format<T> {
   decode(bytes: Uint8Array, place: string): T {
     const { format, alsoReads, layout, mend, isIntact } = this.options;
     const damaged = (cause: string): Error => new UnreadableFile(place, `is damaged (${printable(cause)})`, mend);
-    let [text, json]: [string, unknown] = ["", undefined];
+    let json: unknown;
+    let mended: unknown;
     try {
-      text = (layout === "gzip" ? gunzipSync(bytes) : Buffer.from(bytes)).toString();
+      const text = (layout === "gzip" ? gunzipped(bytes) : Buffer.from(bytes)).toString();
       json = JSON.parse(text);
+      mended = text.includes("\\ud") ? JSON.parse(text, wellFormed) : json;
     } catch (error) {
       throw damaged(messageOf(error));
     }
     if (!isRecord(json)) throw damaged("it is no JSON object");
     if (!alsoReads?.includes(json.format)) requireFormat(place, json.format, format, mend);
     if (isIntact?.(json) === false) throw new ChangedFile(place, mend);
-    const { data, error } = this.schema.safeParse(text.includes("\\ud") ? JSON.parse(text, wellFormed) : json);
+    const { data, error } = this.schema.safeParse(mended);
     if (error) throw damaged(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
     return data;
   }

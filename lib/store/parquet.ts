@@ -143,27 +143,33 @@ export async function* readLedger(
   for (const group of metadata.row_groups) {
     const [first, length] = [rowStart, Number(group.num_rows)];
     rowStart += length;
-    const read = async (some: readonly LedgerColumn[], into: readonly (Fields | false)[]) =>
+    const read = async (
+      some: readonly LedgerColumn[],
+      take: (row: number, field: keyof LedgerLine, value: unknown) => void,
+    ) =>
       parquetRead({
         ...{ file, metadata, columns: some.map(({ name }) => name), rowStart: first, rowEnd: first + length },
         onChunk({ columnName, columnData, rowStart: chunkStart }) {
           const { field, type } = some.find(({ name }) => name === columnName) ?? {};
           for (let index = 0; field && index < columnData.length; index++) {
-            const [line, value] = [into[chunkStart - first + index], columnData[index] ?? null];
-            if (line && value !== null) line[field] = type === "timestamp" ? Number(value) / 1000 : value;
+            const [row, value] = [chunkStart - first + index, columnData[index] ?? null];
+            if (isKept[row]) take(row, field, type === "timestamp" && value !== null ? Number(value) / 1000 : value);
           }
         },
       });
-    const asked = wanted.length > 0 ? Array.from({ length }, (): Fields => ({})) : undefined;
-    if (asked) await read(wanted, asked);
-    const lines = Array.from({ length }, (_, row) => {
-      const isKept = wanted.every(({ field }) => asked?.[row]?.[field] === own<unknown>(only, field));
-      return isKept && ledgerLine(0, "", "gpu", NO_COSTS, NO_ORIGIN);
+    const isKept = new Uint8Array(length).fill(1);
+    for (const column of wanted) {
+      const value = own<unknown>(only, column.field);
+      await read([column], (row, _, found) => {
+        if (found !== value) isKept[row] = 0;
+      });
+    }
+    if (!isKept.includes(1)) continue;
+    const lines = Array.from(isKept, (kept) => kept === 1 && ledgerLine(0, "", "gpu", NO_COSTS, NO_ORIGIN));
+    await read(columns, (row, field, value) => {
+      const line: Record<keyof LedgerLine, unknown> | false | undefined = lines[row];
+      if (line && value !== null) line[field] = value;
     });
-    if (!lines.some(Boolean)) continue;
-    await read(columns, lines);
     yield present(lines);
   }
 }
-
-type Fields = Partial<Record<keyof LedgerLine, unknown>>;

@@ -102,7 +102,8 @@ export async function lookInExports(exports: ObjectStore, policy: Policy): Promi
       const files = (await listExports(exports, [cluster], day)).filter(
         ({ kind }) => kind === "nodes" || kind === "pods",
       );
-      for await (const { hour, clusters } of readHours(exports, day, files)) {
+      for await (const { hour, parse } of readHours(exports, day, files)) {
+        const clusters = parse();
         for (const { nodes, podsOnUnlistedNodes, problems } of clusters) {
           for (const problem of problems) unreadable.add(problem);
           for (const { id } of nodes) instances.add(id);

@@ -13,13 +13,16 @@ import { BadValue } from "./values.js";
 export function unpacked(bytes: Uint8Array, name: string, maxBytes: number): Uint8Array {
   if (bytes.length === 0 && /\.gz$/i.test(name)) throw new BadValue("the file has no bytes, so it was never written");
   try {
-    return isGzip(bytes)
-      ? gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: 2 ** 14 + 16 * bytes.length })
-      : bytes;
+    return isGzip(bytes) ? gunzipped(bytes, maxBytes) : bytes;
   } catch (error) {
     if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw new BadValue(tooLarge(maxBytes));
     throw new BadValue(`the gzip data is cut off or damaged (${messageOf(error)})`);
   }
+}
+
+/** One large chunk spares joining thousands of small ones, and its unused end takes no memory. */
+export function gunzipped(bytes: Uint8Array, maxOutputLength?: number): Buffer {
+  return gunzipSync(bytes, { maxOutputLength, chunkSize: 2 ** 14 + 16 * bytes.length });
 }
 
 export function tooLarge(maxBytes: number): string {

@@ -6,6 +6,7 @@ import { groupKey } from "../activity/node-groups.js";
 import { isService } from "../activity/purpose.js";
 import { addUse, noUse, type Use } from "../ledger/use.js";
 import type { WorkloadName } from "./advice.js";
+import { DAY_HOURS } from "./period.js";
 
 /** One workload in one node group, over the period. */
 export interface Workload extends WorkloadName, Pick<WorkloadDay, "team" | "cluster" | "pool"> {
@@ -27,7 +28,10 @@ export interface Workload extends WorkloadName, Pick<WorkloadDay, "team" | "clus
   elsewhere: boolean;
   cost: Money;
   readonly use: Use;
-  /** Newest first. `offset` is the hour of the period at which the day starts. */
+  /**
+   * Newest first. `offset` is the hour of the period at which the day starts. Only a notebook gets advice from the days
+   * before `busyUntil`, so any other workload has none of those.
+   */
   readonly days: { readonly offset: number; readonly footprint: Footprint }[];
 }
 
@@ -63,8 +67,11 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
   known.whole &&= day.sharing === "whole";
   known.cost = plus(known.cost, day.cost);
   addUse(known.use, use);
-  if (footprint) known.days.push({ offset, footprint });
-  else if (use.readSeconds > 0) known.busyUntil = Math.max(known.busyUntil, offset + lastHourOf(hours) + 1);
+  if (!footprint) {
+    if (use.readSeconds > 0) known.busyUntil = Math.max(known.busyUntil, offset + lastHourOf(hours) + 1);
+  } else if (known.notebook || offset + DAY_HOURS > known.busyUntil) {
+    known.days.push({ offset, footprint });
+  }
 }
 
 export function finishWorkloads(all: ReadonlyMap<string, Workload>): Workload[] {

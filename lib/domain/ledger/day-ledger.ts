@@ -63,11 +63,11 @@ export class DayLedger {
   readonly #notes = new Notes();
 
   constructor(
-    slice: DaySlice,
+    { bills, ...slice }: DaySlice,
     private readonly related: readonly RelatedRow[],
     private readonly policy: Policy,
   ) {
-    this.#bill = priceDay(slice, policy.catalog);
+    this.#bill = priceDay({ ...slice, bills }, policy.catalog);
     this.#placer = new Placer(slice, billedHoursOf(this.#bill), policy);
     this.#summarizer = new Summarizer(slice.day, policy);
     this.#owners = ownership(policy);

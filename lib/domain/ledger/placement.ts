@@ -70,7 +70,7 @@ export class Placer {
   readonly #lingering: BilledHours;
 
   constructor(
-    private readonly slice: DaySlice,
+    private readonly slice: Omit<DaySlice, "bills">,
     private readonly billedHours: BilledHours,
     private readonly policy: Policy,
   ) {

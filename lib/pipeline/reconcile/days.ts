@@ -3,15 +3,18 @@ import type { Day } from "../../core/time.js";
 import { ActivityRecorder } from "../../domain/activity/day-activity.js";
 import { CostRecorder } from "../../domain/costs/day-costs.js";
 import { DayLedger } from "../../domain/ledger/day-ledger.js";
+import type { Policy } from "../../domain/policy/schema.js";
 import { DayScanner } from "../../domain/usage/membership.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
-import { hashOfExports, type ListedExport, listExports, readHours } from "../../store/exports.js";
+import { type ExportedHour, hashOfExports, type ListedExport, listExports, readHours } from "../../store/exports.js";
 import type { RunRef } from "../../store/layout.js";
+import type { ObjectStore } from "../../store/object-store.js";
 import { DAY_OUTCOMES } from "../../store/outcomes.js";
 import { LedgerWriter } from "../../store/parquet.js";
 import { ACTIVITY } from "../../store/schemas/activity.js";
 import { encodeCostTable } from "../../store/schemas/cost-table.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../store/schemas/day.js";
+import type { DayFiles } from "../../store/schemas/run.js";
 import type { DayPorts } from "../ports.js";
 import { dayKey, scanKey } from "./cache-keys.js";
 
@@ -24,7 +27,7 @@ export function scanDay({ store, exports }: DayPorts, run: RunRef, day: Day): Pr
     const scanner = new DayScanner(day, policy.catalog);
     const refused = new Set<ListedExport>();
     for await (const hour of readHours(exports, day, files, refused)) {
-      for (const cluster of hour.clusters) scanner.add(cluster);
+      for (const cluster of hour.parse()) scanner.add(cluster);
     }
     const scan = await putDayFile(day, "scan", SCAN.encode(scanner.finish()));
     await scanned(day).write({ day, key: scanKey(policy, hashOfRead(files, refused)), scan });
@@ -40,34 +43,55 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
     invariant(inputs, `the plan does not ask for ${day}`);
     const { policy } = attempt;
     const files = await listExports(exports, attempt.clusters, day);
-    const slice = await SLICE.read(store, inputs.slice);
-    const ledger = new DayLedger(slice, await RELATED.read(store, inputs.related), policy);
-    const activity = new ActivityRecorder(day, policy);
-    const costs = new CostRecorder(day);
-    const writer = new LedgerWriter();
-    let lines = 0;
     const refused = new Set<ListedExport>();
-    for await (const { hour, clusters } of readHours(exports, day, files, refused)) {
-      const hourLedger = ledger.allocate(hour, clusters);
-      activity.add(hourLedger);
-      costs.add(hourLedger.lines);
-      writer.add(hourLedger.lines);
-      lines += hourLedger.lines.length;
-    }
-    const { outcomes } = ledger;
+    const { lines, parquet, summary, activity, costs, outcomes } = await recordDay(
+      store,
+      inputs,
+      policy,
+      readHours(exports, day, files, refused),
+    );
     const exportsHash = hashOfRead(files, refused);
     await allocated(day).write({
       ...inputs,
       key: dayKey(policy, inputs, exportsHash),
       exports: exportsHash,
-      ledger: await putDayFile(day, "ledger", writer.finish()),
+      ledger: await putDayFile(day, "ledger", parquet),
       lines,
-      summary: await putDayFile(day, "summary", SUMMARY.encode(ledger.finish())),
-      activity: await putDayFile(day, "activity", ACTIVITY.encode(activity.finish())),
-      costs: await putDayFile(day, "costs", encodeCostTable(costs.finish())),
+      summary: await putDayFile(day, "summary", SUMMARY.encode(summary)),
+      activity: await putDayFile(day, "activity", ACTIVITY.encode(activity)),
+      costs: await putDayFile(day, "costs", encodeCostTable(costs)),
       ...(outcomes.size > 0 && { outcomes: await putDayFile(day, "outcomes", DAY_OUTCOMES.encode(outcomes)) }),
     });
   });
+}
+
+/** What the recorders keep while they work is let go before the day's files are encoded. */
+async function recordDay(
+  store: ObjectStore,
+  { day, slice, related }: Pick<DayFiles, "day" | "slice" | "related">,
+  policy: Policy,
+  hours: AsyncIterable<ExportedHour>,
+) {
+  const ledger = new DayLedger(await SLICE.read(store, slice), await RELATED.read(store, related), policy);
+  const [activity, costs, writer] = [new ActivityRecorder(day, policy), new CostRecorder(day), new LedgerWriter()];
+  const record = ({ hour, parse }: ExportedHour): number => {
+    const allocated = ledger.allocate(hour, parse());
+    activity.add(allocated);
+    costs.add(allocated.lines);
+    writer.add(allocated.lines);
+    return allocated.lines.length;
+  };
+  let lines = 0;
+  for await (const hour of hours) lines += record(hour);
+  const { outcomes } = ledger;
+  return {
+    lines,
+    parquet: writer.finish(),
+    summary: ledger.finish(),
+    activity: activity.finish(),
+    costs: costs.finish(),
+    outcomes,
+  };
 }
 
 /** The files that were read may be newer than those that the plan saw. Without the refused ones, the next run tries again. */

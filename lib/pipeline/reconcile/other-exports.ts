@@ -46,7 +46,10 @@ async function lastListing(
       groupBy(files, ({ hour }) => hour),
       ([hour]) => hour,
     )) {
-      for await (const { clusters } of readHours(exports, day, ofHour)) if (clusters[0]?.listed) return clusters[0];
+      for await (const { parse } of readHours(exports, day, ofHour)) {
+        const [exported] = parse();
+        if (exported?.listed) return exported;
+      }
     }
   }
   return undefined;

@@ -68,8 +68,8 @@ async function* newHours(
     const files = listed.filter(({ hour, kind }) => hour >= from && hour + HOUR <= now && kind !== "quotas");
     const byHour = groupBy(files, (file) => file.hour);
     if (files.length === 0) continue;
-    for await (const { hour, clusters } of readHours(exports, day, files)) {
-      for (const exported of clusters) yield { exported, bytes: total(byHour.get(hour) ?? [], (file) => file.size) };
+    for await (const { hour, parse } of readHours(exports, day, files)) {
+      for (const exported of parse()) yield { exported, bytes: total(byHour.get(hour) ?? [], (file) => file.size) };
     }
   }
 }

@@ -48,14 +48,27 @@ export function listOf<S extends z.ZodRawShape>(shape: S) {
  * @param write Gives an item's stored shape.
  */
 export function longListOf<S extends z.ZodType>(item: S, write: (item: z.output<S>) => z.input<S>) {
-  let compiled: z.ZodArray<S> | undefined;
-  return z.codec(z.custom<readonly unknown[]>(Array.isArray), z.custom<readonly z.output<S>[]>(), {
+  let compiled: S | undefined;
+  return z.codec(z.custom<unknown[]>(Array.isArray), z.custom<readonly z.output<S>[]>(), {
     decode(stored, { issues }) {
-      compiled ??= z.compile(z.array(item));
-      const { data = [], error } = compiled.safeParse(stored);
-      for (const { path, message } of error?.issues ?? [])
-        issues.push({ code: "custom", input: stored, path, message });
-      return data;
+      compiled ??= z.compile(item);
+      const items: z.output<S>[] = [];
+      for (const [index, input] of stored.entries()) {
+        const read = compiled.safeParse(input);
+        // The list is never in memory twice.
+        stored[index] = null;
+        if (read.success) items.push(read.data);
+        else
+          issues.push(
+            ...read.error.issues.map(({ path, message }) => ({
+              code: "custom" as const,
+              input,
+              path: [index, ...path],
+              message,
+            })),
+          );
+      }
+      return items;
     },
     encode: (items) => items.map(write),
   });

@@ -33,16 +33,18 @@ export class AwsPricedDay implements PricedDay {
   readonly isEmpty: boolean;
   readonly instances: readonly GpuRow[];
   readonly keys: readonly BillingKey[];
+  readonly #bill: Omit<AwsDayBill, "rows">;
   readonly #rows: readonly GpuRow[];
   /** Each of the day's discounts, with the rows that it lowers and its split over the hours by their cost. */
   readonly #discounts: readonly { discount: DayDiscount; rows: readonly GpuRow[]; hourly: readonly Money[] }[];
 
   constructor(
-    private readonly bill: AwsDayBill,
+    { rows: packed, ...bill }: AwsDayBill,
     private readonly catalog: Catalog,
     shares: Shares,
   ) {
-    const rows = unpackRows(bill.rows, gpuRowOf);
+    this.#bill = bill;
+    const rows = unpackRows(packed, gpuRowOf);
     this.keys = billingKeys(rows, bill.termHours);
     this.#rows = [...hourlyRows(rows, this.keys, shares), ...rowsInRoom(bill.termHours, shares)];
     this.instances = this.#rows.filter((row) => row.role === "instance");
@@ -63,7 +65,7 @@ export class AwsPricedDay implements PricedDay {
     const rows = this.#rows.filter((row) => hasHour(row.hours, hour));
     const [onUsage, onCommitments] = [this.#discountsIn(hour), this.#discountsIn(hour, "commitment")];
     const toCome = this.#discountsIn(hour, "coming-hours");
-    const terms = groupBy(this.bill.termHours, (term) => term.hour === hour && (term.isFeeless ? "feeless" : "paid"));
+    const terms = groupBy(this.#bill.termHours, (term) => term.hour === hour && (term.isFeeless ? "feeless" : "paid"));
     const blocks = priceBlockHour(terms.get("paid") ?? [], rows);
     for (const [instanceType, hours] of blocks.excess) notes.add("unpriced-hours", instanceType, hours);
     const withoutTerm = terms.has("feeless") ? rows.filter((row) => !blocks.shares.has(row)) : [];
@@ -87,7 +89,8 @@ export class AwsPricedDay implements PricedDay {
       const costs: Costs = { cost, listCost, billedCost: plus(row.billed, invoiced) };
       bill.addRow({ row, discount, blockShare, comingHours, cost }, option, costs);
     }
-    if (hour === startOf(this.bill.day)) for (const each of this.bill.credits) bill.addCharge(creditOf(each), "credit");
+    if (hour === startOf(this.#bill.day))
+      for (const each of this.#bill.credits) bill.addCharge(creditOf(each), "credit");
     return bill.finish(unused);
   }
 
