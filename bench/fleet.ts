@@ -95,7 +95,7 @@ export function writeExports(folder: string, gpus: number, days: number, teams =
       slot.pod = undefined;
       return;
     }
-    const workload = Math.floor(random() * gpus * 0.3);
+    const workload = Math.floor(random() * Math.max(gpus * 0.3, teams));
     const team = `team-${workload % teams}`;
     const holder = `"namespace":"${team}","pod":"model-${workload}-${(pods++).toString(36)}"`;
     const labels = `{"team":"${team}","project":"project-${workload % 200}","environment":"production"}`;

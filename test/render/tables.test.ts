@@ -2,7 +2,6 @@ import { beforeEach, describe, expect, test } from "vitest";
 import { groupBy } from "../../lib/core/collections.js";
 import { amountOf, formatCents, sumBy } from "../../lib/core/money.js";
 import { freeze } from "../../lib/pipeline/close/freeze.js";
-import { writeLedgerTables } from "../../lib/pipeline/publish/ledger-tables.js";
 import { writePages } from "../../lib/pipeline/publish/pages.js";
 import { textCell } from "../../lib/render/tables/csv.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
@@ -170,15 +169,6 @@ describe("the FOCUS export", () => {
       "September 2026 | AWS revised the bill from $800.00 to $880.00 | +$80.00",
     );
   });
-});
-
-test("a large table is cut into gzipped parts that each have the header, and lose no row", async () => {
-  const { store, run, rows } = await published(twoTeams());
-  const { ledger, teams } = await writeLedgerTables(store, run, { rows: 15, plainBytes: 5000, gzipBytes: 2 ** 20 });
-  expect(ledger).toEqual(["001", "002", "003"].map((part) => `showback/2026-10/ledger-${part}.csv.gz`));
-  expect(await Promise.all(ledger.map(async (key) => (await rows(key)).length))).toEqual([15, 15, 10]);
-  expect(sumOf(await rows(...ledger), "cost")).toBe("800.00");
-  expect(teams.get("bravo")).toEqual(["showback/2026-10/teams/bravo/lines.csv"]);
 });
 
 test.each([

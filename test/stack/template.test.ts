@@ -62,11 +62,12 @@ describe("the bucket", () => {
     );
   });
 
-  test("expires exports after 13 months and query results after a week, a self-test after a day, and nothing else", () => {
+  test("expires exports after 13 months query results and drafts after a week, a self-test after a day, and nothing else", () => {
     const expiring = bucket.properties.LifecycleConfiguration.Rules.filter((rule) => rule.ExpirationInDays);
     expect(expiring.map((rule) => [rule.Prefix, rule.ExpirationInDays])).toEqual([
       ["exports/", 403],
       ["athena/", 7],
+      ["drafts/", 7],
       ["selftest/", 1],
     ]);
   });

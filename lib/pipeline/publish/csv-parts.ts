@@ -4,17 +4,7 @@ import { BYTE_ORDER_MARK } from "../../render/tables/csv.js";
 import type { GzippedRows } from "../../store/drafts.js";
 import { tablePartKey } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
-
-export interface PartLimits {
-  /** A table of up to this many bytes is one plain file. */
-  readonly plainBytes: number;
-  /** A part has at most this many rows, and ends once it has this many bytes, compressed. */
-  readonly rows: number;
-  readonly gzipBytes: number;
-}
-
-/** A spreadsheet takes 1,048,576 rows. Many teams can have a part in memory at once, so parts are small. */
-export const PART_LIMITS: PartLimits = { plainBytes: 64 * 2 ** 20, rows: 1_000_000, gzipBytes: 32 * 2 ** 20 };
+import { SIZES } from "./sizes.js";
 
 /** A month's lines are gigabytes, so this is quick rather than thorough. */
 export function gzipCsv(plain: Uint8Array | string): Uint8Array {
@@ -35,12 +25,11 @@ export class CsvParts {
     private readonly store: ObjectStore,
     private readonly table: string,
     private readonly header: string,
-    private readonly limits: PartLimits,
   ) {}
 
   /** Await each call before the next. */
   async add({ rows, plainBytes, bytes }: GzippedRows): Promise<void> {
-    const isFull = this.#size.rows + rows > this.limits.rows || this.#size.gzipBytes >= this.limits.gzipBytes;
+    const isFull = this.#size.rows + rows > SIZES.rowsAPart || this.#size.gzipBytes >= SIZES.bytesAPart;
     if (isFull) await this.#putPart();
     this.#members.push(bytes);
     this.#size.rows += rows;
@@ -50,7 +39,7 @@ export class CsvParts {
 
   async finish(): Promise<void> {
     const plainBytes = Buffer.byteLength(this.header) + this.#size.plainBytes;
-    if (this.#parts > 0 || plainBytes > this.limits.plainBytes) return this.#putPart();
+    if (this.#parts > 0 || plainBytes > SIZES.plainBytes) return this.#putPart();
     const plain = gunzipSync(this.#takePart(), { chunkSize: plainBytes + 64 });
     const marked = isAscii(plain) ? plain : Buffer.concat([Buffer.from(BYTE_ORDER_MARK), plain]);
     await this.store.put(tablePartKey(this.table), marked);

@@ -3,6 +3,7 @@ import { invariant } from "../../core/errors.js";
 import { encodeDraft, type GzippedRows } from "../../store/drafts.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { gzipCsv } from "./csv-parts.js";
+import { SIZES } from "./sizes.js";
 
 /** The text that waits to be compressed, for one table and for all. Less would compress badly. */
 const WAITING_BYTES = { table: 2 ** 20, all: 64 * 2 ** 20 };
@@ -19,12 +20,11 @@ export class DraftWriter {
     private readonly store: ObjectStore,
     groups: readonly (readonly string[])[],
     private readonly stemOf: (group: number) => string,
-    mostRows: number,
   ) {
     const bytes = Math.min(WAITING_BYTES.table, WAITING_BYTES.all / groups.flat().length);
     this.#groups = groups.map((tables) => {
       const members: GzippedRows[] = [];
-      for (const table of tables) this.#tables.set(table, new TableRows(table, members, { bytes, rows: mostRows }));
+      for (const table of tables) this.#tables.set(table, new TableRows(table, members, bytes));
       return { members, drafts: 0 };
     });
   }
@@ -57,15 +57,15 @@ class TableRows {
   constructor(
     private readonly table: string,
     private readonly members: GzippedRows[],
-    private readonly most: { readonly bytes: number; readonly rows: number },
+    bytes: number,
   ) {
-    this.#waiting = Buffer.allocUnsafe(Math.ceil(most.bytes));
+    this.#waiting = Buffer.allocUnsafe(Math.ceil(bytes));
   }
 
   add(row: string): void {
     // UTF-8 takes up to three bytes for each unit of a string.
     const room = 3 * row.length;
-    if (this.#size + room > this.#waiting.length || this.#rows === this.most.rows) this.compress();
+    if (this.#size + room > this.#waiting.length || this.#rows === SIZES.rowsAPart) this.compress();
     if (room > this.#waiting.length) this.#waiting = Buffer.allocUnsafe(room);
     this.#size += this.#waiting.write(row, this.#size);
     this.#rows++;

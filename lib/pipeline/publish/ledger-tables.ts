@@ -17,20 +17,16 @@ import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
 import { RELATED } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
-import { CsvParts, PART_LIMITS, type PartLimits } from "./csv-parts.js";
+import { CsvParts } from "./csv-parts.js";
 import { DraftWriter } from "./draft-writer.js";
-
-/** A batch ends once it has this many lines, which take a few seconds. */
-const LINES_A_BATCH = 200_000;
-/** A group's teams are in memory together, compressed. */
-const GROUP = { teams: 500, lines: 3_000_000 };
+import { SIZES } from "./sizes.js";
 
 /** At least one, since the last also has the month's transfers. */
 export function batchesOf({ days }: Run): DayFiles[][] {
   const batches: DayFiles[][] = [[]];
   for (const day of days) {
     const last = at(batches, batches.length - 1);
-    if (total(last, ({ lines }) => lines) < LINES_A_BATCH) last.push(day);
+    if (total(last, ({ lines }) => lines) < SIZES.linesABatch) last.push(day);
     else batches.push([day]);
   }
   return batches;
@@ -40,7 +36,7 @@ export function batchesOf({ days }: Run): DayFiles[][] {
 export function tableGroupsOf({ statement, days }: Run): string[][] {
   const keys = documentKeys(statement);
   const teams = statement.teams.map(({ name }) => keys.teamLines(name));
-  const needed = Math.max(teams.length / GROUP.teams, total(days, ({ lines }) => lines) / GROUP.lines);
+  const needed = Math.max(teams.length / SIZES.teamsAGroup, total(days, ({ lines }) => lines) / SIZES.linesAGroup);
   const count = Math.min(teams.length, Math.ceil(needed));
   return [
     [keys.ledger],
@@ -51,10 +47,10 @@ export function tableGroupsOf({ statement, days }: Run): string[][] {
 
 const draftsOfGroup = (run: Run, group: number): string => draftKey(run, `tables-${group}/`);
 
-export async function draftLines(store: ObjectStore, run: Run, batch: number, limits = PART_LIMITS): Promise<void> {
+export async function draftLines(store: ObjectStore, run: Run, batch: number): Promise<void> {
   const { statement, policy } = run;
   const [keys, batches, groups] = [documentKeys(statement), batchesOf(run), tableGroupsOf(run)];
-  const drafts = new DraftWriter(store, groups, (group) => `${draftsOfGroup(run, group)}${batch}`, limits.rows);
+  const drafts = new DraftWriter(store, groups, (group) => `${draftsOfGroup(run, group)}${batch}`);
   const [ledger, focus] = [drafts.rowsOf(keys.ledger), drafts.rowsOf(keys.focus)];
   const teams = new Map(statement.teams.map(({ name }) => [name, drafts.rowsOf(keys.teamLines(name))]));
   const focusExport = new FocusExport(statement, policy);
@@ -96,12 +92,11 @@ export async function joinTables(
   run: Run,
   group: number,
   drafts: readonly FileRef[],
-  limits: PartLimits = PART_LIMITS,
 ): Promise<void> {
   const headerOf = (table: string): string =>
     table === documentKeys(run.statement).focus ? new FocusExport(run.statement, run.policy).header : LEDGER_HEADER;
   const tables = new Map(
-    at(tableGroupsOf(run), group).map((table) => [table, new CsvParts(store, table, headerOf(table), limits)]),
+    at(tableGroupsOf(run), group).map((table) => [table, new CsvParts(store, table, headerOf(table))]),
   );
   for (const draft of drafts.filter(({ key }) => key.startsWith(draftsOfGroup(run, group)))) {
     for (const rows of await readDraft(store, draft)) await tables.get(rows.table)?.add(rows);

@@ -17,13 +17,13 @@ import { keysUnder, type ObjectStore } from "../../store/object-store.js";
 import type { Run } from "../../store/schemas/run.js";
 import { statementJson } from "../../store/schemas/statement.js";
 import { readMonthView } from "./month-view.js";
+import { SIZES } from "./sizes.js";
 
-const PAGES_A_GROUP = 100;
 /** Those of finance, the platform and the rules. */
 const SHARED_PAGES = 3;
 
 export function pageGroupCount({ statement }: Run): number {
-  return Math.ceil((SHARED_PAGES + statement.teams.length) / PAGES_A_GROUP);
+  return Math.ceil((SHARED_PAGES + statement.teams.length) / SIZES.pagesATask);
 }
 
 /** Writes every page as HTML, the small tables, and an index of them. */
@@ -46,7 +46,7 @@ export async function putPageGroup(store: ObjectStore, run: Run, group: number):
   if (group === 0) await putSmallTables(store, view);
   // Loading the PDF library takes longer than making all the pages.
   const { renderPdf } = await import("../../render/page/pdf.js");
-  await mapLimited(pagesOf(view).slice(group * PAGES_A_GROUP, (group + 1) * PAGES_A_GROUP), 2, async (each) => {
+  await mapLimited(pagesOf(view).slice(group * SIZES.pagesATask, (group + 1) * SIZES.pagesATask), 2, async (each) => {
     const page = each.page();
     await store.put(each.key, renderHtml(page));
     await store.put(pdfKey(each.key), await renderPdf(page));

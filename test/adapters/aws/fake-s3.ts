@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
+import { join } from "node:path/posix";
 import { type AwsRequest, failure, type Reply, xml } from "./endpoint.js";
 
-/** Enough of S3 to inject faults into. Its pages hold two entries, so that every listing has several. */
+/** Enough of S3 to inject faults into. By default its pages hold two entries, so that every listing has several. */
 export class FakeS3 {
   /** By `bucket/key`. */
   readonly objects = new Map<string, { body: Buffer; etag: string; modified: Date }>();
+
+  constructor(private readonly pageSize = 2) {}
 
   set(path: string, content: string | Buffer, modified = new Date(0)) {
     const body = Buffer.from(content);
@@ -15,6 +18,10 @@ export class FakeS3 {
     const { method, input, headers, body } = request;
     const path = request.path.slice(1);
     if (input["list-type"]) return this.#list(path.replace(/\/$/, ""), input);
+    if ("delete" in input) {
+      for (const [, key] of body.toString().matchAll(/<Key>(.*?)<\/Key>/g)) this.objects.delete(join(path, key));
+      return { body: xml({ DeleteResult: "" }) };
+    }
     const object = this.objects.get(path);
     if (!object && (method === "GET" || headers["if-match"])) return failure(request, 404, "NoSuchKey");
     const stale = headers["if-match"] && headers["if-match"] !== object.etag;
@@ -36,7 +43,7 @@ export class FakeS3 {
       .map((path) => path.slice(bucket.length + 1));
     const folderOf = (key: string) => (delimiter ? key.slice(0, key.indexOf("/", prefix.length) + 1) : "");
     const entries = [...new Set(keys.map((key) => folderOf(key) || key))].sort();
-    const next = Number(token) + 2;
+    const next = Number(token) + this.pageSize;
     const page = entries.slice(Number(token), next);
     const Contents = page
       .filter((key) => !folderOf(key))

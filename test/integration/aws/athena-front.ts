@@ -74,6 +74,6 @@ export class AthenaFront {
 }
 
 /** Athena quotes every value, and leaves a NULL bare. */
-function csvLine(cells: unknown[]): string {
+export function csvLine(cells: unknown[]): string {
   return `${cells.map((cell) => (cell === null ? "" : `"${String(cell).replaceAll('"', '""')}"`)).join(",")}\n`;
 }

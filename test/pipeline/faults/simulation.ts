@@ -1,5 +1,9 @@
+import { parse as parseCsv } from "csv-parse/sync";
 import { expect } from "vitest";
+import { unpacked } from "../../../lib/core/input/gzip.js";
+import { amountOf, formatCents, sumBy } from "../../../lib/core/money.js";
 import { verify } from "../../../lib/pipeline/inspect/verify.js";
+import { storedDocuments } from "../../../lib/store/documents.js";
 import { currentRun, filesOf } from "../../../lib/store/runs.js";
 import { statementJson } from "../../../lib/store/schemas/statement.js";
 import { NOV, OCT } from "../../support/two-nodes.js";
@@ -53,11 +57,28 @@ async function closedBytes({ store }: World) {
   return new Map(keys.map((each) => [each, store.objects.get(each).toString("base64")]));
 }
 
+/** Each of the closed month's tables has every line once, and no draft is left. */
+async function expectWholeTables({ store }: World, { total, teams }) {
+  const index = await storedDocuments(store, (await currentRun(store, OCT)).run);
+  const sumOf = (keys, column) => {
+    const texts = keys.map((key) => unpacked(store.objects.get(key), key, 2 ** 20));
+    return formatCents(
+      sumBy(
+        texts.flatMap((text) => parseCsv(text, { columns: true })),
+        (row) => amountOf(row[column]),
+      ),
+    );
+  };
+  expect([sumOf(index.ledger, "cost"), sumOf(index.focus, "EffectiveCost")]).toEqual([total, total]);
+  expect(index.teams.map(({ csv }) => sumOf(csv, "cost"))).toEqual(teams.map((team) => team.total));
+  expect(await store.list("drafts/")).toEqual([]);
+}
+
 const filesOfNovember = async ({ store }) => (await store.list(`runs/${NOV}/`)).length;
 
 /** What comes of both months with no fault, and how many writes October takes. */
 export async function withNoFault() {
-  const clean = { october: undefined, november: undefined, files: 0, writes: 0 };
+  const clean = { october: undefined, november: undefined, files: 0, writes: 0, documentTasks: 0 };
   await new World().daily();
   const world = ready();
   world.fate = async (call) => {
@@ -66,6 +87,7 @@ export async function withNoFault() {
   };
   await world.daily();
   await world.hourly();
+  clean.documentTasks = world.documentTasks.length;
   clean.october = await statementOf(world, OCT);
   world.bill = BILLS.revised;
   await recover(world);
@@ -89,6 +111,7 @@ export async function expectRecoveryFromCrash(clean, fate: Fate, fatal: number) 
   await recover(world);
   expect(await statementOf(world, OCT), `write ${fatal}`).toEqual(clean.october);
   expect((await verify(world.store, OCT)).problems, `write ${fatal}`).toEqual([]);
+  await expectWholeTables(world, clean.october);
   expectEachMessageOnce(world);
   await expectWholeRuns();
 }
@@ -118,6 +141,7 @@ export async function expectRecoveryFromStorms(clean, seed: number) {
   expect(await statementOf(world, NOV)).toEqual(clean.november);
   expect(await closedBytes(world)).toEqual(closed);
   expect((await verify(world.store, OCT)).problems).toEqual([]);
+  await expectWholeTables(world, clean.october);
   expect(await filesOfNovember(world)).toBe(clean.files);
   expectEachMessageOnce(world);
   await expectWholeRuns();

@@ -1,3 +1,4 @@
+import { orTasksFirst } from "../../../functions/runtime/tasks-first.js";
 import { awsSource } from "../../../lib/adapters/sql/aws-source.js";
 import { InputError } from "../../../lib/core/errors.js";
 import { startOf } from "../../../lib/core/time.js";
@@ -5,6 +6,7 @@ import { parsePolicy } from "../../../lib/domain/policy/parse.js";
 import { conclude, finishCloses } from "../../../lib/pipeline/close/conclude.js";
 import { queueStatements } from "../../../lib/pipeline/close/queue-statements.js";
 import { CLAIM_SECONDS, sendWaiting } from "../../../lib/pipeline/mail/deliver.js";
+import { runDocumentTask } from "../../../lib/pipeline/publish/document-tasks.js";
 import { begin } from "../../../lib/pipeline/reconcile/begin.js";
 import { commit } from "../../../lib/pipeline/reconcile/commit.js";
 import { allocateDay, scanDay } from "../../../lib/pipeline/reconcile/days.js";
@@ -76,6 +78,8 @@ export class World {
   /** Seconds that have passed, by which claims run out. */
   elapsed = 0;
   readonly sent: Sent[] = [];
+  /** Those that were handed to the state machine. */
+  readonly documentTasks = [];
   /** Awaited before every call. */
   fate = async (_call: string, _key: string): Promise<Fate> => "ok";
   /** Whether a stage that has succeeded is run once more, in the background. */
@@ -115,10 +119,10 @@ export class World {
   }
 
   async publish() {
-    await this.task(async (ports) => {
-      await finishCloses(ports.store, this.request());
+    await this.#documenting(async (ports, runTasks) => {
+      await finishCloses(ports.store, { ...this.request(), runTasks });
       const run = (await currentRun(ports.store, OCT))?.run;
-      if (run) await queueStatements(ports.store, run, { ...this.request(), inForce: true });
+      if (run) await queueStatements(ports.store, run, { ...this.request(), inForce: true, runTasks });
       await sendWaiting(ports, "statements", this.request().now);
     }).catch(expected);
   }
@@ -155,7 +159,21 @@ export class World {
     await Promise.all(planned.days.map((day) => this.task((ports) => allocateDay(ports, run, day))));
     await this.task((ports) => settle(ports, run));
     await this.task((ports) => commit(ports.store, run));
-    await this.task((ports) => conclude(ports.store, { ...this.request(), month, isDue }));
+    await this.#documenting((ports, runTasks) => conclude(ports.store, { ...this.request(), month, isDue, runTasks }));
+  }
+
+  /** Calls a stage until it asks for no more tasks. After one has failed, the others go on in the background. */
+  async #documenting(stage) {
+    for (;;) {
+      const { tasks } = await this.task((ports) =>
+        orTasksFirst(async (runTasks) => ({ ...(await stage(ports, runTasks)) })),
+      );
+      if (!tasks) return;
+      this.documentTasks.push(...tasks);
+      const running = tasks.map((task) => this.task(({ store }) => runDocumentTask(store, task)));
+      for (const each of running) this.meanwhile(each.catch(expected));
+      await Promise.all(running);
+    }
   }
 
   /** Someone sends a form, and again after a failure. Gives the refusal or the last failure, if it did not work. */

@@ -1,0 +1,16 @@
+/** How a month's documents are divided into tasks, and its tables into files. */
+export const SIZES = {
+  /** Each takes a fifth of a second as PDF, after the month has been read once for them all. */
+  pagesATask: 100,
+  /** A batch of days ends once it has this many lines, which take a few seconds. */
+  linesABatch: 200_000,
+  /** The tables of a group of teams are in memory together, compressed. */
+  teamsAGroup: 500,
+  linesAGroup: 3_000_000,
+  /** A table of up to this many bytes is one plain file. */
+  plainBytes: 64 * 2 ** 20,
+  /** A spreadsheet takes 1,048,576 rows. */
+  rowsAPart: 1_000_000,
+  /** A part ends once it has this many bytes, compressed. */
+  bytesAPart: 32 * 2 ** 20,
+};
