@@ -23,7 +23,13 @@ export function fingerprint(root = "."): string {
 /** A hash of the code that the stages of one day can reach, libraries included and comments left out. */
 export function dayFingerprint(root = "."): string {
   const entryPoints = [join(root, "lib/pipeline/reconcile/days.ts")];
-  const options = { bundle: true, minify: true, legalComments: "none", platform: "node", format: "esm" } as const;
+  const options = {
+    bundle: true,
+    minify: true,
+    legalComments: "none",
+    platform: "node",
+    format: "esm",
+  } as const;
   const { outputFiles } = buildSync({ ...options, entryPoints, write: false });
   return shortHash(outputFiles.map(({ text }) => text).join(""));
 }

@@ -25,7 +25,7 @@ const action = z.object({
 });
 export type Action = z.infer<typeof action>;
 
-export const ACTIONS = new Format(z.object({ actions: z.array(action) }), { format: 1, layout: "indented" });
+const ACTIONS = new Format(z.object({ actions: z.array(action) }), { format: 1, layout: "indented" });
 
 export async function recordAction(store: ObjectStore, done: Action): Promise<void> {
   await ACTIONS.change(store, actionsKey(monthOf(done.at)), (stored) => ({

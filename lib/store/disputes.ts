@@ -18,7 +18,7 @@ const disputes = listOf({
   decision: decision.optional(),
 });
 
-export const DISPUTES = new Format<{ readonly disputes: readonly Dispute[] }>(z.object({ disputes }), {
+const DISPUTES = new Format<{ readonly disputes: readonly Dispute[] }>(z.object({ disputes }), {
   format: 1,
   layout: "indented",
 });

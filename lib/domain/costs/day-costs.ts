@@ -54,50 +54,31 @@ export class CostRecorder {
     const { account, cluster, pool, instanceType, purchaseOption, model, tokenKind, kind, team } = line;
     const { namespace, queue, user, labels, pod, podUid } = line;
     const [day, provider, workload] = [this.day, providerOf(line), pod === null ? null : workloadOf(line)];
-    return this.#rows.of(
-      [
-        provider,
-        account,
-        model,
-        tokenKind,
-        purchaseOption,
-        instanceType,
-        pool,
-        cluster,
-        kind,
-        team,
-        namespace,
-        queue,
-        user,
-        labels,
-        workload,
-        podUid,
-        pod,
-      ],
-      () => ({
-        key: {
-          day,
-          provider,
-          account,
-          cluster,
-          pool,
-          instanceType,
-          purchaseOption,
-          model,
-          tokenKind,
-          kind,
-          team,
-          namespace,
-          queue,
-          user,
-          labels,
-          workload,
-          pod: pod === null ? null : podId(line),
-        },
-        cost: 0n,
-        use: noQuantities(),
-      }),
-    );
+    const key = {
+      day,
+      provider,
+      account,
+      model,
+      tokenKind,
+      purchaseOption,
+      instanceType,
+      pool,
+      cluster,
+      kind,
+      team,
+      namespace,
+      queue,
+      user,
+      labels,
+      workload,
+      podUid,
+      pod,
+    };
+    return this.#rows.of(Object.values(key), () => {
+      // A pod's id is a hash, so it is worked out once for its row.
+      key.pod = pod === null ? null : podId(line);
+      return { key, cost: 0n, use: noQuantities() };
+    });
   }
 }
 

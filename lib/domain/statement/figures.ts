@@ -11,7 +11,7 @@ export function tidy(figure: number | null): number | null {
   return figure === null ? null : Number(figure.toFixed(6));
 }
 
-export function gpuHours(gpuSeconds: number): number {
+function gpuHours(gpuSeconds: number): number {
   return tidy(gpuSeconds / HOUR);
 }
 

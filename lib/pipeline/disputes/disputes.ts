@@ -19,7 +19,7 @@ export { readDisputes } from "../../store/disputes.js";
 export { bookingOf } from "./standing.js";
 
 /** Of a reason or a note. */
-export const MAX_TEXT_CHARS = 2000;
+const MAX_TEXT_CHARS = 2000;
 
 /**
  * @param store The first store, or the hub's.

@@ -29,7 +29,7 @@ const WITHOUT_WORDS: Readonly<Record<number, string>> = {
   504: "The answer took too long. Try again, or ask for less.",
 };
 
-export async function fetchJson<T>(path: string, init?: RequestInit): Promise<T> {
+async function fetchJson<T>(path: string, init?: RequestInit): Promise<T> {
   const response = await fetch(path, init).catch(() => {
     throw new Failed(0, "The portal cannot be reached. Check your connection.");
   });

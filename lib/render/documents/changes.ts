@@ -13,7 +13,7 @@ import { growth } from "./words.js";
 
 const monthName = dateFormat({ month: "long" });
 
-export const CAUSES: Readonly<Record<"volume" | "rate" | "rest", string>> = {
+const CAUSES: Readonly<Record<"volume" | "rate" | "rest", string>> = {
   volume: "More or fewer GPU-hours, at the earlier rates",
   rate: "A different price for a GPU-hour of the same type",
   rest: "Hosted models, storage, overhead, credits, adjustments and the like",

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decodeText } from "../../../lib/core/input/decode.js";
+import { decodeJsonText, decodeText } from "../../../lib/core/input/decode.js";
 
 const BOM = "\ufeff";
 const utf8 = (text) => Buffer.from(text);
@@ -14,36 +14,38 @@ const ONE_ACCENT = "team,quantity\ncafé,1\n";
 const SIGNED = "team,note\nsearch,“it’s €5” – ‘net’\n";
 const LATE_ACCENT = `${"search,1234\n".repeat(26_000)}café,1\n`;
 
-describe.each([
-  ["UTF-8", utf8],
-  ["UTF-16 LE", utf16le],
-  ["UTF-16 BE", utf16be],
-])("%s", (_, encode) => {
-  test.each([
-    ["plain text", PLAIN],
-    ["one accent", ONE_ACCENT],
-    ["a euro sign and curly quotes", SIGNED],
-    ["other scripts", "team,quantity\n検索,1\nпоиск 😀,2\n"],
-    ["a first accent after 300 KB", LATE_ACCENT],
-  ])("is read with and without a byte-order mark: %s", (_, text) => {
-    expect(decodeText(encode(BOM + text))).toBe(text);
-    expect(decodeText(encode(text))).toBe(text);
+describe.each([decodeText, decodeJsonText])("%o", (decode) => {
+  describe.each([
+    ["UTF-8", utf8],
+    ["UTF-16 LE", utf16le],
+    ["UTF-16 BE", utf16be],
+  ])("%s", (_, encode) => {
+    test.each([
+      ["plain text", PLAIN],
+      ["one accent", ONE_ACCENT],
+      ["a euro sign and curly quotes", SIGNED],
+      ["other scripts", "team,quantity\n検索,1\nпоиск 😀,2\n"],
+      ["a first accent after 300 KB", LATE_ACCENT],
+    ])("is read with and without a byte-order mark: %s", (_, text) => {
+      expect(decode(encode(BOM + text))).toBe(text);
+      expect(decode(encode(text))).toBe(text);
+    });
   });
-});
 
-test.each([
-  ["one accent in a short file", ONE_ACCENT],
-  ["an accent as the last byte", "team\ncafé"],
-  ["a euro sign and curly quotes", SIGNED],
-  ["a first accent after 300 KB", LATE_ACCENT],
-])("Windows-1252 is read: %s", (_, text) => {
-  expect(decodeText(windows1252(text))).toBe(text);
-});
+  test.each([
+    ["one accent in a short file", ONE_ACCENT],
+    ["an accent as the last byte", "team\ncafé"],
+    ["a euro sign and curly quotes", SIGNED],
+    ["a first accent after 300 KB", LATE_ACCENT],
+  ])("Windows-1252 is read: %s", (_, text) => {
+    expect(decode(windows1252(text))).toBe(text);
+  });
 
-test.each([
-  ["no bytes", utf8("")],
-  ["a UTF-8 byte-order mark alone", utf8(BOM)],
-  ["a UTF-16 byte-order mark alone", utf16le(BOM)],
-])("a file of %s has no text", (_, bytes) => {
-  expect(decodeText(bytes)).toBe("");
+  test.each([
+    ["no bytes", utf8("")],
+    ["a UTF-8 byte-order mark alone", utf8(BOM)],
+    ["a UTF-16 byte-order mark alone", utf16le(BOM)],
+  ])("a file of %s has no text", (_, bytes) => {
+    expect(decode(bytes)).toBe("");
+  });
 });

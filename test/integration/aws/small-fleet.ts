@@ -47,7 +47,7 @@ export function billRow(hour: number, more: ReportRow = {}): ReportRow {
 export const BILL = HOURS.map((hour) => billRow(hour));
 
 /** Search holds four of the node's eight GPUs at 50%, and ads two at 10%. */
-export async function writeExports(hours = HOURS): Promise<string> {
+async function writeExports(hours = HOURS): Promise<string> {
   const root = temporaryFolder();
   const holders = [
     { team: "search", gpus: 4, gpu_util: 50 },

@@ -21,6 +21,19 @@ describe("a rerun", () => {
     expect(ledgers(await fleet.run())).toEqual(ledgers(second));
   });
 
+  test.each([
+    [{ minimumSaving: 5, headroom: 1, ignore: [{ reason: "Other words" }] }, true],
+    [{ idleBelow: 9 }, false],
+    [{ queuedAfter: "1m" }, false],
+    [{ purposeLabel: "use" }, false],
+    [{ notebooks: ["lab-*"] }, false],
+  ])("under the advice settings %j, keeps its days: %s", async (advice, isKept) => {
+    const fleet = inMemory(twoDays());
+    const first = await fleet.run();
+    fleet.policy = { advice };
+    expect(ledgers(await fleet.run()).map((key) => ledgers(first).includes(key))).toEqual([isKept, isKept]);
+  });
+
   test("leaves the store no larger, however often it changes", async () => {
     const fleet = inMemory(twoDays());
     const sizes = [];
