@@ -112,7 +112,7 @@ async function write(store: ObjectStore, run: Run, task: DocumentTask): Promise<
   };
   const recording = withWrites(store, { put });
   // Should the drafts be removed while this task runs, its record then lacks a file, and does not count.
-  await recording.put(draftKey(run, `begun-${newToken()}`), "");
+  await recording.put(draftKey(run, `begun-${newToken()}`), JSON.stringify(task));
   if (kind === "pages") await putPageGroup(recording, run, part);
   if (kind === "lines") await draftLines(recording, run, part);
   if (drafts) await joinTables(recording, run, part, drafts.files);

@@ -1,10 +1,13 @@
 import { mapLimited, sortedBy } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
+import { plus } from "../../core/money.js";
 import type { Instant } from "../../core/time.js";
 import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
 import { awsBills } from "../../domain/bill/providers.js";
 import { outcomeCosts } from "../../domain/costs/day-costs.js";
+import { CostSums } from "../../domain/costs/sums.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
+import type { OutcomeCost } from "../../domain/statement/outcomes.js";
 import { settleMonth } from "../../domain/statement/settle.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import type { FileRef } from "../../store/files.js";
@@ -78,10 +81,17 @@ export async function settleFromSummaries(
   read = readDay,
 ): Promise<Settled> {
   const days = await mapLimited(inputs.days, 8, (day) => read(store, day.summary));
-  const byPod = await readOutcomes(store, inputs.days);
-  const tables = byPod.size > 0 ? inputs.days.flatMap((day) => day.costs ?? []) : [];
-  const outcomes = (
-    await mapLimited(tables, 2, async (file) => outcomeCosts(await readCostTable(store, file), byPod))
-  ).flat();
-  return { ...inputs, ...settleMonth({ ...inputs, asOf, days, outcomes, earlier, skipped, withheld }) };
+  const outcomes = inputs.outcomes ?? (await readOutcomeCosts(store, inputs.days));
+  return { ...inputs, outcomes, ...settleMonth({ ...inputs, asOf, days, outcomes, earlier, skipped, withheld }) };
+}
+
+async function readOutcomeCosts(store: ObjectStore, days: Unsettled["days"]): Promise<OutcomeCost[]> {
+  const byPod = await readOutcomes(store, days);
+  const sums = new CostSums(["team", "outcome"]);
+  for (const file of byPod.size > 0 ? days.flatMap((day) => day.costs ?? []) : []) {
+    for (const { cost, ...key } of outcomeCosts(await readCostTable(store, file), byPod)) {
+      sums.of(key).cost = plus(sums.of(key).cost, cost);
+    }
+  }
+  return sums.rows.map(({ key, cost }) => ({ ...key, cost }));
 }

@@ -68,6 +68,8 @@ export interface Run
   readonly billVersion: string | null;
   /** For a later reconcile of a closed month: what it lacks of the inputs that the month closed with. */
   readonly lacking?: readonly string[];
+  /** Kept so that a close and its preview need not read every pod again. An earlier version's run has none. */
+  readonly outcomes?: MonthFacts["outcomes"];
   readonly scans: readonly ScanFile[];
   readonly days: readonly DayFiles[];
   /** The ledger lines of the monthly rules. */
@@ -97,6 +99,7 @@ const run = z.object({
     ...{ id: text, month, from: text, to: text, amount: money },
     ...{ acceptedBy: text, acceptedAt: timeText },
   }).optional(),
+  outcomes: listOf({ ...each(textOrNull, "team", "outcome"), cost: money }).optional(),
   ...{ scans: z.array(scanFile).readonly(), days: z.array(dayFiles).readonly(), transfers: fileRef },
 });
 
