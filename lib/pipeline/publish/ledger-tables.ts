@@ -21,6 +21,9 @@ import { CsvParts } from "./csv-parts.js";
 import { DraftWriter } from "./draft-writer.js";
 import { SIZES } from "./sizes.js";
 
+/** Each takes a few kilobytes, and a very large fleet's day has several times as many. */
+const SERIES_KEPT = 60_000;
+
 /** At least one, since the last also has the month's transfers. */
 export function batchesOf({ days }: Run): DayFiles[][] {
   const batches: DayFiles[][] = [[]];
@@ -55,7 +58,7 @@ export async function draftLines(store: ObjectStore, run: Run, batch: number): P
   const teams = new Map(statement.teams.map(({ name }) => [name, drafts.rowsOf(keys.teamLines(name))]));
   const focusExport = new FocusExport(statement, policy);
 
-  const outcomes = await readOutcomes(store, run.days);
+  const outcomes = await readOutcomes(store, run.days, at(batches, batch));
   const writersOf = (charge: FocusCharge) => {
     const { line } = charge;
     line.outcome = outcomeOf(line, outcomes);
@@ -66,7 +69,7 @@ export async function draftLines(store: ObjectStore, run: Run, batch: number): P
     };
   };
   const draft = async (file: FileRef, chargesOf: (lines: LedgerLine[]) => FocusCharge[]): Promise<void> => {
-    const series = new TotalsByName<ReturnType<typeof writersOf>>();
+    let series = new TotalsByName<ReturnType<typeof writersOf>>();
     for await (const lines of readLedger(store, file)) {
       for (const charge of chargesOf(lines)) {
         const { ledgerRow, focusRow, team } = series.of(seriesOf(charge.line), () => writersOf(charge));
@@ -75,6 +78,7 @@ export async function draftLines(store: ObjectStore, run: Run, batch: number): P
         ledger.add(row);
         team?.add(seen === charge.line ? row : rowWriter(LEDGER_CELLS, seen)(seen));
       }
+      if (series.values.length > SERIES_KEPT) series = new TotalsByName();
       await drafts.putLarge();
     }
   };
