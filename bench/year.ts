@@ -5,7 +5,7 @@ import { writeFile } from "../lib/cli/demo/inputs.js";
 import { mapLimited } from "../lib/core/collections.js";
 import { daysOf, type Month, monthsFrom, startOf } from "../lib/core/time.js";
 import { writeSummary } from "../lib/pipeline/costs/summarize.js";
-import { readReview } from "../lib/pipeline/inspect/advise.js";
+import { readPageReview } from "../lib/pipeline/inspect/advise.js";
 import { attemptFiles } from "../lib/store/attempts.js";
 import { getFile } from "../lib/store/files.js";
 import { manifestKey } from "../lib/store/layout.js";
@@ -30,7 +30,7 @@ export async function writeYear(folder: string, teams: number): Promise<void> {
   await measure(["dist/bin/gpuledger.js", "watch", "--as-of", WATCHED_AT, ...flags]);
   const store = new FolderStore(path);
   const source = await openMonth(store, MONTH);
-  const review = await readReview(store, source);
+  const review = await readPageReview(store, source);
   for (const month of monthsFrom("2026-01", "2026-12")) {
     await writeSummary(store, month === MONTH ? source : await copyMonth(store, source, month), review);
   }

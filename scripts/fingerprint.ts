@@ -38,7 +38,10 @@ function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 
+let constants: Record<string, string> | undefined;
+
 /** For esbuild's `define`: fills in what `lib/core/version.ts` declares. */
 export function buildConstants(): Record<string, string> {
-  return { BUILD_FINGERPRINT: JSON.stringify(fingerprint()), DAY_FINGERPRINT: JSON.stringify(dayFingerprint()) };
+  constants ??= { BUILD_FINGERPRINT: JSON.stringify(fingerprint()), DAY_FINGERPRINT: JSON.stringify(dayFingerprint()) };
+  return constants;
 }

@@ -4,7 +4,8 @@ import { tuneHeap } from "../../lib/adapters/heap.js";
 import { InputError, messageOf } from "../../lib/core/errors.js";
 import { type Host, hostFor } from "./host.js";
 
-tuneHeap();
+// A function has time to spare, and a hard limit on memory.
+tuneHeap(25);
 
 /** The part of Lambda's context that is used. */
 export interface Invocation {

@@ -3,7 +3,7 @@ import { invariant } from "../core/errors.js";
 import { printable } from "../core/input/text.js";
 import type { Instant } from "../core/time.js";
 import { audienceKey } from "../pipeline/mail/notifier.js";
-import { gzipCsv } from "../pipeline/publish/csv-parts.js";
+import { gzipAttachment } from "../pipeline/publish/csv-parts.js";
 import { fileNameOf } from "../store/layout.js";
 import type { TextMessage, Topic } from "../store/messages.js";
 import type { ObjectStore } from "../store/object-store.js";
@@ -41,7 +41,7 @@ async function attachmentsOf(store: ObjectStore, { mail }: TextMessage) {
     // While a provisional statement waits, a later reconcile can remove its documents. The text stands by itself.
     const body = (await store.get(key))?.body;
     if (!body) continue;
-    const content = Buffer.from(name.endsWith(".gz") && !key.endsWith(".gz") ? gzipCsv(body) : body);
+    const content = Buffer.from(name.endsWith(".gz") && !key.endsWith(".gz") ? await gzipAttachment(body) : body);
     attachments.push({ filename: name, content, contentTransferEncoding: "base64" as const });
   }
   return attachments;

@@ -20,11 +20,11 @@ export interface BillFlags {
   readonly focus?: string;
 }
 
-export async function openDayPorts(locations: Locations): Promise<DayPorts> {
-  const store = await openStore(locations.store);
+export async function openDayPorts(locations: Locations, open = openStore): Promise<DayPorts> {
+  const store = await open(locations.store);
   return {
     store: locations.scratch ? new ScratchStore(store, new FolderStore(locations.scratch)) : store,
-    exports: await openStore(locations.exports),
+    exports: await open(locations.exports),
   };
 }
 

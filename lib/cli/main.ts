@@ -34,7 +34,7 @@ export async function main(argv: readonly string[]): Promise<void> {
   // The lock library listens for these, and a listener is heard only between stretches of work. Without one the
   // process ends at once, which a store is made to survive.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(signal);
-  tuneHeap();
+  tuneHeap(100);
   try {
     await program.parseAsync([...argv]);
   } catch (error) {

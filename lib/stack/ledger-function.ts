@@ -60,7 +60,12 @@ export class LedgerFunction extends Construct {
       role: this.role,
       logGroup: host.logs,
       loggingFormat: LoggingFormat.JSON,
-      environment: { GPULEDGER_STORE: host.bucket.s3UrlForObject(), GPULEDGER_FUNCTION: entry },
+      environment: {
+        GPULEDGER_STORE: host.bucket.s3UrlForObject(),
+        GPULEDGER_FUNCTION: entry,
+        // By default, glibc keeps freed buffers of up to 32 MB, and they go on counting toward the function's memory.
+        MALLOC_MMAP_THRESHOLD_: String(2 ** 18),
+      },
     });
     acknowledge(this.lambda, "L1", "The runtime moves with a release of gpuledger, not with the CDK's version.");
   }

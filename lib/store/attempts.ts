@@ -10,7 +10,7 @@ import { monthBill } from "./schemas/bills.js";
 import { dayScan } from "./schemas/day.js";
 import { day, fileRef, listOf, month, number, text, textOrNull } from "./schemas/fields.js";
 import { storedPolicy } from "./schemas/policy.js";
-import { billMonths, dayFiles, scanFile, silences, units } from "./schemas/run.js";
+import { billMonths, dayFiles, outcomeCosts, scanFile, silences, units } from "./schemas/run.js";
 
 export const runRefSchema = z.object({ month, generation: z.int().positive(), token: text.regex(/^[a-z0-9]{8,32}$/) });
 
@@ -31,6 +31,8 @@ const attempt = z.object({
   /** What the base run holds that may serve again. */
   knownScans: scans,
   knownDays: days,
+  /** Only if all the base run's days are intact. */
+  knownPlan: z.object({ planKey: text.optional(), bills, outcomes: outcomeCosts }).optional(),
 });
 export type Attempt = z.infer<typeof attempt>;
 
@@ -39,6 +41,9 @@ const plan = z.object({
   bills,
   scans,
   silences,
+  planKey: text.optional(),
+  /** The base run's, if all its days are kept. */
+  outcomes: outcomeCosts,
   kept: days,
   toAllocate: listOf({ day, slice: fileRef, related: fileRef }),
 });

@@ -100,15 +100,16 @@ export class Format<T> {
   decode(bytes: Uint8Array, place: string): T {
     const { format, alsoReads, layout, mend, isIntact } = this.options;
     const damaged = (cause: string): Error => new UnreadableFile(place, `is damaged (${printable(cause)})`, mend);
-    let json: unknown;
-    let mended: unknown;
-    try {
-      const text = (layout === "gzip" ? gunzipped(bytes) : Buffer.from(bytes)).toString();
-      json = JSON.parse(text);
-      mended = text.includes("\\ud") ? JSON.parse(text, wellFormed) : json;
-    } catch (error) {
-      throw damaged(messageOf(error));
-    }
+    const parse = (): [asWritten: unknown, mended: unknown] => {
+      try {
+        const text = (layout === "gzip" ? gunzipped(bytes) : Buffer.from(bytes)).toString();
+        const json: unknown = JSON.parse(text);
+        return [json, text.includes("\\ud") ? JSON.parse(text, wellFormed) : json];
+      } catch (error) {
+        throw damaged(messageOf(error));
+      }
+    };
+    const [json, mended] = parse();
     if (!isRecord(json)) throw damaged("it is no JSON object");
     if (!alsoReads?.includes(json.format)) requireFormat(place, json.format, format, mend);
     if (isIntact?.(json) === false) throw new ChangedFile(place, mend);

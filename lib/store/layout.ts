@@ -114,7 +114,7 @@ export const summaryKey = (month: Month): string => `${summaryFolder(month)}summ
 
 /** Named by its hash, so that a table which has not changed is neither written nor copied again. */
 export function summaryFileKey(month: Month, name: string, hash: string): string {
-  return `${summaryFolder(month)}${name}.${hash.slice(0, 12)}.${name === "advice" ? "json.gz" : "table"}`;
+  return `${summaryFolder(month)}${name}.${hash.slice(0, 12)}.${["advice", "outlook"].includes(name) ? "json.gz" : "table"}`;
 }
 
 type MonthAndStatus = Pick<Statement, "month" | "status">;

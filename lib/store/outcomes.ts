@@ -28,9 +28,10 @@ export async function readOutcomes(
   days: readonly DayFiles[],
   ranOn?: readonly DayFiles[],
 ): Promise<PodOutcomes> {
-  const wanted = ranOn && (await podsOf(store, ranOn));
+  const files = days.flatMap((day) => day.outcomes ?? []);
+  const wanted = ranOn && files.length > 0 ? await podsOf(store, ranOn) : undefined;
   const last = new Map<string, Outcome>();
-  for (const file of days.flatMap((day) => day.outcomes ?? [])) {
+  for (const file of files) {
     for (const [pod, outcome] of await DAY_OUTCOMES.read(store, file))
       if (wanted?.has(pod) ?? true) last.set(pod, outcome);
   }

@@ -1,9 +1,9 @@
+import { range } from "d3-array";
 import { parquetMetadata, parquetRead } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
-import { at, own, present, remembered } from "../core/collections.js";
-import type { Instant } from "../core/time.js";
+import { at, mapLimited, own, remembered } from "../core/collections.js";
 import { NO_COSTS } from "../domain/bill/costs.js";
-import { LEDGER_COLUMNS, type LedgerColumn } from "../domain/ledger/columns.js";
+import { FIELD_READERS, LEDGER_COLUMNS, type LedgerColumn } from "../domain/ledger/columns.js";
 import { type LedgerLine, ledgerLine, NO_ORIGIN } from "../domain/ledger/line.js";
 import { type FileRef, getFile, requireFormat } from "./files.js";
 import type { ObjectStore } from "./object-store.js";
@@ -27,50 +27,7 @@ const SCHEMA: SchemaElement[] = [
   ...LEDGER_COLUMNS.map(({ name, type }): SchemaElement => ({ name, repetition_type: "OPTIONAL", ...PHYSICAL[type] })),
 ];
 
-const millis = remembered((instant: Instant): bigint => BigInt(Math.round(instant * 1000)));
-
-/** `line[field]` with a changing field is several times slower than a function for each. */
-const READERS: { readonly [F in keyof LedgerLine]: (line: LedgerLine) => LedgerLine[F] | bigint } = {
-  hour: (line) => millis(line.hour),
-  team: (line) => line.team,
-  kind: (line) => line.kind,
-  cost: (line) => line.cost,
-  listCost: (line) => line.listCost,
-  billedCost: (line) => line.billedCost,
-  usageCost: (line) => line.usageCost,
-  gpuSeconds: (line) => line.gpuSeconds,
-  rate: (line) => line.rate,
-  detail: (line) => line.detail,
-  provider: (line) => line.provider,
-  account: (line) => line.account,
-  region: (line) => line.region,
-  cluster: (line) => line.cluster,
-  pool: (line) => line.pool,
-  node: (line) => line.node,
-  resourceId: (line) => line.resourceId,
-  instanceType: (line) => line.instanceType,
-  purchaseOption: (line) => line.purchaseOption,
-  namespace: (line) => line.namespace,
-  pod: (line) => line.pod,
-  podUid: (line) => line.podUid,
-  workload: (line) => line.workload,
-  labels: (line) => line.labels,
-  ownerSource: (line) => line.ownerSource,
-  sharing: (line) => line.sharing,
-  utilization: (line) => line.utilization,
-  smActive: (line) => line.smActive,
-  memoryUsedMib: (line) => line.memoryUsedMib,
-  memoryTotalMib: (line) => line.memoryTotalMib,
-  user: (line) => line.user,
-  queue: (line) => line.queue,
-  outcome: (line) => line.outcome,
-  controller: (line) => line.controller,
-  podStart: (line) => (line.podStart === null ? null : millis(line.podStart)),
-  podEnd: (line) => (line.podEnd === null ? null : millis(line.podEnd)),
-  model: (line) => line.model,
-  tokenKind: (line) => line.tokenKind,
-  tokens: (line) => line.tokens,
-};
+const millis = remembered((instant: unknown) => (instant === null ? null : BigInt(Math.round(Number(instant) * 1000))));
 
 /** Writes ledger lines as they come, holding only one row group of them. */
 export class LedgerWriter {
@@ -110,7 +67,7 @@ function emptyColumns(): (ColumnSource & { data: unknown[]; read(line: LedgerLin
   return LEDGER_COLUMNS.map(({ name, field, type }) => ({
     name,
     data: [],
-    read: READERS[field],
+    read: type === "timestamp" ? (line) => millis(FIELD_READERS[field](line)) : FIELD_READERS[field],
     encoding: type === "string" || type === "timestamp" ? "RLE_DICTIONARY" : "PLAIN",
     offsetIndex: false,
   }));
@@ -139,37 +96,36 @@ export async function* readLedger(
   const stored = new Set(metadata.schema.map((each) => each.name));
   const columns = LEDGER_COLUMNS.filter(({ name, field }) => stored.has(name) && (fields?.includes(field) ?? true));
   const wanted = LEDGER_COLUMNS.filter(({ field }) => own<unknown>(only, field) !== undefined);
-  let rowStart = 0;
+  let rowEnd = 0;
   for (const group of metadata.row_groups) {
-    const [first, length] = [rowStart, Number(group.num_rows)];
-    rowStart += length;
-    const read = async (
-      some: readonly LedgerColumn[],
-      take: (row: number, field: keyof LedgerLine, value: unknown) => void,
-    ) =>
-      parquetRead({
-        ...{ file, metadata, columns: some.map(({ name }) => name), rowStart: first, rowEnd: first + length },
-        onChunk({ columnName, columnData, rowStart: chunkStart }) {
-          const { field, type } = some.find(({ name }) => name === columnName) ?? {};
-          for (let index = 0; field && index < columnData.length; index++) {
-            const [row, value] = [chunkStart - first + index, columnData[index] ?? null];
-            if (isKept[row]) take(row, field, type === "timestamp" && value !== null ? Number(value) / 1000 : value);
+    const [rowStart, length] = [rowEnd, Number(group.num_rows)];
+    rowEnd += length;
+    const valuesOf = async ({ name, field, type }: LedgerColumn) => {
+      const values = new Array<unknown>(length);
+      await parquetRead({
+        ...{ file, metadata, columns: [name], rowStart, rowEnd },
+        onChunk({ columnData, rowStart: chunkStart }) {
+          for (let index = 0; index < columnData.length; index++) {
+            const value = columnData[index] ?? null;
+            values[chunkStart - rowStart + index] =
+              type === "timestamp" && value !== null ? Number(value) / 1000 : value;
           }
         },
       });
-    const isKept = new Uint8Array(length).fill(1);
-    for (const column of wanted) {
-      const value = own<unknown>(only, column.field);
-      await read([column], (row, _, found) => {
-        if (found !== value) isKept[row] = 0;
-      });
+      return { field, values };
+    };
+    let rows = range(length);
+    for (const { field, values } of await mapLimited(wanted, 1, valuesOf)) {
+      const value = own<unknown>(only, field);
+      rows = rows.filter((row) => values[row] === value);
     }
-    if (!isKept.includes(1)) continue;
-    const lines = Array.from(isKept, (kept) => kept === 1 && ledgerLine(0, "", "gpu", NO_COSTS, NO_ORIGIN));
-    await read(columns, (row, field, value) => {
-      const line: Record<keyof LedgerLine, unknown> | false | undefined = lines[row];
-      if (line && value !== null) line[field] = value;
+    if (rows.length === 0) continue;
+    const read = await mapLimited(columns, 1, valuesOf);
+    yield rows.map((row) => {
+      const line = ledgerLine(0, "", "gpu", NO_COSTS, NO_ORIGIN);
+      const cells: Record<keyof LedgerLine, unknown> = line;
+      for (const { field, values } of read) if (values[row] !== null) cells[field] = values[row];
+      return line;
     });
-    yield present(lines);
   }
 }

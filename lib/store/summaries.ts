@@ -25,16 +25,18 @@ const summary = z.object({
     .nullable(),
   tables: z.object(each(fileRef, ...MONTH_TABLES)),
   days: listOf({ day, table: fileRef }),
-  /** It is there if the month's pages were made with this summary. */
-  advice: fileRef.optional(),
+  /** A hash of all that `tables` and `days` were made from. */
+  tablesKey: text.optional(),
+  /** These are there if the month's pages were made with this summary. */
+  ...each(fileRef.optional(), "advice", "outlook"),
 });
 export type StoredSummary = z.infer<typeof summary>;
 
 export const SUMMARY_MEND = "Delete it: the next daily run writes it again.";
 export const MONTH_SUMMARY = new Format(summary, { format: 1, layout: "gzip", mend: SUMMARY_MEND });
 
-function filesOfSummary({ tables, days, advice }: StoredSummary): FileRef[] {
-  return present([...Object.values(tables), ...days.map(({ table }) => table), advice]);
+function filesOfSummary({ tables, days, advice, outlook }: StoredSummary): FileRef[] {
+  return present([...Object.values(tables), ...days.map(({ table }) => table), advice, outlook]);
 }
 
 /** @param prefix Where a hub keeps a member's. */
@@ -59,9 +61,14 @@ export async function putSummary(
   if (before.size > 0) await store.delete([...before]);
 }
 
+/** Undefined if there is none that can be read. It may be of an earlier run. */
+export async function findSummary(store: ObjectStore, month: Month, prefix = ""): Promise<StoredSummary | undefined> {
+  return (await MONTH_SUMMARY.find(store, prefix + summaryKey(month)).catch(unlessUnreadable))?.value;
+}
+
 /** Whether this run's summary is there, with all its tables. */
 export async function hasSummaryOf(store: ObjectStore, month: Month, run: FileRef, prefix = ""): Promise<boolean> {
-  const stored = (await MONTH_SUMMARY.find(store, prefix + summaryKey(month)).catch(unlessUnreadable))?.value;
+  const stored = await findSummary(store, month, prefix);
   if (stored?.run.key !== run.key) return false;
   const keys = new Set(await keysUnder(store, prefix + summaryFolder(month)));
   return filesOfSummary(stored).every(({ key }) => keys.has(prefix + key));
@@ -92,8 +99,8 @@ export async function membersOf(store: ObjectStore): Promise<readonly Member[]> 
 /** Each member of a hub, with its summary of a month if the hub has a copy that can be read. */
 export async function membersIn(store: ObjectStore, month: Month): Promise<(Member & Partial<StoredSummary>)[]> {
   const all = await mapLimited(await membersOf(store), 4, async (member) => {
-    const copy = await MONTH_SUMMARY.find(store, memberPrefix(member.name) + summaryKey(month)).catch(unlessUnreadable);
-    return member.isRetired && !copy?.value.statement.closed ? [] : [{ ...member, ...copy?.value }];
+    const copy = await findSummary(store, month, memberPrefix(member.name));
+    return member.isRetired && !copy?.statement.closed ? [] : [{ ...member, ...copy }];
   });
   return all.flat();
 }

@@ -97,7 +97,11 @@ describe("a portal with the defaults", () => {
       .filter(({ arn }) => may(stack, arn, "secretsmanager:GetSecretValue", key.arn));
     const { Role, Environment } = stack.lambda("portal").properties;
     expect(readers.map(({ arn }) => arn)).toEqual([Role]);
-    expect(Object.keys(Environment.Variables)).toEqual(["GPULEDGER_STORE", "GPULEDGER_FUNCTION"]);
+    expect(Object.keys(Environment.Variables)).toEqual([
+      "GPULEDGER_STORE",
+      "GPULEDGER_FUNCTION",
+      "MALLOC_MMAP_THRESHOLD_",
+    ]);
     expect(JSON.stringify(stack.artifact.template)).not.toContain("{{resolve");
   });
 

@@ -12,7 +12,8 @@ import { review } from "../../lib/domain/advice/review.js";
 import { byInvoice } from "../../lib/domain/bill/invoices.js";
 import { billedHoursOf } from "../../lib/domain/bill/priced-hour.js";
 import { combinedBill } from "../../lib/domain/bill/summary.js";
-import { CostRecorder, outcomeCosts } from "../../lib/domain/costs/day-costs.js";
+import { CostRecorder, withOutcomes } from "../../lib/domain/costs/day-costs.js";
+import { CostSums } from "../../lib/domain/costs/sums.js";
 import { Explainer } from "../../lib/domain/explain/explanation.js";
 import { traceLine } from "../../lib/domain/explain/line.js";
 import { selector } from "../../lib/domain/explain/selection.js";
@@ -131,7 +132,9 @@ export async function settle(fleet, facts: Partial<MonthFacts> = {}) {
     outcomes: (outcomes.size > 0 ? days : []).flatMap(({ day, lines }) => {
       const recorder = new CostRecorder(day);
       recorder.add(lines);
-      return outcomeCosts(recorder.finish(), outcomes);
+      return new CostSums(["team", "outcome"])
+        .addTable(withOutcomes(recorder.finish(), outcomes))
+        .rows.map(({ key, cost }) => ({ ...key, cost }));
     }),
     ...{ month, policy, bills, silences, asOf, costExplorer: null },
     ...{ carries: [], earlier: [], skipped: [], withheld: [], ...facts },

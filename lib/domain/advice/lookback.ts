@@ -15,7 +15,7 @@ import { NodeGroup } from "./node-group.js";
 import { Spending } from "./outlook/spending.js";
 import { type AtOffset, DAY_HOURS, LOOKBACK, Period } from "./period.js";
 import { queueFinder, type Wait, waitsOf } from "./queues.js";
-import { addWorkloadDay, finishWorkloads, type Workload } from "./workloads.js";
+import { addWorkloadDay, dropUnneededDays, finishWorkloads, type Workload } from "./workloads.js";
 
 const WHOLE_DAY: HourMask = 2 ** DAY_HOURS - 1;
 
@@ -103,6 +103,7 @@ export class LookbackBuilder {
       addWorkloadDay(this.#workloads, workload, offset, recent);
       if (ofMonth) this.#spending.add(workload, startOf(day));
     }
+    for (const workload of this.#workloads.values()) dropUnneededDays(workload, this.#paid?.end ?? 0);
     for (const quota of evidence.quotas) this.#quotas.push({ ...quota, offset });
     for (const unused of evidence.unused) this.#unused.push({ ...unused, offset });
     this.#costs.push(dayCostOf(summary, { workloads, evidence }));

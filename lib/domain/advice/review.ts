@@ -119,13 +119,18 @@ export type TeamReview = Pick<
   readonly team: string;
 };
 
-export function reviewForTeam(
-  { format, month, currency, period, advice, teamGaps, isJudged }: Review,
+export function reviewForTeam(whole: Review, team: string): TeamReview {
+  const { format, month, currency, period, isJudged } = whole;
+  const { advice, gaps } = adviceForTeam(whole, team);
+  return { format, month, currency, team, period, monthlySaving: savingOf(advice), advice, gaps, isJudged };
+}
+
+export function adviceForTeam(
+  { advice, teamGaps }: Pick<Review, "advice" | "teamGaps">,
   team: string,
-): TeamReview {
-  const own = advice.filter((each) => each.team === team);
+): Pick<Review, "advice" | "gaps"> {
   const gaps = teamGaps.find((each) => each.team === team)?.gaps ?? [];
-  return { format, month, currency, team, period, monthlySaving: savingOf(own), advice: own, gaps, isJudged };
+  return { advice: advice.filter((each) => each.team === team), gaps };
 }
 
 export function savingOf(advice: readonly Advice[]): Money {

@@ -30,10 +30,13 @@ export interface Workload extends WorkloadName, Pick<WorkloadDay, "team" | "clus
   readonly use: Use;
   /**
    * Newest first. `offset` is the hour of the period at which the day starts. Only a notebook gets advice from the days
-   * before `busyUntil`, so any other workload has none of those.
+   * before `busyUntil`, so any other workload has none of those. See also `dropUnneededDays`.
    */
   readonly days: { readonly offset: number; readonly footprint: Footprint }[];
 }
+
+/** A workload gets advice only if it ran within these hours before the period's end. */
+export const RUNNING_WITHIN = 3 * DAY_HOURS;
 
 type PeakFigure = "cards" | "host" | "vcpus" | "memoryGib" | "peakUtilization" | "peakMemoryMib" | "deviceMemoryMib";
 
@@ -72,6 +75,19 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
   } else if (known.notebook || offset + DAY_HOURS > known.busyUntil) {
     known.days.push({ offset, footprint });
   }
+}
+
+/**
+ * Forgets the footprints that no advice can draw on, which in a large fleet are most of its memory: those of a workload
+ * that has ended, or that has been busy and never idle since.
+ *
+ * @param end Of the period.
+ */
+export function dropUnneededDays(workload: Workload, end: number): void {
+  const { days, lastHour, busyUntil, notebook } = workload;
+  const isLight = busyUntil === 0;
+  const hasIdled = (): boolean => days.some(({ footprint }) => footprint.idle.some(Boolean));
+  if (lastHour < end - RUNNING_WITHIN || !(isLight || notebook || hasIdled())) days.length = 0;
 }
 
 export function finishWorkloads(all: ReadonlyMap<string, Workload>): Workload[] {

@@ -8,7 +8,15 @@ import { statementTable, WORKLOAD_FIELDS } from "./month-tables.js";
 import { holdsWhole, type Period } from "./period.js";
 import { type DeploymentSummaries, type Grain, monthsWithin, type Summaries, teamNames } from "./summaries.js";
 import { CostSums } from "./sums.js";
-import { allRows, type Column, type CostRow, type CostTable, MAIN_QUANTITIES, QUANTITIES } from "./table.js";
+import {
+  allRows,
+  type Column,
+  type CostRow,
+  type CostTable,
+  MAIN_QUANTITIES,
+  mappedColumn,
+  QUANTITIES,
+} from "./table.js";
 
 /** A row must pass one test of each dimension that has any. */
 export interface Filter {
@@ -25,6 +33,8 @@ export interface CostQuery<D extends Dimension = Dimension> {
    * memory and SM activity too. With `nothing`, whole months by team and kind are answered from their statements.
    */
   readonly beside?: "nothing" | "signals";
+  /** Tells only these values of one dimension apart, and gives all others as `OTHERS`. */
+  readonly only?: { readonly dimension: Dimension; readonly values: readonly (string | null)[] };
 }
 
 export interface Costs<D extends Dimension = Dimension> {
@@ -37,6 +47,9 @@ export interface Costs<D extends Dimension = Dimension> {
 const OF_STATEMENT: readonly Dimension[] = ["deployment", "month", "team", "kind"];
 /** Less card time than this is what adding up floats has left. */
 export const NO_SECONDS = 0.001;
+
+/** No name is this, since a control character never gets past the readers of input. */
+const OTHERS = "\u001f";
 
 export function is(dimension: Dimension, wanted: string | undefined): Filter[] {
   return wanted === undefined ? [] : [{ dimension, passes: (value) => value === wanted }];
@@ -71,13 +84,18 @@ export function exactCosts<D extends Dimension>(summaries: Summaries, query: Cos
     for (const table of read) {
       sums.addTable(
         table,
-        (dimension) => columnOf(table, dimension, context),
+        (dimension) => groupedColumn(columnOf(table, dimension, context), dimension, query),
         quantities,
         rowsOf(table, query, context, deployment.mayRead),
       );
     }
   }
   return sums.rows;
+}
+
+function groupedColumn(column: Column | undefined, dimension: Dimension, { only }: CostQuery): Column | undefined {
+  if (!column || only?.dimension !== dimension) return column;
+  return mappedColumn(column, (value) => (only.values.includes(value) ? value : OTHERS));
 }
 
 /** The smallest of a month's tables that can answer. */

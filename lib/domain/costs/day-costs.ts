@@ -1,4 +1,4 @@
-import { at, sortedBy, TotalsByName } from "../../core/collections.js";
+import { sortedBy, TotalsByName } from "../../core/collections.js";
 import { plus, toDollars } from "../../core/money.js";
 import { type Day, startOf } from "../../core/time.js";
 import { type LedgerLine, providerOf } from "../ledger/line.js";
@@ -6,10 +6,8 @@ import { type PodOutcomes, podId } from "../ledger/outcomes.js";
 import { addLine, neuronSecondsOf } from "../ledger/use.js";
 import type { Policy } from "../policy/schema.js";
 import { bookingAt } from "../policy/teams.js";
-import type { OutcomeCost } from "../statement/outcomes.js";
 import { workloadOf } from "../usage/workload.js";
-import { CostSums } from "./sums.js";
-import { type CostTable, columnFrom, costTable, FIELDS, type Field, noQuantities, type PodCostRow } from "./table.js";
+import { type CostTable, costTable, FIELDS, type Field, mappedColumn, noQuantities, type PodCostRow } from "./table.js";
 import { summedBy } from "./table-sums.js";
 
 /** All that is read of a line. */
@@ -87,13 +85,7 @@ export function byOutcome(table: CostTable, outcomes: PodOutcomes): CostTable {
   return summedBy(withOutcomes(table, outcomes), FIELDS);
 }
 
-/** What each team's pods cost on a day, by their outcome. */
-export function outcomeCosts(table: CostTable, outcomes: PodOutcomes): OutcomeCost[] {
-  const { rows } = new CostSums(["team", "outcome"]).addTable(withOutcomes(table, outcomes), undefined, []);
-  return rows.map(({ key, cost }) => ({ ...key, cost }));
-}
-
-function withOutcomes(table: CostTable, outcomes: PodOutcomes): CostTable {
+export function withOutcomes(table: CostTable, outcomes: PodOutcomes): CostTable {
   return withColumn(table, "outcome", "pod", (pod) => outcomes.get(pod) ?? null);
 }
 
@@ -110,8 +102,7 @@ function withColumn(table: CostTable, added: Field, from: string, read: (value: 
     column(field) {
       if (field !== added) return table.column(field);
       const source = table.column(from);
-      const derived = source && columnFrom(source.values.map((value) => read(value ?? "")));
-      return derived && { values: derived.values, codes: source.codes.map((code) => at(derived.codes, code)) };
+      return source && mappedColumn(source, (value) => read(value ?? ""));
     },
   };
 }

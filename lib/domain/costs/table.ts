@@ -108,6 +108,15 @@ export function columnFrom(values: readonly (string | null)[]): Column | undefin
   return known.size > Number(known.has(null)) ? { values: [...known.keys()], codes } : undefined;
 }
 
+/** The column with other values, of which several may become one. */
+export function mappedColumn(
+  { values, codes }: Column,
+  map: (value: string | null) => string | null,
+): Column | undefined {
+  const mapped = columnFrom(values.map(map));
+  return mapped && { values: mapped.values, codes: codes.map((code) => mapped.codes[code] ?? 0) };
+}
+
 export type PodCostRow = Omit<CostRow, "key"> & { readonly key: Partial<Key<Field | "pod">> };
 
 export function costTable(rows: readonly PodCostRow[]): CostTable {

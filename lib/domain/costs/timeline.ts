@@ -3,7 +3,7 @@
 import { groupBy, largestFirst, sortedBy } from "../../core/collections.js";
 import { abs, type Money, sumBy } from "../../core/money.js";
 import { addDays, type Day, daysOf, weekdayOf } from "../../core/time.js";
-import { type CostQuery, costOf, costsOf } from "./costs.js";
+import { type CostQuery, costOf, costsOf, exactCosts } from "./costs.js";
 import { type Dimension, TIME_DIMENSIONS } from "./dimensions.js";
 import { monthsOf, type Period } from "./period.js";
 import { coverageOf, monthsWithin, reachOf, type Summaries } from "./summaries.js";
@@ -36,24 +36,23 @@ export interface TimelineStep {
   readonly costs: readonly Money[];
 }
 
-/** By the query's first dimension of time, and its first other one. */
-export function timelineQuery({ period, by, where }: CostQuery): CostQuery {
+/** By the query's first dimension that is not one of time, which picks the series, and by its first one of time as well. */
+export function timelineQueries({ period, by, where }: CostQuery): [totals: CostQuery, steps: CostQuery] {
   const step =
     by.find((each) => TIME_DIMENSIONS.includes(each)) ?? (daysIn(period).length > MOST_DAYS ? "month" : "day");
   const series = by.filter((each) => !TIME_DIMENSIONS.includes(each)).slice(0, 1);
-  return { period, where, by: [step, ...series], beside: "nothing" };
+  const totals: CostQuery = { period, where, by: series, beside: "nothing" };
+  return [totals, { ...totals, by: [step, ...series] }];
 }
 
-export function timelineOf(summaries: Summaries, query: CostQuery): Timeline {
+export function timelineOf(summaries: Summaries, [totals, query]: ReturnType<typeof timelineQueries>): Timeline {
   const [step = "day", dimension = null] = query.by;
-  const { rows } = costsOf(summaries, query);
   const seriesOf = ({ key }: CostRow<Dimension>): string | null => (dimension && key[dimension]) ?? null;
-  const byValue = groupBy(rows, seriesOf);
-  const values = largestFirst(
-    sortedBy(byValue, ([value]) => value ?? ""),
-    ([, some]) => abs(costOf(some)),
-  );
-  const series = values.slice(0, values.length > MOST_SERIES + 1 ? MOST_SERIES : undefined).map(([value]) => value);
+  const byName = sortedBy(exactCosts(summaries, totals), (row) => seriesOf(row) ?? "");
+  const values = largestFirst(byName, ({ cost }) => abs(cost)).map(seriesOf);
+  const series = values.slice(0, values.length > MOST_SERIES + 1 ? MOST_SERIES : undefined);
+  const { rows } = costsOf(summaries, { ...query, only: dimension ? { dimension, values: series } : undefined });
+
   const byStep = groupBy(rows, ({ key }) => key[step]);
   const stepOf = (day: Day): string =>
     step === "month" ? day.slice(0, 7) : step === "week" ? addDays(day, -weekdayOf(day)) : day;

@@ -26,7 +26,11 @@ type RunningMonth = Omit<MonthSummary, "tables"> & { readonly terms: readonly Pr
 type TeamCost = { readonly team: string; readonly cost: Money };
 
 /** @param forecast The statement's total at the month's end. */
-export function costToCome(month: RunningMonth, tables: MonthTables, forecast: Money): CostToCome | null {
+export function costToCome(
+  month: RunningMonth,
+  tables: Pick<MonthTables, "byDay" | "moves">,
+  forecast: Money,
+): CostToCome | null {
   const { statement, policy } = month;
   const recent = recentCosts(statement, tables);
   const amount = atLeastZero(minus(forecast, statement.total));

@@ -1,11 +1,14 @@
 import { mapLimited, mapValues } from "../../core/collections.js";
-import { sha256 } from "../../core/hash.js";
-import type { Review } from "../../domain/advice/review.js";
+import { hashOf, sha256 } from "../../core/hash.js";
+import { CODE_VERSION } from "../../core/version.js";
+import type { Forecast } from "../../domain/advice/outlook/forecast.js";
+import type { PageReview } from "../../domain/advice/page-review.js";
 import { combinedBill } from "../../domain/bill/summary.js";
 import { byOutcome, CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
-import { MonthTablesBuilder } from "../../domain/costs/month-tables.js";
+import { MONTH_TABLES, MonthTablesBuilder } from "../../domain/costs/month-tables.js";
 import { type CostTable, MAIN_QUANTITIES } from "../../domain/costs/table.js";
 import { costToCome } from "../../domain/costs/to-come.js";
+import { settingsOf } from "../../domain/policy/schema.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
 import { summaryFileKey } from "../../store/layout.js";
@@ -13,12 +16,12 @@ import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
-import { ADVICE } from "../../store/schemas/advice.js";
-import { encodeCostTable, readCostTable } from "../../store/schemas/cost-table.js";
+import { ADVICE, OUTLOOK } from "../../store/schemas/advice.js";
+import { decodeCostTable, encodeCostTable, readCostTable } from "../../store/schemas/cost-table.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
-import { hasSummaryOf, putSummary, type StoredSummary } from "../../store/summaries.js";
-import { readReview } from "../inspect/advise.js";
+import { findSummary, hasSummaryOf, putSummary, type StoredSummary } from "../../store/summaries.js";
+import { readPageReview } from "../inspect/advise.js";
 
 /** A summary, and the way to its tables. */
 export interface OpenSummary {
@@ -26,41 +29,71 @@ export interface OpenSummary {
   bytesOf(file: FileRef): Promise<Uint8Array>;
 }
 
+/** Holds a file of a summary in memory. */
+type Keep = (name: string, bytes: Uint8Array) => FileRef;
+type SummaryTables = Pick<StoredSummary, "tables" | "days">;
+
 /** Makes a run's summary in memory. @param review The run's, if the caller has it. */
-export async function summarize(store: ObjectStore, run: Run, review?: Review): Promise<OpenSummary> {
-  const { month, statement, policy } = run;
+export async function summarize(store: ObjectStore, run: Run, review?: PageReview): Promise<OpenSummary> {
+  const { month, statement, policy, transfers } = run;
   const files = new Map<string, Uint8Array>();
-  const keep = (name: string, bytes: Uint8Array): FileRef => {
+  const keep: Keep = (name, bytes) => {
     const hash = sha256(bytes);
     const key = summaryFileKey(month, name, hash);
     files.set(key, bytes);
     return { key, sha256: hash };
   };
-  const outcomes = await readOutcomes(store, run.days);
+  const bytesOf = async (file: FileRef) => files.get(file.key) ?? getFile(store, file);
+
+  const tablesKey = hashOf([CODE_VERSION, run.days, transfers.sha256, settingsOf(policy), statement.teams]);
+  const stored = await findSummary(store, month);
+  const same =
+    stored?.tablesKey === tablesKey ? await sameTables(store, stored, keep).catch(unlessUnreadable) : undefined;
+  const { tables, days } = same ?? (await newTables(store, run, keep));
+
+  const reviewed = review ?? (isRunning(statement) ? await readPageReview(store, run) : undefined);
+  const costToComeBy = async ({ total }: Forecast) => {
+    const read = async (file: FileRef) => decodeCostTable(await bytesOf(file), file.key);
+    const past = { byDay: await read(tables.byDay), moves: await read(tables.moves) };
+    return costToCome({ ...run, terms: combinedBill(run.bills).terms }, past, total);
+  };
+  const summary = {
+    ...{ run: transfers, statement, policy, tables, days, tablesKey },
+    toCome: reviewed?.forecast ? await costToComeBy(reviewed.forecast) : null,
+    advice: reviewed && keep("advice", ADVICE.encode(reviewed)),
+    outlook: reviewed && keep("outlook", OUTLOOK.encode(reviewed)),
+  };
+  return { summary, bytesOf };
+}
+
+/** Those of an earlier run that had the same costs, as before a close. Reading them shows that they are intact. */
+async function sameTables(store: ObjectStore, stored: SummaryTables, keep: Keep): Promise<SummaryTables> {
+  for (const name of MONTH_TABLES) keep(name, await getFile(store, stored.tables[name]));
+  await mapLimited(stored.days, 8, async ({ day, table }) => keep(day, await getFile(store, table)));
+  return stored;
+}
+
+async function newTables(store: ObjectStore, run: Run, keep: Keep): Promise<SummaryTables> {
+  const { statement, policy } = run;
   const builder = new MonthTablesBuilder();
-  const days = await mapLimited(
-    run.days.filter(({ lines }) => lines > 0),
-    1,
-    async (each) => {
-      const table = byOutcome(await dayTable(store, each), outcomes);
-      builder.addDay(withBookings(table, each.day, policy));
-      // Half the size. GPU memory and SM activity are asked only of whole months.
-      return { day: each.day, table: keep(each.day, encodeCostTable(table, MAIN_QUANTITIES)) };
-    },
-  );
+  const days = await addDays(store, run, builder, keep);
   const summaries = await mapLimited(policy.allowance ? run.days : [], 8, (day) => SUMMARY.read(store, day.summary));
   const transfers = [];
   for await (const lines of readLedger(store, run.transfers)) transfers.push(lines);
   const tables = builder.finish({ statement, policy, days: summaries, transfers: transfers.flat() });
-  const reviewed = review ?? (isRunning(statement) ? await readReview(store, run) : undefined);
-  const forecast = reviewed?.forecast;
-  const summary = {
-    ...{ run: run.transfers, statement, policy, days },
-    toCome: forecast ? costToCome({ ...run, terms: combinedBill(run.bills).terms }, tables, forecast.total) : null,
-    tables: mapValues(tables, (table, name) => keep(name, encodeCostTable(table))),
-    advice: reviewed && keep("advice", ADVICE.encode(reviewed)),
-  };
-  return { summary, bytesOf: async (file) => files.get(file.key) ?? getFile(store, file) };
+  return { days, tables: mapValues(tables, (table, name) => keep(name, encodeCostTable(table))) };
+}
+
+/** The outcomes of the month's pods are let go when this returns. */
+async function addDays(store: ObjectStore, { days, policy }: Run, builder: MonthTablesBuilder, keep: Keep) {
+  const outcomes = await readOutcomes(store, days);
+  const withLines = days.filter(({ lines }) => lines > 0);
+  return mapLimited(withLines, 1, async (each) => {
+    const table = byOutcome(await dayTable(store, each), outcomes);
+    builder.addDay(withBookings(table, each.day, policy));
+    // Half the size. GPU memory and SM activity are asked only of whole months.
+    return { day: each.day, table: keep(each.day, encodeCostTable(table, MAIN_QUANTITIES)) };
+  });
 }
 
 /** A day that an earlier version wrote has no table, so its ledger is read. */
@@ -72,7 +105,7 @@ async function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): P
 }
 
 /** Stores a run's summary, unless it is there. */
-export async function writeSummary(store: ObjectStore, run: Run, review?: Review): Promise<void> {
+export async function writeSummary(store: ObjectStore, run: Run, review?: PageReview): Promise<void> {
   if (await hasSummaryOf(store, run.month, run.transfers)) return;
   const { summary, bytesOf } = await summarize(store, run, review);
   await putSummary(store, summary, bytesOf);

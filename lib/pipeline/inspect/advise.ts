@@ -1,20 +1,23 @@
 import { addMonths, type Instant } from "../../core/time.js";
 import type { DayActivity } from "../../domain/activity/day-activity.js";
 import { type Lookback, LookbackBuilder } from "../../domain/advice/lookback.js";
+import type { PageReview } from "../../domain/advice/page-review.js";
 import { type Review, review } from "../../domain/advice/review.js";
 import { combinedBill } from "../../domain/bill/summary.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
-import { getFile } from "../../store/files.js";
+import { getFile, unlessUnreadable } from "../../store/files.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { ACTIVITY } from "../../store/schemas/activity.js";
+import { ADVICE, OUTLOOK } from "../../store/schemas/advice.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
+import { findSummary } from "../../store/summaries.js";
 
 /** Days fetched at once. They wait packed, and are unpacked one at a time. */
-const BATCH_DAYS = 8;
+const BATCH_DAYS = 2;
 
-type DayReader = (summary: DaySummary, activity: DayActivity) => void;
+type DayReader = (activity: DayActivity) => void;
 
 /**
  * The advice and the outlook of a run, from its stored day summaries and activity alone.
@@ -28,6 +31,21 @@ export async function readReview(store: ObjectStore, run: Run, onDay?: DayReader
   const before = earlier.find((each) => each.month === addMonths(month, -1));
   const statements = earlier.map((each) => each.statement);
   return review(await readLookback(store, run, before, onDay), statement, statements);
+}
+
+/** The one that is stored with the run's summary, and otherwise a new one. */
+export async function readPageReview(store: ObjectStore, run: Run): Promise<PageReview> {
+  const stored = await storedPageReview(store, run).catch(unlessUnreadable);
+  if (stored) return stored;
+  const hours: PageReview["hours"][number][] = [];
+  return { ...(await readReview(store, run, ({ day, teams }) => hours.unshift({ day, teams }))), hours };
+}
+
+async function storedPageReview(store: ObjectStore, { month, transfers }: Run): Promise<PageReview | undefined> {
+  const summary = await findSummary(store, month);
+  if (summary?.run.key !== transfers.key || !summary.advice || !summary.outlook) return undefined;
+  const { teamGaps = [], isJudged = true, ...advice } = await ADVICE.read(store, summary.advice);
+  return { ...advice, teamGaps, isJudged, ...(await OUTLOOK.read(store, summary.outlook)) };
 }
 
 /** How far a bill that is not final reaches. It may reach beyond its last GPU hour, if no node has run since. */
@@ -52,7 +70,7 @@ async function readLookback(
       for (const [day, summary, bytes] of await Promise.all(wanted.splice(0, BATCH_DAYS).map(fetch))) {
         const activity = ACTIVITY.decode(bytes, store.locate(day.activity.key));
         builder.add(summary, activity);
-        if (days === run.days) onDay?.(summary, activity);
+        if (days === run.days) onDay?.(activity);
       }
     }
   }

@@ -6,7 +6,7 @@ import { getFile } from "../../store/files.js";
 import { teamSlug } from "../../store/layout.js";
 import type { Audience } from "../../store/messages.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { gzipCsv } from "../publish/csv-parts.js";
+import { gzipAttachment } from "../publish/csv-parts.js";
 
 /** SES takes 40 MB, but many mail servers stop at 10 MB, and base64 adds over a third. */
 export const MAX_ATTACHED_BYTES = 7_000_000;
@@ -67,5 +67,5 @@ function filesFor(index: Attachable, audience: Audience, platform: string): Omit
 
 async function compressed(store: ObjectStore, file: File): Promise<File> {
   if (!file.key.endsWith(".csv")) return file;
-  return { ...file, name: `${file.name}.gz`, size: gzipCsv(await getFile(store, file.key)).length };
+  return { ...file, name: `${file.name}.gz`, size: (await gzipAttachment(await getFile(store, file.key))).length };
 }

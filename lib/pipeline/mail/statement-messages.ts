@@ -127,7 +127,8 @@ export async function composeMessages(
   pageFor: (audience: Audience) => Page,
 ): Promise<TextMessage[]> {
   const attachmentsFor = await attachmentChooser(store, documents, statement.platform);
-  return mapLimited(headers, 1, async (header) => {
+  // One reader's attachments are compressed while the next one's page is made.
+  return mapLimited(headers, 2, async (header) => {
     const page = pageFor(header.audience);
     const { attachments, tooLarge } = await attachmentsFor(header.audience);
     const notAttached = tooLarge.map((key) => `Too large to attach: ${store.locate(key)}`);

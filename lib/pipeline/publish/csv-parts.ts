@@ -1,15 +1,24 @@
 import { isAscii } from "node:buffer";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { promisify } from "node:util";
+import { gzip, gzipSync } from "node:zlib";
+import { gunzipped } from "../../core/input/gzip.js";
 import { BYTE_ORDER_MARK } from "../../render/tables/csv.js";
 import type { GzippedRows } from "../../store/drafts.js";
 import { tablePartKey } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { SIZES } from "./sizes.js";
 
-/** A month's lines are gigabytes, so this is quick rather than thorough. */
+/** A month's lines are gigabytes, so they are compressed quickly rather than thoroughly. */
+const QUICKLY = { level: 2 };
+
 export function gzipCsv(plain: Uint8Array | string): Uint8Array {
   // The result is a view of a larger buffer, which a copy lets go of.
-  return Buffer.from(gzipSync(plain, { level: 2 }));
+  return Buffer.from(gzipSync(plain, QUICKLY));
+}
+
+/** A whole table, on another thread. It always gives the same bytes, so their size can be checked before they are sent. */
+export function gzipAttachment(plain: Uint8Array): Promise<Buffer> {
+  return promisify(gzip)(plain, { ...QUICKLY, chunkSize: 2 ** 22 });
 }
 
 /**
@@ -40,7 +49,7 @@ export class CsvParts {
   async finish(): Promise<void> {
     const plainBytes = Buffer.byteLength(this.header) + this.#size.plainBytes;
     if (this.#parts > 0 || plainBytes > SIZES.plainBytes) return this.#putPart();
-    const plain = gunzipSync(this.#takePart(), { chunkSize: plainBytes + 64 });
+    const plain = gunzipped(this.#takePart());
     const marked = isAscii(plain) ? plain : Buffer.concat([Buffer.from(BYTE_ORDER_MARK), plain]);
     await this.store.put(tablePartKey(this.table), marked);
   }

@@ -3,7 +3,7 @@
 
 import { range } from "d3-array";
 import * as z from "zod";
-import { mapLimited } from "../../core/collections.js";
+import { mapLimited, total } from "../../core/collections.js";
 import { sha256 } from "../../core/hash.js";
 import { draftKey, removeDrafts, TASK_RECORD } from "../../store/drafts.js";
 import { type FileRef, UnreadableFile, unlessUnreadable } from "../../store/files.js";
@@ -32,9 +32,14 @@ export type TaskRunner = (tasks: readonly DocumentTask[]) => Promise<void>;
 /** Those of a month that is too small to be worth sharing out: one each of pages and lines, and three of tables. */
 const FEWEST_TASKS = 5;
 
+const TASK_COUNTS: Record<DocumentTask["kind"], (run: Run) => number> = {
+  pages: pageGroupCount,
+  lines: (run) => batchesOf(run).length,
+  tables: (run) => tableGroupsOf(run).length,
+};
+
 function tasksOf(run: Run, kind: DocumentTask["kind"]): DocumentTask[] {
-  const count = { pages: pageGroupCount(run), lines: batchesOf(run).length, tables: tableGroupsOf(run).length }[kind];
-  return range(count).map((part) => ({ month: run.month, generation: run.generation, kind, part }));
+  return range(TASK_COUNTS[kind](run)).map((part) => ({ month: run.month, generation: run.generation, kind, part }));
 }
 
 const recordKey = (run: Run, { kind, part }: DocumentTask): string => draftKey(run, `${kind}-${part}.json.gz`);
@@ -69,7 +74,7 @@ export async function advanceDocuments(
   // The first group of pages stores the month's summary, which the others then only read.
   const first = pages.left.filter(({ part }) => part === 0);
   const due = [...(first.length > 0 ? first : pages.left), ...(lines.length > 0 ? lines : tables.left)];
-  const isLarge = documentTask.shape.kind.options.flatMap((kind) => tasksOf(run, kind)).length > FEWEST_TASKS;
+  const isLarge = total(Object.values(TASK_COUNTS), (count) => count(run)) > FEWEST_TASKS;
   await (isLarge && runTasks ? runTasks(due) : mapLimited(due, 1, (task) => runDocumentTask(store, task)));
   return undefined;
 }

@@ -62,7 +62,11 @@ class TableRows {
     this.#waiting = Buffer.allocUnsafe(Math.ceil(bytes));
   }
 
-  add(row: string): void {
+  add(rows: readonly string[]): void {
+    for (const row of rows) this.#add(row);
+  }
+
+  #add(row: string): void {
     // UTF-8 takes up to three bytes for each unit of a string.
     const room = 3 * row.length;
     if (this.#size + room > this.#waiting.length || this.#rows === SIZES.rowsAPart) this.compress();

@@ -3,12 +3,12 @@
 // from the drafts of all batches.
 
 import { range } from "d3-array";
-import { at, TotalsByName, total } from "../../core/collections.js";
+import { at, total } from "../../core/collections.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { outcomeOf } from "../../domain/ledger/outcomes.js";
 import { type FocusCharge, FocusExport } from "../../render/tables/focus.js";
 import { asSeenByTeam, LEDGER_CELLS, LEDGER_HEADER } from "../../render/tables/ledger-csv.js";
-import { rowWriter, seriesOf } from "../../render/tables/line-rows.js";
+import { bySeries, rowsOf } from "../../render/tables/line-rows.js";
 import { draftKey, readDraft } from "../../store/drafts.js";
 import type { FileRef } from "../../store/files.js";
 import { documentKeys } from "../../store/layout.js";
@@ -20,9 +20,6 @@ import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { CsvParts } from "./csv-parts.js";
 import { DraftWriter } from "./draft-writer.js";
 import { SIZES } from "./sizes.js";
-
-/** Each takes a few kilobytes, and a very large fleet's day has several times as many. */
-const SERIES_KEPT = 60_000;
 
 /** At least one, since the last also has the month's transfers. */
 export function batchesOf({ days }: Run): DayFiles[][] {
@@ -59,28 +56,27 @@ export async function draftLines(store: ObjectStore, run: Run, batch: number): P
   const focusExport = new FocusExport(statement, policy);
 
   const outcomes = await readOutcomes(store, run.days, at(batches, batch));
-  const writersOf = (charge: FocusCharge) => {
-    const { line } = charge;
-    line.outcome = outcomeOf(line, outcomes);
-    return {
-      ledgerRow: rowWriter(LEDGER_CELLS, line),
-      focusRow: rowWriter(focusExport.cells, charge),
-      team: teams.get(line.team),
-    };
+  const write = async (charges: readonly FocusCharge[]): Promise<void> => {
+    for (const series of bySeries(charges)) {
+      const lines = series.map(({ line }) => line);
+      const first = at(lines, 0);
+      first.outcome = outcomeOf(first, outcomes);
+      const rows = rowsOf(LEDGER_CELLS, lines);
+      focus.add(rowsOf(focusExport.cells, series));
+      ledger.add(rows);
+      const seen = lines.map(asSeenByTeam);
+      const isAsStored = seen.every((line, index) => line === lines[index]);
+      teams.get(first.team)?.add(isAsStored ? rows : seen.flatMap((line) => rowsOf(LEDGER_CELLS, [line])));
+    }
+    await drafts.putLarge();
   };
   const draft = async (file: FileRef, chargesOf: (lines: LedgerLine[]) => FocusCharge[]): Promise<void> => {
-    let series = new TotalsByName<ReturnType<typeof writersOf>>();
+    const waiting: FocusCharge[][] = [];
     for await (const lines of readLedger(store, file)) {
-      for (const charge of chargesOf(lines)) {
-        const { ledgerRow, focusRow, team } = series.of(seriesOf(charge.line), () => writersOf(charge));
-        const [row, seen] = [ledgerRow(charge.line), asSeenByTeam(charge.line)];
-        focus.add(focusRow(charge));
-        ledger.add(row);
-        team?.add(seen === charge.line ? row : rowWriter(LEDGER_CELLS, seen)(seen));
-      }
-      if (series.values.length > SERIES_KEPT) series = new TotalsByName();
-      await drafts.putLarge();
+      waiting.push(chargesOf(lines));
+      if (total(waiting, ({ length }) => length) >= SIZES.linesSorted) await write(waiting.splice(0).flat());
     }
+    await write(waiting.flat());
   };
   for (const day of at(batches, batch)) {
     const related = await RELATED.read(store, day.related);

@@ -1,10 +1,8 @@
 import { at, mapLimited, present } from "../../core/collections.js";
 import { hashOf } from "../../core/hash.js";
-import { addMonths, type Day } from "../../core/time.js";
-import type { TeamHours } from "../../domain/activity/day-activity.js";
+import { addMonths } from "../../core/time.js";
 import { poolMonths } from "../../domain/activity/pool-months.js";
 import { monthPeriod } from "../../domain/costs/period.js";
-import type { DaySummary } from "../../domain/ledger/summary.js";
 import { aliasesOf } from "../../domain/policy/ownership.js";
 import { type Policy, settingsOf } from "../../domain/policy/schema.js";
 import { correctionsOf } from "../../domain/statement/rules/corrections.js";
@@ -13,22 +11,19 @@ import { journalFor } from "../../render/tables/journal.js";
 import { unlessUnreadable } from "../../store/files.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
+import { SUMMARY } from "../../store/schemas/day.js";
 import type { Run } from "../../store/schemas/run.js";
 import { deploymentOf } from "../costs/read.js";
 import { writeSummary } from "../costs/summarize.js";
-import { readReview } from "../inspect/advise.js";
+import { readPageReview } from "../inspect/advise.js";
 import { readCostView } from "./cost-view.js";
 
 /** Reads what the pages show from summaries and the days' activity. It stores the month's summary if that is missing. */
 export async function readMonthView(store: ObjectStore, run: Run): Promise<MonthView> {
   const { month, statement, policy } = run;
-  const days: DaySummary[] = [];
-  const hours = new Map<Day, readonly TeamHours[]>();
-  const review = await readReview(store, run, (summary, activity) => {
-    days.unshift(summary);
-    hours.set(summary.day, activity.teams);
-  });
+  const review = await readPageReview(store, run);
   await writeSummary(store, run, review);
+  const days = await mapLimited(run.days, 8, (day) => SUMMARY.read(store, day.summary));
   const earlier = await readMonths(store, (all) => all.filter((each) => each < month && each >= addMonths(month, -12)));
   // A month before whose files are damaged is not compared with, and holds up no later month's pages.
   const readable = await mapLimited(earlier, 1, async (other) => {
@@ -40,7 +35,7 @@ export async function readMonthView(store: ObjectStore, run: Run): Promise<Month
   const source = { statement, policy, toCome, deployment: statement.deployment };
   return {
     ...(await readCostView([own], monthPeriod(month))),
-    ...{ review, statement, policy, days, hours, store: own.store, rulesVersion: rulesVersion(policy) },
+    ...{ review, statement, policy, days, store: own.store, rulesVersion: rulesVersion(policy) },
     corrections: correctionsOf(run),
     pools: poolMonths(statement, days),
     journal: statement.mode === "chargeback" ? journalFor([source], statement.status !== "closed") : undefined,

@@ -4,9 +4,11 @@ export const SIZES = {
   pagesATask: 100,
   /** A batch of days ends once it has this many lines, which take a few seconds. */
   linesABatch: 200_000,
+  /** A day's lines are written pod by pod. Of a larger day, about this many are in memory and in order at a time. */
+  linesSorted: 100_000,
   /** The tables of a group of teams are in memory together, compressed. */
   teamsAGroup: 500,
-  linesAGroup: 3_000_000,
+  linesAGroup: 500_000,
   /** A table of up to this many bytes is one plain file. */
   plainBytes: 64 * 2 ** 20,
   /** A spreadsheet takes 1,048,576 rows. */

@@ -93,6 +93,7 @@ export async function begin(ports: Ports, request: ReconcileRequest & { readonly
     exports: days.map(({ day, key, hash }) => ({ day, hash, hasNodes: key !== null })),
     knownScans,
     knownDays: intact.days,
+    knownPlan: intact.days.length === latest?.days.length ? latest : undefined,
   });
   const toScan = days.filter(({ day, key }) => key !== null && !knownScans.some((scan) => scan.day === day));
   return { run, days: toScan.map(({ day }) => day), exportBytes: total(days, (day) => day.bytes) };

@@ -1,8 +1,10 @@
+import { mapLimited } from "../../core/collections.js";
 import { hashOf } from "../../core/hash.js";
-import type { Month } from "../../core/time.js";
-import { DAY_CODE_VERSION } from "../../core/version.js";
+import { addMonths, type Month } from "../../core/time.js";
+import { CODE_VERSION, DAY_CODE_VERSION } from "../../core/version.js";
 import { dayPolicy } from "../../domain/ledger/day-slice.js";
-import type { Policy } from "../../domain/policy/schema.js";
+import { type Policy, settingsOf } from "../../domain/policy/schema.js";
+import type { Attempt } from "../../store/attempts.js";
 import type { FileRef } from "../../store/files.js";
 import { Superseded } from "../../store/object-store.js";
 import type { BillSource } from "../ports.js";
@@ -19,6 +21,25 @@ export function dayKey(
   exportsHash: string,
 ): string {
   return hashOf([DAY_CODE_VERSION, dayPolicy(policy), inputs.slice.sha256, inputs.related.sha256, exportsHash]);
+}
+
+/**
+ * The days' stored parts of the bills serve again while this stays the same, which spares the largest queries. The months
+ * on either side count, since they tell a lingering node from an unbilled one.
+ *
+ * @param listed What the exports say of the month's machines.
+ * @returns Undefined if a version cannot be told.
+ */
+export async function planKeyOf(
+  sources: readonly BillSource[],
+  month: Month,
+  { policy, bills }: Pick<Attempt, "policy" | "bills">,
+  listed: unknown,
+): Promise<string | undefined> {
+  const months = [-1, 0, 1].map((count) => addMonths(month, count));
+  // Another month's report may be damaged or half written, which is for its own reconcile to say.
+  const versions = await mapLimited(months, 1, (each) => billVersion(sources, each)).catch(() => undefined);
+  return versions && hashOf([CODE_VERSION, settingsOf(policy), policy.catalog, versions, bills, listed]);
 }
 
 /** Changes whenever one of the sources rewrites the month. Null with no source. */

@@ -19,7 +19,7 @@ import { RELATED, SCAN, SLICE } from "../../store/schemas/day.js";
 import type { DayFiles, ScanFile } from "../../store/schemas/run.js";
 import { byDay } from "../bill-days.js";
 import type { BillRequest, BillSource, Ports } from "../ports.js";
-import { dayKey, requireBillVersion } from "./cache-keys.js";
+import { dayKey, planKeyOf, requireBillVersion } from "./cache-keys.js";
 
 interface Planning extends BillRequest {
   readonly files: AttemptFiles;
@@ -50,22 +50,37 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
     const planning = { files, attempt, month, policy, sources: zip(billing, attempt.bills), membership, gpuClusters };
     const bill = attempt.bills.length > 0 ? combinedBill(attempt.bills) : undefined;
     const { gaps, silences } = rateCardGaps(membership, { ...attempt, month, bill });
-    const slices = await writeSlices(planning, gaps);
-    const { related, bills } = await writeRelated(planning);
+    const planKey = await planKeyOf(sources, month, attempt, [attempt.listedBefore, scans, gaps]);
+    const known = planKey !== undefined && planKey === attempt.knownPlan?.planKey ? attempt.knownPlan : undefined;
+    const { bills, days } = known ? { bills: known.bills, days: attempt.knownDays } : await cutBills(planning, gaps);
     await requireBillVersion(sources, month, attempt.billVersion);
 
     const kept: DayFiles[] = [];
-    const toAllocate: Pick<DayFiles, "day" | "slice" | "related">[] = [];
-    for (const [index, { day, hash, hasNodes }] of attempt.exports.entries()) {
-      if (at(slices, index).isEmpty && at(related, index).isEmpty && !hasNodes) continue;
-      const inputs = { day, slice: await at(slices, index).file(), related: await at(related, index).file() };
-      const known = attempt.knownDays.find((each) => each.key === dayKey(policy, inputs, hash));
-      if (known) kept.push(known);
-      else toAllocate.push(inputs);
+    const toAllocate: DayInputs[] = [];
+    for (const { day, slice, related } of days) {
+      const key = dayKey(policy, { slice, related }, attempt.exports.find((each) => each.day === day)?.hash ?? "");
+      const same = attempt.knownDays.find((each) => each.key === key);
+      if (same) kept.push(same);
+      else toAllocate.push({ day, slice, related });
     }
-    await files.planned.write({ bills, scans, silences, kept, toAllocate });
+    const outcomes = toAllocate.length === 0 ? known?.outcomes : undefined;
+    await files.planned.write({ bills, scans, silences, planKey, outcomes, kept, toAllocate });
     return { days: toAllocate.map(({ day }) => day) };
   });
+}
+
+type DayInputs = Pick<DayFiles, "day" | "slice" | "related">;
+
+/** Stores the part of the bills for each day that has a cost or a node. */
+async function cutBills(planning: Planning, gaps: readonly Gap[]): Promise<{ bills: MonthBill[]; days: DayInputs[] }> {
+  const slices = await writeSlices(planning, gaps);
+  const { related, bills } = await writeRelated(planning);
+  const days: DayInputs[] = [];
+  for (const [index, { day, hasNodes }] of planning.attempt.exports.entries()) {
+    if (at(slices, index).isEmpty && at(related, index).isEmpty && !hasNodes) continue;
+    days.push({ day, slice: await at(slices, index).file(), related: await at(related, index).file() });
+  }
+  return { bills, days };
 }
 
 /** An input of one day. An empty one is written only if the day turns out to need it. */

@@ -1,10 +1,9 @@
 import { mapLimited, sortedBy } from "../../core/collections.js";
 import { printable } from "../../core/input/text.js";
-import { plus } from "../../core/money.js";
 import type { Instant } from "../../core/time.js";
 import { gpuGroups } from "../../domain/bill/aws/cost-explorer.js";
 import { awsBills } from "../../domain/bill/providers.js";
-import { outcomeCosts } from "../../domain/costs/day-costs.js";
+import { withOutcomes } from "../../domain/costs/day-costs.js";
 import { CostSums } from "../../domain/costs/sums.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
 import type { OutcomeCost } from "../../domain/statement/outcomes.js";
@@ -31,12 +30,12 @@ export function settle({ store, costExplorer }: Pick<Ports, "store" | "costExplo
     const { month } = ref;
     const { begun, planned, allocated, settled } = attemptFiles(store, ref);
     const [attempt, plan] = await Promise.all([begun.read(), planned.read()]);
-    const [{ policy, billVersion, billMonths, units }, { bills, scans, silences }] = [attempt, plan];
+    const [{ policy, billVersion, billMonths, units }, { bills, scans, silences, planKey, outcomes }] = [attempt, plan];
     const newDays = await mapLimited(plan.toAllocate, 8, ({ day }) => allocated(day).read());
     const others = await otherMonthsOf(store, month, policy);
     const closed = attempt.base.pointer === manifestKey(month) ? undefined : await openMonth(store, month);
     const inputs: Unsettled = {
-      ...{ month, policy, billVersion, billMonths, bills, units, scans, silences },
+      ...{ month, policy, billVersion, billMonths, bills, units, scans, silences, planKey, outcomes },
       ...(await costExplorerFacts(closed || awsBills(bills).length === 0 ? undefined : costExplorer, {
         month,
         policy,
@@ -89,9 +88,7 @@ async function readOutcomeCosts(store: ObjectStore, days: Unsettled["days"]): Pr
   const byPod = await readOutcomes(store, days);
   const sums = new CostSums(["team", "outcome"]);
   for (const file of byPod.size > 0 ? days.flatMap((day) => day.costs ?? []) : []) {
-    for (const { cost, ...key } of outcomeCosts(await readCostTable(store, file), byPod)) {
-      sums.of(key).cost = plus(sums.of(key).cost, cost);
-    }
+    sums.addTable(withOutcomes(await readCostTable(store, file), byPod), undefined, []);
   }
   return sums.rows.map(({ key, cost }) => ({ ...key, cost }));
 }

@@ -5,7 +5,7 @@ import { allHours, otherHours } from "../../core/devices.js";
 import { abs, shareOf } from "../../core/money.js";
 import type { AnswerRow } from "../../domain/costs/answer.js";
 import { TIME_DIMENSIONS } from "../../domain/costs/dimensions.js";
-import { timelineOf, timelineQuery } from "../../domain/costs/timeline.js";
+import { timelineOf, timelineQueries } from "../../domain/costs/timeline.js";
 import { caveatsOf } from "../../render/costs.js";
 import { name, pageNumber, pageOf, parsed } from "../parameters.js";
 import { Rejected } from "../refusals.js";
@@ -31,7 +31,7 @@ export async function explore(visit: Visit, query: unknown) {
   const asked = askedOf(visit, flags);
   const answer = await answerTo(visit, asked);
   const { rows, comparison, missing: _, isOfModels, ...whole } = answer;
-  const charted = timelineQuery(asked.query);
+  const charted = timelineQueries(asked.query);
   const [largest] = largestFirst(rows, ({ cost }) => abs(cost));
   const shown = pageOf(inOrder(rows, sort), page, ROWS_A_PAGE);
   return {
@@ -39,7 +39,7 @@ export async function explore(visit: Visit, query: unknown) {
     showsTokens: isOfModels && answer.tokens !== undefined,
     notes: caveatsOf(answer, visit.summaries),
     comparison: comparison?.moved && { ...comparison.moved, period: comparison.previous },
-    timeline: timelineOf(await visit.withTables([charted]), charted),
+    timeline: timelineOf(await visit.withTables(charted), charted),
     table: {
       ...shown,
       rows: shown.rows.map((row) => ({

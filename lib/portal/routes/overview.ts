@@ -8,7 +8,7 @@ import { isOver, monthOutlook } from "../../domain/costs/month-outlook.js";
 import { monthPeriod } from "../../domain/costs/period.js";
 import { withoutOverlaps } from "../../domain/costs/same-dollar.js";
 import { monthsWithin } from "../../domain/costs/summaries.js";
-import { timelineOf, timelineQuery } from "../../domain/costs/timeline.js";
+import { timelineOf, timelineQueries } from "../../domain/costs/timeline.js";
 import { month } from "../../domain/policy/fields.js";
 import { isRunning, type Statement } from "../../domain/statement/statement.js";
 import { caveatsOf } from "../../render/costs.js";
@@ -34,10 +34,10 @@ export async function overview(whole: Visit, query: unknown) {
     askedOf(visit, { period: period.name, by: ["kind"], compare: hasBefore ? "previous" : undefined }),
   );
   const [days, daysBefore] = [
-    timelineQuery({ period, by: [] }),
-    timelineQuery({ period: monthPeriod(before), by: [] }),
+    timelineQueries({ period, by: [] }),
+    timelineQueries({ period: monthPeriod(before), by: [] }),
   ];
-  const summaries = await visit.withTables(present([days, hasBefore && daysBefore, ...funnelQueries(period)]));
+  const summaries = await visit.withTables([...days, ...(hasBefore ? daysBefore : []), ...funnelQueries(period)]);
 
   const months = monthsWithin(summaries, period);
   const running = months.filter(({ statement }) => isRunning(statement));

@@ -6,7 +6,8 @@ import { capitalized, counted, formatHours, formatPercent, signedPercent, UNKNOW
 import { type Advice, isUrgent } from "../../domain/advice/advice.js";
 import type { PoolTrend } from "../../domain/advice/outlook/trends.js";
 import { trendTitle } from "../../domain/advice/outlook/trends.js";
-import { type Review, reviewForTeam } from "../../domain/advice/review.js";
+import type { PageOutlook } from "../../domain/advice/page-review.js";
+import { adviceForTeam } from "../../domain/advice/review.js";
 import type { Statement } from "../../domain/statement/statement.js";
 import { type Callout, mailed, note, type Section, section, text } from "../page/page.js";
 import { amountColumn, type Column, hoursColumn, tableOf, titledTable, usdColumn } from "../page/table.js";
@@ -18,8 +19,8 @@ const MAX_SNIPPET_LINES = 24;
 const COSTLIEST_RUNS = 5;
 
 /** The largest savings: one team's, or with no team the whole fleet's. */
-export function adviceSection({ review, store }: MonthView, team?: string): Section | undefined {
-  const { advice: all, gaps, month } = team === undefined ? review : reviewForTeam(review, team);
+export function adviceSection({ review, store, statement: { month } }: MonthView, team?: string): Section | undefined {
+  const { advice: all, gaps } = team === undefined ? review : adviceForTeam(review, team);
   const most = team === undefined ? SHOWN.platform : SHOWN.team;
   const shown = all.filter((each, index) => index < most || isUrgent(each));
   const savings = all.map(({ monthlySaving }) => monthlySaving).filter((saving) => saving > 0n);
@@ -53,14 +54,14 @@ function adviceCallout({ message, monthlySaving, evidence, snippet, team }: Advi
   };
 }
 
-export function forecastSentence({ forecast }: Review): string | false {
+export function forecastSentence({ forecast }: PageOutlook): string | false {
   if (forecast === null) return false;
   const { total, low, high } = forecast;
   const range = low === high ? "" : ` (between ${formatUsd(low)} and ${formatUsd(high)})`;
   return `At the last week's pace the month ends at about ${formatUsd(total)}${range}.`;
 }
 
-export function outlookSection({ trends, readiness }: Review, { mode }: Statement): Section | undefined {
+export function outlookSection({ trends, readiness }: PageOutlook, { mode }: Statement): Section | undefined {
   const weeks = Math.max(0, ...trends.map(({ weeklyGpus }) => weeklyGpus.length));
   const columns = Array.from({ length: weeks }, (_, week): Column<PoolTrend> => {
     const cell = ({ weeklyGpus }: PoolTrend): string => weeklyGpus[week]?.toFixed(1) ?? UNKNOWN;
@@ -81,7 +82,7 @@ export function outlookSection({ trends, readiness }: Review, { mode }: Statemen
   ]);
 }
 
-export function purposeSection({ purposes, trainingRuns: runs }: Review): Section | undefined {
+export function purposeSection({ purposes, trainingRuns: runs }: PageOutlook): Section | undefined {
   const held = purposes.filter(hasHours);
   const median = runs.medianCost === null ? "" : `; the median is ${formatUsd(runs.medianCost)}`;
   const runsTitle = `The costliest of ${counted(runs.count, "training run")}${median}`;

@@ -77,9 +77,11 @@ export function teamsHeatMap({ statement, days: summaries }: MonthView): Chart |
   return heatMap({ title, days, rows, ramp: BLUES, nothing: "None seen held" });
 }
 
-export function hoursHeatMap({ statement, hours }: MonthView, team: string): Chart | undefined {
+export function hoursHeatMap({ statement, review }: MonthView, team: string): Chart | undefined {
   const days = daysOf(statement.month);
-  const own = days.map((day) => hours.get(day)?.find((each) => each.team === team));
+  const own = days.map((day) =>
+    review.hours.find((each) => each.day === day)?.teams.find((each) => each.team === team),
+  );
   const rows = HOURS_OF_DAY.map((hour) => ({
     label: clockTime(hour),
     shares: own.map((day) => {

@@ -1,7 +1,5 @@
-import type { Day } from "../../core/time.js";
-import type { TeamHours } from "../../domain/activity/day-activity.js";
 import type { PoolMonth } from "../../domain/activity/pool-months.js";
-import type { Review } from "../../domain/advice/review.js";
+import type { PageReview } from "../../domain/advice/page-review.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
 import type { Policy } from "../../domain/policy/schema.js";
 import type { Statement } from "../../domain/statement/statement.js";
@@ -16,8 +14,7 @@ export interface MonthView extends CostView {
   readonly corrections: Policy["corrections"];
   readonly days: readonly DaySummary[];
   readonly pools: readonly PoolMonth[];
-  readonly hours: ReadonlyMap<Day, readonly TeamHours[]>;
-  readonly review: Review;
+  readonly review: PageReview;
   /** Undefined in showback mode, and while the month has no exchange rate. */
   readonly journal: Journal | undefined;
   /** Where the month is, for the commands that go further. */

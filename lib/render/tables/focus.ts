@@ -12,7 +12,7 @@ import { KIND_NAMES } from "../kinds.js";
 import { csvRow, numberCell, textCell } from "./csv.js";
 import { deviceUnit, resourceOf, type Share, sharesOf } from "./focus-quantities.js";
 import { timeCell } from "./ledger-csv.js";
-import type { Cell } from "./line-rows.js";
+import { type Cell, varying } from "./line-rows.js";
 
 const REMAINDERS: readonly Kind[] = ["idle", "unavailable"];
 const COMMITTED: ReadonlySet<LedgerLine["purchaseOption"]> = new Set(["reserved", "savings-plan", "mixed"]);
@@ -146,21 +146,19 @@ type Columns = Readonly<Record<string, Cell<FocusCharge>>>;
 const CHARGE: Columns = {
   ServiceCategory: ({ service }) => service.category,
   ServiceName: ({ service }) => service.name,
-  ChargePeriodStart: { varying: ({ period }) => timeCell(period.start) },
-  ChargePeriodEnd: { varying: ({ period }) => timeCell(period.end) },
+  ChargePeriodStart: varying(({ period }) => period.start, timeCell),
+  ChargePeriodEnd: varying(({ period }) => period.end, timeCell),
   ChargeCategory: ({ line, source }) =>
     source !== "hourly" ? "Adjustment" : line.kind === "credit" ? "Credit" : "Usage",
   ChargeClass: ({ source }) => (source === "correction" ? "Correction" : ""),
   ChargeDescription: ({ line: { kind, detail } }) => textCell(KIND_NAMES[kind] + (detail ? `: ${detail}` : "")),
-  BilledCost: { varying: ({ line }) => formatExact(line.billedCost) },
-  EffectiveCost: { varying: ({ line }) => formatExact(line.cost) },
-  ListCost: { varying: ({ line }) => formatExact(line.listCost) },
+  BilledCost: varying(({ line }) => line.billedCost, formatExact),
+  EffectiveCost: varying(({ line }) => line.cost, formatExact),
+  ListCost: varying(({ line }) => line.listCost, formatExact),
   // FOCUS means the price before commitment discounts, and for covered hours the ledger has only the list price.
-  ContractedCost: {
-    varying: ({ line }) => formatExact(COMMITTED.has(line.purchaseOption) ? line.listCost : line.cost),
-  },
-  PricingQuantity: { varying: ({ priced }) => numberCell(priced?.quantity ?? null) },
-  PricingUnit: { varying: ({ priced }) => priced?.unit ?? "" },
+  ContractedCost: varying(({ line }) => (COMMITTED.has(line.purchaseOption) ? line.listCost : line.cost), formatExact),
+  PricingQuantity: varying(({ priced }) => priced?.quantity ?? null, numberCell),
+  PricingUnit: varying(({ priced }) => priced?.unit, textCell),
   SubAccountId: ({ line }) => textCell(line.account),
   RegionId: ({ line }) => textCell(line.region),
   ResourceId: ({ line }) => textCell(resourceOf(line)),
@@ -178,9 +176,10 @@ function allocation({ basis }: Policy): Columns {
     charge.ratio === null || REMAINDERS.includes(charge.line.kind) ? "" : cell(charge.line);
   return {
     AllocatedMethodId: ({ ratio }) => (ratio === null ? "" : `gpuledger-${basis}`),
-    AllocatedMethodDetails: {
-      varying: ({ ratio }) => (ratio === null ? "" : `"{""Elements"":[{""AllocatedRatio"":${numberCell(ratio)}}]}"`),
-    },
+    AllocatedMethodDetails: varying(
+      ({ ratio }) => ratio,
+      (ratio) => (ratio === null ? "" : `"{""Elements"":[{""AllocatedRatio"":${numberCell(ratio)}}]}"`),
+    ),
     AllocatedResourceId: target(({ cluster, namespace, pod, podUid, team, detail }) =>
       textCell(pod ? `${cluster}/${namespace}/${pod}${podUid ? `/${podUid}` : ""}` : `${cluster}/${detail}/${team}`),
     ),
@@ -192,9 +191,10 @@ function allocation({ basis }: Policy): Columns {
 function custom(policy: Policy): Columns {
   return {
     x_Team: ({ line }) => textCell(line.team),
-    x_CostCenter: {
-      varying: ({ line, costCenter }) => textCell(costCenter ?? bookingAt(policy, line.team, line.hour).costCenter),
-    },
+    x_CostCenter: varying(
+      ({ line, costCenter }) => costCenter ?? bookingAt(policy, line.team, line.hour).costCenter,
+      textCell,
+    ),
     x_Kind: ({ line }) => line.kind,
     x_Cluster: ({ line }) => textCell(line.cluster),
     x_Pool: ({ line }) => textCell(line.pool),
@@ -202,7 +202,7 @@ function custom(policy: Policy): Columns {
     x_PurchaseOption: ({ line }) => line.purchaseOption ?? "",
     x_Namespace: ({ line }) => textCell(line.namespace),
     x_Workload: ({ line }) => textCell(line.workload),
-    x_Utilization: { varying: ({ line }) => numberCell(line.utilization) },
+    x_Utilization: varying(({ line }) => line.utilization, numberCell),
   };
 }
 
@@ -228,11 +228,12 @@ function later(statement: Statement): Columns {
           : "One-Time",
     InvoiceId: ({ line, source }) => (source === "hourly" && invoiceOf.get(providerOf(line))) || "",
     ServiceSubcategory: ({ service }) => service.subcategory,
-    ConsumedQuantity: { varying: ({ line, priced }) => numberCell(priced && (deviceHours(line) ?? priced.quantity)) },
-    ConsumedUnit: {
-      varying: ({ line, priced }) => (priced && deviceHours(line) ? deviceUnit(line) : (priced?.unit ?? "")),
-    },
-    x_GpuHours: { varying: ({ line }) => (isNeuronType(line.instanceType) ? "" : numberCell(deviceHours(line))) },
+    ConsumedQuantity: varying(({ line, priced }) => priced && (deviceHours(line) ?? priced.quantity), numberCell),
+    ConsumedUnit: varying(
+      ({ line, priced }) => (priced && deviceHours(line) ? deviceUnit(line) : priced?.unit),
+      textCell,
+    ),
+    x_GpuHours: varying(({ line }) => (isNeuronType(line.instanceType) ? null : deviceHours(line)), numberCell),
     x_User: ({ line }) => textCell(line.user),
     x_Queue: ({ line }) => textCell(line.queue),
     x_Outcome: ({ line }) => line.outcome ?? "",

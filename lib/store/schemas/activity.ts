@@ -3,7 +3,6 @@
 import * as z from "zod";
 import { PROVIDERS } from "../../core/clouds.js";
 import { at } from "../../core/collections.js";
-import { formatExact } from "../../core/money.js";
 import type { DayActivity, TeamHours } from "../../domain/activity/day-activity.js";
 import { PURPOSES } from "../../domain/activity/purpose.js";
 import { OWNER_SOURCES } from "../../domain/policy/ownership.js";
@@ -20,6 +19,7 @@ import {
   number,
   numberOrNull,
   purchaseOption,
+  storedMoney,
   text,
   textOrNull,
 } from "./fields.js";
@@ -42,10 +42,10 @@ const workload = z.object({
   role: z.object({ purpose: z.enum(PURPOSES), labelled: z.boolean(), notebook: z.boolean() }).nullable(),
 });
 
-const workloads = longListOf(workload, (day) => ({ ...day, cost: { $usd: formatExact(day.cost) } }));
+const workloads = longListOf(workload, (day) => ({ ...day, cost: storedMoney(day.cost) }));
 
 const busyColumns = each(hourly, "gpuSeconds", "readSeconds", "usedSeconds");
-const teamHours = mapped(
+export const teamHours = mapped(
   z.object({ team: text, ...busyColumns }),
   ({ team, gpuSeconds, readSeconds, usedSeconds }): TeamHours => ({
     team,

@@ -3,7 +3,7 @@
 
 import * as z from "zod";
 import { CLOUDS } from "../../core/clouds.js";
-import { amountOf, formatCents, formatExact } from "../../core/money.js";
+import { amountOf, formatCents, formatExact, type Money } from "../../core/money.js";
 import { formatTime, isMonth } from "../../core/time.js";
 import { TOKEN_KINDS } from "../../domain/bill/hosted.js";
 import { BILLED_OPTIONS } from "../../domain/bill/priced-hour.js";
@@ -87,5 +87,8 @@ export const money = mapped(
   ({ $usd }) => $usd,
   ($usd) => ({ $usd }),
 );
+
+/** The same without zod, for a `longListOf`. */
+export const storedMoney = (amount: Money): z.input<typeof money> => ({ $usd: formatExact(amount) });
 
 export const timeText = mapped(z.iso.datetime(), (time) => Date.parse(time) / 1000, formatTime);

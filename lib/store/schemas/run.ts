@@ -70,6 +70,8 @@ export interface Run
   readonly lacking?: readonly string[];
   /** Kept so that a close and its preview need not read every pod again. An earlier version's run has none. */
   readonly outcomes?: MonthFacts["outcomes"];
+  /** A hash of all that its days' parts of the bills were made from. An earlier version's run has none. */
+  readonly planKey?: string;
   readonly scans: readonly ScanFile[];
   readonly days: readonly DayFiles[];
   /** The ledger lines of the monthly rules. */
@@ -83,6 +85,8 @@ export const units = listOf({
 });
 export const silences = listOf({ cluster: text, start: number, end: number, isEarly: z.boolean() });
 export const billMonths = z.array(month).readonly().optional();
+
+export const outcomeCosts = listOf({ ...each(textOrNull, "team", "outcome"), cost: money }).optional();
 
 const run = z.object({
   ...{ month, generation: number, version: text, statement: statementSchema, policy: storedPolicy, units },
@@ -99,7 +103,7 @@ const run = z.object({
     ...{ id: text, month, from: text, to: text, amount: money },
     ...{ acceptedBy: text, acceptedAt: timeText },
   }).optional(),
-  outcomes: listOf({ ...each(textOrNull, "team", "outcome"), cost: money }).optional(),
+  ...{ outcomes: outcomeCosts, planKey: text.optional() },
   ...{ scans: z.array(scanFile).readonly(), days: z.array(dayFiles).readonly(), transfers: fileRef },
 });
 

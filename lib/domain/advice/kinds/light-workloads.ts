@@ -9,14 +9,12 @@ import { addAt, PARTS_OF_A_NODE } from "../../activity/day-evidence.js";
 import type { AdviceKind } from "../../policy/advice.js";
 import { isIdle } from "../../usage/busy.js";
 import type { HourlyFigures } from "../node-group.js";
-import { DAY_HOURS } from "../period.js";
 import { workloadTitle } from "../words.js";
-import { peakOf, type Workload } from "../workloads.js";
+import { peakOf, RUNNING_WITHIN, type Workload } from "../workloads.js";
 import { type Candidates, type Change, type TakenMove, takeMoves, unignored } from "./workload-change.js";
 
 /** A peak is trusted only if this share of the workload's time has readings of both kinds. */
 export const MEASURED = 0.9;
-const RUNNING_WITHIN = DAY_HOURS * 3;
 
 /** A workload whose pods have a card each, and what one of them needs of it, headroom included. */
 export interface LightWorkload {

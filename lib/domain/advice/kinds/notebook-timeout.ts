@@ -4,10 +4,9 @@ import { HOUR, MINUTE } from "../../../core/time.js";
 import { counted, roughNumber } from "../../../core/words.js";
 import { stopCommand } from "../../activity/stopping.js";
 import type { Advice, Snippet } from "../advice.js";
-import { DAY_HOURS } from "../period.js";
 import { command, shell, yaml } from "../snippets.js";
 import { hoursOrDays, workloadTitle } from "../words.js";
-import { countsOf } from "../workloads.js";
+import { countsOf, RUNNING_WITHIN } from "../workloads.js";
 import { adviseTeams, type Candidates, freeGpus, gpuHoursFreed, type Move, unignored } from "./workload-change.js";
 
 export function notebookTimeout(candidates: Candidates): Advice[] {
@@ -19,7 +18,7 @@ export function notebookTimeout(candidates: Candidates): Advice[] {
     const idle = countsOf(workload, (day) => day.idle, group.length);
     const pods = idle.map((_, hour) => (hour < grace ? 0 : Math.min(...idle.subarray(hour - grace, hour + 1))));
     const lastIdle = pods.findLastIndex((count) => count > 0);
-    return period.isRecent(lastIdle, 3 * DAY_HOURS) ? { workload, pods } : [];
+    return period.isRecent(lastIdle, RUNNING_WITHIN) ? { workload, pods } : [];
   });
   const change = freeGpus(candidates, moves);
   if (!change) return [];
