@@ -8,7 +8,7 @@ import { attemptFiles } from "../lib/store/attempts.js";
 import type { RunRef } from "../lib/store/layout.js";
 import type { ObjectStore } from "../lib/store/object-store.js";
 import { DAY_OUTCOMES } from "../lib/store/outcomes.js";
-import { ACTIVITY } from "../lib/store/schemas/activity.js";
+import { encodeActivity, readActivity } from "../lib/store/schemas/activity.js";
 import { encodeCostTable, readCostTable } from "../lib/store/schemas/cost-table.js";
 import { SUMMARY } from "../lib/store/schemas/day.js";
 
@@ -25,7 +25,7 @@ export async function repeatDay(store: ObjectStore, run: RunRef, real: Day, day:
   const clusters = table.column("cluster")?.values ?? [];
   const moved = (name: string | null) =>
     at(clusters, (clusters.indexOf(name) + Number(day.slice(-2))) % clusters.length);
-  const activity = await ACTIVITY.read(store, files.activity);
+  const activity = await readActivity(store, files.activity);
   const workloads = activity.workloads.map((each) => ({ ...each, cluster: moved(each.cluster) }));
   const changes: Record<string, (values: Column["values"]) => Column["values"]> = {
     day: () => [day],
@@ -42,7 +42,7 @@ export async function repeatDay(store: ObjectStore, run: RunRef, real: Day, day:
   await allocated(day).write({
     ...{ ...files, day },
     summary: await putDayFile(day, "summary", SUMMARY.encode({ ...(await SUMMARY.read(store, files.summary)), day })),
-    activity: await putDayFile(day, "activity", ACTIVITY.encode({ ...activity, day, workloads })),
+    activity: await putDayFile(day, "activity", encodeActivity({ ...activity, day, workloads })),
     costs: await putDayFile(day, "costs", encodeCostTable({ ...table, column })),
     outcomes: await putDayFile(day, "outcomes", DAY_OUTCOMES.encode(new Map(outcomes))),
   });

@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { CODE_VERSION } from "../core/version.js";
 import { type FileRef, Format, getFile } from "./files.js";
+import { splitFirstLine, withFirstLine } from "./json-line.js";
 import { draftsFolder } from "./layout.js";
 import { keysUnder, type ObjectStore } from "./object-store.js";
 import { each, fileRef, listOf, number, text } from "./schemas/fields.js";
@@ -29,8 +30,6 @@ export interface GzippedRows {
   readonly bytes: Uint8Array;
 }
 
-const LINE_END = 0x0a;
-
 const CONTENTS = new Format(
   z.object({ members: listOf({ table: text, ...each(number, "rows", "plainBytes", "size") }) }),
   {
@@ -41,14 +40,17 @@ const CONTENTS = new Format(
 /** A line of JSON that lists the members, and then their bytes. */
 export function encodeDraft(all: readonly GzippedRows[]): Uint8Array {
   const contents = CONTENTS.encode({ members: all.map(({ bytes, ...member }) => ({ ...member, size: bytes.length })) });
-  return Buffer.concat([contents, Uint8Array.of(LINE_END), ...all.map(({ bytes }) => bytes)]);
+  return withFirstLine(
+    contents,
+    all.map(({ bytes }) => bytes),
+  );
 }
 
 export async function readDraft(store: ObjectStore, file: FileRef): Promise<GzippedRows[]> {
-  const draft = await getFile(store, file);
-  let end = draft.indexOf(LINE_END) + 1;
-  return CONTENTS.decode(draft.subarray(0, end), store.locate(file.key)).members.map(({ size, ...member }) => {
+  const [contents, members] = splitFirstLine(await getFile(store, file));
+  let end = 0;
+  return CONTENTS.decode(contents, store.locate(file.key)).members.map(({ size, ...member }) => {
     end += size;
-    return { ...member, bytes: draft.subarray(end - size, end) };
+    return { ...member, bytes: members.subarray(end - size, end) };
   });
 }

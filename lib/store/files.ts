@@ -64,6 +64,10 @@ export async function getFile(store: ObjectStore, file: FileRef | string, mend =
   return body;
 }
 
+export function gzipped(json: Uint8Array | string): Uint8Array {
+  return gzipSync(json, { level: 3 });
+}
+
 export type Json = Readonly<Record<string, unknown>>;
 
 interface FormatOptions {
@@ -92,7 +96,7 @@ export class Format<T> {
   encode(value: T): Uint8Array {
     const { layout } = this.options;
     const json = this.toJson(value);
-    if (layout === "gzip") return gzipSync(JSON.stringify(json), { level: 3 });
+    if (layout === "gzip") return gzipped(JSON.stringify(json));
     return Buffer.from(layout === "indented" ? `${JSON.stringify(json, null, 2)}\n` : JSON.stringify(json));
   }
 

@@ -1,5 +1,5 @@
 import { range } from "d3-array";
-import { parquetMetadata, parquetRead } from "hyparquet";
+import { parquetMetadataAsync, parquetRead } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
 import { at, mapLimited, own, remembered } from "../core/collections.js";
 import { NO_COSTS } from "../domain/bill/costs.js";
@@ -85,8 +85,12 @@ export async function* readLedger(
   fields?: readonly (keyof LedgerLine)[],
   only: Partial<Pick<LedgerLine, "hour" | "team">> = {},
 ): AsyncGenerator<LedgerLine[]> {
-  const file = new Uint8Array(await getFile(store, ref)).buffer;
-  const metadata = parquetMetadata(file);
+  const bytes = await getFile(store, ref);
+  const file = {
+    byteLength: bytes.length,
+    slice: (start: number, end?: number) => new Uint8Array(bytes.subarray(start, end)).buffer,
+  };
+  const metadata = await parquetMetadataAsync(file);
   const format = metadata.key_value_metadata?.find(({ key }) => key === FORMAT.key)?.value;
   requireFormat(store.locate(ref.key), Number(format), Number(FORMAT.value));
   // The reader would turn decimals into floats and times into dates; as plain integers they stay exact.

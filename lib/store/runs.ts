@@ -1,6 +1,6 @@
 // Storing a run, and finding the one that a month's pointer names.
 
-import { present } from "../core/collections.js";
+import { at, present, total } from "../core/collections.js";
 import { sha256 } from "../core/hash.js";
 import type { Month } from "../core/time.js";
 import { VERSION } from "../core/version.js";
@@ -65,6 +65,17 @@ export function manifestOf(run: Run, store: ObjectStore): string {
 /** Drops whatever stands before the key in a pointer's line, so that a copied or moved store still opens. */
 export function keyOfLink(link: string, month: Month): string {
   return link.slice(Math.max(0, link.lastIndexOf(runsPrefix(month))));
+}
+
+/** Days in order, and at least one batch of them. A batch ends once it has so many lines. */
+export function inBatches(days: readonly DayFiles[], linesABatch: number): DayFiles[][] {
+  const batches: DayFiles[][] = [[]];
+  for (const day of days) {
+    const last = at(batches, batches.length - 1);
+    if (total(last, ({ lines }) => lines) < linesABatch) last.push(day);
+    else batches.push([day]);
+  }
+  return batches;
 }
 
 export function filesOfDay(day: DayFiles): FileRef[] {

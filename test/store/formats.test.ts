@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { hashOf } from "../../lib/core/hash.js";
 import { startOf } from "../../lib/core/time.js";
 import { snoozeOf } from "../../lib/domain/alerts/snooze.js";
 import { outcomeOf } from "../../lib/domain/ledger/outcomes.js";
@@ -12,7 +13,7 @@ import { openMonth, readMonths } from "../../lib/store/months.js";
 import { replace } from "../../lib/store/object-store.js";
 import { DAY_OUTCOMES } from "../../lib/store/outcomes.js";
 import { currentRun } from "../../lib/store/runs.js";
-import { ACTIVITY } from "../../lib/store/schemas/activity.js";
+import { decodeActivity, encodeActivity } from "../../lib/store/schemas/activity.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../lib/store/schemas/day.js";
 import { RUN } from "../../lib/store/schemas/run.js";
 import { statementJson } from "../../lib/store/schemas/statement.js";
@@ -36,13 +37,26 @@ function edit(store, key, change) {
   store.objects.set(key, key.endsWith(".gz") ? gzipSync(JSON.stringify(json)) : Buffer.from(JSON.stringify(json)));
 }
 
+test("the activity of a large day is stored in several lines, and read back whole", () => {
+  const [key, bytes] = [...released().objects].find(([key]) => key.includes(".activity."));
+  const day = decodeActivity(bytes, key);
+  const workloads = Array.from({ length: 10_001 }, (_, index) => ({
+    ...day.workloads[0],
+    workload: `Job/a\n${index}`,
+  }));
+  const stored = encodeActivity({ ...day, workloads });
+  const lines = String(gunzipSync(stored)).trimEnd().split("\n");
+  expect(lines.map((line) => JSON.parse(line).workloads.length)).toEqual([5000, 5000, 1]);
+  expect(hashOf(decodeActivity(stored, key))).toBe(hashOf({ ...day, workloads }));
+});
+
 describe("what 0.1.0 stored", () => {
   test.each([
     [".scan.json.gz", SCAN],
     [".slice.json.gz", SLICE],
     [".related.json.gz", RELATED],
     [".summary.json.gz", SUMMARY],
-    [".activity.json.gz", ACTIVITY],
+    [".activity.json.gz", { encode: encodeActivity, decode: decodeActivity }],
     ["state.json.gz", WATCH_STATE],
     ["closes/", RECEIPT],
     ["/sent/", SENT],

@@ -1,6 +1,6 @@
 // The rows that a bill's queries give.
 
-import { sortedBy } from "../../core/collections.js";
+import { remembered, sortedBy } from "../../core/collections.js";
 import { invariant } from "../../core/errors.js";
 import { printable } from "../../core/input/text.js";
 import { fromUnits, type Money } from "../../core/money.js";
@@ -9,8 +9,11 @@ import { type Instant, parseTime } from "../../core/time.js";
 /** Every cell is text, as Athena gives it. */
 export type BillRow = Readonly<Record<string, string | null>>;
 
+/** Rows with the same text then share one string. */
+const tidied = remembered((text: string) => printable(text.trim()));
+
 export function textIn(row: BillRow, column: string): string | null {
-  return printable(row[column]?.trim() ?? "") || null;
+  return tidied(row[column] ?? "") || null;
 }
 
 export function moneyIn(row: BillRow, column: string): Money {

@@ -27,6 +27,10 @@ export class CostRecorder {
 
   constructor(private readonly day: Day) {}
 
+  get size(): number {
+    return this.#rows.values.length;
+  }
+
   add(lines: readonly LedgerLine[]): void {
     for (const line of lines) {
       const { kind } = line;

@@ -5,7 +5,7 @@ import { sumsOf } from "./grouping.js";
 import { allRows, type Column, type CostTable, columnFrom, heldTable, QUANTITIES } from "./table.js";
 
 /** The rows that may wait beside the sum so far. */
-const WAITING_ROWS = 500_000;
+const WAITING_ROWS = 300_000;
 
 /** Adds any number of tables up by some of their fields. */
 export class TableSums {

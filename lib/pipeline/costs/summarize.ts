@@ -4,7 +4,7 @@ import { CODE_VERSION } from "../../core/version.js";
 import type { Forecast } from "../../domain/advice/outlook/forecast.js";
 import type { PageReview } from "../../domain/advice/page-review.js";
 import { combinedBill } from "../../domain/bill/summary.js";
-import { byOutcome, CostRecorder, RECORDED_FIELDS, withBookings } from "../../domain/costs/day-costs.js";
+import { byOutcome, withBookings } from "../../domain/costs/day-costs.js";
 import { MONTH_TABLES, MonthTablesBuilder } from "../../domain/costs/month-tables.js";
 import { type CostTable, MAIN_QUANTITIES } from "../../domain/costs/table.js";
 import { costToCome } from "../../domain/costs/to-come.js";
@@ -16,18 +16,25 @@ import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
+import { inBatches } from "../../store/runs.js";
 import { ADVICE, OUTLOOK } from "../../store/schemas/advice.js";
 import { decodeCostTable, encodeCostTable, readCostTable } from "../../store/schemas/cost-table.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { findSummary, hasSummaryOf, putSummary, type StoredSummary } from "../../store/summaries.js";
 import { readPageReview } from "../inspect/advise.js";
+import { costsOfLedger } from "./ledger-costs.js";
 
 /** A summary, and the way to its tables. */
 export interface OpenSummary {
   readonly summary: StoredSummary;
   bytesOf(file: FileRef): Promise<Uint8Array>;
 }
+
+export const SUMMARY_LIMITS = {
+  /** Only the outcomes of the pods in about this many lines are in memory at a time. */
+  linesABatch: 7_000_000,
+};
 
 /** Holds a file of a summary in memory. */
 type Keep = (name: string, bytes: Uint8Array) => FileRef;
@@ -76,32 +83,27 @@ async function sameTables(store: ObjectStore, stored: SummaryTables, keep: Keep)
 async function newTables(store: ObjectStore, run: Run, keep: Keep): Promise<SummaryTables> {
   const { statement, policy } = run;
   const builder = new MonthTablesBuilder();
-  const days = await addDays(store, run, builder, keep);
+  const withLines = run.days.filter(({ lines }) => lines > 0);
+  const batches = inBatches(withLines, SUMMARY_LIMITS.linesABatch);
+  const days = await mapLimited(batches, 1, async (batch) => {
+    const outcomes = await readOutcomes(store, run.days, batches.length > 1 ? batch : undefined);
+    return mapLimited(batch, 1, async (each) => {
+      const table = byOutcome(await dayTable(store, each), outcomes);
+      builder.addDay(withBookings(table, each.day, policy));
+      // Half the size. GPU memory and SM activity are asked only of whole months.
+      return { day: each.day, table: keep(each.day, encodeCostTable(table, MAIN_QUANTITIES)) };
+    });
+  });
   const summaries = await mapLimited(policy.allowance ? run.days : [], 8, (day) => SUMMARY.read(store, day.summary));
   const transfers = [];
   for await (const lines of readLedger(store, run.transfers)) transfers.push(lines);
   const tables = builder.finish({ statement, policy, days: summaries, transfers: transfers.flat() });
-  return { days, tables: mapValues(tables, (table, name) => keep(name, encodeCostTable(table))) };
-}
-
-/** The outcomes of the month's pods are let go when this returns. */
-async function addDays(store: ObjectStore, { days, policy }: Run, builder: MonthTablesBuilder, keep: Keep) {
-  const outcomes = await readOutcomes(store, days);
-  const withLines = days.filter(({ lines }) => lines > 0);
-  return mapLimited(withLines, 1, async (each) => {
-    const table = byOutcome(await dayTable(store, each), outcomes);
-    builder.addDay(withBookings(table, each.day, policy));
-    // Half the size. GPU memory and SM activity are asked only of whole months.
-    return { day: each.day, table: keep(each.day, encodeCostTable(table, MAIN_QUANTITIES)) };
-  });
+  return { days: days.flat(), tables: mapValues(tables, (table, name) => keep(name, encodeCostTable(table))) };
 }
 
 /** A day that an earlier version wrote has no table, so its ledger is read. */
-async function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): Promise<CostTable> {
-  if (costs) return readCostTable(store, costs);
-  const recorder = new CostRecorder(day);
-  for await (const lines of readLedger(store, ledger, RECORDED_FIELDS)) recorder.add(lines);
-  return recorder.finish();
+function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): Promise<CostTable> {
+  return costs ? readCostTable(store, costs) : costsOfLedger(store, day, ledger);
 }
 
 /** Stores a run's summary, unless it is there. */

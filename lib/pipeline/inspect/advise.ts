@@ -8,7 +8,7 @@ import type { DaySummary } from "../../domain/ledger/summary.js";
 import { getFile, unlessUnreadable } from "../../store/files.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { ACTIVITY } from "../../store/schemas/activity.js";
+import { decodeActivity } from "../../store/schemas/activity.js";
 import { ADVICE, OUTLOOK } from "../../store/schemas/advice.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
@@ -68,7 +68,7 @@ async function readLookback(
     const wanted = days.filter(({ day }) => builder.wants(day)).reverse();
     while (wanted.length > 0) {
       for (const [day, summary, bytes] of await Promise.all(wanted.splice(0, BATCH_DAYS).map(fetch))) {
-        const activity = ACTIVITY.decode(bytes, store.locate(day.activity.key));
+        const activity = decodeActivity(bytes, store.locate(day.activity.key));
         builder.add(summary, activity);
         if (days === run.days) onDay?.(activity);
       }

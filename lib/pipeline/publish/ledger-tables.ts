@@ -15,6 +15,7 @@ import { documentKeys } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { readOutcomes } from "../../store/outcomes.js";
 import { readLedger } from "../../store/parquet.js";
+import { inBatches } from "../../store/runs.js";
 import { RELATED } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { CsvParts } from "./csv-parts.js";
@@ -23,13 +24,7 @@ import { SIZES } from "./sizes.js";
 
 /** At least one, since the last also has the month's transfers. */
 export function batchesOf({ days }: Run): DayFiles[][] {
-  const batches: DayFiles[][] = [[]];
-  for (const day of days) {
-    const last = at(batches, batches.length - 1);
-    if (total(last, ({ lines }) => lines) < SIZES.linesABatch) last.push(day);
-    else batches.push([day]);
-  }
-  return batches;
+  return inBatches(days, SIZES.linesABatch);
 }
 
 /** The ledger alone, the FOCUS export alone, and then groups of the teams' tables. */

@@ -7,16 +7,23 @@ import type { Policy } from "../../domain/policy/schema.js";
 import { DayScanner } from "../../domain/usage/membership.js";
 import { attemptFiles, unlessSuperseded } from "../../store/attempts.js";
 import { type ExportedHour, hashOfExports, type ListedExport, listExports, readHours } from "../../store/exports.js";
-import type { RunRef } from "../../store/layout.js";
+import type { FileRef } from "../../store/files.js";
+import type { DayFileName, RunRef } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { DAY_OUTCOMES } from "../../store/outcomes.js";
 import { LedgerWriter } from "../../store/parquet.js";
-import { ACTIVITY } from "../../store/schemas/activity.js";
+import { encodeActivity } from "../../store/schemas/activity.js";
 import { encodeCostTable } from "../../store/schemas/cost-table.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../store/schemas/day.js";
-import type { DayFiles } from "../../store/schemas/run.js";
+import type { DayInputs } from "../../store/schemas/run.js";
+import { costsOfLedger } from "../costs/ledger-costs.js";
 import type { DayPorts } from "../ports.js";
 import { dayKey, scanKey } from "./cache-keys.js";
+
+export const DAY_LIMITS = {
+  /** The costs of a day with more pods are added up afterwards, from its ledger. That is slower, and takes less memory. */
+  costRows: 70_000,
+};
 
 /** Reads a day's `nodes` files alone, to learn which instance belongs to which cluster. */
 export function scanDay({ store, exports }: DayPorts, run: RunRef, day: Day): Promise<void> {
@@ -44,53 +51,56 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
     const { policy } = attempt;
     const files = await listExports(exports, attempt.clusters, day);
     const refused = new Set<ListedExport>();
-    const { lines, parquet, summary, activity, costs, outcomes } = await recordDay(
-      store,
-      inputs,
-      policy,
-      readHours(exports, day, files, refused),
-    );
+    const put = (name: DayFileName, bytes: Uint8Array): Promise<FileRef> => putDayFile(day, name, bytes);
+    const { costs, ...stored } = await storeDay(store, inputs, policy, readHours(exports, day, files, refused), put);
     const exportsHash = hashOfRead(files, refused);
     await allocated(day).write({
-      ...inputs,
-      key: dayKey(policy, inputs, exportsHash),
-      exports: exportsHash,
-      ledger: await putDayFile(day, "ledger", parquet),
-      lines,
-      summary: await putDayFile(day, "summary", SUMMARY.encode(summary)),
-      activity: await putDayFile(day, "activity", ACTIVITY.encode(activity)),
-      costs: await putDayFile(day, "costs", encodeCostTable(costs)),
-      ...(outcomes.size > 0 && { outcomes: await putDayFile(day, "outcomes", DAY_OUTCOMES.encode(outcomes)) }),
+      ...{ ...inputs, ...stored, key: dayKey(policy, inputs, exportsHash), exports: exportsHash },
+      costs: await put("costs", encodeCostTable(costs ?? (await costsOfLedger(store, day, stored.ledger)))),
     });
   });
+}
+
+/** Stores all but the day's costs. Nothing else of the day is in memory once this returns. */
+async function storeDay(
+  store: ObjectStore,
+  inputs: DayInputs,
+  policy: Policy,
+  hours: AsyncIterable<ExportedHour>,
+  put: (name: DayFileName, bytes: Uint8Array) => Promise<FileRef>,
+) {
+  const { lines, costs, parquet, summary, activity, outcomes } = await recordDay(store, inputs, policy, hours);
+  return {
+    ...{ lines, costs, ledger: await put("ledger", parquet) },
+    summary: await put("summary", SUMMARY.encode(summary)),
+    activity: await put("activity", encodeActivity(activity)),
+    ...(outcomes.size > 0 && { outcomes: await put("outcomes", DAY_OUTCOMES.encode(outcomes)) }),
+  };
 }
 
 /** What the recorders keep while they work is let go before the day's files are encoded. */
 async function recordDay(
   store: ObjectStore,
-  { day, slice, related }: Pick<DayFiles, "day" | "slice" | "related">,
+  { day, slice, related }: DayInputs,
   policy: Policy,
   hours: AsyncIterable<ExportedHour>,
 ) {
   const ledger = new DayLedger(await SLICE.read(store, slice), await RELATED.read(store, related), policy);
-  const [activity, costs, writer] = [new ActivityRecorder(day, policy), new CostRecorder(day), new LedgerWriter()];
+  const [activity, writer] = [new ActivityRecorder(day, policy), new LedgerWriter()];
+  let costs: CostRecorder | undefined = new CostRecorder(day);
   const record = ({ hour, parse }: ExportedHour): number => {
     const allocated = ledger.allocate(hour, parse());
     activity.add(allocated);
-    costs.add(allocated.lines);
+    costs?.add(allocated.lines);
+    if (costs && costs.size > DAY_LIMITS.costRows) costs = undefined;
     writer.add(allocated.lines);
     return allocated.lines.length;
   };
   let lines = 0;
   for await (const hour of hours) lines += record(hour);
-  const { outcomes } = ledger;
   return {
-    lines,
-    parquet: writer.finish(),
-    summary: ledger.finish(),
-    activity: activity.finish(),
-    costs: costs.finish(),
-    outcomes,
+    ...{ lines, outcomes: ledger.outcomes, parquet: writer.finish(), summary: ledger.finish() },
+    ...{ activity: activity.finish(), costs: costs?.finish() },
   };
 }
 

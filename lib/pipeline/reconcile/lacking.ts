@@ -2,7 +2,7 @@ import { priceDay } from "../../domain/bill/providers.js";
 import { type DayInputs, Lacking } from "../../domain/statement/lacking.js";
 import { unlessUnreadable } from "../../store/files.js";
 import type { ObjectStore } from "../../store/object-store.js";
-import { ACTIVITY } from "../../store/schemas/activity.js";
+import { readActivity } from "../../store/schemas/activity.js";
 import { SLICE, SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
 
@@ -14,7 +14,7 @@ export async function lackingIn(
 ): Promise<string[]> {
   const inputsOf = async ({ slice, activity, summary }: DayFiles): Promise<DayInputs> => ({
     billed: priceDay({ bills: (await SLICE.read(store, slice)).bills }, closed.policy.catalog).instances,
-    observed: (await ACTIVITY.read(store, activity)).evidence.observed,
+    observed: (await readActivity(store, activity)).evidence.observed,
     summary: await SUMMARY.read(store, summary),
   });
   const lacking = new Lacking(closed, latest);

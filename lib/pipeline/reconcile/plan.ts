@@ -16,7 +16,7 @@ import { type Attempt, type AttemptFiles, attemptFiles, unlessSuperseded } from 
 import type { FileRef } from "../../store/files.js";
 import type { RunRef } from "../../store/layout.js";
 import { RELATED, SCAN, SLICE } from "../../store/schemas/day.js";
-import type { DayFiles, ScanFile } from "../../store/schemas/run.js";
+import type { DayFiles, DayInputs, ScanFile } from "../../store/schemas/run.js";
 import { byDay } from "../bill-days.js";
 import type { BillRequest, BillSource, Ports } from "../ports.js";
 import { dayKey, planKeyOf, requireBillVersion } from "./cache-keys.js";
@@ -68,8 +68,6 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
     return { days: toAllocate.map(({ day }) => day) };
   });
 }
-
-type DayInputs = Pick<DayFiles, "day" | "slice" | "related">;
 
 /** Stores the part of the bills for each day that has a cost or a node. */
 async function cutBills(planning: Planning, gaps: readonly Gap[]): Promise<{ bills: MonthBill[]; days: DayInputs[] }> {

@@ -1,13 +1,17 @@
 // What the GPUs did on a day.
 
+import { range } from "d3-array";
 import * as z from "zod";
 import { PROVIDERS } from "../../core/clouds.js";
 import { at } from "../../core/collections.js";
+import { gunzipped } from "../../core/input/gzip.js";
 import type { DayActivity, TeamHours } from "../../domain/activity/day-activity.js";
 import { PURPOSES } from "../../domain/activity/purpose.js";
 import { OWNER_SOURCES } from "../../domain/policy/ownership.js";
 import type { BusyTime } from "../../domain/usage/busy.js";
-import { Format } from "../files.js";
+import { type FileRef, Format, getFile, gzipped } from "../files.js";
+import { splitFirstLine, withFirstLine } from "../json-line.js";
+import type { ObjectStore } from "../object-store.js";
 import { use } from "./day.js";
 import {
   day,
@@ -91,7 +95,33 @@ const evidence = z.object({
   }),
 });
 
-export const ACTIVITY = new Format<DayActivity>(z.object({ day, workloads, teams: z.array(teamHours), evidence }), {
+const FIRST_LINE = new Format<DayActivity>(z.object({ day, workloads, teams: z.array(teamHours), evidence }), {
   format: 1,
-  layout: "gzip",
 });
+const FURTHER_LINE = new Format(z.object({ workloads }), { format: 1 });
+const WORKLOADS_A_LINE = 5000;
+
+/** Gzipped JSON. A large day's workloads go on in further lines, so that its text is never made or parsed whole. */
+export function encodeActivity(activity: DayActivity): Uint8Array {
+  const lines = range(0, Math.max(1, activity.workloads.length), WORKLOADS_A_LINE).map((first) => {
+    const some = { ...activity, workloads: activity.workloads.slice(first, first + WORKLOADS_A_LINE) };
+    return gzipped(withFirstLine((first === 0 ? FIRST_LINE : FURTHER_LINE).encode(some), []));
+  });
+  return Buffer.concat(lines);
+}
+
+/** @param bytes Checked against their hash. @throws UnreadableFile */
+export function decodeActivity(bytes: Uint8Array, place: string): DayActivity {
+  let [line, rest] = splitFirstLine(gunzipped(bytes));
+  const activity = FIRST_LINE.decode(line, place);
+  const parts = [activity.workloads];
+  while (rest.length > 0) {
+    [line, rest] = splitFirstLine(rest);
+    parts.push(FURTHER_LINE.decode(line, place).workloads);
+  }
+  return { ...activity, workloads: parts.flat() };
+}
+
+export async function readActivity(store: ObjectStore, file: FileRef): Promise<DayActivity> {
+  return decodeActivity(await getFile(store, file), store.locate(file.key));
+}

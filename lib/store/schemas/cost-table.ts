@@ -1,16 +1,17 @@
 // A table of costs: one line of JSON, and after it the arrays whose places that line gives. An array is little-endian,
 // and is deflated in blocks of rows, so that only the columns and the rows asked for are unpacked.
+
 import { deflateSync, inflateSync } from "node:zlib";
 import * as z from "zod";
 import { at, own } from "../../core/collections.js";
 import { type Column, type CostTable, QUANTITIES, STORED_FIELDS } from "../../domain/costs/table.js";
 import { type FileRef, Format, getFile } from "../files.js";
+import { splitFirstLine, withFirstLine } from "../json-line.js";
 import type { ObjectStore } from "../object-store.js";
 import { text } from "./fields.js";
 
 /** Part of the format. */
 const BLOCK_ROWS = 2048;
-const LINE_END = 0x0a;
 
 /** Where each block of an array starts, and then where the last ends, counted from the end of the line. */
 const offsets = z.array(z.int().nonnegative());
@@ -62,7 +63,7 @@ export function encodeCostTable(table: CostTable, quantities = QUANTITIES): Uint
       }),
     ),
   });
-  return Buffer.concat([header, Uint8Array.of(LINE_END), ...blocks]);
+  return withFirstLine(header, blocks);
 }
 
 export async function readCostTable(store: ObjectStore, file: FileRef): Promise<CostTable> {
@@ -71,14 +72,14 @@ export async function readCostTable(store: ObjectStore, file: FileRef): Promise<
 
 /** @throws UnreadableFile */
 export function decodeCostTable(bytes: Uint8Array, place: string): CostTable {
-  const start = bytes.indexOf(LINE_END) + 1;
-  const { length, columns, costs, quantities } = HEADER.decode(bytes.subarray(0, start), place);
+  const [header, arrays] = splitFirstLine(bytes);
+  const { length, columns, costs, quantities } = HEADER.decode(header, place);
   const unpack = <A extends Numbers>(array: A, places: Offsets, rows?: readonly number[]): A => {
     const wanted = rows && new Set(rows.map((row) => Math.floor(row / BLOCK_ROWS)));
     const blockBytes = BLOCK_ROWS * array.BYTES_PER_ELEMENT;
     for (let block = 0; block < places.length - 1; block++) {
       if (wanted?.has(block) === false) continue;
-      const packed = bytes.subarray(start + at(places, block), start + at(places, block + 1));
+      const packed = arrays.subarray(at(places, block), at(places, block + 1));
       new Uint8Array(array.buffer).set(inflateSync(packed, { chunkSize: blockBytes + 1 }), block * blockBytes);
     }
     return array;

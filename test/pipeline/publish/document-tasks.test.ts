@@ -134,3 +134,15 @@ test("a slow task of an older run leaves none of its figures in the newer run's 
   await writePages(store, newer);
   expect(String(store.objects.get("showback/2026-10/charges.csv"))).toMatch(/search,.*800\.00/);
 });
+
+test("a table has a day's hours of each pod together, and every figure on its own row", async () => {
+  const fleet = fleetAt();
+  fleet.rows[2].line_item_unblended_cost = 160;
+  const { store, run } = await wholeRun(fleet);
+  const rows = rowsOf(store, (await writeDocuments(store, run)).ledger[0]);
+  const shown = rows.slice(0, 10).map(({ team, hour, cost }) => `${team} ${hour.slice(11, 13)} ${Number(cost)}`);
+  expect(shown).toEqual([
+    ...["ads 00 20", "ads 01 20", "ads 02 40", "ads 03 20", "ads 04 20"],
+    ...["search 00 40", "search 01 40", "search 02 80", "search 03 40", "search 04 40"],
+  ]);
+});
