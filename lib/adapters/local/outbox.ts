@@ -11,6 +11,7 @@ const SENDER = "gpuledger@localhost";
 /** Writes each message into the store's `outbox/` as a file that mail programs open. Nothing is transmitted. */
 export class Outbox implements Notifier {
   readonly idempotent = true;
+  readonly atOnce = 3;
 
   constructor(
     private readonly store: ObjectStore,

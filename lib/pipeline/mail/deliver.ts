@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { mapLimited, present } from "../../core/collections.js";
 import { messageOf } from "../../core/errors.js";
 import { DAY, type Instant, MINUTE } from "../../core/time.js";
 import { UnreadableFile } from "../../store/files.js";
@@ -51,17 +52,19 @@ export async function wasSent(store: ObjectStore, topic: Topic, id: string): Pro
 export async function sendWaiting(ports: DeliveryPorts, topic: Topic, now: Instant): Promise<Delivery> {
   const delivery: Delivery = { sent: [], claimed: [], unreachable: [], expired: [] };
   const failures: Error[] = [];
-  for (const key of await keysUnder(ports.store, deliveriesPrefix(topic, "waiting"))) {
+  const keys = await keysUnder(ports.store, deliveriesPrefix(topic, "waiting"));
+  const tried = await mapLimited(keys, ports.notifier.atOnce ?? 1, async (key) => {
     try {
       const waiting = await WAITING.find(ports.store, key);
-      if (!waiting) continue;
-      const outcome = await sendOnce(ports, topic, { ...waiting.value, etag: waiting.etag }, now);
-      if (outcome) delivery[outcome].push(waiting.value.message);
+      const outcome = waiting && (await sendOnce(ports, topic, { ...waiting.value, etag: waiting.etag }, now));
+      return waiting && outcome && { outcome, message: waiting.value.message };
     } catch (error) {
       if (!(error instanceof NotSent || error instanceof UnreadableFile)) throw error;
       failures.push(error);
+      return undefined;
     }
-  }
+  });
+  for (const { outcome, message } of present(tried)) delivery[outcome].push(message);
   if (failures[0]) throw failures[0];
   return delivery;
 }

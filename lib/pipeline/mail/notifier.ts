@@ -7,6 +7,8 @@ import type { Audience, ChatMessage, Message, Topic } from "../../store/messages
 export interface Notifier {
   /** True where sending a message again only replaces it, so that a run need not wait out a crashed one. */
   readonly idempotent?: boolean;
+  /** How many messages it may be given at a time, where their order does not matter. By default, one. */
+  readonly atOnce?: number;
   /** @throws Unreachable */
   send(topic: Topic, message: Message): Promise<void>;
 }

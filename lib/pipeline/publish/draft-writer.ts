@@ -5,15 +5,17 @@ import type { ObjectStore } from "../../store/object-store.js";
 import { gzipCsv } from "./csv-parts.js";
 import { SIZES } from "./sizes.js";
 
-/** The text that waits to be compressed, for one table and for all. Less would compress badly. */
-const WAITING_BYTES = { table: 2 ** 20, all: 64 * 2 ** 20 };
+/** The text that is compressed at once. */
+const WAITING_BYTES = 2 ** 20;
 /** A group's compressed rows are stored once there is this much of them. */
 const DRAFT_BYTES = 8 * 2 ** 20;
 
 /** Takes rows of many tables in any order, and stores them compressed, as drafts for each group of tables. */
 export class DraftWriter {
-  readonly #tables = new Map<string, TableRows>();
+  readonly #membersOf = new Map<string, GzippedRows[]>();
   readonly #groups: { readonly members: GzippedRows[]; drafts: number }[];
+  /** One buffer serves all rows, since fresh memory is slow to come by. */
+  #waiting = Buffer.allocUnsafe(WAITING_BYTES);
 
   /** @param stemOf What the keys of a group's drafts start with. */
   constructor(
@@ -21,18 +23,28 @@ export class DraftWriter {
     groups: readonly (readonly string[])[],
     private readonly stemOf: (group: number) => string,
   ) {
-    const bytes = Math.min(WAITING_BYTES.table, WAITING_BYTES.all / groups.flat().length);
     this.#groups = groups.map((tables) => {
       const members: GzippedRows[] = [];
-      for (const table of tables) this.#tables.set(table, new TableRows(table, members, bytes));
+      for (const table of tables) this.#membersOf.set(table, members);
       return { members, drafts: 0 };
     });
   }
 
-  rowsOf(table: string): Pick<TableRows, "add"> {
-    const rows = this.#tables.get(table);
-    invariant(rows, `${table} is in no group`);
-    return rows;
+  /** Rows that belong in several tables are compressed once. */
+  add(tables: readonly string[], rows: Iterable<string>): void {
+    let [size, count] = [0, 0];
+    for (const row of rows) {
+      // UTF-8 takes up to three bytes for each unit of a string.
+      const room = 3 * row.length;
+      if (size + room > this.#waiting.length || count === SIZES.rowsAPart) {
+        this.#compress(tables, size, count);
+        [size, count] = [0, 0];
+      }
+      if (room > this.#waiting.length) this.#waiting = Buffer.allocUnsafe(room);
+      size += this.#waiting.write(row, size);
+      count++;
+    }
+    this.#compress(tables, size, count);
   }
 
   async putLarge(leastBytes = DRAFT_BYTES): Promise<void> {
@@ -42,43 +54,17 @@ export class DraftWriter {
     }
   }
 
-  async finish(): Promise<void> {
-    for (const table of this.#tables.values()) table.compress();
-    await this.putLarge(1);
-  }
-}
-
-/** Rows wait as bytes, since text that lives this long is costly to collect. */
-class TableRows {
-  #waiting: Buffer;
-  #size = 0;
-  #rows = 0;
-
-  constructor(
-    private readonly table: string,
-    private readonly members: GzippedRows[],
-    bytes: number,
-  ) {
-    this.#waiting = Buffer.allocUnsafe(Math.ceil(bytes));
+  finish(): Promise<void> {
+    return this.putLarge(1);
   }
 
-  add(rows: readonly string[]): void {
-    for (const row of rows) this.#add(row);
-  }
-
-  #add(row: string): void {
-    // UTF-8 takes up to three bytes for each unit of a string.
-    const room = 3 * row.length;
-    if (this.#size + room > this.#waiting.length || this.#rows === SIZES.rowsAPart) this.compress();
-    if (room > this.#waiting.length) this.#waiting = Buffer.allocUnsafe(room);
-    this.#size += this.#waiting.write(row, this.#size);
-    this.#rows++;
-  }
-
-  compress(): void {
-    if (this.#rows === 0) return;
-    const bytes = gzipCsv(this.#waiting.subarray(0, this.#size));
-    this.members.push({ table: this.table, rows: this.#rows, plainBytes: this.#size, bytes });
-    [this.#size, this.#rows] = [0, 0];
+  #compress(tables: readonly string[], plainBytes: number, rows: number): void {
+    if (rows === 0) return;
+    const bytes = gzipCsv(this.#waiting.subarray(0, plainBytes));
+    for (const table of tables) {
+      const members = this.#membersOf.get(table);
+      invariant(members, `${table} is in no group`);
+      members.push({ table, rows, plainBytes, bytes });
+    }
   }
 }

@@ -3,7 +3,7 @@
 // from the drafts of all batches.
 
 import { range } from "d3-array";
-import { at, total } from "../../core/collections.js";
+import { at, present, sortedGroups, total } from "../../core/collections.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { outcomeOf } from "../../domain/ledger/outcomes.js";
 import { type FocusCharge, FocusExport } from "../../render/tables/focus.js";
@@ -46,22 +46,29 @@ export async function draftLines(store: ObjectStore, run: Run, batch: number): P
   const { statement, policy } = run;
   const [keys, batches, groups] = [documentKeys(statement), batchesOf(run), tableGroupsOf(run)];
   const drafts = new DraftWriter(store, groups, (group) => `${draftsOfGroup(run, group)}${batch}`);
-  const [ledger, focus] = [drafts.rowsOf(keys.ledger), drafts.rowsOf(keys.focus)];
-  const teams = new Map(statement.teams.map(({ name }) => [name, drafts.rowsOf(keys.teamLines(name))]));
+  const teamTables = new Map(statement.teams.map(({ name }) => [name, keys.teamLines(name)]));
   const focusExport = new FocusExport(statement, policy);
 
   const outcomes = await readOutcomes(store, run.days, at(batches, batch));
   const write = async (charges: readonly FocusCharge[]): Promise<void> => {
-    for (const series of bySeries(charges)) {
-      const lines = series.map(({ line }) => line);
-      const first = at(lines, 0);
-      first.outcome = outcomeOf(first, outcomes);
-      const rows = rowsOf(LEDGER_CELLS, lines);
-      focus.add(rowsOf(focusExport.cells, series));
-      ledger.add(rows);
-      const seen = lines.map(asSeenByTeam);
-      const isAsStored = seen.every((line, index) => line === lines[index]);
-      teams.get(first.team)?.add(isAsStored ? rows : seen.flatMap((line) => rowsOf(LEDGER_CELLS, [line])));
+    for (const [team, own] of sortedGroups(charges, ({ line }) => line.team)) {
+      const series = bySeries(own);
+      const lines = series.map((some) => some.map(({ line }) => line));
+      for (const [first] of lines) if (first) first.outcome = outcomeOf(first, outcomes);
+      drafts.add([keys.focus], rowsOf(focusExport.cells, series));
+      const teamTable = present([teamTables.get(team)]);
+      if (own.every(({ line }) => asSeenByTeam(line) === line)) {
+        drafts.add([keys.ledger, ...teamTable], rowsOf(LEDGER_CELLS, lines));
+      } else {
+        drafts.add([keys.ledger], rowsOf(LEDGER_CELLS, lines));
+        drafts.add(
+          teamTable,
+          rowsOf(
+            LEDGER_CELLS,
+            lines.flat().map((line) => [asSeenByTeam(line)]),
+          ),
+        );
+      }
     }
     await drafts.putLarge();
   };

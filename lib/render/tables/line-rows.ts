@@ -39,8 +39,12 @@ export function varying<T, V>(read: (item: T) => V, write: (value: V) => string)
   };
 }
 
-/** The CSV rows of one series. */
-export function rowsOf<T>(cells: readonly Cell<T>[], series: readonly T[]): string[] {
+/** The CSV rows of some series, made as they are asked for. */
+export function* rowsOf<T>(cells: readonly Cell<T>[], all: readonly (readonly T[])[]): Generator<string> {
+  for (const series of all) yield* rowsOfSeries(cells, series);
+}
+
+function rowsOfSeries<T>(cells: readonly Cell<T>[], series: readonly T[]): string[] {
   const first = at(series, 0);
   const changing: { before: string; texts: readonly string[] }[] = [];
   let steady: string[] = [];

@@ -83,6 +83,16 @@ describe("a month's tables of costs", () => {
     expect((await findSummary(store, OCT)).run).toEqual(second.transfers);
   });
 
+  test("serve again for the close", async () => {
+    const { store, run, read } = reconciled();
+    await writePages(store, await run());
+    await freeze(store, { month: OCT, asOf: LATER });
+    read.length = 0;
+    await close(store, { month: OCT, asOf: LATER });
+    expect(dayTables(read)).toEqual([]);
+    expect((await findSummary(store, OCT)).statement.status).toBe("closed");
+  });
+
   test("are made again when a team has moved to another cost center", async () => {
     const { fleet, store, run } = reconciled();
     await writePages(store, await run());
