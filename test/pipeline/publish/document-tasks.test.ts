@@ -96,13 +96,13 @@ test("a large table is cut into gzipped parts that each have the header, and los
   const { ledger, teams } = await writeDocuments(store, run);
   expect(ledger).toEqual(["001", "002", "003"].map((part) => `showback/2026-10/ledger-${part}.csv.gz`));
   const parts = ledger.map((key) => rowsOf(store, key));
-  expect(parts.map(({ length }) => length)).toEqual([12, 12, 6]);
+  expect(parts.map(({ length }) => length)).toEqual([10, 10, 10]);
   expect(parts.flat().reduce((sum, { cost }) => sum + Number(cost), 0)).toBe(800);
   expect(teams.find(({ team }) => team === "ads").csv).toEqual(["showback/2026-10/teams/ads/lines.csv"]);
 });
 
 test.each([
-  ["a page", "finance.pdf", [12, 12, 6]],
+  ["a page", "finance.pdf", [10, 10, 10]],
   ["one of its parts", "ledger-002.csv.gz", [20, 10]],
 ])(
   "when a closed month loses %s, a table that would now be cut elsewhere keeps every row once",
@@ -135,7 +135,7 @@ test("a slow task of an older run leaves none of its figures in the newer run's 
   expect(String(store.objects.get("showback/2026-10/charges.csv"))).toMatch(/search,.*800\.00/);
 });
 
-test("a table has a day's hours of each pod together, and every figure on its own row", async () => {
+test("a table has each day team by team, and every figure on its own row", async () => {
   const fleet = fleetAt();
   fleet.rows[2].line_item_unblended_cost = 160;
   const { store, run } = await wholeRun(fleet);
@@ -143,6 +143,6 @@ test("a table has a day's hours of each pod together, and every figure on its ow
   const shown = rows.slice(0, 10).map(({ team, hour, cost }) => `${team} ${hour.slice(11, 13)} ${Number(cost)}`);
   expect(shown).toEqual([
     ...["ads 00 20", "ads 01 20", "ads 02 40", "ads 03 20", "ads 04 20"],
-    ...["search 00 40", "search 01 40", "search 02 80", "search 03 40", "search 04 40"],
+    ...["platform 00 20", "platform 01 20", "platform 02 40", "platform 03 20", "platform 04 20"],
   ]);
 });
