@@ -53,22 +53,17 @@ export async function draftLines(store: ObjectStore, run: Run, batch: number): P
   const write = async (charges: readonly FocusCharge[]): Promise<void> => {
     for (const [team, own] of sortedGroups(charges, ({ line }) => line.team)) {
       const series = bySeries(own);
-      const lines = series.map((some) => some.map(({ line }) => line));
-      for (const [first] of lines) if (first) first.outcome = outcomeOf(first, outcomes);
+      for (const some of series) {
+        const outcome = outcomeOf(at(some, 0).line, outcomes);
+        for (const { line } of some) line.outcome = outcome;
+      }
       drafts.add([keys.focus], rowsOf(focusExport.cells, series));
       const teamTable = present([teamTables.get(team)]);
-      if (own.every(({ line }) => asSeenByTeam(line) === line)) {
-        drafts.add([keys.ledger, ...teamTable], rowsOf(LEDGER_CELLS, lines));
-      } else {
-        drafts.add([keys.ledger], rowsOf(LEDGER_CELLS, lines));
-        drafts.add(
-          teamTable,
-          rowsOf(
-            LEDGER_CELLS,
-            lines.flat().map((line) => [asSeenByTeam(line)]),
-          ),
-        );
-      }
+      const seesAll = own.every(({ line }) => asSeenByTeam(line) === line);
+      drafts.add([keys.ledger, ...(seesAll ? teamTable : [])], rowsOf(LEDGER_CELLS, series));
+      if (seesAll) continue;
+      const seen = own.map(({ line }) => ({ line: asSeenByTeam(line) }));
+      drafts.add(teamTable, rowsOf(LEDGER_CELLS, bySeries(seen)));
     }
     await drafts.putLarge();
   };

@@ -12,14 +12,14 @@ export const LEDGER_HEADER = csvRow(LEDGER_COLUMNS.map(({ name }) => name));
 export const timeCell = remembered(formatTime);
 
 /** The Parquet ledger's own columns. Amounts keep all ten decimals, so that they add up to the statement. */
-export const LEDGER_CELLS = LEDGER_COLUMNS.map(({ field, type }): Cell<LedgerLine> => {
+export const LEDGER_CELLS = LEDGER_COLUMNS.map(({ field, type }): Cell<{ readonly line: LedgerLine }> => {
   const read = FIELD_READERS[field];
   const write = (value: LedgerLine[typeof field]): string => {
     if (isMoney(value)) return formatExact(value);
     if (typeof value !== "number") return textCell(value);
     return type === "timestamp" ? timeCell(value) : numberCell(value);
   };
-  return type === "string" ? (line) => write(read(line)) : varying(read, write);
+  return type === "string" ? ({ line }) => write(read(line)) : varying(({ line }) => read(line), write);
 });
 
 /** The line as its team may see it: an allowance's detail would tell the central budget the other teams' names. */
