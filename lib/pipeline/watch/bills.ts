@@ -17,8 +17,10 @@ import type { BilledInstance, PricedDay, PricedHour } from "../../domain/bill/pr
 import { type MonthBill, priceDay } from "../../domain/bill/providers.js";
 import { type BillSummary, MonthNotInBill } from "../../domain/bill/summary.js";
 import type { Policy } from "../../domain/policy/schema.js";
+import { unlessUnreadable } from "../../store/files.js";
 import { readMonths } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
+import { restatedRun } from "../../store/runs.js";
 import { SLICE, SUMMARY } from "../../store/schemas/day.js";
 import type { Run } from "../../store/schemas/run.js";
 import { byDay } from "../bill-days.js";
@@ -40,10 +42,16 @@ export function recentRuns(store: ObjectStore, now: Instant): Promise<Run[]> {
   return readMonths(store, (months) => months.filter((month) => month <= monthOf(now)).slice(-3));
 }
 
+/** A closed month's bill may have been revised since. A restatement from lesser inputs, or a damaged one, does not count. */
+async function asLastBilled(store: ObjectStore, run: Run): Promise<Run> {
+  const restated = run.statement.closed && (await restatedRun(store, run.month).catch(unlessUnreadable));
+  return restated && !restated.run.lacking?.length ? restated.run : run;
+}
+
 /** Undefined if no run had a bill. The runs are looked up anew each time, since a reconcile cleans up old ones. */
 export async function storedBill(store: ObjectStore, policy: Policy, now: Instant): Promise<RecentBill | undefined> {
   const read = async () => {
-    const runs = await recentRuns(store, now);
+    const runs = await mapLimited(await recentRuns(store, now), 3, (run) => asLastBilled(store, run));
     const bills = runs.flatMap((run) => run.bills);
     const { through, reaches } = reachOf(bills, policy, now);
     const daysIn = (count: number) =>
