@@ -14,6 +14,11 @@ import runJob, { type Job } from "./worker.js";
 const THREADS_FROM_BYTES = 4 * 2 ** 20;
 /** Each thread holds an hour of the fleet, so this bounds memory on a machine with many cores. */
 const THREADS = Math.min(availableParallelism(), 4);
+/**
+ * Nearly all that a day allocates dies within its hour, so a young generation that holds an hour saves a tenth of the
+ * time. A larger fleet's hour fits in neither size, and there the smaller one saves 250 MB.
+ */
+const YOUNG_GENERATION = { usualMb: 192, smallMb: 96, smallFromExportBytes: 300 * 2 ** 20 };
 const LABELS = { scan: "Reading the node lists of", allocate: "Allocating the days of" };
 
 /** Worker threads that start when they are first needed, and serve every step until they are stopped. */
@@ -28,7 +33,9 @@ export class Threads {
   dayRunner(locations: Locations): DayRunner {
     return (stage, { run, exportBytes }, days) => {
       const jobs = days.map((day) => ({ locations, stage, run, day }));
-      return this.#run(`${LABELS[stage]} ${run.month}`, jobs, exportBytes >= THREADS_FROM_BYTES);
+      const { usualMb, smallMb, smallFromExportBytes } = YOUNG_GENERATION;
+      const youngMb = exportBytes < smallFromExportBytes ? usualMb : smallMb;
+      return this.#run(`${LABELS[stage]} ${run.month}`, jobs, exportBytes >= THREADS_FROM_BYTES, youngMb);
     };
   }
 
@@ -41,8 +48,8 @@ export class Threads {
       );
   }
 
-  async #run(label: string, jobs: readonly Job[], isLarge: boolean): Promise<void> {
-    const pool = isLarge && jobs.length > 1 ? this.#started() : undefined;
+  async #run(label: string, jobs: readonly Job[], isLarge: boolean, youngMb = YOUNG_GENERATION.usualMb): Promise<void> {
+    const pool = isLarge && jobs.length > 1 ? this.#started(youngMb) : undefined;
     const progress = progressBar(label, jobs.length);
     try {
       await mapLimited(jobs, pool ? THREADS : 1, async (job) => {
@@ -55,13 +62,12 @@ export class Threads {
     }
   }
 
-  #started(): Tinypool {
+  #started(youngMb: number): Tinypool {
     this.#pool ??= new Tinypool({
       filename: new URL("worker.js", import.meta.url).href,
       minThreads: THREADS,
       maxThreads: THREADS,
-      // Nearly all that a day allocates dies within its hour; a large young generation collects it cheaply.
-      resourceLimits: { maxYoungGenerationSizeMb: 192 },
+      resourceLimits: { maxYoungGenerationSizeMb: youngMb },
     });
     return this.#pool;
   }
