@@ -4,7 +4,7 @@ export const SIZES = {
   pagesATask: 100,
   /** A batch of days ends once it has this many lines, which take a few seconds. */
   linesABatch: 200_000,
-  /** A day's lines are written team by team and pod by pod. Of a larger day, about this many are in memory and in order at a time. */
+  /** A day's lines are sorted by team and pod, about this many at a time. */
   linesSorted: 100_000,
   /** The tables of a group of teams are in memory together, compressed. */
   teamsAGroup: 500,
