@@ -104,6 +104,7 @@ export class Format<T> {
   decode(bytes: Uint8Array, place: string): T {
     const { format, alsoReads, layout, mend, isIntact } = this.options;
     const damaged = (cause: string): Error => new UnreadableFile(place, `is damaged (${printable(cause)})`, mend);
+    // A function of its own, so that a large text is let go before the schema copies its contents.
     const parse = (): [asWritten: unknown, mended: unknown] => {
       try {
         const text = (layout === "gzip" ? gunzipped(bytes) : Buffer.from(bytes)).toString();

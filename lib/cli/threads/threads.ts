@@ -16,7 +16,7 @@ const THREADS_FROM_BYTES = 4 * 2 ** 20;
 const THREADS = Math.min(availableParallelism(), 4);
 /**
  * Nearly all that a day allocates dies within its hour, so a young generation that holds an hour saves a tenth of the
- * time. A larger fleet's hour fits in neither size, and there the smaller one saves 250 MB.
+ * time. A larger fleet's hour fits in neither size, and there the smaller one saves about 200 MB.
  */
 const YOUNG_GENERATION = { usualMb: 192, smallMb: 96, smallFromExportBytes: 300 * 2 ** 20 };
 const LABELS = { scan: "Reading the node lists of", allocate: "Allocating the days of" };

@@ -86,8 +86,11 @@ export function addWorkloadDay(all: Map<string, Workload>, day: WorkloadDay, off
 export function dropUnneededDays(workload: Workload, end: number): void {
   const { days, lastHour, busyUntil, notebook } = workload;
   const isLight = busyUntil === 0;
-  const hasIdled = (): boolean => days.some(({ footprint }) => footprint.idle.some(Boolean));
-  if (lastHour < end - RUNNING_WITHIN || !(isLight || notebook || hasIdled())) days.length = 0;
+  if (lastHour < end - RUNNING_WITHIN || !(isLight || notebook || hasIdled(workload))) days.length = 0;
+}
+
+export function hasIdled({ days }: Workload): boolean {
+  return days.some(({ footprint }) => footprint.idle.some(Boolean));
 }
 
 export function finishWorkloads(all: ReadonlyMap<string, Workload>): Workload[] {

@@ -15,7 +15,7 @@ import { LedgerWriter } from "../../store/parquet.js";
 import { encodeActivity } from "../../store/schemas/activity.js";
 import { encodeCostTable } from "../../store/schemas/cost-table.js";
 import { RELATED, SCAN, SLICE, SUMMARY } from "../../store/schemas/day.js";
-import type { DayInputs } from "../../store/schemas/run.js";
+import type { DayToAllocate } from "../../store/schemas/run.js";
 import { costsOfLedger } from "../costs/ledger-costs.js";
 import type { DayPorts } from "../ports.js";
 import { dayKey, scanKey } from "./cache-keys.js";
@@ -64,7 +64,7 @@ export function allocateDay({ store, exports }: DayPorts, run: RunRef, day: Day)
 /** Stores all but the day's costs. Nothing else of the day is in memory once this returns. */
 async function storeDay(
   store: ObjectStore,
-  inputs: DayInputs,
+  inputs: DayToAllocate,
   policy: Policy,
   hours: AsyncIterable<ExportedHour>,
   put: (name: DayFileName, bytes: Uint8Array) => Promise<FileRef>,
@@ -81,7 +81,7 @@ async function storeDay(
 /** What the recorders keep while they work is let go before the day's files are encoded. */
 async function recordDay(
   store: ObjectStore,
-  { day, slice, related }: DayInputs,
+  { day, slice, related }: DayToAllocate,
   policy: Policy,
   hours: AsyncIterable<ExportedHour>,
 ) {

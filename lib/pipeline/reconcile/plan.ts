@@ -16,7 +16,7 @@ import { type Attempt, type AttemptFiles, attemptFiles, unlessSuperseded } from 
 import type { FileRef } from "../../store/files.js";
 import type { RunRef } from "../../store/layout.js";
 import { RELATED, SCAN, SLICE } from "../../store/schemas/day.js";
-import type { DayFiles, DayInputs, ScanFile } from "../../store/schemas/run.js";
+import type { DayFiles, DayToAllocate, ScanFile } from "../../store/schemas/run.js";
 import { byDay } from "../bill-days.js";
 import type { BillRequest, BillSource, Ports } from "../ports.js";
 import { dayKey, planKeyOf, requireBillVersion } from "./cache-keys.js";
@@ -56,7 +56,7 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
     await requireBillVersion(sources, month, attempt.billVersion);
 
     const kept: DayFiles[] = [];
-    const toAllocate: DayInputs[] = [];
+    const toAllocate: DayToAllocate[] = [];
     for (const { day, slice, related } of days) {
       const key = dayKey(policy, { slice, related }, attempt.exports.find((each) => each.day === day)?.hash ?? "");
       const same = attempt.knownDays.find((each) => each.key === key);
@@ -70,10 +70,13 @@ export function plan({ store, bills: sources }: Ports, run: RunRef): Promise<{ d
 }
 
 /** Stores the part of the bills for each day that has a cost or a node. */
-async function cutBills(planning: Planning, gaps: readonly Gap[]): Promise<{ bills: MonthBill[]; days: DayInputs[] }> {
+async function cutBills(
+  planning: Planning,
+  gaps: readonly Gap[],
+): Promise<{ bills: MonthBill[]; days: DayToAllocate[] }> {
   const slices = await writeSlices(planning, gaps);
   const { related, bills } = await writeRelated(planning);
-  const days: DayInputs[] = [];
+  const days: DayToAllocate[] = [];
   for (const [index, { day, hasNodes }] of planning.attempt.exports.entries()) {
     if (at(slices, index).isEmpty && at(related, index).isEmpty && !hasNodes) continue;
     days.push({ day, slice: await at(slices, index).file(), related: await at(related, index).file() });

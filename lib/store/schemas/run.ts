@@ -43,7 +43,7 @@ export const dayFiles = z.object({
   lines: number,
 });
 export type DayFiles = z.infer<typeof dayFiles>;
-export type DayInputs = Pick<DayFiles, "day" | "slice" | "related">;
+export type DayToAllocate = Pick<DayFiles, "day" | "slice" | "related">;
 
 /** One reconcile of one month, whole. Neither it nor any file that it names ever changes. */
 export interface Run

@@ -5,7 +5,7 @@ import { HOUR } from "../../../core/time.js";
 import { type Footprint, type IdlePod, PARTS_OF_A_NODE } from "../../activity/day-evidence.js";
 import type { HourlyFigures } from "../node-group.js";
 import { DAY_HOURS } from "../period.js";
-import type { Workload } from "../workloads.js";
+import { hasIdled, type Workload } from "../workloads.js";
 import { isLatest } from "./pool-facts.js";
 import type { Candidates, Move } from "./workload-change.js";
 
@@ -33,8 +33,7 @@ interface ReadHour {
 
 export function idleStretchOf(workload: Workload, { group, period }: Candidates): IdleStretch | undefined {
   const { days, lastHour, busyUntil } = workload;
-  if (!isLatest(group, period, lastHour) || !days.some(({ footprint }) => footprint.idle.some(Boolean)))
-    return undefined;
+  if (!isLatest(group, period, lastHour) || !hasIdled(workload)) return undefined;
   const byDay = groupBy(days, ({ offset }) => offset);
   // An hour with no reading does not end the stretch, but counts for nothing in it.
   const read = group.hours.toReversed().flatMap((hour) => {
