@@ -82,7 +82,7 @@ export async function lookInBill(report: ReportEngine, policy: Policy): Promise<
 }
 
 export async function lookInExports(exports: ObjectStore, policy: Policy): Promise<ExportFindings> {
-  const { ownerOf } = ownership(policy);
+  const owners = ownership(policy);
   const [teams, namespaces, unreadable] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const instancesOf = new Map<string, Set<string>>();
   const starts: Day[] = [];
@@ -109,7 +109,7 @@ export async function lookInExports(exports: ObjectStore, policy: Policy): Promi
           for (const { id } of nodes) instances.add(id);
           const pods = [...nodes.flatMap(({ stays }) => stays.map(({ pod }) => pod)), ...podsOnUnlistedNodes];
           for (const pod of pods.filter(asksForGpus)) {
-            const { team, source } = ownerOf(pod, { cluster, account: null, hour });
+            const { team, source } = owners.ownerOf(pod, { cluster, account: null, hour });
             (source === "namespace" ? namespaces : teams).add(team);
           }
         }

@@ -8,7 +8,7 @@ import { type DeviceWindow, deviceWindows, isIdle, meanUtilization } from "../us
 import type { PodRecord } from "../usage/records.js";
 import { addAt, type Footprint, hourlyZeros, type IdlePod, type WorkloadDay } from "./day-evidence.js";
 import type { PodSlot } from "./pod-slots.js";
-import { isService, roleReader } from "./purpose.js";
+import { isService, RoleReader } from "./purpose.js";
 
 /** A workload that keeps more of a card busy than this can neither share the card nor move to a slower one. */
 export const LIGHT_UTILIZATION = 0.5;
@@ -23,13 +23,13 @@ interface Work {
 
 /** Follows every workload through the day, and keeps the detail of those that advice might concern. */
 export class FootprintRecorder {
-  readonly #roleOf;
+  readonly #roles: RoleReader;
   readonly #idleBelow: number;
   readonly #lastHours = new Map<WorkloadDay, number>();
   readonly #idlePods = new Map<Footprint, Map<string, IdlePod>>();
 
   constructor(policy: Policy) {
-    this.#roleOf = roleReader(policy);
+    this.#roles = new RoleReader(policy);
     this.#idleBelow = policy.advice.idleBelow;
   }
 
@@ -73,7 +73,7 @@ export class FootprintRecorder {
   }
 
   #footprintOf({ workload, pod, size }: PodSlot, hourOfDay: number): Footprint {
-    workload.role ??= this.#roleOf(workload.workload, pod);
+    workload.role ??= this.#roles.of(workload.workload, pod);
     workload.footprint ??= emptyFootprint(size, isService(workload));
     const { footprint } = workload;
     if (this.#lastHours.get(workload) !== hourOfDay) {

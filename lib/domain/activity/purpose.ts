@@ -33,22 +33,28 @@ const REPLICATED = /^(Deployment|ReplicaSet|StatefulSet|InferenceService|RayServ
 
 const kubeflowNotebook = labelReader("notebook-name");
 
-export function roleReader({ advice }: Policy): (workload: string, pod: PodRecord) => Role {
-  const read = labelReader(advice.purposeLabel);
-  const notebooks = advice.notebooks.map(workloadMatcher);
-  return (workload, pod) => {
-    const label = read(pod.labels) ?? read(pod.namespaceLabels) ?? "";
+export class RoleReader {
+  readonly #label;
+  readonly #notebooks;
+
+  constructor({ advice }: Policy) {
+    this.#label = labelReader(advice.purposeLabel);
+    this.#notebooks = advice.notebooks.map(workloadMatcher);
+  }
+
+  of(workload: string, pod: PodRecord): Role {
+    const label = this.#label(pod.labels) ?? this.#label(pod.namespaceLabels) ?? "";
     const stated = BY_LABEL.find(([, words]) => words.test(label))?.[0];
     const names = [workload, pod.controller ?? workload];
     // Older exports name a Kubeflow notebook by its StatefulSet.
     const kubeflowName = kubeflowNotebook(pod.labels);
     if (kubeflowName && workload === `StatefulSet/${kubeflowName}`) names.push(`Notebook/${kubeflowName}`);
-    const isNamedAsNotebook = stated !== "inference" && notebooks.some((matches) => matches(...names));
+    const isNamedAsNotebook = stated !== "inference" && this.#notebooks.some((matches) => matches(...names));
     const notebook = isNamedAsNotebook || /notebook/i.test(label);
     const byKind = BY_KIND.find(([, kinds]) => names.some((name) => kinds.test(name)))?.[0];
     const guessed = notebook ? "experiments" : byKind;
     return { purpose: stated ?? guessed ?? "unknown", labelled: stated !== undefined, notebook };
-  };
+  }
 }
 
 /** Whether it runs until it is stopped, as pods that each take a share of its requests. */

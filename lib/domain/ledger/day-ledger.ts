@@ -13,7 +13,7 @@ import type { ClusterHour } from "../usage/cluster-hour.js";
 import { asksForGpus } from "../usage/holdings.js";
 import type { Outcome } from "../usage/records.js";
 import type { DaySlice } from "./day-slice.js";
-import { holderWriter } from "./holders.js";
+import { HolderWriter } from "./holders.js";
 import type { HourLedger, HourlyRule } from "./hour-ledger.js";
 import { ledgerLine } from "./line.js";
 import { addOutcomes } from "./outcomes.js";
@@ -59,7 +59,7 @@ export class DayLedger {
   readonly #placer: Placer;
   readonly #summarizer: Summarizer;
   readonly #owners: Ownership;
-  readonly #withHolder: ReturnType<typeof holderWriter>;
+  readonly #holders: HolderWriter;
   readonly #notes = new Notes();
 
   constructor(
@@ -71,7 +71,7 @@ export class DayLedger {
     this.#placer = new Placer(slice, billedHoursOf(this.#bill), policy);
     this.#summarizer = new Summarizer(slice.day, policy);
     this.#owners = ownership(policy);
-    this.#withHolder = holderWriter(policy.labels);
+    this.#holders = new HolderWriter(policy.labels);
   }
 
   allocate(hour: Instant, clusters: readonly ClusterHour[]): HourLedger {
@@ -86,7 +86,7 @@ export class DayLedger {
       ...this.#placer.place(bill, clusters, notes),
       related: this.related.filter((row) => hasHour(row.hours, hour)),
       podLine: (holder, kind, costs, origin) =>
-        this.#withHolder(ledgerLine(hour, holder.owner.team, kind, costs, origin), holder),
+        this.#holders.write(ledgerLine(hour, holder.owner.team, kind, costs, origin), holder),
       nodes: [],
       lines: [],
       held: [],

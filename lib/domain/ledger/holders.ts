@@ -41,19 +41,18 @@ export function readingOf({ pod, holdings, sharing }: PodHour, readings: Reading
   return readings.of(end === pod.end ? pod : { ...pod, end }, sharing === "mig");
 }
 
-/** Makes a function that writes a pod's identity, owner and chosen labels onto its line. */
-export function holderWriter(labelKeys: readonly string[]): (line: LedgerLine, holder: PodHour) => LedgerLine {
-  const readers = labelKeys.map((key) => ({ name: JSON.stringify(key), read: labelReader(key) }));
-  // Pods with the same values share one string, which every later lookup then finds without reading it.
-  const texts = new TotalsByName<string | null>();
-  const textOf = (values: readonly (string | undefined)[]): string | null => {
-    const pairs = values.flatMap((value, index) =>
-      value === undefined ? [] : `${at(readers, index).name}:${JSON.stringify(value)}`,
-    );
-    return pairs.length > 0 ? `{${pairs.join()}}` : null;
-  };
-  return (line, { pod, holdings, owner }) => {
-    const values = readers.map(({ read }) => read(pod.labels) ?? read(pod.namespaceLabels));
+/** Writes a pod's identity, owner and chosen labels onto its line. */
+export class HolderWriter {
+  readonly #readers;
+  /** Pods with the same values share one string, which every later lookup then finds without reading it. */
+  readonly #texts = new TotalsByName<string | null>();
+
+  constructor(labelKeys: readonly string[]) {
+    this.#readers = labelKeys.map((key) => ({ name: JSON.stringify(key), read: labelReader(key) }));
+  }
+
+  write(line: LedgerLine, { pod, holdings, owner }: PodHour): LedgerLine {
+    const values = this.#readers.map(({ read }) => read(pod.labels) ?? read(pod.namespaceLabels));
     line.namespace = pod.namespace;
     line.pod = pod.pod;
     line.podUid = pod.uid;
@@ -66,8 +65,15 @@ export function holderWriter(labelKeys: readonly string[]): (line: LedgerLine, h
       line.outcome = record.outcome ?? line.outcome;
       line.podEnd = record.end < line.hour + HOUR ? record.end : null;
     }
-    line.labels = texts.of(values, () => textOf(values));
+    line.labels = this.#texts.of(values, () => this.#textOf(values));
     line.ownerSource = owner.source;
     return line;
-  };
+  }
+
+  #textOf(values: readonly (string | undefined)[]): string | null {
+    const pairs = values.flatMap((value, index) =>
+      value === undefined ? [] : `${at(this.#readers, index).name}:${JSON.stringify(value)}`,
+    );
+    return pairs.length > 0 ? `{${pairs.join()}}` : null;
+  }
 }

@@ -1,3 +1,5 @@
+import { remembered } from "../../core/collections.js";
+
 export type Labels = Readonly<Record<string, string>>;
 
 /** A label key as kube-state-metrics spells it, without its `label_` prefix. It cannot be undone. */
@@ -9,13 +11,13 @@ export function mangle(key: string): string {
 }
 
 /** Makes a reader for one label, which finds it under its own key or its mangled one. */
-export function labelReader(key: string): (labels: Labels) => string | undefined {
+export const labelReader = remembered((key: string) => {
   const mangled = mangle(key);
-  return (labels) => {
+  return (labels: Labels): string | undefined => {
     const value = labels[key] ?? labels[mangled];
     return typeof value === "string" && value !== "" ? value : undefined;
   };
-}
+});
 
 /** Makes a test for a name, or for a pattern in which `*` stands for any text. No pattern matches everything. */
 export function matcher(pattern: string | undefined): (name: string | null | undefined) => boolean {

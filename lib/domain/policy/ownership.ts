@@ -29,16 +29,6 @@ export interface Whereabouts {
   readonly hour: Instant;
 }
 
-export interface Ownership {
-  /** Pays for what has no other owner. */
-  readonly platform: string;
-  /** A name from a label, tag or file as the ledger has it: lower-cased, with aliases resolved. */
-  team(name: string): string;
-  /** Who pays for a resource by its team tag alone. */
-  ofTag(tag: string | null): string;
-  ownerOf(pod: Ownable, where: Whereabouts): Owner;
-}
-
 export function aliasesOf({ teams }: Pick<Policy, "teams">): [alias: string, team: string][] {
   return Object.entries(teams).flatMap(([team, { aliases }]) =>
     aliases.map((alias): [string, string] => [alias, team]),
@@ -46,33 +36,54 @@ export function aliasesOf({ teams }: Pick<Policy, "teams">): [alias: string, tea
 }
 
 export function ownership(policy: Policy): Ownership {
-  const aliases = new Map(aliasesOf(policy));
-  const resolved = new Map<string, string>();
-  const team = (name: string): string => entry(resolved, name, () => aliases.get(teamKey(name)) ?? teamKey(name));
-  const teamLabel = labelReader(policy.teamLabel);
-  const rules = policy.owners.map((rule) => ({
-    rule,
-    namespace: matcher(rule.namespace),
-    cluster: matcher(rule.cluster),
-    user: matcher(rule.user),
-    queue: matcher(rule.queue),
-    labels: labelsMatcher(rule.labels ?? {}),
-  }));
+  return new Ownership(policy);
+}
 
-  function ownerOf(pod: Ownable, where: Whereabouts): Owner {
-    for (const { rule, namespace, cluster, user, queue, labels } of rules) {
+export class Ownership {
+  /** Pays for what has no other owner. */
+  readonly platform: string;
+  readonly #aliases: ReadonlyMap<string, string>;
+  readonly #resolved = new Map<string, string>();
+  readonly #teamLabel;
+  readonly #rules;
+
+  constructor(policy: Policy) {
+    this.platform = policy.idle.to;
+    this.#aliases = new Map(aliasesOf(policy));
+    this.#teamLabel = labelReader(policy.teamLabel);
+    this.#rules = policy.owners.map((rule) => ({
+      rule,
+      namespace: matcher(rule.namespace),
+      cluster: matcher(rule.cluster),
+      user: matcher(rule.user),
+      queue: matcher(rule.queue),
+      labels: labelsMatcher(rule.labels ?? {}),
+    }));
+  }
+
+  /** A name from a label, tag or file as the ledger has it: lower-cased, with aliases resolved. */
+  readonly team = (name: string): string => this.#teamOf(name);
+
+  /** Who pays for a resource by its team tag alone. */
+  ofTag(tag: string | null): string {
+    return tag ? this.#teamOf(tag) : this.platform;
+  }
+
+  ownerOf(pod: Ownable, where: Whereabouts): Owner {
+    for (const { rule, namespace, cluster, user, queue, labels } of this.#rules) {
       const account = rule.account === undefined || rule.account === where.account;
       if (account && inForce(rule, where.hour) && namespace(pod.namespace) && cluster(where.cluster)) {
         if (user(pod.user) && queue(pod.queue) && labels(pod.labels)) return { team: rule.team, source: "rule" };
       }
     }
-    const onPod = teamLabel(pod.labels);
-    if (onPod) return { team: team(onPod), source: "pod-label" };
-    const onNamespace = teamLabel(pod.namespaceLabels);
-    if (onNamespace) return { team: team(onNamespace), source: "namespace-label" };
-    return { team: team(pod.namespace), source: "namespace" };
+    const onPod = this.#teamLabel(pod.labels);
+    if (onPod) return { team: this.#teamOf(onPod), source: "pod-label" };
+    const onNamespace = this.#teamLabel(pod.namespaceLabels);
+    if (onNamespace) return { team: this.#teamOf(onNamespace), source: "namespace-label" };
+    return { team: this.#teamOf(pod.namespace), source: "namespace" };
   }
 
-  const platform = policy.idle.to;
-  return { platform, team, ofTag: (tag) => (tag ? team(tag) : platform), ownerOf };
+  #teamOf(name: string): string {
+    return entry(this.#resolved, name, () => this.#aliases.get(teamKey(name)) ?? teamKey(name));
+  }
 }
