@@ -2,7 +2,7 @@
 
 import { mapLimited, present } from "../core/collections.js";
 import { InputError } from "../core/errors.js";
-import type { Month } from "../core/time.js";
+import { addMonths, type Month } from "../core/time.js";
 import { LEDGER_PREFIX, monthOfKey, RECEIPTS_PREFIX } from "./layout.js";
 import { keysUnder, type ObjectStore } from "./object-store.js";
 import { currentRun } from "./runs.js";
@@ -36,4 +36,9 @@ export async function notReconciled(store: ObjectStore, month: Month): Promise<s
 export async function closedRun(store: ObjectStore, month: Month): Promise<Run | undefined> {
   const run = (await currentRun(store, month))?.run;
   return run?.statement.status === "closed" ? run : undefined;
+}
+
+/** The runs of the twelve months before one, as far as they are there. */
+export function yearBefore(store: ObjectStore, month: Month): Promise<Run[]> {
+  return readMonths(store, (all) => all.filter((each) => each < month && each >= addMonths(month, -12)));
 }

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { mapLimited, present } from "../core/collections.js";
 import { isMonth, type Month } from "../core/time.js";
 import { MONTH_TABLES } from "../domain/costs/month-tables.js";
-import { type FileRef, Format, unlessUnreadable } from "./files.js";
+import { type FileRef, Format, getFile, unlessUnreadable } from "./files.js";
 import { MEMBERS_KEY, memberPrefix, SUMMARIES_PREFIX, summaryFolder, summaryKey } from "./layout.js";
 import { keysUnder, type ObjectStore } from "./object-store.js";
 import { cloudAmounts, day, each, fileRef, listOf, money, text, textOrNull } from "./schemas/fields.js";
@@ -29,6 +29,8 @@ const summary = z.object({
   tablesKey: text.optional(),
   /** These are there if the month's pages were made with this summary. */
   ...each(fileRef.optional(), "advice", "outlook"),
+  /** A hash of all that those two were made from. */
+  reviewKey: text.optional(),
 });
 export type StoredSummary = z.infer<typeof summary>;
 
@@ -44,7 +46,7 @@ export async function summarizedMonths(store: ObjectStore, prefix = ""): Promise
   return (await store.folders(prefix + SUMMARIES_PREFIX)).filter(isMonth);
 }
 
-/** Writes the tables that the store lacks and then the summary, and removes the tables that it does not name. */
+/** Writes the tables that the store lacks or has damaged, and then the summary, and removes the tables that it does not name. */
 export async function putSummary(
   store: ObjectStore,
   summary: StoredSummary,
@@ -54,7 +56,9 @@ export async function putSummary(
   const { month } = summary.statement;
   const before = new Set(await keysUnder(store, prefix + summaryFolder(month)));
   for (const file of filesOfSummary(summary)) {
-    if (!before.delete(prefix + file.key)) await store.put(prefix + file.key, await bytesOf(file));
+    const key = prefix + file.key;
+    const isIntact = before.delete(key) && (await getFile(store, { ...file, key }).catch(unlessUnreadable));
+    if (!isIntact) await store.put(key, await bytesOf(file));
   }
   before.delete(prefix + summaryKey(month));
   await store.put(prefix + summaryKey(month), MONTH_SUMMARY.encode(summary));

@@ -16,7 +16,7 @@ import { decodeCostTable } from "../../store/schemas/cost-table.js";
 import type { Run } from "../../store/schemas/run.js";
 import { MONTH_SUMMARY, membersOf, SUMMARY_MEND, summarizedMonths } from "../../store/summaries.js";
 import { readReview } from "../inspect/advise.js";
-import { type OpenSummary, summarize } from "./summarize.js";
+import { dailyTables, type OpenSummary, summarize } from "./summarize.js";
 
 export interface StoredMonth extends MonthSummary {
   /** The run that it shows. */
@@ -77,10 +77,9 @@ export function deploymentOf(
 }
 
 export function readRecentCosts(store: ObjectStore, run: Run): Promise<RecentCosts> {
-  return at(deploymentOf(store, [run]).months, 0).open(async ({ summary: { tables }, bytesOf }) => {
-    const read = async (file: FileRef) => decodeCostTable(await bytesOf(file), file.key);
-    return recentCosts(run.statement, { byDay: await read(tables.byDay), moves: await read(tables.moves) });
-  });
+  return at(deploymentOf(store, [run]).months, 0).open(async ({ summary: { tables }, bytesOf }) =>
+    recentCosts(run.statement, await dailyTables(tables, bytesOf)),
+  );
 }
 
 /** Undefined for a hub's copy of a summary that was made without advice. */

@@ -1,14 +1,11 @@
 import { mapLimited, mapValues } from "../../core/collections.js";
-import { hashOf, sha256 } from "../../core/hash.js";
-import { CODE_VERSION } from "../../core/version.js";
+import { sha256 } from "../../core/hash.js";
 import type { Forecast } from "../../domain/advice/outlook/forecast.js";
-import type { PageReview } from "../../domain/advice/page-review.js";
 import { combinedBill } from "../../domain/bill/summary.js";
 import { byOutcome, withBookings } from "../../domain/costs/day-costs.js";
 import { MONTH_TABLES, MonthTablesBuilder } from "../../domain/costs/month-tables.js";
 import { type CostTable, MAIN_QUANTITIES } from "../../domain/costs/table.js";
 import { costToCome } from "../../domain/costs/to-come.js";
-import { settingsOf } from "../../domain/policy/schema.js";
 import { isRunning } from "../../domain/statement/statement.js";
 import { type FileRef, getFile, unlessUnreadable } from "../../store/files.js";
 import { summaryFileKey } from "../../store/layout.js";
@@ -22,7 +19,8 @@ import { decodeCostTable, encodeCostTable, readCostTable } from "../../store/sch
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
 import { findSummary, hasSummaryOf, putSummary, type StoredSummary } from "../../store/summaries.js";
-import { readPageReview } from "../inspect/advise.js";
+import { type KeyedReview, readPageReview } from "../inspect/advise.js";
+import { tablesKeyOf } from "../reconcile/cache-keys.js";
 import { costsOfLedger } from "./ledger-costs.js";
 
 /** A summary, and the way to its tables. */
@@ -41,7 +39,7 @@ type Keep = (name: string, bytes: Uint8Array) => FileRef;
 type SummaryTables = Pick<StoredSummary, "tables" | "days">;
 
 /** Makes a run's summary in memory. @param review The run's, if the caller has it. */
-export async function summarize(store: ObjectStore, run: Run, review?: PageReview): Promise<OpenSummary> {
+export async function summarize(store: ObjectStore, run: Run, review?: KeyedReview): Promise<OpenSummary> {
   const { month, statement, policy, transfers } = run;
   const files = new Map<string, Uint8Array>();
   const keep: Keep = (name, bytes) => {
@@ -52,7 +50,7 @@ export async function summarize(store: ObjectStore, run: Run, review?: PageRevie
   };
   const bytesOf = async (file: FileRef) => files.get(file.key) ?? getFile(store, file);
 
-  const tablesKey = hashOf([CODE_VERSION, run.days, transfers.sha256, settingsOf(policy), statement.teams]);
+  const tablesKey = tablesKeyOf(run);
   const stored = await findSummary(store, month);
   const same =
     stored?.tablesKey === tablesKey ? await sameTables(store, stored, keep).catch(unlessUnreadable) : undefined;
@@ -60,17 +58,22 @@ export async function summarize(store: ObjectStore, run: Run, review?: PageRevie
 
   const reviewed = review ?? (isRunning(statement) ? await readPageReview(store, run) : undefined);
   const costToComeBy = async ({ total }: Forecast) => {
-    const read = async (file: FileRef) => decodeCostTable(await bytesOf(file), file.key);
-    const past = { byDay: await read(tables.byDay), moves: await read(tables.moves) };
+    const past = await dailyTables(tables, bytesOf);
     return costToCome({ ...run, terms: combinedBill(run.bills).terms }, past, total);
   };
   const summary = {
-    ...{ run: transfers, statement, policy, tables, days, tablesKey },
+    ...{ run: transfers, statement, policy, tables, days, tablesKey, reviewKey: reviewed?.key },
     toCome: reviewed?.forecast ? await costToComeBy(reviewed.forecast) : null,
     advice: reviewed && keep("advice", ADVICE.encode(reviewed)),
     outlook: reviewed && keep("outlook", OUTLOOK.encode(reviewed)),
   };
   return { summary, bytesOf };
+}
+
+/** The two tables that together hold the whole month by day. */
+export async function dailyTables(tables: SummaryTables["tables"], bytesOf: OpenSummary["bytesOf"]) {
+  const read = async (file: FileRef) => decodeCostTable(await bytesOf(file), file.key);
+  return { byDay: await read(tables.byDay), moves: await read(tables.moves) };
 }
 
 /** Those of an earlier run that had the same costs, as before a close. Reading them shows that they are intact. */
@@ -107,7 +110,7 @@ function dayTable(store: ObjectStore, { day, costs, ledger }: DayFiles): Promise
 }
 
 /** Stores a run's summary, unless it is there. */
-export async function writeSummary(store: ObjectStore, run: Run, review?: PageReview): Promise<void> {
+export async function writeSummary(store: ObjectStore, run: Run, review?: KeyedReview): Promise<void> {
   if (await hasSummaryOf(store, run.month, run.transfers)) return;
   const { summary, bytesOf } = await summarize(store, run, review);
   await putSummary(store, summary, bytesOf);

@@ -6,46 +6,53 @@ import { type Review, review } from "../../domain/advice/review.js";
 import { combinedBill } from "../../domain/bill/summary.js";
 import type { DaySummary } from "../../domain/ledger/summary.js";
 import { getFile, unlessUnreadable } from "../../store/files.js";
-import { readMonths } from "../../store/months.js";
+import { yearBefore } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { decodeActivity } from "../../store/schemas/activity.js";
 import { ADVICE, OUTLOOK } from "../../store/schemas/advice.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { DayFiles, Run } from "../../store/schemas/run.js";
-import { findSummary } from "../../store/summaries.js";
+import { findSummary, type StoredSummary } from "../../store/summaries.js";
+import { reviewKeyOf } from "../reconcile/cache-keys.js";
 
 /** Days fetched at once. They wait packed, and are unpacked one at a time. */
 const BATCH_DAYS = 2;
 
 type DayReader = (activity: DayActivity) => void;
 
+/** With the `reviewKeyOf` what it was worked out from. An earlier version stored none. */
+export type KeyedReview = PageReview & { readonly key?: string };
+
 /**
  * The advice and the outlook of a run, from its stored day summaries and activity alone.
  * Until the month has thirty days of its own, the month before makes up the rest.
- *
- * @param onDay Is shown each of the run's own days, newest first, which spares the caller reading them again.
  */
-export async function readReview(store: ObjectStore, run: Run, onDay?: DayReader): Promise<Review> {
-  const { month, statement } = run;
-  const earlier = await readMonths(store, (all) => all.filter((each) => each < month && each >= addMonths(month, -12)));
-  const before = earlier.find((each) => each.month === addMonths(month, -1));
-  const statements = earlier.map((each) => each.statement);
-  return review(await readLookback(store, run, before, onDay), statement, statements);
+export async function readReview(store: ObjectStore, run: Run): Promise<Review> {
+  return newReview(store, run, await yearBefore(store, run.month));
 }
 
-/** The one that is stored with the run's summary, and otherwise a new one. */
-export async function readPageReview(store: ObjectStore, run: Run): Promise<PageReview> {
-  const stored = await storedPageReview(store, run).catch(unlessUnreadable);
+/** The one in the month's summary, if that is this run's or had the same inputs, and otherwise a new one. */
+export async function readPageReview(store: ObjectStore, run: Run, earlier?: readonly Run[]): Promise<KeyedReview> {
+  const before = earlier ?? (await yearBefore(store, run.month));
+  const [summary, key] = [await findSummary(store, run.month), reviewKeyOf([run, ...before])];
+  const isSame = summary && (summary.run.key === run.transfers.key || summary.reviewKey === key);
+  const stored = isSame && (await reviewIn(store, summary).catch(unlessUnreadable));
   if (stored) return stored;
   const hours: PageReview["hours"][number][] = [];
-  return { ...(await readReview(store, run, ({ day, teams }) => hours.unshift({ day, teams }))), hours };
+  return { ...(await newReview(store, run, before, ({ day, teams }) => hours.unshift({ day, teams }))), hours, key };
 }
 
-async function storedPageReview(store: ObjectStore, { month, transfers }: Run): Promise<PageReview | undefined> {
-  const summary = await findSummary(store, month);
-  if (summary?.run.key !== transfers.key || !summary.advice || !summary.outlook) return undefined;
+async function reviewIn(store: ObjectStore, summary: StoredSummary): Promise<KeyedReview | undefined> {
+  if (!summary.advice || !summary.outlook) return undefined;
   const { teamGaps = [], isJudged = true, ...advice } = await ADVICE.read(store, summary.advice);
-  return { ...advice, teamGaps, isJudged, ...(await OUTLOOK.read(store, summary.outlook)) };
+  return { ...advice, teamGaps, isJudged, ...(await OUTLOOK.read(store, summary.outlook)), key: summary.reviewKey };
+}
+
+/** @param onDay Is shown each of the run's own days, newest first, which spares the caller reading them again. */
+async function newReview(store: ObjectStore, run: Run, earlier: readonly Run[], onDay?: DayReader): Promise<Review> {
+  const before = earlier.find((each) => each.month === addMonths(run.month, -1));
+  const statements = earlier.map((each) => each.statement);
+  return review(await readLookback(store, run, before, onDay), run.statement, statements);
 }
 
 /** How far a bill that is not final reaches. It may reach beyond its last GPU hour, if no node has run since. */

@@ -9,7 +9,7 @@ import { correctionsOf } from "../../domain/statement/rules/corrections.js";
 import type { MonthView } from "../../render/documents/month-view.js";
 import { journalFor } from "../../render/tables/journal.js";
 import { unlessUnreadable } from "../../store/files.js";
-import { readMonths } from "../../store/months.js";
+import { yearBefore } from "../../store/months.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { SUMMARY } from "../../store/schemas/day.js";
 import type { Run } from "../../store/schemas/run.js";
@@ -21,10 +21,10 @@ import { readCostView } from "./cost-view.js";
 /** Reads what the pages show from summaries and the days' activity. It stores the month's summary if that is missing. */
 export async function readMonthView(store: ObjectStore, run: Run): Promise<MonthView> {
   const { month, statement, policy } = run;
-  const review = await readPageReview(store, run);
+  const earlier = await yearBefore(store, month);
+  const review = await readPageReview(store, run, earlier);
   await writeSummary(store, run, review);
   const days = await mapLimited(run.days, 8, (day) => SUMMARY.read(store, day.summary));
-  const earlier = await readMonths(store, (all) => all.filter((each) => each < month && each >= addMonths(month, -12)));
   // A month before whose files are damaged is not compared with, and holds up no later month's pages.
   const readable = await mapLimited(earlier, 1, async (other) => {
     if (other.month !== addMonths(month, -1)) return other;

@@ -4,9 +4,11 @@ import { addMonths, type Month } from "../../core/time.js";
 import { CODE_VERSION, DAY_CODE_VERSION } from "../../core/version.js";
 import { dayPolicy } from "../../domain/ledger/day-slice.js";
 import { type Policy, settingsOf } from "../../domain/policy/schema.js";
+import { isRunning } from "../../domain/statement/statement.js";
 import type { Attempt } from "../../store/attempts.js";
 import type { FileRef } from "../../store/files.js";
 import { Superseded } from "../../store/object-store.js";
+import type { Run } from "../../store/schemas/run.js";
 import type { BillSource } from "../ports.js";
 
 /** A stored scan serves again while this stays the same. */
@@ -40,6 +42,25 @@ export async function planKeyOf(
   // Another month's report may be damaged or half written, which is for its own reconcile to say.
   const versions = await mapLimited(months, 1, (each) => billVersion(sources, each)).catch(() => undefined);
   return versions && hashOf([CODE_VERSION, settingsOf(policy), policy.catalog, versions, bills, listed]);
+}
+
+/** The tables of a month's summary serve again while this stays the same. */
+export function tablesKeyOf({ days, transfers, policy, statement }: Run): string {
+  return hashOf([CODE_VERSION, days, transfers.sha256, settingsOf(policy), statement.teams]);
+}
+
+/**
+ * A month's advice and outlook serve again while this stays the same. Of the clock and of a close, they depend only on
+ * whether a month is still running.
+ *
+ * @param runs The month's, and those of the months before it that the review looks at.
+ */
+export function reviewKeyOf(runs: readonly Run[]): string {
+  const inputs = runs.map(({ days, bills, policy, statement }) => {
+    const { generatedAt, status, closed, ...figures } = statement;
+    return [days, bills, settingsOf(policy), policy.catalog, figures, isRunning(statement)];
+  });
+  return hashOf([CODE_VERSION, inputs]);
 }
 
 /** Changes whenever one of the sources rewrites the month. Null with no source. */

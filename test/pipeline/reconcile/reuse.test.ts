@@ -2,10 +2,13 @@
 
 import { beforeEach, describe, expect, test } from "vitest";
 import { awsSource } from "../../../lib/adapters/sql/aws-source.js";
+import { DAY, HOUR, startOf } from "../../../lib/core/time.js";
 import { close } from "../../../lib/pipeline/close/close.js";
 import { freeze } from "../../../lib/pipeline/close/freeze.js";
 import { readPageReview } from "../../../lib/pipeline/inspect/advise.js";
 import { writePages } from "../../../lib/pipeline/publish/pages.js";
+import { getFile } from "../../../lib/store/files.js";
+import { summaryKey } from "../../../lib/store/layout.js";
 import { findSummary } from "../../../lib/store/summaries.js";
 import { dollarsBy } from "../../support/costs.js";
 import { Fleet, hours, LATER } from "../../support/fleet.js";
@@ -13,6 +16,7 @@ import { inMemory } from "../../support/memory-fleet.js";
 import { skipPdfLayout } from "../../support/pdfs.js";
 import { statedBill } from "../../support/stated-bill.js";
 import { OCT } from "../../support/two-nodes.js";
+import { wholeRun } from "../../support/whole-run.js";
 
 beforeEach(skipPdfLayout);
 
@@ -22,7 +26,7 @@ function reconciled() {
   const fleet = inMemory(new Fleet().node("n", { cost: 80, hours: hours(48) }).pod("search", "n", job));
   const [queries, read, versions] = [[], [], {}];
   fleet.store.before = async (call, key) => void (call === "get" && read.push(key));
-  const run = () => {
+  const run = (options = {}) => {
     queries.length = read.length = 0;
     const bill = statedBill(fleet);
     const report = {
@@ -33,7 +37,7 @@ function reconciled() {
         return bill.query(name, scope);
       },
     };
-    return fleet.run({ bills: [awsSource(report)] });
+    return fleet.run({ ...options, bills: [awsSource(report)] });
   };
   return { fleet, store: fleet.store, run, queries, read, versions };
 }
@@ -109,6 +113,7 @@ describe("a month's tables of costs", () => {
     read.length = 0;
     await writePages(store, second);
     expect(dayTables(read)).toHaveLength(2);
+    await getFile(store, (await findSummary(store, OCT)).days[0].table);
   });
 });
 
@@ -122,6 +127,44 @@ describe("the review for a run's pages", () => {
     read.length = 0;
     await close(store, { month: OCT, asOf: LATER });
     expect(activities(read)).toHaveLength(2);
+  });
+
+  test("serves again for a later run with the same inputs, and for its close", async () => {
+    const { store, run, read } = reconciled();
+    await writePages(store, await run());
+    await run({ asOf: LATER + HOUR });
+    const { run: closed } = await freeze(store, { month: OCT, asOf: LATER + DAY });
+    read.length = 0;
+    const reused = await readPageReview(store, closed);
+    expect(activities(read)).toEqual([]);
+    await store.delete([summaryKey(OCT)]);
+    expect(await readPageReview(store, closed)).toMatchObject(reused);
+    expect(activities(read)).toHaveLength(2);
+  });
+
+  test.each<[string, (setting) => unknown]>([
+    ["a pod's workload", ({ fleet }) => (fleet.export("prod", 47, "pods")[0].workload = "PyTorchJob/tune")],
+    ["a setting of the advice", ({ fleet }) => (fleet.policy = { advice: { ignore: [{ kind: "shrink-pool" }] } })],
+    ["the month before", ({ store }) => wholeRun(new Fleet({}, "2026-09").node("n", { cost: 80 }), { store })],
+  ])("is worked out again after a change to %s", async (_, change) => {
+    const setting = reconciled();
+    const { store, run, read } = setting;
+    await writePages(store, await run());
+    await change(setting);
+    const second = await run();
+    read.length = 0;
+    await readPageReview(store, second);
+    expect(activities(read).length).toBeGreaterThan(0);
+  });
+
+  test("loses its forecast once the month has ended, though no input has changed", async () => {
+    const { store, run } = reconciled();
+    const running = await run({ asOf: startOf(OCT) + 30 * DAY });
+    await writePages(store, running);
+    expect((await readPageReview(store, running)).forecast).not.toBeNull();
+    const ended = { ...running, transfers: { ...running.transfers, key: "later" } };
+    ended.statement = { ...running.statement, generatedAt: LATER };
+    expect((await readPageReview(store, ended)).forecast).toBeNull();
   });
 
   test("is stored as it was worked out, and worked out again if that is lost", async () => {
