@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { groupBy, present } from "../core/collections.js";
 import { Format, unlessUnreadable } from "./files.js";
-import { documentKeys, documentsFolder, pdfKey, tableOfKey } from "./layout.js";
+import { documentKeys, documentsFolder, packedCopyKey, pdfKey, tableOfKey } from "./layout.js";
 import { keysUnder, type ObjectStore } from "./object-store.js";
 import { each, fileRef, listOf, month, number, text, textOrNull } from "./schemas/fields.js";
 import type { Run } from "./schemas/run.js";
@@ -18,6 +18,8 @@ export const documentSet = z.object({
    * by pool and day. A team: its ledger lines, as one `.csv` or, when they are many, as `.csv.gz` parts.
    */
   csv: keys,
+  /** A compressed copy of a team's one `.csv`, where that is too large for a mail. */
+  packedCsv: text.optional(),
 });
 export type DocumentSet = z.infer<typeof documentSet>;
 
@@ -78,13 +80,18 @@ export function completeIndex(run: Run, written: readonly string[]): DocumentInd
   while (written.includes(keys.journal(journalFiles))) journalFiles++;
   const pages = pagesIndex(run, journalFiles);
   const withPdf = <T extends DocumentSet>(set: T): T => ({ ...set, pdf: pdfKey(set.page) });
+  const linesOf = (team: string): Pick<DocumentSet, "csv" | "packedCsv"> => {
+    const [files, packedCsv] = [tables.get(keys.teamLines(team)) ?? [], packedCopyKey(keys.teamLines(team))];
+    const csv = files.filter((key) => key !== packedCsv);
+    return csv.length < files.length ? { csv, packedCsv } : { csv };
+  };
   return {
     ...pages,
     complete: true,
     finance: withPdf(pages.finance),
     platform: withPdf(pages.platform),
     rules: withPdf(pages.rules),
-    teams: pages.teams.map((set) => ({ ...withPdf(set), csv: tables.get(keys.teamLines(set.team)) ?? [] })),
+    teams: pages.teams.map((set) => ({ ...withPdf(set), ...linesOf(set.team) })),
     ledger: tables.get(keys.ledger) ?? [],
     focus: tables.get(keys.focus) ?? [],
   };
@@ -114,6 +121,6 @@ export async function storedDocuments(store: ObjectStore, run: Run): Promise<Doc
 
 export function keysOf(index: DocumentIndex): string[] {
   const sets = [index.finance, index.platform, index.rules, ...index.teams];
-  const documents = sets.flatMap(({ page, pdf, csv }) => [page, ...(pdf === null ? [] : [pdf]), ...csv]);
+  const documents = sets.flatMap(({ page, pdf, csv, packedCsv }) => present([page, pdf, ...csv, packedCsv]));
   return [index.statement, ...documents, ...index.ledger, ...index.focus, ...present([index.evidence])];
 }

@@ -155,8 +155,11 @@ export function tablePartKey(table: string, part?: number): string {
   return part === undefined ? `${table}.csv` : `${table}-${String(part).padStart(3, "0")}.csv.gz`;
 }
 
-/** The reverse of `tablePartKey`. A key that is no table's stays as it is. */
-export const tableOfKey = (key: string): string => key.replace(/(-\d+\.csv\.gz|\.csv)$/, "");
+/** The compressed copy of a table that is one plain file. */
+export const packedCopyKey = (table: string): string => `${tablePartKey(table)}.gz`;
+
+/** The reverse of those two. A key that is no table's stays as it is. */
+export const tableOfKey = (key: string): string => key.replace(/(-\d+\.csv\.gz|\.csv(\.gz)?)$/, "");
 
 /** Matches the documents that one run may have and the next lack, and nothing that a person has saved beside them. */
 export const OPTIONAL_DOCUMENT =

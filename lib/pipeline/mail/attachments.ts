@@ -44,9 +44,16 @@ export async function attachmentChooser(store: ObjectStore, index: Attachable, p
     const tooLarge: string[] = [];
     const fits = (files: readonly File[]): boolean =>
       total([...attachments, ...files], (file) => file.size) <= MAX_ATTACHED_BYTES;
+    const copy = documentsFor(index, audience)?.packedCsv;
+    const compressed = async (file: File): Promise<File> => {
+      if (!file.key.endsWith(".csv")) return file;
+      const name = `${file.name}.gz`;
+      if (copy === `${file.key}.gz`) return { key: copy, name, size: sizes.get(copy) ?? 0 };
+      return { ...file, name, size: (await gzipAttachment(await getFile(store, file.key))).length };
+    };
     for (const named of filesFor(index, audience, platform)) {
       const files = named.map((file) => ({ ...file, size: sizes.get(file.key) ?? 0 }));
-      const smallest = fits(files) ? files : await Promise.all(files.map((file) => compressed(store, file)));
+      const smallest = fits(files) ? files : await Promise.all(files.map(compressed));
       if (fits(smallest)) attachments.push(...smallest);
       else tooLarge.push(...files.map(({ key }) => key));
     }
@@ -63,9 +70,4 @@ function filesFor(index: Attachable, audience: Audience, platform: string): Omit
   if (audience.kind !== "team" || audience.team !== platform) return ownFiles;
   const idle = [index.platform?.pdf ?? [], index.platform?.csv ?? []].flat().map(named(index.stem));
   return [...ownFiles.slice(0, 1), idle, ...ownFiles.slice(1)];
-}
-
-async function compressed(store: ObjectStore, file: File): Promise<File> {
-  if (!file.key.endsWith(".csv")) return file;
-  return { ...file, name: `${file.name}.gz`, size: (await gzipAttachment(await getFile(store, file.key))).length };
 }

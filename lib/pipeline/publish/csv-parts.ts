@@ -4,7 +4,7 @@ import { gzip, gzipSync } from "node:zlib";
 import { gunzipped } from "../../core/input/gzip.js";
 import { BYTE_ORDER_MARK } from "../../render/tables/csv.js";
 import type { GzippedRows } from "../../store/drafts.js";
-import { tablePartKey } from "../../store/layout.js";
+import { packedCopyKey, tablePartKey } from "../../store/layout.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { SIZES } from "./sizes.js";
 
@@ -46,12 +46,16 @@ export class CsvParts {
     this.#size.gzipBytes += bytes.length;
   }
 
-  async finish(): Promise<void> {
+  /** @param isMailed Whether a large plain file needs a compressed copy, which costs nothing here. */
+  async finish(isMailed: boolean): Promise<void> {
     const plainBytes = Buffer.byteLength(this.header) + this.#size.plainBytes;
     if (this.#parts > 0 || plainBytes > SIZES.plainBytes) return this.#putPart();
-    const plain = gunzipped(this.#takePart());
-    const marked = isAscii(plain) ? plain : Buffer.concat([Buffer.from(BYTE_ORDER_MARK), plain]);
-    await this.store.put(tablePartKey(this.table), marked);
+    const rows = this.#takePart();
+    const plain = gunzipped(rows);
+    const mark = isAscii(plain) ? undefined : Buffer.from(BYTE_ORDER_MARK);
+    await this.store.put(tablePartKey(this.table), mark ? Buffer.concat([mark, plain]) : plain);
+    if (!isMailed || plainBytes <= SIZES.mailedBytes) return;
+    await this.store.put(packedCopyKey(this.table), mark ? Buffer.concat([gzipCsv(mark), rows]) : rows);
   }
 
   async #putPart(): Promise<void> {

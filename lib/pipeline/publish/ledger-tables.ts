@@ -3,7 +3,7 @@
 // from the drafts of all batches.
 
 import { range } from "d3-array";
-import { at, present, sortedGroups, total } from "../../core/collections.js";
+import { at, mapLimited, present, sortedGroups, total } from "../../core/collections.js";
 import type { LedgerLine } from "../../domain/ledger/line.js";
 import { outcomeOf } from "../../domain/ledger/outcomes.js";
 import { type FocusCharge, FocusExport } from "../../render/tables/focus.js";
@@ -90,13 +90,15 @@ export async function joinTables(
   group: number,
   drafts: readonly FileRef[],
 ): Promise<void> {
+  const { ledger, focus } = documentKeys(run.statement);
   const headerOf = (table: string): string =>
-    table === documentKeys(run.statement).focus ? new FocusExport(run.statement, run.policy).header : LEDGER_HEADER;
+    table === focus ? new FocusExport(run.statement, run.policy).header : LEDGER_HEADER;
   const tables = new Map(
     at(tableGroupsOf(run), group).map((table) => [table, new CsvParts(store, table, headerOf(table))]),
   );
   for (const draft of drafts.filter(({ key }) => key.startsWith(draftsOfGroup(run, group)))) {
     for (const rows of await readDraft(store, draft)) await tables.get(rows.table)?.add(rows);
   }
-  for (const table of tables.values()) await table.finish();
+  // One table is unpacked while the one before it is stored.
+  await mapLimited([...tables], 2, ([table, parts]) => parts.finish(table !== ledger && table !== focus));
 }

@@ -11,6 +11,8 @@ export const SIZES = {
   linesAGroup: 500_000,
   /** A table of up to this many bytes is one plain file. */
   plainBytes: 64 * 2 ** 20,
+  /** A team's plain file of more bytes than this may not fit in a mail beside its PDF, so it gets a compressed copy. */
+  mailedBytes: 6_000_000,
   /** A spreadsheet takes 1,048,576 rows. */
   rowsAPart: 1_000_000,
   /** A part ends once it has this many bytes, compressed. */
