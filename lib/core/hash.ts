@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { formatExact, isMoney } from "./money.js";
 
 export function sha256(content: Uint8Array | string): string {
-  return createHash("sha256").update(content).digest("hex");
+  return hash("sha256", content);
 }
 
 /** A hash of plain data, amounts included. Statements show one as the version of their rules, so its form is fixed. */

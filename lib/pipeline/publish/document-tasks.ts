@@ -46,9 +46,12 @@ const recordKey = (run: Run, { kind, part }: DocumentTask): string => draftKey(r
 
 const foldersOf = ({ statement }: Run): string[] => [draftsFolder(statement), documentsFolder(statement)];
 
+async function storedKeys(store: ObjectStore, run: Run): Promise<Set<string>> {
+  return new Set((await mapLimited(foldersOf(run), 1, (folder) => keysUnder(store, folder))).flat());
+}
+
 /** The files that some tasks have written, and the tasks that have yet to run or have lost a file. */
-async function progressOf(store: ObjectStore, run: Run, kind: DocumentTask["kind"]) {
-  const stored = new Set((await mapLimited(foldersOf(run), 1, (folder) => keysUnder(store, folder))).flat());
+async function progressOf(store: ObjectStore, run: Run, kind: DocumentTask["kind"], stored: ReadonlySet<string>) {
   const tasks = tasksOf(run, kind);
   const written = await mapLimited(tasks, 8, async (task) => {
     const key = recordKey(run, task);
@@ -68,9 +71,11 @@ export async function advanceDocuments(
   run: Run,
   runTasks: TaskRunner | undefined,
 ): Promise<FileRef[] | undefined> {
-  const [pages, tables] = [await progressOf(store, run, "pages"), await progressOf(store, run, "tables")];
+  const stored = await storedKeys(store, run);
+  const progress = (kind: DocumentTask["kind"]) => progressOf(store, run, kind, stored);
+  const [pages, tables] = [await progress("pages"), await progress("tables")];
   if (pages.left.length + tables.left.length === 0) return [...pages.files, ...tables.files];
-  const lines = tables.left.length > 0 ? (await progressOf(store, run, "lines")).left : [];
+  const lines = tables.left.length > 0 ? (await progress("lines")).left : [];
   // The first group of pages stores the month's summary, which the others then only read.
   const first = pages.left.filter(({ part }) => part === 0);
   const due = [...(first.length > 0 ? first : pages.left), ...(lines.length > 0 ? lines : tables.left)];
@@ -105,7 +110,7 @@ export async function runDocumentTask(store: ObjectStore, task: DocumentTask): P
 
 async function write(store: ObjectStore, run: Run, task: DocumentTask): Promise<undefined> {
   const { kind, part } = task;
-  const drafts = kind === "tables" ? await progressOf(store, run, "lines") : undefined;
+  const drafts = kind === "tables" ? await progressOf(store, run, "lines", await storedKeys(store, run)) : undefined;
   if (drafts?.left.length) return;
   const published = await publishedOf(store, run);
   const files = new Map<string, FileRef>();
