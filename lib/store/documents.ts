@@ -18,7 +18,7 @@ export const documentSet = z.object({
    * by pool and day. A team: its ledger lines, as one `.csv` or, when they are many, as `.csv.gz` parts.
    */
   csv: keys,
-  /** A compressed copy of a team's one `.csv`, where that is too large for a mail. */
+  /** A compressed copy of a team's one `.csv`, where that may be too large for a mail. */
   packedCsv: text.optional(),
 });
 export type DocumentSet = z.infer<typeof documentSet>;

@@ -34,12 +34,14 @@ export async function readReview(store: ObjectStore, run: Run): Promise<Review> 
 /** The one in the month's summary, if that is this run's or had the same inputs, and otherwise a new one. */
 export async function readPageReview(store: ObjectStore, run: Run, earlier?: readonly Run[]): Promise<KeyedReview> {
   const before = earlier ?? (await yearBefore(store, run.month));
-  const [summary, key] = [await findSummary(store, run.month), reviewKeyOf([run, ...before])];
-  const isSame = summary && (summary.run.key === run.transfers.key || summary.reviewKey === key);
+  const summary = await findSummary(store, run.month);
+  const keyOfInputs = (): string => reviewKeyOf([run, ...before]);
+  const isSame = summary && (summary.run.key === run.transfers.key || summary.reviewKey === keyOfInputs());
   const stored = isSame && (await reviewIn(store, summary).catch(unlessUnreadable));
   if (stored) return stored;
   const hours: PageReview["hours"][number][] = [];
-  return { ...(await newReview(store, run, before, ({ day, teams }) => hours.unshift({ day, teams }))), hours, key };
+  const fresh = await newReview(store, run, before, ({ day, teams }) => hours.unshift({ day, teams }));
+  return { ...fresh, hours, key: keyOfInputs() };
 }
 
 async function reviewIn(store: ObjectStore, summary: StoredSummary): Promise<KeyedReview | undefined> {

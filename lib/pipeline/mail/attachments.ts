@@ -3,7 +3,7 @@ import { present, total } from "../../core/collections.js";
 import type { Month } from "../../core/time.js";
 import type { DocumentIndex, DocumentSet } from "../../store/documents.js";
 import { getFile } from "../../store/files.js";
-import { teamSlug } from "../../store/layout.js";
+import { packedCopyKey, tableOfKey, teamSlug } from "../../store/layout.js";
 import type { Audience } from "../../store/messages.js";
 import type { ObjectStore } from "../../store/object-store.js";
 import { gzipAttachment } from "../publish/csv-parts.js";
@@ -48,7 +48,7 @@ export async function attachmentChooser(store: ObjectStore, index: Attachable, p
     const compressed = async (file: File): Promise<File> => {
       if (!file.key.endsWith(".csv")) return file;
       const name = `${file.name}.gz`;
-      if (copy === `${file.key}.gz`) return { key: copy, name, size: sizes.get(copy) ?? 0 };
+      if (copy === packedCopyKey(tableOfKey(file.key))) return { key: copy, name, size: sizes.get(copy) ?? 0 };
       return { ...file, name, size: (await gzipAttachment(await getFile(store, file.key))).length };
     };
     for (const named of filesFor(index, audience, platform)) {

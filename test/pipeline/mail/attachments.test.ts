@@ -81,7 +81,10 @@ describe("the compressed copy of a team's large lines", () => {
     };
     expect(await choose()).toMatchObject({ key: set.csv[0], name: "gpu-search-lines.csv" });
     await store.put(set.csv[0], randomBytes(MAX_ATTACHED_BYTES));
+    const read = [];
+    store.before = async (call, key) => void (call === "get" && read.push(key));
     expect(await choose()).toMatchObject({ key: set.packedCsv, name: "gpu-search-lines.csv.gz" });
+    expect(read).toEqual([]);
   });
 
   test("is checked like any document, and written again if it is lost", async () => {

@@ -113,7 +113,7 @@ describe("a month's tables of costs", () => {
     read.length = 0;
     await writePages(store, second);
     expect(dayTables(read)).toHaveLength(2);
-    await getFile(store, (await findSummary(store, OCT)).days[0].table);
+    await expect(getFile(store, (await findSummary(store, OCT)).days[0].table)).resolves.toBeDefined();
   });
 });
 
